@@ -1,0 +1,190 @@
+//! Cases, the decisions taken on them, and the messages that result.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Week, named};
+
+named! {
+    Stage {
+        Notified = "notified",
+        Reminded = "reminded",
+        Final = "final",
+        Escalated = "escalated",
+        Resolved = "resolved",
+        Lapsed = "lapsed",
+        /// By an administrator.
+        Closed = "closed",
+    }
+}
+
+impl Stage {
+    pub fn is_open(self) -> bool {
+        self <= Self::Escalated
+    }
+}
+
+named! {
+    /// What a message is. Of the first four, the latest in this order names a message that
+    /// covers several cases.
+    Kind {
+        Thanks = "thanks",
+        Notice = "notice",
+        Reminder = "reminder",
+        Final = "final",
+        Digest = "digest",
+        Alert = "alert",
+        Summary = "summary",
+    }
+}
+
+named! {
+    /// Whom a message is for. Only a message to a `User` is a contact.
+    Audience { User = "user", Owner = "owner", Admin = "admin", Rehearsal = "rehearsal" }
+}
+
+named! {
+    Status {
+        Queued = "queued",
+        Sent = "sent",
+        /// Refused for good.
+        Failed = "failed",
+        /// The connection or the process died after the body went out.
+        Unknown = "unknown",
+        Expired = "expired",
+        /// Written to a file because no mail is set up.
+        Previewed = "previewed",
+    }
+}
+
+impl Status {
+    /// Whether the recipient has the message, or may have.
+    pub fn is_contact(self) -> bool {
+        matches!(self, Self::Sent | Self::Unknown)
+    }
+}
+
+/// One user and one rule on one cluster, from a first message to its end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Case {
+    pub cluster: String,
+    pub user: String,
+    pub rule: String,
+    pub stage: Stage,
+    pub opened: Week,
+    /// When it reached its stage.
+    pub since: Week,
+    /// The week that the last message was about.
+    pub last_message: Week,
+    /// The week that the grace period runs from.
+    pub grace_from: Week,
+    /// The last week counted towards `clean_weeks`, so that none counts twice.
+    pub last_counted: Week,
+    pub last_active: Week,
+    /// Active weeks in a row without the finding.
+    pub clean_weeks: u32,
+    pub opening_core_hours: f64,
+    pub opening_waste: f64,
+    /// The waste that the last message told of.
+    pub told_waste: f64,
+    /// The waste that must halve to hold the stage.
+    pub baseline: f64,
+    pub latest_waste: f64,
+    pub relapse: bool,
+    /// It was resolved in a week when nobody was written to.
+    pub thanks_due: bool,
+}
+
+named! {
+    /// Why someone was or was not written to about a rule.
+    Reason {
+        FirstFinding = "first-finding",
+        StillFlagged = "still-flagged",
+        Relapse = "relapse",
+        Improved = "improved",
+        Mentioned = "mentioned",
+        Escalated = "escalated",
+        Lapsed = "lapsed",
+        CleanWeek = "clean-week",
+        QuietWeek = "quiet-week",
+        Grace = "grace",
+        OlderJobs = "older-jobs",
+        Halved = "halved",
+        Justified = "justified",
+        AlreadyEscalated = "already-escalated",
+        AlreadyWritten = "already-written",
+        Exempt = "exempt",
+        NoAddress = "no-address",
+        Undeliverable = "undeliverable",
+        WeeklyCap = "weekly-cap",
+        Fuse = "fuse",
+        ReportOnly = "report-only",
+        MentionOnly = "mention-only",
+        NoMail = "no-mail",
+        PastWeek = "past-week",
+        Rehearsal = "rehearsal",
+        Preview = "preview",
+    }
+}
+
+impl Reason {
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::FirstFinding => "first finding",
+            Self::StillFlagged => "still flagged after the grace period",
+            Self::Relapse => "flagged again soon after improving",
+            Self::Improved => "two active weeks in a row without the finding",
+            Self::Mentioned => "added to a message that was going out anyway",
+            Self::Escalated => "still flagged after the final message",
+            Self::Lapsed => "no active week for 12 weeks",
+            Self::CleanWeek => "an active week without the finding",
+            Self::QuietWeek => "too little ran, or was measured, to count either way",
+            Self::Grace => "within the grace period",
+            Self::OlderJobs => "the waste is in jobs submitted before the last message",
+            Self::Halved => "waste has halved, so the stage is held",
+            Self::Justified => "the jobs use what they hold; one notice is enough",
+            Self::AlreadyEscalated => "already with the administrators",
+            Self::AlreadyWritten => "already has a message for this week",
+            Self::Exempt => "exempt",
+            Self::NoAddress => "no address was found",
+            Self::Undeliverable => "the last message to this address was refused",
+            Self::WeeklyCap => "the week's max_notices was reached",
+            Self::Fuse => "the fuse blew: the accounting looks broken",
+            Self::ReportOnly => "for administrators only",
+            Self::MentionOnly => "worth a mention, but no message was going out",
+            Self::NoMail => "recorded with --no-mail",
+            Self::PastWeek => "mail goes out about the newest week only",
+            Self::Rehearsal => "rehearsal: the message went to mail.redirect_to",
+            Self::Preview => "no [mail] settings: the message was only written to a file",
+        }
+    }
+
+    /// Whether a message about a finding was due and something stopped it.
+    pub fn holds_back(self) -> bool {
+        (Self::Grace..=Self::Fuse).contains(&self)
+    }
+}
+
+/// What was decided about one user and rule in one week.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Decision {
+    pub cluster: String,
+    pub user: String,
+    pub rule: String,
+    pub reason: Reason,
+    /// The message that it calls for.
+    pub writes: Option<Kind>,
+    /// The case as it stood before.
+    pub before: Option<Case>,
+    /// The case from now on, where it changed.
+    pub now: Option<Case>,
+    /// The case once the message is `sent` or `unknown`.
+    pub once_sent: Option<Case>,
+}
+
+/// A message as worded, before it has headers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    pub subject: String,
+    pub text: String,
+    pub html: String,
+}

@@ -1,0 +1,256 @@
+//! One run of one job, the same for every scheduler. Unknown is `None`, never zero.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bytes, Seconds, Timestamp, named};
+
+named! {
+    /// Whose syntax advice is written in.
+    #[derive(Default)]
+    Scheduler {
+        #[default]
+        Slurm = "slurm",
+        PbsPro = "pbs",
+        Torque = "torque",
+        GridEngine = "gridengine",
+        Lsf = "lsf",
+        /// A published trace, which names no scheduler.
+        Trace = "swf",
+    }
+}
+
+named! {
+    /// How a run ended, or that it has not.
+    #[derive(Default)]
+    State {
+        #[default]
+        Completed = "completed",
+        Failed = "failed",
+        Cancelled = "cancelled",
+        Timeout = "timeout",
+        OutOfMemory = "out-of-memory",
+        NodeFailure = "node-failure",
+        Preempted = "preempted",
+        Requeued = "requeued",
+        Resized = "resized",
+        /// Cancelled while waiting, or the launch failed.
+        NeverStarted = "never-started",
+        Pending = "pending",
+        Running = "running",
+    }
+}
+
+/// Why a reader distrusts a run's usage figures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// A wrapped counter or a negative amount.
+    Impossible,
+    /// Some of its steps or tasks are not in the records.
+    PartsMissing,
+    /// The site records what was reserved as if it had been used.
+    ReservedUsage,
+}
+
+/// Whether usage covers every host of the run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Spread {
+    /// It ran on one host, or the records show that several were measured.
+    #[default]
+    Measured,
+    /// Processes on other hosts may have escaped accounting. `one_host` is how many of the cores
+    /// the measured host may have had.
+    Unproven { one_host: u32 },
+}
+
+/// How memory was asked for, which decides how advice has to ask.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct MemoryRequest<'a> {
+    /// The site's word for it where that varies (`h_vmem`, `pmem`), else empty.
+    pub name: Cow<'a, str>,
+    /// The written figure is multiplied by the cores, or by the hosts.
+    pub per_core: bool,
+    pub per_host: bool,
+    /// The unit of a bare number in LSF.
+    pub unit: Option<Bytes>,
+    /// It also limits address space, which resident figures say nothing about.
+    pub limits_address_space: bool,
+    /// The amount rests on a guess about the site's settings.
+    pub assumed: bool,
+}
+
+/// What a run held.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Request<'a> {
+    pub scheduler: Scheduler,
+    /// As the scheduler counts them: a hyperthread may be one.
+    pub cores: u32,
+    pub nodes: u32,
+    pub gpus: Option<u32>,
+    pub memory: Option<Bytes>,
+    pub memory_request: MemoryRequest<'a>,
+    pub time_limit: Option<Seconds>,
+    /// Grid Engine's parallel environment, else empty.
+    pub parallel_env: Cow<'a, str>,
+}
+
+impl Request<'_> {
+    pub fn gpu_count(&self) -> u32 {
+        self.gpus.unwrap_or(0)
+    }
+
+    pub fn to_owned(&self) -> Request<'static> {
+        let name = Cow::Owned(self.memory_request.name.to_string());
+        Request {
+            memory_request: MemoryRequest { name, ..self.memory_request },
+            parallel_env: Cow::Owned(self.parallel_env.to_string()),
+            ..*self
+        }
+    }
+}
+
+/// The value of a site resource.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Value {
+    Size(Bytes),
+    Whole(u64),
+    Number(f64),
+    Text(String),
+}
+
+impl Value {
+    /// Reads a number, a size with a unit, or else text.
+    pub fn parse(text: &str) -> Self {
+        if let Some(whole) = super::text::whole(text) {
+            return Self::Whole(whole);
+        }
+        super::text::decimal(text)
+            .map(Self::from)
+            .or_else(|| Bytes::parse(text, Bytes(1)).map(Self::Size))
+            .unwrap_or_else(|| Self::Text(text.to_owned()))
+    }
+
+    /// Sizes count in GiB.
+    pub fn quantity(&self) -> Option<f64> {
+        match self {
+            Self::Size(size) => Some(size.gib()),
+            Self::Whole(whole) => Some(*whole as f64),
+            Self::Number(number) => Some(*number),
+            Self::Text(_) => None,
+        }
+    }
+}
+
+impl From<f64> for Value {
+    fn from(number: f64) -> Self {
+        let exact = number.fract() == 0.0 && (0.0..1e15).contains(&number);
+        if exact { Self::Whole(number as u64) } else { Self::Number(number) }
+    }
+}
+
+impl std::fmt::Display for Value {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Size(size) => size.fmt(f),
+            Self::Whole(whole) => whole.fmt(f),
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+/// Something that a site counts beside cores, memory and GPUs.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Resource {
+    #[serde(skip)]
+    pub name: String,
+    pub requested: Option<Value>,
+    pub used: Option<Value>,
+}
+
+/// A run. Its text is borrowed from the block of log that it was read from.
+#[derive(Clone, Debug, Default)]
+pub struct Job<'a> {
+    /// The cluster that the record itself names, else empty.
+    pub cluster: &'a str,
+    pub id: Cow<'a, str>,
+    /// Empty where the records do not say, as are the other names.
+    pub user: &'a str,
+    pub account: &'a str,
+    pub partition: &'a str,
+    pub qos: &'a str,
+    pub name: Cow<'a, str>,
+    /// A host list.
+    pub hosts: Cow<'a, str>,
+    pub state: State,
+    pub submit: Option<Timestamp>,
+    pub start: Timestamp,
+    pub end: Timestamp,
+    /// Without time suspended, where that is recorded.
+    pub elapsed: Seconds,
+    pub request: Request<'a>,
+    /// The cores asked for, where the records tell them from the cores given.
+    pub cores_asked: Option<u32>,
+    /// The most processes that the scheduler launched at once.
+    pub tasks: Option<u32>,
+    pub cpu_seconds: Option<f64>,
+    /// The most memory resident at once, over all hosts.
+    pub memory_peak: Option<Bytes>,
+    /// An upper bound for any one host of a run on several.
+    pub host_peak: Option<Bytes>,
+    pub address_space_peak: Option<Bytes>,
+    pub gpu_type: &'a str,
+    /// From 0 to 1, averaged over its GPUs.
+    pub gpu_use: Option<f64>,
+    /// The most used on one GPU.
+    pub gpu_memory_peak: Option<Bytes>,
+    pub energy_joules: Option<f64>,
+    pub spread: Spread,
+    pub doubt: Option<Doubt>,
+    /// Filled only when the reader is asked for them.
+    pub resources: Vec<Resource>,
+}
+
+impl Job<'_> {
+    /// More than any machine has. A larger count is garbage.
+    pub const MOST_CORES: u64 = 100_000_000;
+    const MOST_RESOURCES: usize = 256;
+
+    pub fn core_hours(&self) -> f64 {
+        f64::from(self.request.cores) * self.elapsed.hours()
+    }
+
+    pub fn busy_cores(&self) -> Option<f64> {
+        self.cpu_seconds.filter(|_| self.elapsed.0 > 0).map(|cpu| cpu / self.elapsed.as_f64())
+    }
+
+    pub fn wait(&self) -> Option<Seconds> {
+        // Slurm stamps a resized job as submitted after it started.
+        Seconds::checked((self.start - self.submit?).max(0) as f64)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        !matches!(self.state, State::NeverStarted | State::Pending | State::Running)
+    }
+
+    pub fn resource(&self, name: &str) -> Option<&Resource> {
+        self.resources.iter().find(|resource| resource.name == name)
+    }
+
+    /// What a resource was during the run: as reported, or else as asked for.
+    pub fn resource_value(&self, name: &str) -> Option<&Value> {
+        self.resource(name).and_then(|found| found.used.as_ref().or(found.requested.as_ref()))
+    }
+
+    /// Records a request for a site resource, a use of it, or both.
+    pub fn add_resource(&mut self, name: &str, requested: Option<Value>, used: Option<Value>) {
+        if let Some(known) = self.resources.iter_mut().find(|resource| resource.name == name) {
+            known.requested = known.requested.take().or(requested);
+            known.used = used.or(known.used.take());
+        } else if self.resources.len() < Self::MOST_RESOURCES && !name.is_empty() {
+            self.resources.push(Resource { name: name.to_owned(), requested, used });
+        }
+    }
+}

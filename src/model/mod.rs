@@ -1,0 +1,60 @@
+//! Plain data that every other module shares.
+
+mod advice;
+mod appraisal;
+mod calendar;
+mod contact;
+pub mod hostlist;
+mod job;
+mod node;
+mod prices;
+pub mod text;
+mod units;
+mod week;
+
+pub use advice::{Advice, Advised, Cause, Change, Firmness, Peak, Setback, Shortage};
+pub use appraisal::{
+    Action, Appraisal, Example, Finding, NotJudged, Slice, Standing, Totals, Unit,
+};
+pub use calendar::{Calendar, Period, Timestamp};
+pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status};
+pub use job::{Doubt, Job, MemoryRequest, Request, Resource, Scheduler, Spread, State, Value};
+pub use node::{Inventory, NodeSize, PartitionFacts, Placement};
+pub use prices::Prices;
+pub use units::{Bytes, Seconds};
+pub use week::Week;
+
+/// Declares a field-less enum whose variants have stable names in JSON, SQL and settings.
+macro_rules! named {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] $variant),+ }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $text),+ }
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = String;
+
+            fn from_str(text: &str) -> Result<Self, String> {
+                Self::ALL.iter().copied().find(|v| v.name() == text).ok_or_else(|| {
+                    format!("`{text}` is not one of: {}", [$($text),+].join(", "))
+                })
+            }
+        }
+    };
+}
+pub(crate) use named;

@@ -1,0 +1,125 @@
+//! The sizes of a cluster's nodes and what is known of its partitions.
+
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Bytes, Job, Seconds, hostlist};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeSize {
+    /// As the scheduler counts them.
+    pub cpus: u32,
+    /// How many of those make one physical core; 0 means 1.
+    pub threads_per_core: u32,
+    pub memory: Option<Bytes>,
+    pub gpus: u32,
+    pub gpu_type: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PartitionFacts {
+    /// Whether the site is known to give every job whole nodes.
+    pub whole_nodes: bool,
+    pub default_time_limit: Option<Seconds>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Inventory {
+    nodes: HashMap<String, NodeSize>,
+    pub partitions: HashMap<String, PartitionFacts>,
+}
+
+/// The nodes of one run, added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Placement {
+    pub nodes: u32,
+    pub cpus: u32,
+    pub threads_per_core: u32,
+    /// `None` unless every node's is known.
+    pub memory: Option<Bytes>,
+    pub gpus: u32,
+    /// How many of the nodes have GPUs.
+    pub gpu_nodes: u32,
+}
+
+impl Placement {
+    /// The memory that comes with one physical core.
+    pub fn memory_per_core(&self) -> Option<Bytes> {
+        let cores = self.cpus / self.threads_per_core.max(1);
+        self.memory?.0.checked_div(cores.into()).and_then(|share| Bytes(share).nonzero())
+    }
+}
+
+/// Logs and listings disagree on whether a host has its domain, so neither is looked up with one.
+fn short(host: &str) -> &str {
+    let numeric = host.starts_with(|c: char| c.is_ascii_digit());
+    match host.bytes().position(|byte| byte == b'.') {
+        Some(dot) if !numeric => &host[..dot],
+        _ => host,
+    }
+}
+
+impl Inventory {
+    pub fn add(&mut self, host: &str, size: NodeSize) {
+        if size.cpus > 0 {
+            self.nodes.insert(short(host).to_owned(), size);
+        }
+    }
+
+    /// Takes in everything from `other`, which wins where both know a name.
+    pub fn absorb(&mut self, other: Self) {
+        self.nodes.extend(other.nodes);
+        for (name, facts) in other.partitions {
+            let known = self.partitions.entry(name).or_default();
+            known.whole_nodes |= facts.whole_nodes;
+            known.default_time_limit = facts.default_time_limit.or(known.default_time_limit);
+        }
+    }
+
+    pub fn node(&self, host: &str) -> Option<&NodeSize> {
+        self.nodes.get(short(host))
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn gpu_node_count(&self) -> usize {
+        self.nodes.values().filter(|size| size.gpus > 0).count()
+    }
+
+    /// `None` unless every host of the run is known.
+    pub fn place(&self, job: &Job) -> Option<Placement> {
+        if self.nodes.is_empty() {
+            return None;
+        }
+        let mut sum = Placement { memory: Some(Bytes(0)), ..Placement::default() };
+        let mut all_known = true;
+        let listed = hostlist::each(&job.hosts, |host| {
+            let Some(size) = self.node(host) else {
+                all_known = false;
+                return;
+            };
+            sum.nodes += 1;
+            sum.cpus = sum.cpus.saturating_add(size.cpus);
+            sum.threads_per_core = sum.threads_per_core.max(size.threads_per_core);
+            sum.memory = sum.memory.zip(size.memory).map(|(a, b)| Bytes(a.0.saturating_add(b.0)));
+            sum.gpus = sum.gpus.saturating_add(size.gpus);
+            sum.gpu_nodes += u32::from(size.gpus > 0);
+        });
+        (listed.is_ok() && all_known && sum.nodes > 0).then_some(sum)
+    }
+
+    /// The GPU model of a run: as recorded, or else that of its first node.
+    pub fn gpu_type<'a>(&'a self, job: &Job<'a>) -> &'a str {
+        let mut found = job.gpu_type;
+        if found.is_empty() && !self.nodes.is_empty() {
+            let _ = hostlist::each(&job.hosts, |host| {
+                if let Some(size) = self.node(host).filter(|_| found.is_empty()) {
+                    found = &size.gpu_type;
+                }
+            });
+        }
+        found
+    }
+}
