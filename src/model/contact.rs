@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Week, named};
+use super::{Finding, Week, named};
 
 named! {
     Stage {
@@ -92,6 +92,33 @@ pub struct Case {
     pub relapse: bool,
     /// It was resolved in a week when nobody was written to.
     pub thanks_due: bool,
+}
+
+impl Case {
+    /// As it is after a first notice. `core_hours` is all that the user ran that week.
+    pub fn open(finding: &Finding, core_hours: f64) -> Self {
+        let week = finding.week;
+        Self {
+            cluster: finding.cluster.clone(),
+            user: finding.user.clone(),
+            rule: finding.rule.clone(),
+            stage: Stage::Notified,
+            opened: week,
+            since: week,
+            last_message: week,
+            grace_from: week,
+            last_counted: week,
+            last_active: week,
+            clean_weeks: 0,
+            opening_core_hours: core_hours,
+            opening_waste: finding.waste,
+            told_waste: finding.waste,
+            baseline: finding.waste,
+            latest_waste: finding.waste,
+            relapse: false,
+            thanks_due: false,
+        }
+    }
 }
 
 named! {

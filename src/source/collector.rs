@@ -106,9 +106,14 @@ impl<'s> Collector<'s> {
             self.records.passed_over += records;
             return Ok(());
         }
+        let background = (1..self.query.counted_from).contains(&job.end);
+        let mut skip = |reason| match background {
+            true => self.records.passed_over += records,
+            false => self.records.skip(reason, records),
+        };
         if !job.is_finished() && self.query.keep == Keep::Finished {
             let never = job.state == State::NeverStarted;
-            self.records.skip(if never { Skip::NeverStarted } else { Skip::NotFinished }, records);
+            skip(if never { Skip::NeverStarted } else { Skip::NotFinished });
             return Ok(());
         }
         if let Some(ids) = self.cut_short.as_mut().filter(|_| job.start < period.from) {
@@ -119,20 +124,24 @@ impl<'s> Collector<'s> {
         if !first_time && (*is_task || self.query.keep != Keep::EveryRecord) {
             // Our own queries overlap by design, which is nothing to report.
             if self.slice.is_none() {
-                self.records.skip(Skip::Duplicate, records);
+                skip(Skip::Duplicate);
             }
             return Ok(());
         }
         if *is_task {
-            self.tasks.hold(job, period);
+            self.tasks.hold(job, period.contains(job.end) && !background);
             return Ok(());
         }
         records += self.tasks.add_to(job);
         if let Some(settings) = &self.settings.gpu_use {
             job.gpu_use = super::gpu_use::from_resource(settings, job).or(job.gpu_use);
         }
-        self.records.read += records;
-        self.records.used += records;
+        if background {
+            self.records.passed_over += records;
+        } else {
+            self.records.read += records;
+            self.records.used += records;
+        }
         (self.sink)(job)
     }
 

@@ -35,7 +35,7 @@ pub use records::{Records, Skip};
 pub use settings::{ClusterSettings, Format};
 pub use slurm::live::running_usage;
 
-use crate::model::{Calendar, Job, Period};
+use crate::model::{Calendar, Job, Period, Timestamp};
 use batch::Parser;
 use collector::Collector;
 use detect::Detected;
@@ -56,6 +56,8 @@ pub enum Keep {
 pub struct Query {
     /// When runs must have ended.
     pub period: Period,
+    /// Runs that ended before this are only background, and are left out of [`Records`].
+    pub counted_from: Timestamp,
     pub keep: Keep,
     /// Whether to parse site resources, which costs time.
     pub resources: bool,
@@ -66,6 +68,19 @@ pub struct Query {
 }
 
 impl Query {
+    /// Every finished run of the period.
+    pub fn new(period: Period, threads: usize) -> Self {
+        Self {
+            period,
+            counted_from: 0,
+            keep: Keep::Finished,
+            resources: false,
+            user: None,
+            job: None,
+            threads,
+        }
+    }
+
     fn wants(&self, job: &Job) -> bool {
         self.user.as_ref().is_none_or(|user| user == job.user)
             && self.job.as_ref().is_none_or(|id| {
@@ -179,14 +194,7 @@ pub fn read_bytes(settings: ClusterSettings, bytes: &[u8], sink: Sink) -> Result
     let mut site = Site::default();
     let _ = site.add_listing(&String::from_utf8_lossy(bytes));
     let source = Source { settings, site, calendar: Calendar::new(tz::TimeZone::utc()) };
-    let query = Query {
-        period: Period::ALWAYS,
-        keep: Keep::Finished,
-        resources: true,
-        user: None,
-        job: None,
-        threads: 1,
-    };
+    let query = Query { resources: true, ..Query::new(Period::ALWAYS, 1) };
     let mut collector = Collector::new(&query, &source.settings, sink);
     source.read_stream(Box::new(bytes), None, None, &query, &mut collector)?;
     Ok(collector.finish())

@@ -108,6 +108,14 @@ pub struct ClusterSettings {
 }
 
 impl ClusterSettings {
+    /// What a cluster is recorded as when the site gives it no name.
+    pub const UNNAMED: &str = "default";
+
+    /// Whether it is a Slurm cluster with no files to read.
+    pub fn asks_slurm(&self) -> bool {
+        self.is_live() && self.format.is_none_or(|format| format == Format::Slurm)
+    }
+
     /// Whether records come from running `sacct`.
     pub fn is_live(&self) -> bool {
         self.files.is_empty()

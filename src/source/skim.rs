@@ -10,9 +10,9 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 
+use super::Query;
 use super::batch::{Batch, Parser};
 use super::open::fill;
-use super::{Keep, Query};
 use crate::model::{Period, Timestamp};
 
 const SMALLEST_FILE: u64 = 8 << 20;
@@ -39,9 +39,8 @@ struct Sample {
 }
 
 /// When the whole records in `bytes` ended.
-fn ends(bytes: &[u8], offset: u64, parser: &dyn Parser, query: &Query) -> Option<Sample> {
-    let any =
-        Query { period: Period::ALWAYS, keep: Keep::Finished, resources: false, ..query.clone() };
+fn ends(bytes: &[u8], offset: u64, parser: &dyn Parser) -> Option<Sample> {
+    let any = Query::new(Period::ALWAYS, 1);
     let text = String::from_utf8_lossy(&bytes[..parser.boundary(bytes)?]);
     let mut batch = Batch::new(&text, &any);
     parser.parse(&text, &mut batch);
@@ -50,12 +49,12 @@ fn ends(bytes: &[u8], offset: u64, parser: &dyn Parser, query: &Query) -> Option
     Some(Sample { offset, earliest: ends.clone().min()?, latest: ends.max()?, has_tasks })
 }
 
-fn sample(file: &mut File, at: u64, parser: &dyn Parser, query: &Query) -> Result<Option<Sample>> {
+fn sample(file: &mut File, at: u64, parser: &dyn Parser) -> Result<Option<Sample>> {
     let mut bytes = [0; SAMPLE];
     file.seek(SeekFrom::Start(at))?;
     let length = fill(file, &mut bytes)?;
     let Some(start) = parser.boundary(&bytes[..length / 2]) else { return Ok(None) };
-    Ok(ends(&bytes[start..length], at + start as u64, parser, query))
+    Ok(ends(&bytes[start..length], at + start as u64, parser))
 }
 
 /// The part of a file that can hold the period, or `None` if all of it must be read.
@@ -68,7 +67,7 @@ pub fn part_for(path: &Path, parser: &dyn Parser, query: &Query) -> Result<Optio
     let mut samples = Vec::<Sample>::new();
     let mut reached = 0;
     for at in (0..size).step_by(STEP as usize).chain([size - SAMPLE as u64]) {
-        let Some(sample) = sample(&mut file, at, parser, query)? else { continue };
+        let Some(sample) = sample(&mut file, at, parser)? else { continue };
         reached = sample.latest.max(reached);
         if sample.earliest < reached - SLACK {
             return Ok(None);
@@ -96,7 +95,7 @@ pub fn last_written_before(path: &Path, head: &[u8], parser: &dyn Parser, query:
         return false;
     };
     written < query.period.from - LONGEST_PARALLEL_JOB
-        && ends(&head[..head.len().min(4 * SAMPLE)], 0, parser, query)
+        && ends(&head[..head.len().min(4 * SAMPLE)], 0, parser)
             .is_some_and(|first| first.latest <= written)
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use crate::model::{Bytes, Doubt, Job, Period, Spread, Timestamp};
+use crate::model::{Bytes, Doubt, Job, Spread, Timestamp};
 
 /// Far more parallel jobs than run at once. Past this, the half that ended first is forgotten.
 const MOST_WAITING: usize = 50_000;
@@ -32,13 +32,13 @@ pub struct WaitingTasks {
 }
 
 impl WaitingTasks {
-    pub fn hold(&mut self, task: &Job, period: Period) {
+    pub fn hold(&mut self, task: &Job, in_period: bool) {
         if self.by_job.len() >= MOST_WAITING {
             self.forget_oldest();
         }
         let tasks = self.by_job.entry(task.id.to_string()).or_default();
         tasks.rows += 1;
-        tasks.rows_in_period += u64::from(period.contains(task.end));
+        tasks.rows_in_period += u64::from(in_period);
         tasks.last_end = tasks.last_end.max(task.end);
         tasks.cpu_seconds += task.cpu_seconds.unwrap_or(0.0);
         let on_host = tasks.peak_by_host.entry(task.hosts.to_string()).or_default();

@@ -1,0 +1,260 @@
+//! Findings and history to decisions, each with a named reason. Nothing here touches a clock, a
+//! file or a database.
+
+mod case;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use crate::model::{Action, Appraisal, Case, Decision, Finding, Kind, Reason, Week, named, text};
+use case::{Observation, Step};
+
+/// With fewer users than this, most of them being flagged is no sign of a fault.
+const FUSE_USERS: usize = 20;
+const FUSE_UNREADABLE: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub grace_weeks: u8,
+    pub max_notices: usize,
+    pub fuse_share: f64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { grace_weeks: 2, max_notices: 50, fuse_share: 0.5 }
+    }
+}
+
+named! {
+    /// What becomes of a week's messages.
+    Delivery {
+        Live = "live",
+        /// They go to one address, and cases are left alone.
+        Rehearsal = "rehearsal",
+        /// They are written to files, and cases are left alone.
+        Preview = "preview",
+        NoMail = "no-mail",
+        /// A week caught up on: it counts for open cases, and nobody is written to.
+        CatchUp = "catch-up",
+        /// A week older than one already recorded: it counts for nothing.
+        Past = "past",
+    }
+}
+
+impl Delivery {
+    pub fn writes(self) -> bool {
+        self <= Self::Preview
+    }
+}
+
+/// One cluster's part of a week.
+pub struct ClusterWeek<'a> {
+    pub cluster: &'a str,
+    pub appraisals: &'a [Appraisal],
+    pub delivery: Delivery,
+    /// The week is not over.
+    pub partial: bool,
+    pub fused: bool,
+}
+
+/// What is known from before.
+pub struct Background<'a> {
+    /// The latest case of each cluster, user and rule.
+    pub cases: &'a [Case],
+    /// Users, each with a rule or, for all rules, none.
+    pub exemptions: &'a [(String, Option<String>)],
+    /// Users who have a message about this week or a later one.
+    pub written: &'a BTreeSet<String>,
+    /// First notices already sent about this week.
+    pub notices: usize,
+    /// Why a user cannot be written to, if they cannot.
+    pub obstacle: &'a dyn Fn(&str) -> Option<Reason>,
+}
+
+/// Why a cluster's week should not be believed, if it should not.
+pub fn fuse(
+    settings: &Settings,
+    appraisals: &[Appraisal],
+    unreadable_share: f64,
+) -> Option<String> {
+    if unreadable_share > FUSE_UNREADABLE {
+        return Some(format!("{} of the records are unreadable", text::percent(unreadable_share)));
+    }
+    let mut flagged = BTreeMap::<&str, usize>::new();
+    for finding in
+        appraisals.iter().flat_map(|user| &user.findings).filter(|f| f.action == Action::Notify)
+    {
+        *flagged.entry(&finding.rule).or_default() += 1;
+    }
+    let users = appraisals.len();
+    let (rule, count) = flagged.into_iter().max_by_key(|(_, count)| *count)?;
+    (users >= FUSE_USERS && count as f64 > settings.fuse_share * users as f64)
+        .then(|| format!("{rule} flags {count} of {users} users, which is over fuse_share"))
+}
+
+/// A decision, before it is known whether its user is written to.
+struct Proposal<'a> {
+    decision: Decision,
+    finding: Option<&'a Finding>,
+    delivery: Delivery,
+}
+
+impl Proposal<'_> {
+    fn hold(&mut self, reason: Reason) {
+        let decision = &mut self.decision;
+        (decision.reason, decision.writes, decision.once_sent) = (reason, None, None);
+    }
+
+    fn is_mention(&self) -> bool {
+        self.decision.reason == Reason::Mentioned
+    }
+}
+
+/// The kind of the one message that covers a user's decisions, if they call for any.
+pub fn kind_of<'d>(decisions: impl IntoIterator<Item = &'d Decision>) -> Option<Kind> {
+    decisions.into_iter().filter_map(|decision| decision.writes).max()
+}
+
+fn own_kind(proposals: &[Proposal]) -> Option<Kind> {
+    kind_of(
+        proposals
+            .iter()
+            .filter(|proposal| !proposal.is_mention())
+            .map(|proposal| &proposal.decision),
+    )
+}
+
+/// Decides a week. The result is in order of user.
+pub fn decide(
+    settings: &Settings,
+    week: Week,
+    clusters: &[ClusterWeek],
+    background: &Background,
+) -> Vec<Decision> {
+    let mut by_user = BTreeMap::<String, Vec<Proposal>>::new();
+    for proposal in clusters.iter().flat_map(|cluster| propose(settings, week, cluster, background))
+    {
+        by_user.entry(proposal.decision.user.clone()).or_default().push(proposal);
+    }
+    let hold_all = |proposals: &mut [Proposal], reason| {
+        let writing = proposals.iter_mut().filter(|proposal| proposal.decision.writes.is_some());
+        writing.for_each(|proposal| proposal.hold(reason));
+    };
+
+    let mut first_notices = Vec::new();
+    for (user, proposals) in &mut by_user {
+        let Some(kind) = own_kind(proposals) else { continue };
+        let written = background.written.contains(user).then_some(Reason::AlreadyWritten);
+        if let Some(reason) = written.or_else(|| (background.obstacle)(user)) {
+            hold_all(proposals, reason);
+        } else if kind == Kind::Notice {
+            let opening = proposals
+                .iter()
+                .filter(|proposal| proposal.decision.reason == Reason::FirstFinding);
+            let severity =
+                opening.filter_map(|proposal| proposal.finding).map(|finding| finding.severity);
+            first_notices.push((severity.sum::<f64>(), proposals));
+        }
+    }
+    first_notices.sort_by(|a, b| b.0.total_cmp(&a.0));
+    for (_, proposals) in
+        first_notices.into_iter().skip(settings.max_notices.saturating_sub(background.notices))
+    {
+        hold_all(proposals, Reason::WeeklyCap);
+    }
+
+    let settle = |proposals: Vec<Proposal<'_>>| {
+        let carries_mentions = own_kind(&proposals) >= Some(Kind::Notice);
+        let settle_one = |mut proposal: Proposal| {
+            if proposal.is_mention() && !carries_mentions {
+                proposal.hold(Reason::MentionOnly);
+            }
+            let mut decision = proposal.decision;
+            if matches!(proposal.delivery, Delivery::Rehearsal | Delivery::Preview) {
+                (decision.now, decision.once_sent) = (None, None);
+                if decision.writes.is_some() || decision.reason == Reason::Escalated {
+                    let rehearsal = proposal.delivery == Delivery::Rehearsal;
+                    decision.reason = if rehearsal { Reason::Rehearsal } else { Reason::Preview };
+                }
+            }
+            decision
+        };
+        proposals.into_iter().map(settle_one).collect::<Vec<_>>()
+    };
+    by_user.into_values().flat_map(settle).collect()
+}
+
+/// What each finding and each case on one cluster calls for by itself.
+fn propose<'a>(
+    settings: &Settings,
+    week: Week,
+    cluster: &ClusterWeek<'a>,
+    background: &Background,
+) -> Vec<Proposal<'a>> {
+    let appraisals: BTreeMap<_, _> =
+        cluster.appraisals.iter().map(|own| (own.user.as_str(), own)).collect();
+    let mut subjects = BTreeMap::<(&str, &str), (Option<&Case>, Option<&Finding>)>::new();
+    for case in background.cases.iter().filter(|case| case.cluster == cluster.cluster) {
+        subjects.entry((&case.user, &case.rule)).or_default().0 = Some(case);
+    }
+    for finding in cluster.appraisals.iter().flat_map(|own| &own.findings) {
+        subjects.entry((&finding.user, &finding.rule)).or_default().1 = Some(finding);
+    }
+
+    let mut proposals = Vec::new();
+    for ((user, rule), (case, finding)) in subjects {
+        let own = appraisals.get(user);
+        let observation = Observation {
+            week,
+            partial: cluster.partial,
+            core_hours: own.map_or(0.0, |own| own.totals.core_hours),
+            waste: own
+                .and_then(|own| own.standings.iter().find(|standing| standing.rule == rule))
+                .map(|s| s.waste),
+            finding,
+        };
+        let step = match (cluster.delivery, cluster.fused) {
+            (_, true) => finding.map(|_| Step::held(Reason::Fuse)),
+            (Delivery::Past, _) => finding.map(|_| Step::held(Reason::PastWeek)),
+            _ => case::step(case, &observation, settings.grace_weeks.into()),
+        };
+        let Some(Step { reason, writes, now, next }) = step else { continue };
+        let exempt = background
+            .exemptions
+            .iter()
+            .any(|(who, from)| who == user && from.as_ref().is_none_or(|r| r == rule));
+        let blocked = match cluster.delivery {
+            _ if writes.is_none() && next.is_none() => None,
+            _ if exempt => Some(Reason::Exempt),
+            Delivery::NoMail => Some(Reason::NoMail),
+            Delivery::CatchUp => Some(Reason::PastWeek),
+            _ => None,
+        };
+        // Escalating sends nothing, so it need not wait for a message.
+        let (now, once_sent) =
+            if writes.is_none() && blocked.is_none() { (next.or(now), None) } else { (now, next) };
+        let (cluster_name, user, rule) =
+            (cluster.cluster.to_owned(), user.to_owned(), rule.to_owned());
+        let decision = Decision {
+            cluster: cluster_name,
+            user,
+            rule,
+            reason,
+            writes,
+            before: case.cloned(),
+            now,
+            once_sent,
+        };
+        let mut proposal = Proposal { decision, finding, delivery: cluster.delivery };
+        if let Some(reason) = blocked {
+            proposal.hold(reason);
+        }
+        proposals.push(proposal);
+    }
+    proposals
+}

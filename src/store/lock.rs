@@ -1,0 +1,60 @@
+//! Keeps two processes from doing the same work. The locks are files of their own, because closing
+//! any handle on the database would cancel SQLite's locks on it.
+
+use std::fs::{File, TryLockError};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+/// Held until it is dropped or the process dies.
+pub struct Lock(File);
+
+impl Lock {
+    fn open(state_dir: &Path, name: &str) -> Result<Self> {
+        super::open::create_folder(state_dir)?;
+        let path = state_dir.join(name);
+        let file = File::options().append(true).create(true).mode(0o640).open(&path);
+        // Reading is enough to lock a file that another user made.
+        let file = file.or_else(|error| File::open(&path).map_err(|_| error));
+        Ok(Self(file.with_context(|| {
+            format!("cannot open {}; run as the service's user", path.display())
+        })?))
+    }
+
+    fn try_take(self) -> Result<Option<Self>> {
+        match self.0.try_lock() {
+            Ok(()) => Ok(Some(self)),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => {
+                Err(error).context("cannot lock in state_dir; put it on a local disk")
+            }
+        }
+    }
+
+    pub fn for_run(state_dir: &Path) -> Result<Self> {
+        match Self::open(state_dir, "run.lock")?.try_take()? {
+            Some(lock) => Ok(lock),
+            None => bail!(
+                "another jobaudit run is in progress and holds the lock in {}, so this one does nothing",
+                state_dir.display()
+            ),
+        }
+    }
+
+    /// `None` if another process is delivering.
+    pub fn try_outbox(state_dir: &Path) -> Result<Option<Self>> {
+        Self::open(state_dir, "outbox.lock")?.try_take()
+    }
+
+    /// Waits, so that the hourly `send` never costs the weekly run its week.
+    pub fn for_outbox(state_dir: &Path) -> Result<Self> {
+        if let Some(lock) = Self::try_outbox(state_dir)? {
+            return Ok(lock);
+        }
+        tracing::info!("waiting for another jobaudit to finish delivering mail");
+        let lock = Self::open(state_dir, "outbox.lock")?;
+        lock.0.lock()?;
+        Ok(lock)
+    }
+}

@@ -1,0 +1,241 @@
+//! The outbox, which is also the record of contact.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+use serde::Serialize;
+
+use super::Store;
+use crate::model::{Audience, Kind, Status, Timestamp, Week};
+
+pub struct NewMessage<'a> {
+    pub audience: Audience,
+    pub user: Option<&'a str>,
+    pub week: Week,
+    pub kind: Kind,
+    pub rules: &'a [&'a str],
+    /// A message with a topic is queued once for each address.
+    pub topic: Option<&'a str>,
+    pub copy_of: Option<i64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MessageRow {
+    pub id: i64,
+    pub user: Option<String>,
+    pub week: Week,
+    pub kind: Kind,
+    pub rules: Vec<String>,
+    pub address: String,
+    pub status: Status,
+    pub message_id: String,
+    pub subject: String,
+    pub audience: Audience,
+    pub queued_at: Timestamp,
+    pub settled_at: Option<Timestamp>,
+    pub attempts: u32,
+    /// The relay's last word, or why there was none.
+    pub reply: Option<String>,
+    #[serde(skip)]
+    pub copy_of: Option<i64>,
+}
+
+#[derive(Clone, Default)]
+pub struct MessageFilter<'a> {
+    pub audience: Option<Audience>,
+    pub user: Option<&'a str>,
+    pub rule: Option<&'a str>,
+    pub kind: Option<Kind>,
+    pub status: Option<Status>,
+    pub first: Option<Week>,
+    pub last: Option<Week>,
+}
+
+const COLUMNS: &str = "id, user, week, kind, rules, address, iif(status = 'sending', 'unknown', status), \
+    message_id, subject, audience, queued_at, settled_at, attempts, reply, copy_of";
+
+fn message(row: &Row) -> rusqlite::Result<MessageRow> {
+    Ok(MessageRow {
+        id: row.get(0)?,
+        user: row.get(1)?,
+        week: row.get(2)?,
+        kind: row.get(3)?,
+        rules: row.get_ref(4)?.as_str()?.split_terminator(',').map(str::to_owned).collect(),
+        address: row.get(5)?,
+        status: row.get(6)?,
+        message_id: row.get(7)?,
+        subject: row.get(8)?,
+        audience: row.get(9)?,
+        queued_at: row.get(10)?,
+        settled_at: row.get(11)?,
+        attempts: row.get(12)?,
+        reply: row.get(13)?,
+        copy_of: row.get(14)?,
+    })
+}
+
+/// A message with its headers, as it goes on the wire.
+pub struct Letter<'a> {
+    pub address: &'a str,
+    pub message_id: &'a str,
+    pub subject: &'a str,
+    pub text: &'a str,
+    pub raw: &'a [u8],
+}
+
+impl Store {
+    /// `None` if its topic has been queued for that address before.
+    pub fn queue(&self, new: &NewMessage, letter: &Letter, now: Timestamp) -> Result<Option<i64>> {
+        self.atomically(|| {
+            let added = self.run(
+                "INSERT INTO messages (message_id, audience, user, week, kind, rules, address, subject, status, topic, copy_of, queued_at)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?) ON CONFLICT (topic, address) DO NOTHING",
+                params![
+                    letter.message_id, new.audience, new.user, new.week, new.kind, new.rules.join(","),
+                    letter.address, letter.subject, new.topic, new.copy_of, now
+                ],
+            )?;
+            let id = (added == 1).then(|| self.db.last_insert_rowid());
+            if let Some(id) = id {
+                self.run("INSERT INTO bodies VALUES (?, ?, ?)", params![id, letter.text, letter.raw])?;
+            }
+            Ok(id)
+        })
+    }
+
+    /// Oldest first.
+    pub fn messages(&self, filter: &MessageFilter) -> Result<Vec<MessageRow>> {
+        // Leaving an unused condition out, rather than making it always true, lets indexes serve.
+        let condition = |used: bool, sql: &'static str| if used { sql } else { "1" };
+        let sql = format!(
+            "SELECT {COLUMNS} FROM messages WHERE {} AND {} AND {} AND (?4 IS NULL OR week <= ?4)
+             AND (?5 IS NULL OR audience = ?5) AND (?6 IS NULL OR kind = ?6)
+             AND (?7 IS NULL OR instr(',' || rules || ',', ',' || ?7 || ',')) ORDER BY id",
+            condition(filter.user.is_some(), "user = ?1"),
+            condition(
+                filter.status.is_some(),
+                "status IN (?2, iif(?2 = 'unknown', 'sending', ?2))"
+            ),
+            condition(filter.first.is_some(), "week >= ?3"),
+        );
+        let MessageFilter { user, status, first, last, audience, kind, rule } = filter;
+        self.rows(&sql, params![user, status, first, last, audience, kind, rule], message)
+    }
+
+    /// By its number or its Message-ID.
+    pub fn message(&self, key: &str) -> Result<Option<MessageRow>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM messages WHERE id = ?1 OR message_id IN (?1, '<' || ?1 || '>')"
+        );
+        Ok(self.rows(&sql, [key], message)?.pop())
+    }
+
+    /// Its plain text, and all its bytes as sent. `None` once `forget` has removed them.
+    pub fn body(&self, id: i64) -> Result<Option<(String, Vec<u8>)>> {
+        Ok(self
+            .rows("SELECT text, raw FROM bodies WHERE message = ?", [id], |row| {
+                Ok((row.get(0)?, row.get(1)?))
+            })?
+            .pop())
+    }
+
+    /// The users with a message about this week or a later one, and how many of this week's are
+    /// first notices.
+    pub fn written_since(&self, week: Week) -> Result<(BTreeSet<String>, usize)> {
+        let sql = "SELECT user, week = ?1 AND kind = 'notice' FROM messages INDEXED BY messages_by_week
+                   WHERE week >= ?1 AND audience = 'user' AND status IN ('queued', 'sending', 'sent', 'unknown')";
+        let rows =
+            self.rows(sql, [week], |row| Ok((row.get::<_, String>(0)?, row.get::<_, bool>(1)?)))?;
+        let notices = rows.iter().filter(|(_, is_notice)| *is_notice).count();
+        Ok((rows.into_iter().map(|(user, _)| user).collect(), notices))
+    }
+
+    /// Each user's last message, where it was refused and no administrator has retried since.
+    pub fn undeliverable(&self) -> Result<Vec<MessageRow>> {
+        let sql = format!(
+            "SELECT {COLUMNS} FROM messages AS refused WHERE status = 'failed' AND audience = 'user' AND NOT released
+             AND NOT EXISTS (SELECT 1 FROM messages WHERE user = refused.user AND id > refused.id
+                             AND audience = 'user' AND status != 'previewed')"
+        );
+        self.rows(&sql, [], message)
+    }
+
+    /// Commits that the body is about to go out. Returns false if the message is no longer queued.
+    pub fn begin_sending(&self, id: i64) -> Result<bool> {
+        Ok(self.run(
+            "UPDATE messages SET status = 'sending' WHERE id = ? AND status = 'queued'",
+            [id],
+        )? == 1)
+    }
+
+    /// Records how an attempt ended, and moves the cases if the message got through.
+    pub fn settle(&self, id: i64, status: Status, reply: &str, now: Timestamp) -> Result<()> {
+        self.atomically(|| {
+            let changed = self.run(
+                "UPDATE messages SET status = iif(doubtful AND ?2 = 'failed', 'unknown', ?2), reply = ?3,
+                 attempts = attempts + 1, settled_at = iif(?2 = 'queued', NULL, ?4)
+                 WHERE id = ?1 AND status IN ('queued', 'sending')",
+                params![id, status, reply, now],
+            )?;
+            if changed == 1 && status.is_contact() { self.advance_cases(id) } else { Ok(()) }
+        })
+    }
+
+    /// Settles what a dead process left half sent, and returns how many. The caller holds the outbox lock.
+    pub fn recover(&self, now: Timestamp) -> Result<usize> {
+        let ids = self.column::<i64>("SELECT id FROM messages WHERE status = 'sending'", [])?;
+        for id in &ids {
+            self.settle(
+                *id,
+                Status::Unknown,
+                "the process died while the message was going out",
+                now,
+            )?;
+        }
+        Ok(ids.len())
+    }
+
+    fn expire(
+        &self,
+        condition: &str,
+        value: impl rusqlite::ToSql,
+        why: &str,
+        now: Timestamp,
+    ) -> Result<usize> {
+        // A retried `unknown` message may have arrived the first time, so it goes back to that.
+        let sql = format!(
+            "UPDATE messages SET status = iif(doubtful, 'unknown', 'expired'), settled_at = ?3,
+             reply = ?2 || coalesce('; before that: ' || reply, '') WHERE status = 'queued' AND {condition}"
+        );
+        self.run(&sql, params![value, why, now])
+    }
+
+    pub fn expire_queued_before(&self, moment: Timestamp, now: Timestamp) -> Result<usize> {
+        self.expire("queued_at < ?1", moment, "not delivered in time", now)
+    }
+
+    /// Drops unsent messages about users and earlier weeks, which this week's decisions replace.
+    pub fn expire_older_than(&self, week: Week, now: Timestamp) -> Result<usize> {
+        self.expire("user IS NOT NULL AND week < ?1", week, "a later week was audited first", now)
+    }
+
+    pub fn withdraw_queued(&self, user: &str, now: Timestamp) -> Result<usize> {
+        self.expire("user = ?1", user, "withdrawn by an administrator", now)
+    }
+
+    /// Queues `unknown` or `failed` messages again, and returns how many. Only those about the
+    /// newest week are worth sending; for older failures, the hold on the user is lifted.
+    pub fn retry(&self, status: Status, user: Option<&str>, now: Timestamp) -> Result<usize> {
+        self.atomically(|| {
+            let mine = "status = ?1 AND (?2 IS NULL OR user = ?2)";
+            self.run(&format!("UPDATE messages SET released = 1 WHERE {mine}"), params![status, user])?;
+            let sql = format!(
+                "UPDATE OR IGNORE messages SET status = 'queued', queued_at = ?3, released = 0, doubtful = (?1 = 'unknown')
+                 WHERE {mine} AND week >= (SELECT max(week) FROM weeks) AND id IN (SELECT message FROM bodies)
+                 AND (user IS NULL OR user NOT IN (SELECT user FROM exemptions WHERE added_at >= queued_at AND lifted_at IS NULL))"
+            );
+            self.run(&sql, params![status, user, now])
+        })
+    }
+}

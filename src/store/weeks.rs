@@ -1,0 +1,290 @@
+//! What was audited: weeks, usage, peaks and findings.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+
+use super::{Json, Store, json};
+use crate::audit::{History, WeekSummary};
+use crate::followup::Delivery;
+use crate::model::{
+    Action, Advised, Appraisal, Bytes, Finding, Seconds, Timestamp, Totals, Week, named,
+};
+use crate::source::Records;
+
+named! {
+    WeekStatus { Complete = "complete", Partial = "partial", Fused = "fused", Empty = "empty" }
+}
+
+/// One cluster's week.
+#[derive(Clone, Debug)]
+pub struct WeekRow {
+    pub week: Week,
+    pub cluster: String,
+    pub status: WeekStatus,
+    pub delivery: Delivery,
+    /// Why it is fused or empty.
+    pub cause: Option<String>,
+    pub recorded_at: Timestamp,
+    /// Whether administrators have been told of it.
+    pub digested: bool,
+    pub summary: WeekSummary,
+    pub records: Records,
+}
+
+#[derive(Clone, Copy)]
+pub enum Grouping {
+    Week,
+    User,
+    Account,
+    Partition,
+}
+
+/// Which usage to add up. Fused weeks are never part of it.
+#[derive(Clone, Copy)]
+pub struct UsageFilter<'a> {
+    pub first: Week,
+    pub last: Week,
+    pub user: Option<&'a str>,
+    pub account: Option<&'a str>,
+}
+
+impl UsageFilter<'_> {
+    pub fn always() -> Self {
+        let first = Week::of(chrono::NaiveDate::default());
+        Self::weeks(first, first + 53 * 200)
+    }
+
+    pub fn weeks(first: Week, last: Week) -> Self {
+        Self { first, last, user: None, account: None }
+    }
+}
+
+const TOTALS: &str = "sum(jobs), sum(judged_jobs), sum(core_hours), sum(judged_core_hours), sum(cpu_held_hours), \
+    sum(cpu_used_hours), sum(gib_hours), sum(gib_held_hours), sum(gib_used_hours), sum(gpu_hours), \
+    sum(gpu_held_hours), sum(gpu_used_hours), sum(idle_one_core_hours), sum(cost), sum(unused_cost)";
+
+/// Reads [`TOTALS`], which start at `first`.
+fn totals(row: &Row, first: usize) -> rusqlite::Result<Totals> {
+    let real = |at: usize| row.get::<_, f64>(first + at);
+    Ok(Totals {
+        jobs: real(0)? as u64,
+        judged_jobs: real(1)? as u64,
+        core_hours: real(2)?,
+        judged_core_hours: real(3)?,
+        cpu_held_hours: real(4)?,
+        cpu_used_hours: real(5)?,
+        gib_hours: real(6)?,
+        gib_held_hours: real(7)?,
+        gib_used_hours: real(8)?,
+        gpu_hours: real(9)?,
+        gpu_held_hours: real(10)?,
+        gpu_used_hours: real(11)?,
+        idle_one_core_hours: real(12)?,
+        cost: real(13)?,
+        unused_cost: real(14)?,
+    })
+}
+
+impl Grouping {
+    fn column(self) -> &'static str {
+        match self {
+            Self::Week => "week",
+            Self::User => "user",
+            Self::Account => "account",
+            Self::Partition => "partition_name",
+        }
+    }
+}
+
+impl Store {
+    /// In order of week.
+    pub fn weeks(&self) -> Result<Vec<WeekRow>> {
+        let sql =
+            "SELECT week, cluster, status, delivery, cause, recorded_at, digested, summary, records
+                   FROM weeks ORDER BY week, cluster";
+        self.rows(sql, [], |row| {
+            Ok(WeekRow {
+                week: row.get(0)?,
+                cluster: row.get(1)?,
+                status: row.get(2)?,
+                delivery: row.get(3)?,
+                cause: row.get(4)?,
+                recorded_at: row.get(5)?,
+                digested: row.get(6)?,
+                summary: json(row, 7)?,
+                records: json(row, 8)?,
+            })
+        })
+    }
+
+    /// Records a week, in place of any earlier audit of it.
+    pub fn record_week(&self, row: &WeekRow, appraisals: &[Appraisal]) -> Result<()> {
+        let (week, cluster) = (row.week, &row.cluster);
+        for table in ["usage", "standings", "peaks", "findings"] {
+            self.run(
+                &format!("DELETE FROM {table} WHERE week = ? AND cluster = ?"),
+                params![week, cluster],
+            )?;
+        }
+        self.run(
+            "INSERT OR REPLACE INTO weeks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                week,
+                cluster,
+                row.status,
+                row.delivery,
+                row.cause,
+                row.recorded_at,
+                row.digested,
+                Json(&row.summary),
+                Json(&row.records)
+            ],
+        )?;
+        for own in appraisals {
+            let user = &own.user;
+            for slice in &own.slices {
+                let t = &slice.totals;
+                self.run(
+                    "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    params![
+                        week, cluster, user, slice.account, slice.partition, t.jobs as i64, t.judged_jobs as i64,
+                        t.core_hours, t.judged_core_hours, t.cpu_held_hours, t.cpu_used_hours, t.gib_hours,
+                        t.gib_held_hours, t.gib_used_hours, t.gpu_hours, t.gpu_held_hours, t.gpu_used_hours,
+                        t.idle_one_core_hours, t.cost, t.unused_cost
+                    ],
+                )?;
+            }
+            for f in &own.findings {
+                self.run(
+                    "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    params![
+                        week,
+                        cluster,
+                        user,
+                        f.rule,
+                        f.action,
+                        f.jobs as i64,
+                        f.waste,
+                        f.unit.name(),
+                        f.cost,
+                        Json(f)
+                    ],
+                )?;
+            }
+            // Figures that blew the fuse must not shape later advice or verdicts.
+            if row.status == WeekStatus::Fused {
+                continue;
+            }
+            let waste: BTreeMap<_, _> = own
+                .standings
+                .iter()
+                .map(|standing| (standing.rule, standing.waste as f32))
+                .collect();
+            self.run(
+                "INSERT INTO standings VALUES (?, ?, ?, ?)",
+                params![week, cluster, user, Json(waste)],
+            )?;
+            self.run(
+                "INSERT INTO peaks VALUES (?, ?, ?, ?)",
+                params![week, cluster, user, Json(&own.peaks)],
+            )?;
+            for setback in &own.setbacks {
+                self.run(
+                    "INSERT OR IGNORE INTO setbacks VALUES (?, ?, ?, ?, ?, NULL)",
+                    params![user, cluster, setback.family, week, Json(setback)],
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn mark_digested(&self) -> Result<()> {
+        self.run("UPDATE weeks SET digested = 1 WHERE NOT digested", []).map(drop)
+    }
+
+    /// What bears on a user's advice in the weeks from `first` to `last`.
+    pub fn history(&self, cluster: &str, user: &str, first: Week, last: Week) -> Result<History> {
+        // Going through `weeks` turns a scan of the table into one look-up a week.
+        let peaks = self.rows(
+            "SELECT week, families FROM weeks CROSS JOIN peaks USING (week, cluster)
+             WHERE weeks.week > ? AND weeks.week < ? AND cluster = ? AND user = ? ORDER BY weeks.week",
+            params![first - History::WEEKS, last, cluster, user],
+            |row| Ok((row.get(0)?, json(row, 1)?)),
+        )?;
+        let advised = self.rows(
+            "SELECT stem, week, cores, mem_bytes, time_limit_s
+             FROM messages INDEXED BY messages_by_user CROSS JOIN advice ON advice.message = messages.id
+             WHERE user = ? AND cluster = ? AND week >= ? AND status IN ('sending', 'sent', 'unknown') ORDER BY week DESC",
+            params![user, cluster, first - History::ADVICE_WEEKS],
+            |row| {
+                let memory = row.get::<_, Option<i64>>(3)?.map(|bytes| Bytes(bytes.unsigned_abs()));
+                let time_limit = row.get::<_, Option<u32>>(4)?.map(Seconds);
+                Ok(Advised { stem: row.get(0)?, week: row.get(1)?, cores: row.get(2)?, memory, time_limit })
+            },
+        )?;
+        Ok(History { peaks, advised })
+    }
+
+    /// Totals by two keys, in their order.
+    pub fn usage_by(
+        &self,
+        keys: [Grouping; 2],
+        filter: UsageFilter,
+    ) -> Result<Vec<(String, String, Totals)>> {
+        let [first, second] = keys.map(Grouping::column);
+        let user = if filter.user.is_some() { "user = ?3" } else { "?3 IS NULL" };
+        let sql = format!(
+            "SELECT {first}, {second}, {TOTALS} FROM weeks CROSS JOIN usage USING (week, cluster)
+             WHERE weeks.week BETWEEN ?1 AND ?2 AND status != 'fused' AND {user} AND (?4 IS NULL OR account = ?4)
+             GROUP BY 1, 2 ORDER BY 1, 2"
+        );
+        let values = params![filter.first, filter.last, filter.user, filter.account];
+        self.rows(&sql, values, |row| Ok((row.get(0)?, row.get(1)?, totals(row, 2)?)))
+    }
+
+    pub fn usage(&self, key: Grouping, filter: UsageFilter) -> Result<Vec<(String, Totals)>> {
+        Ok(self
+            .usage_by([key; 2], filter)?
+            .into_iter()
+            .map(|(key, _, totals)| (key, totals))
+            .collect())
+    }
+
+    pub fn findings_in(&self, week: Week) -> Result<Vec<Finding>> {
+        self.rows("SELECT detail FROM findings WHERE week = ?", [week], |row| json(row, 0))
+    }
+
+    /// In order of week.
+    pub fn findings_of(&self, user: &str) -> Result<Vec<Finding>> {
+        let sql = "SELECT detail FROM weeks CROSS JOIN findings USING (week, cluster) WHERE user = ? ORDER BY weeks.week";
+        self.rows(sql, [user], |row| json(row, 0))
+    }
+
+    /// The first week that each cluster, user and rule was flagged in a whole week.
+    pub fn first_flagged(&self) -> Result<Vec<(String, String, String, Week)>> {
+        let sql = "SELECT cluster, user, rule, min(week) FROM weeks CROSS JOIN findings USING (week, cluster)
+                   WHERE status = 'complete' AND action != ? GROUP BY 1, 2, 3";
+        self.rows(sql, [Action::Mention], |row| {
+            Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?))
+        })
+    }
+
+    /// A rule's waste in each whole week from `first` to `last` that it had its input.
+    pub fn waste_by_week(
+        &self,
+        cluster: &str,
+        user: &str,
+        rule: &str,
+        first: Week,
+        last: Week,
+    ) -> Result<Vec<(Week, f64)>> {
+        self.rows(
+            "SELECT week, waste ->> ?5 FROM weeks CROSS JOIN standings USING (week, cluster)
+             WHERE weeks.week BETWEEN ?1 AND ?2 AND cluster = ?3 AND user = ?4 AND status = 'complete' AND waste ->> ?5 IS NOT NULL",
+            params![first, last, cluster, user, format!("$.\"{rule}\"")],
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )
+    }
+}
