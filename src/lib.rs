@@ -1,3 +1,10 @@
+mod analysis;
 mod audit;
+mod config;
+mod followup;
+mod mail;
 mod model;
+mod notice;
 mod source;
+mod store;
+mod survey;

@@ -1,0 +1,131 @@
+//! A week as administrators need to see it, and a month as an account's owner does.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use crate::model::{Audience, Case, Finding, Reason, Scheduler, Stage, Status, Totals, Week};
+use crate::store::{DecisionRow, Grouping, MessageFilter, MessageRow, Store, UsageFilter, WeekRow};
+
+pub struct Digest {
+    pub week: Week,
+    /// This week on each cluster, and any other week that administrators have not been told of.
+    pub weeks: Vec<WeekRow>,
+    /// Worst first.
+    pub findings: Vec<Finding>,
+    pub decisions: Vec<DecisionRow>,
+    pub written: Vec<MessageRow>,
+    pub improved: Vec<Case>,
+    pub escalated: Vec<Case>,
+    pub undelivered: Vec<MessageRow>,
+    /// Users and their hours, most first.
+    pub idle_on_one_core: Vec<(String, f64)>,
+    pub schedulers: BTreeMap<String, Scheduler>,
+}
+
+/// Each cluster's scheduler, as its newest jobs show it.
+pub fn schedulers(weeks: &[WeekRow]) -> BTreeMap<String, Scheduler> {
+    let with_jobs = weeks.iter().filter(|row| row.summary.totals.jobs > 0);
+    with_jobs.map(|row| (row.cluster.clone(), row.summary.scheduler)).collect()
+}
+
+impl Digest {
+    pub fn of(store: &Store, week: Week) -> Result<Self> {
+        let mut weeks = store.weeks()?;
+        let schedulers = schedulers(&weeks);
+        weeks.retain(|row| row.week == week || !row.digested);
+        let mut findings = store.findings_in(week)?;
+        findings.sort_by(|a, b| b.action.cmp(&a.action).then(b.severity.total_cmp(&a.severity)));
+
+        // Last week's messages may have expired or been refused since its digest.
+        let recent = store.messages(&MessageFilter {
+            first: Some(week - 1),
+            last: Some(week),
+            ..Default::default()
+        })?;
+        let (written, mut undelivered): (Vec<_>, Vec<_>) = (recent.clone(), recent);
+        let mut refused_earlier = store.undeliverable()?;
+        refused_earlier.retain(|message| message.week < week - 1);
+        undelivered.retain(|message| {
+            !matches!(message.status, Status::Sent | Status::Previewed)
+                && message.audience != Audience::Admin
+        });
+        undelivered.extend(refused_earlier);
+
+        let cases = store.cases(true)?;
+        let at = |stage| cases.iter().filter(move |case| case.stage == stage).cloned();
+        let first_new = weeks.first().map_or(week, |row| row.week);
+        let users = store.usage(Grouping::User, UsageFilter::weeks(week, week))?.into_iter();
+        let mut idle: Vec<_> = users
+            .map(|(user, totals)| (user, totals.idle_one_core_hours))
+            .filter(|(_, hours)| *hours > 0.0)
+            .collect();
+        idle.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(Self {
+            week,
+            findings,
+            decisions: store.decisions_in(week)?,
+            written: written
+                .into_iter()
+                .filter(|m| {
+                    m.week == week && matches!(m.audience, Audience::User | Audience::Rehearsal)
+                })
+                .collect(),
+            improved: at(Stage::Resolved)
+                .filter(|case| (first_new..=week).contains(&case.since))
+                .collect(),
+            escalated: at(Stage::Escalated).collect(),
+            undelivered,
+            idle_on_one_core: idle,
+            weeks,
+            schedulers,
+        })
+    }
+
+    pub fn reason_for(&self, finding: &Finding) -> Option<Reason> {
+        let same = |row: &&DecisionRow| {
+            (&row.cluster, &row.user, &row.rule) == (&finding.cluster, &finding.user, &finding.rule)
+        };
+        self.decisions.iter().find(same).map(|row| row.reason)
+    }
+
+    pub fn without_address(&self) -> std::collections::BTreeSet<&str> {
+        self.decisions
+            .iter()
+            .filter(|row| row.reason == Reason::NoAddress)
+            .map(|row| row.user.as_str())
+            .collect()
+    }
+}
+
+/// One account's month.
+pub struct AccountMonth {
+    pub account: String,
+    pub first: Week,
+    pub last: Week,
+    /// Most idle core-hours first.
+    pub members: Vec<(String, Totals)>,
+}
+
+/// Every account in the last month that is over by the end of `week`. A week belongs to the month
+/// that holds most of it.
+pub fn last_month(store: &Store, week: Week) -> Result<Vec<AccountMonth>> {
+    let ends_month = |week: &Week| week.month() != (*week + 1).month();
+    let last = (week - 5).through(week).filter(ends_month).last().unwrap_or(week);
+    let first = (last - 5).through(last).find(|week| week.month() == last.month()).unwrap_or(last);
+    let mut months = Vec::<AccountMonth>::new();
+    for (account, user, totals) in
+        store.usage_by([Grouping::Account, Grouping::User], UsageFilter::weeks(first, last))?
+    {
+        match months.last_mut().filter(|month| month.account == account) {
+            Some(month) => month.members.push((user, totals)),
+            None => {
+                months.push(AccountMonth { account, first, last, members: vec![(user, totals)] })
+            }
+        }
+    }
+    for month in &mut months {
+        month.members.sort_by(|a, b| b.1.idle_core_hours().total_cmp(&a.1.idle_core_hours()));
+    }
+    Ok(months)
+}

@@ -1,0 +1,83 @@
+//! Everything on record about one user.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::model::{Audience, Case, Finding, Totals, Week};
+use crate::store::{
+    DecisionRow, Exemption, Grouping, MessageFilter, MessageRow, Note, Store, UsageFilter,
+};
+
+#[derive(Serialize)]
+pub struct UserWeek {
+    pub week: Week,
+    #[serde(flatten)]
+    pub totals: Totals,
+    pub findings: Vec<Finding>,
+    pub decisions: Vec<DecisionRow>,
+    pub messages: Vec<MessageRow>,
+}
+
+#[derive(Serialize)]
+pub struct Dossier {
+    pub user: String,
+    /// Those in which they ran jobs or something was decided, in order.
+    pub weeks: Vec<UserWeek>,
+    pub cases: Vec<Case>,
+    pub exemptions: Vec<Exemption>,
+    pub notes: Vec<Note>,
+}
+
+impl Dossier {
+    pub fn of(store: &Store, user: &str) -> Result<Self> {
+        let mut weeks = BTreeMap::<Week, UserWeek>::new();
+        fn entry(weeks: &mut BTreeMap<Week, UserWeek>, week: Week) -> &mut UserWeek {
+            let empty = || UserWeek {
+                week,
+                totals: Totals::default(),
+                findings: vec![],
+                decisions: vec![],
+                messages: vec![],
+            };
+            weeks.entry(week).or_insert_with(empty)
+        }
+        for (week, totals) in store
+            .usage(Grouping::Week, UsageFilter { user: Some(user), ..UsageFilter::always() })?
+        {
+            entry(&mut weeks, week.parse().map_err(anyhow::Error::msg)?).totals = totals;
+        }
+        for finding in store.findings_of(user)? {
+            entry(&mut weeks, finding.week).findings.push(finding);
+        }
+        for decision in store.decisions_of(user)? {
+            entry(&mut weeks, decision.week).decisions.push(decision);
+        }
+        for message in store.messages(&MessageFilter {
+            user: Some(user),
+            audience: Some(Audience::User),
+            ..Default::default()
+        })? {
+            entry(&mut weeks, message.week).messages.push(message);
+        }
+        Ok(Self {
+            user: user.to_owned(),
+            weeks: weeks.into_values().collect(),
+            cases: store.cases_of(user)?,
+            exemptions: store
+                .exemptions()?
+                .into_iter()
+                .filter(|exemption| exemption.user == user)
+                .collect(),
+            notes: store.notes(user)?,
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.weeks.is_empty()
+            && self.cases.is_empty()
+            && self.exemptions.is_empty()
+            && self.notes.is_empty()
+    }
+}

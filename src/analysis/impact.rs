@@ -1,0 +1,96 @@
+//! Whether writing to people changes anything.
+//!
+//! People are flagged in a bad week, and a bad week tends to be followed by a better one whatever
+//! anyone does. So those who were written to stand beside those who were flagged and were not.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::audit::rules;
+use crate::model::{Unit, Week, text};
+use crate::store::Store;
+
+/// How many weeks after the first count as "after".
+pub const WEEKS_AFTER: i32 = 8;
+/// With fewer people than this on either side, a difference may well be chance.
+pub const ENOUGH_PEOPLE: usize = 10;
+
+/// Waste a week, averaged over people.
+#[derive(Clone, Copy, Default, Serialize)]
+pub struct Cohort {
+    pub users: usize,
+    /// In the week that they were first flagged or written about.
+    pub before: Option<f64>,
+    /// In the weeks after it in which they ran jobs.
+    pub after: Option<f64>,
+    /// As a part of `before`; negative is less waste.
+    pub change: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub struct Impact {
+    pub rule: &'static str,
+    pub unit: Unit,
+    pub written_to: Cohort,
+    pub not_written_to: Cohort,
+    pub too_few_to_compare: bool,
+}
+
+fn mean(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
+    text::ratio(values.clone().sum(), values.count() as f64)
+}
+
+impl Cohort {
+    fn new(people: &[(f64, f64)]) -> Self {
+        let (before, after) =
+            (mean(people.iter().map(|own| own.0)), mean(people.iter().map(|own| own.1)));
+        let change =
+            before.zip(after).and_then(|(before, after)| text::ratio(after - before, before));
+        Self { users: people.len(), before, after, change }
+    }
+}
+
+pub fn impact(store: &Store) -> Result<Vec<Impact>> {
+    let mut first_contact = BTreeMap::new();
+    for case in store.cases(true)? {
+        first_contact.entry((case.cluster, case.user, case.rule)).or_insert(case.opened);
+    }
+    // By rule: those written to, then the others; each person's waste before and after.
+    let mut people = BTreeMap::<String, [Vec<(f64, f64)>; 2]>::new();
+    for (cluster, user, rule, flagged) in store.first_flagged()? {
+        let contacted = first_contact.get(&(cluster.clone(), user.clone(), rule.clone())).copied();
+        let before_and_after = |first: Week, last: Week| -> Result<_> {
+            let weeks = store.waste_by_week(&cluster, &user, &rule, first, last)?;
+            let before = weeks.iter().find(|(week, _)| *week == first).map(|(_, waste)| *waste);
+            Ok(before
+                .zip(mean(weeks.iter().filter(|(week, _)| *week > first).map(|(_, waste)| *waste))))
+        };
+        let [written, others] = people.entry(rule.clone()).or_default();
+        if let Some(week) = contacted {
+            written.extend(before_and_after(week, week + WEEKS_AFTER)?);
+        }
+        // Someone written to soon after was chosen for staying wasteful, and would bias the others.
+        if contacted.is_none_or(|week| week - flagged >= WEEKS_AFTER) {
+            others.extend(before_and_after(flagged, flagged + WEEKS_AFTER)?);
+        }
+    }
+    let row = |definition: &&rules::Definition| {
+        let [written_to, not_written_to] =
+            people.get(definition.name)?.each_ref().map(|people| Cohort::new(people));
+        let too_few_to_compare = written_to.users.min(not_written_to.users) < ENOUGH_PEOPLE;
+        Some(Impact {
+            rule: definition.name,
+            unit: definition.unit,
+            written_to,
+            not_written_to,
+            too_few_to_compare,
+        })
+    };
+    Ok(rules::ALL
+        .iter()
+        .filter_map(row)
+        .filter(|row| row.written_to.users + row.not_written_to.users > 0)
+        .collect())
+}

@@ -1,0 +1,9 @@
+//! Questions asked of the records or the database. Nothing here prints.
+
+pub mod backtest;
+pub mod digest;
+pub mod dossier;
+mod histogram;
+pub mod impact;
+pub mod inspect;
+pub mod stats;

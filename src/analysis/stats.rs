@@ -1,0 +1,225 @@
+//! What administrators ask of an accounting file, by any key.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::histogram::Histogram;
+use crate::audit::{self, Run};
+use crate::model::{Calendar, Job, Seconds, State, Totals, text};
+use crate::source::{Query, Records, Source};
+use crate::survey::{cluster_of, lens};
+
+pub const KEYS: [&str; 10] =
+    ["all", "user", "account", "partition", "qos", "cluster", "state", "day", "week", "month"];
+/// Further keys are added up as one.
+const MOST_GROUPS: usize = 20_000;
+const EXTREMES: usize = 5;
+
+#[derive(Default)]
+struct Group {
+    totals: Totals,
+    cores: u64,
+    failed: u64,
+    cpu_seconds: Option<f64>,
+    energy_joules: Option<f64>,
+    elapsed: Histogram,
+    wait: Histogram,
+    largest: (f64, String),
+    longest_queued: (f64, String),
+}
+
+#[derive(Serialize)]
+pub struct Row {
+    /// `None` for jobs that have no such value.
+    pub key: Option<String>,
+    pub jobs: u64,
+    pub core_hours: f64,
+    pub cpu_s: Option<f64>,
+    pub mean_elapsed_s: Option<f64>,
+    pub median_elapsed_s: Option<u32>,
+    pub p90_elapsed_s: Option<u32>,
+    pub p99_elapsed_s: Option<u32>,
+    pub mean_wait_s: Option<f64>,
+    pub median_wait_s: Option<u32>,
+    pub p90_wait_s: Option<u32>,
+    pub max_wait_s: Option<u32>,
+    pub mean_cores: f64,
+    pub gib_hours: f64,
+    pub gpu_hours: f64,
+    pub judged_share: Option<f64>,
+    pub cpu_efficiency: Option<f64>,
+    pub mem_efficiency: Option<f64>,
+    pub gpu_efficiency: Option<f64>,
+    /// Failed, timed out, ran out of memory or lost a node.
+    pub failed: u64,
+    pub energy_kwh: Option<f64>,
+    pub cost: Option<f64>,
+    pub unused_cost: Option<f64>,
+    pub largest_job: Option<String>,
+    pub longest_queued_job: Option<String>,
+}
+
+/// One of the largest or longest-queued jobs.
+pub struct Extreme {
+    /// Core-hours, or seconds of waiting.
+    pub amount: f64,
+    pub id: String,
+    pub user: String,
+    pub name: String,
+    pub cores: u32,
+    pub elapsed: Seconds,
+}
+
+#[derive(Default)]
+pub struct Stats {
+    by: String,
+    groups: BTreeMap<String, Group>,
+    pub totals: Totals,
+    pub largest: Vec<Extreme>,
+    pub longest_queued: Vec<Extreme>,
+    /// The names of the site resources that were met.
+    pub resources: BTreeSet<String>,
+    pub records: Records,
+}
+
+fn rank(list: &mut Vec<Extreme>, amount: f64, job: &Job) {
+    if amount > 0.0 && list.get(EXTREMES - 1).is_none_or(|least| amount > least.amount) {
+        let (id, user, name) =
+            (job.id.to_string(), job.user.to_owned(), text::brief(&job.name, 40));
+        let extreme =
+            Extreme { amount, id, user, name, cores: job.request.cores, elapsed: job.elapsed };
+        list.insert(list.partition_point(|known| known.amount >= amount), extreme);
+        list.truncate(EXTREMES);
+    }
+}
+
+fn add_known(sum: &mut Option<f64>, amount: Option<f64>) {
+    if let Some(amount) = amount {
+        *sum.get_or_insert(0.0) += amount;
+    }
+}
+
+impl Stats {
+    pub fn new(by: &str) -> Self {
+        Self { by: by.to_owned(), ..Self::default() }
+    }
+
+    pub fn is_by_resource(&self) -> bool {
+        !KEYS.contains(&self.by.as_str())
+    }
+
+    pub fn read(
+        &mut self,
+        source: &Source,
+        query: &Query,
+        settings: &audit::Settings,
+    ) -> Result<()> {
+        let resources = self.is_by_resource() || settings.prices.node_hour.is_some();
+        let (lens, mut key) = (lens(source, settings), String::new());
+        let records = source.read(&Query { resources, ..query.clone() }, &mut |job| {
+            key.clear();
+            self.write_key(job, cluster_of(source, job), &source.calendar, &mut key)?;
+            self.add(text::prefix(&key, 256), &lens.look(job), settings);
+            Ok(())
+        })?;
+        self.records.absorb(records);
+        Ok(())
+    }
+
+    fn write_key(
+        &self,
+        job: &Job,
+        cluster: &str,
+        calendar: &Calendar,
+        key: &mut String,
+    ) -> std::fmt::Result {
+        match self.by.as_str() {
+            "all" => key.write_str("all"),
+            "user" => key.write_str(job.user),
+            "account" => key.write_str(job.account),
+            "partition" => key.write_str(job.partition),
+            "qos" => key.write_str(job.qos),
+            "cluster" => key.write_str(cluster),
+            "state" => key.write_str(job.state.name()),
+            "day" => write!(key, "{}", calendar.local(job.end).date()),
+            "week" => write!(key, "{}", calendar.week_of(job.end)),
+            "month" => write!(key, "{}", calendar.local(job.end).format("%Y-%m")),
+            resource => job.resource_value(resource).map_or(Ok(()), |value| write!(key, "{value}")),
+        }
+    }
+
+    fn add(&mut self, key: &str, run: &Run, settings: &audit::Settings) {
+        let job = run.job;
+        for resource in &job.resources {
+            if self.resources.len() < 100 && !self.resources.contains(&resource.name) {
+                self.resources.insert(resource.name.clone());
+            }
+        }
+        let full = self.groups.len() >= MOST_GROUPS;
+        let group = match self.groups.get_mut(key) {
+            Some(group) => group,
+            None => self.groups.entry(if full { "(others)" } else { key }.to_owned()).or_default(),
+        };
+        run.add_to(&mut group.totals, &settings.prices);
+        run.add_to(&mut self.totals, &settings.prices);
+        group.cores += u64::from(job.request.cores);
+        group.failed += u64::from(matches!(
+            job.state,
+            State::Failed | State::Timeout | State::OutOfMemory | State::NodeFailure
+        ));
+        add_known(&mut group.cpu_seconds, job.cpu_seconds);
+        add_known(&mut group.energy_joules, job.energy_joules);
+        group.elapsed.add(job.elapsed.0);
+        job.wait().inspect(|wait| group.wait.add(wait.0));
+        let wait = job.wait().map_or(0.0, Seconds::as_f64);
+        for (most, amount) in
+            [(&mut group.largest, job.core_hours()), (&mut group.longest_queued, wait)]
+        {
+            if amount > most.0 {
+                *most = (amount, job.id.to_string());
+            }
+        }
+        rank(&mut self.largest, job.core_hours(), job);
+        rank(&mut self.longest_queued, wait, job);
+    }
+
+    /// In order of time for a key that is one, else largest first.
+    pub fn rows(&self, priced: bool) -> Vec<Row> {
+        let named = |name: &String| Some(name.clone()).filter(|name| !name.is_empty());
+        let row = |(key, group): (&String, &Group)| Row {
+            key: named(key),
+            jobs: group.totals.jobs,
+            core_hours: group.totals.core_hours,
+            cpu_s: group.cpu_seconds,
+            mean_elapsed_s: group.elapsed.mean(),
+            median_elapsed_s: group.elapsed.percentile(50),
+            p90_elapsed_s: group.elapsed.percentile(90),
+            p99_elapsed_s: group.elapsed.percentile(99),
+            mean_wait_s: group.wait.mean(),
+            median_wait_s: group.wait.percentile(50),
+            p90_wait_s: group.wait.percentile(90),
+            max_wait_s: group.wait.largest(),
+            mean_cores: group.cores as f64 / group.totals.jobs as f64,
+            gib_hours: group.totals.gib_hours,
+            gpu_hours: group.totals.gpu_hours,
+            judged_share: group.totals.judged_share(),
+            cpu_efficiency: group.totals.cpu_efficiency(),
+            mem_efficiency: group.totals.memory_efficiency(),
+            gpu_efficiency: group.totals.gpu_efficiency(),
+            failed: group.failed,
+            energy_kwh: group.energy_joules.map(|joules| joules / 3.6e6),
+            cost: priced.then_some(group.totals.cost),
+            unused_cost: priced.then_some(group.totals.unused_cost),
+            largest_job: named(&group.largest.1),
+            longest_queued_job: named(&group.longest_queued.1),
+        };
+        let mut rows: Vec<_> = self.groups.iter().map(row).collect();
+        if !["day", "week", "month"].contains(&self.by.as_str()) {
+            rows.sort_by(|a, b| b.core_hours.total_cmp(&a.core_hours));
+        }
+        rows
+    }
+}

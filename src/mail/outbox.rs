@@ -1,0 +1,140 @@
+//! Delivers what is queued, so that a crash at any point sends nothing twice.
+//!
+//! `sending` is committed just before a body goes out, and the outcome just after. A message found
+//! still `sending` may have arrived: it becomes `unknown`, and only an administrator resends it.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::settings::address;
+use super::{Outcome, Parcel, Settings};
+use crate::followup::Delivery;
+use crate::model::{Audience, Status, Timestamp, text};
+use crate::store::{Lock, MessageFilter, MessageRow, Store};
+
+/// After this many broken connections in a row the relay is left in peace until the next `send`.
+const MOST_BREAKS: usize = 3;
+
+#[derive(Default)]
+pub struct Delivered {
+    pub sent: usize,
+    /// What an administrator should know.
+    pub problems: Vec<String>,
+    /// Whether the relay could take no more.
+    pub halted: bool,
+}
+
+/// The lock shows that no other process is delivering.
+pub fn deliver(
+    store: &Store,
+    settings: &Settings,
+    state_dir: &Path,
+    _: &Lock,
+    now: Timestamp,
+) -> Result<Delivered> {
+    let mut outcome = Delivered::default();
+    let unknown = store.recover(now)?;
+    let expired = store.expire_queued_before(now - i64::from(settings.expire_after().0), now)?;
+    for (count, status, what) in [
+        (unknown, Status::Unknown, "may or may not have gone out before a crash"),
+        (expired, Status::Expired, "could not be delivered in time"),
+    ] {
+        if count > 0 {
+            outcome.problems.push(format!(
+                "{} {what}; see `jobaudit contacts --all --status {status}`",
+                text::count(count, "message")
+            ));
+        }
+    }
+
+    let mut transport = super::transport(settings, state_dir);
+    let pause =
+        settings.max_per_minute.map_or(Duration::ZERO, |pace| Duration::from_secs(60) / pace.get());
+    let (mut last_attempt, mut breaks, mut withheld) = (None::<Instant>, 0, 0);
+    let queued =
+        || store.messages(&MessageFilter { status: Some(Status::Queued), ..Default::default() });
+    for row in queued()? {
+        // Mail that was queued for real must not slip out during a rehearsal.
+        let allowed = match settings.delivery() {
+            Delivery::Live => true,
+            Delivery::Rehearsal => matches!(row.audience, Audience::Rehearsal | Audience::Admin),
+            _ => false,
+        };
+        withheld += usize::from(!allowed);
+        if !allowed || !original_went_out(store, &row, now)? {
+            continue;
+        }
+        let (Some((_, raw)), Ok(to)) = (store.body(row.id)?, address(&row.address)) else {
+            store.settle(row.id, Status::Failed, "its text or its address is damaged", now)?;
+            continue;
+        };
+        std::thread::sleep(
+            last_attempt.map_or(Duration::ZERO, |last| pause.saturating_sub(last.elapsed())),
+        );
+        last_attempt = Some(Instant::now());
+
+        let attempt = transport.send(&Parcel {
+            row: &row,
+            to: &to,
+            raw: &raw,
+            commit: &|| store.begin_sending(row.id),
+        })?;
+        breaks = if matches!(attempt, Outcome::Interrupted(_) | Outcome::Unknown(_)) {
+            breaks + 1
+        } else {
+            0
+        };
+        outcome.halted = breaks == MOST_BREAKS || matches!(attempt, Outcome::Halted(_));
+        let (status, reply, problem) = match &attempt {
+            Outcome::Sent(reply) => (Status::Sent, reply, None),
+            Outcome::Refused(reply) => (
+                Status::Failed,
+                reply,
+                Some(format!(
+                    "mail to {to} was refused: {reply}. Mend the address, or run `jobaudit send --retry-failed`"
+                )),
+            ),
+            Outcome::Unknown(reply) => (
+                Status::Unknown,
+                reply,
+                Some(format!(
+                    "mail to {to} may or may not have arrived: {reply}. Check the relay's log; `jobaudit send --retry-unknown` sends it again"
+                )),
+            ),
+            Outcome::Deferred(reply) | Outcome::Interrupted(reply) => {
+                (Status::Queued, reply, Some(format!("mail to {to} was put off: {reply}")))
+            }
+            Outcome::Halted(reply) => (Status::Queued, reply, Some(reply.clone())),
+        };
+        store.settle(row.id, status, &text::brief(reply, 500), now)?;
+        tracing::debug!(to = %to, kind = %row.kind, %status, "message {}", row.id);
+        outcome.sent += usize::from(status == Status::Sent);
+        outcome.problems.extend(problem);
+        if outcome.halted {
+            break;
+        }
+    }
+    let waiting = queued()?.len();
+    let left = text::count(waiting, "message");
+    if withheld > 0 {
+        outcome.problems.push(format!(
+            "{left} from before will wait until [mail] is set up to reach users again"
+        ));
+    } else if waiting > 0 {
+        outcome.problems.push(format!("{left} still queued; the next `jobaudit send` tries again"));
+    }
+    Ok(outcome)
+}
+
+/// An owner gets a copy only of a message that the user has.
+fn original_went_out(store: &Store, row: &MessageRow, now: Timestamp) -> Result<bool> {
+    let Some(original) = row.copy_of else { return Ok(true) };
+    let status =
+        store.message(&original.to_string())?.map_or(Status::Expired, |original| original.status);
+    if !status.is_contact() && status != Status::Queued {
+        store.settle(row.id, Status::Expired, "the user's own message did not go out", now)?;
+    }
+    Ok(status.is_contact())
+}
