@@ -11,6 +11,8 @@ CREATE TABLE weeks (
     digested    INTEGER NOT NULL DEFAULT 0,
     summary     TEXT NOT NULL,
     records     TEXT NOT NULL,
+    -- The week that it was audited in, which shows whether it was over.
+    recorded_in TEXT NOT NULL,
     PRIMARY KEY (week, cluster)
 ) STRICT;
 

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::overview::Overview;
 use crate::audit::{self, Run, stem_of};
 use crate::model::{
-    Appraisal, Bytes, Job, NotJudged, Resource, Seconds, State, Timestamp, Totals, text,
+    Appraisal, Bytes, Finding, Job, NotJudged, Resource, Seconds, State, Timestamp, Totals, Unit,
+    text,
 };
-use crate::source::{Query, Source};
-use crate::survey::{Past, Survey, cluster_of, lens, survey};
+use crate::source::{Query, Source, running_usage};
+use crate::survey::{Past, cluster_of, lens, survey};
 
 /// A job as `jobs` lists it.
 #[derive(Clone, Serialize)]
@@ -111,10 +113,9 @@ pub struct FamilyTotals {
     pub totals: Totals,
 }
 
-/// A job, with its family's place in [`Inspection::families`] and what it left idle.
+/// A job, and what it left idle.
 pub struct OwnJob {
     pub record: JobRecord,
-    pub family: usize,
     pub idle_core_hours: f64,
     pub idle_gib_hours: f64,
 }
@@ -126,13 +127,17 @@ pub struct Inspection {
     pub families: Vec<FamilyTotals>,
     /// With their clusters.
     pub appraisals: Vec<(String, Appraisal)>,
-    pub surveys: Vec<Survey>,
+    /// Only its records, period, summary and notes are filled.
+    pub overview: Overview,
     places: foldhash::HashMap<(String, u32, Option<Bytes>, u32), usize>,
 }
 
 impl Inspection {
     pub const MOST_JOBS: usize = 250_000;
     const MOST_FAMILIES: usize = 2000;
+    /// Each question goes to every node of a job.
+    const MOST_ASKED_AFTER: usize = 10;
+    const SMALLEST_FLOOD: u64 = 20;
 
     /// Reads and judges the jobs that the query picks.
     pub fn read(
@@ -158,7 +163,7 @@ impl Inspection {
             },
         )?;
         self.appraisals.append(&mut appraisals);
-        self.surveys.push(survey);
+        self.overview.add(survey);
         Ok(())
     }
 
@@ -188,11 +193,37 @@ impl Inspection {
             let (idle_core_hours, idle_gib_hours) = (own.idle_core_hours(), own.idle_gib_hours());
             self.jobs.push(OwnJob {
                 record: JobRecord::new(cluster, run),
-                family,
                 idle_core_hours,
                 idle_gib_hours,
             });
         }
+    }
+
+    /// Slurm records a step's usage when it ends; for those under way it must be asked.
+    pub fn add_running_usage(&mut self, source: &Source) {
+        let running = self
+            .jobs
+            .iter_mut()
+            .map(|job| &mut job.record)
+            .filter(|job| job.state == State::Running);
+        for job in running.filter(|_| source.settings.is_live()).take(Self::MOST_ASKED_AFTER) {
+            // Without them, the ended steps alone would make it look idle.
+            let (cpu, memory) = running_usage(&source.settings, &job.id)
+                .inspect_err(|error| tracing::info!("no live figures: {error:#}"))
+                .unwrap_or_default();
+            job.cpu_s = cpu.map(|cpu| cpu + job.cpu_s.unwrap_or(0.0));
+            job.mem_peak_bytes = memory.and(memory.max(job.mem_peak_bytes));
+            let held = job.elapsed_s.as_f64() * f64::from(job.physical_cores.unwrap_or(0));
+            job.cpu_efficiency = job.cpu_s.and_then(|cpu| text::ratio(cpu, held));
+            job.mem_efficiency =
+                job.mem_peak_bytes.zip(job.mem_bytes).map(|(peak, held)| peak.gib() / held.gib());
+        }
+    }
+
+    /// The findings of an audit with no floors, less those that only mean something in numbers.
+    pub fn findings_on_own_merits(&self) -> impl Iterator<Item = &Finding> {
+        let all = self.appraisals.iter().flat_map(|(_, own)| &own.findings);
+        all.filter(|finding| finding.unit != Unit::Jobs || finding.jobs >= Self::SMALLEST_FLOOD)
     }
 
     pub fn totals(&self) -> Totals {

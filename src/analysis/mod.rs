@@ -6,4 +6,5 @@ pub mod dossier;
 mod histogram;
 pub mod impact;
 pub mod inspect;
+pub mod overview;
 pub mod stats;

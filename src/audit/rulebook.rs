@@ -81,7 +81,7 @@ impl Tuned {
         let mut exclude = common.exclude;
         if let Some(exclude) = &mut exclude {
             for list in std::mem::take(&mut exclude.nodes) {
-                hostlist::each(&list, |host| drop(exclude.nodes.insert(host.to_owned())))
+                hostlist::each(&list, |host| exclude.nodes.extend([host.to_owned()]))
                     .map_err(|error| format!("`exclude` has the nodes `{list}`: {error}"))?;
             }
         }

@@ -1,6 +1,7 @@
 //! TOML to one validated value, built from the settings that each module and rule owns.
 
 mod locate;
+mod starting;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,14 +9,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
 
+pub use starting::starting;
+
 use crate::audit::{self, Rulebook};
 use crate::model::{Calendar, Prices, Seconds, hostlist};
 use crate::source::{ClusterSettings, Format, read_text};
 use crate::{followup, mail, notice};
 
 pub const DEFAULT_PATH: &str = "/etc/jobaudit/config.toml";
-/// Every key, explained.
-pub const EXAMPLE: &str = include_str!("../../config/config.toml");
 /// Follow-up looks back 12 weeks.
 const SHORTEST_RETENTION: Seconds = Seconds(16 * 7 * 86_400);
 
@@ -147,6 +148,14 @@ impl Config {
             followup: file.followup,
             mail: file.mail,
         })
+    }
+
+    /// Beside the report, unless the site names a place.
+    pub fn metrics_path(&self) -> Option<PathBuf> {
+        self.metrics_file.clone().or(self
+            .report_dir
+            .as_ref()
+            .map(|folder| folder.join(crate::report::metrics::FILE_NAME)))
     }
 
     pub fn wording<'a>(&'a self, templates: &'a notice::Templates) -> notice::Wording<'a> {

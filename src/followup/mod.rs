@@ -47,6 +47,10 @@ named! {
 }
 
 impl Delivery {
+    pub fn moves_cases(self) -> bool {
+        matches!(self, Self::Live | Self::NoMail | Self::CatchUp)
+    }
+
     pub fn writes(self) -> bool {
         self <= Self::Preview
     }

@@ -15,7 +15,7 @@ use lettre::Address;
 pub use addresses::{Directory, Owners};
 pub use compose::queue;
 pub use local::{preview, remove_files};
-pub use outbox::{Delivered, deliver};
+pub use outbox::{backlog, deliver, recover};
 pub use settings::{Settings, TransportKind};
 
 /// How one attempt to hand a message over ended. Each holds the relay's word, or ours.

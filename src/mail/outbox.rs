@@ -26,43 +26,58 @@ pub struct Delivered {
     pub halted: bool,
 }
 
-/// The lock shows that no other process is delivering.
+fn tell(count: usize, what: &str, status: Status) -> Option<String> {
+    (count > 0).then(|| {
+        format!(
+            "{} {what}; see `jobaudit contacts --all --status {status}`",
+            text::count(count, "message")
+        )
+    })
+}
+
+fn queued(store: &Store) -> Result<Vec<MessageRow>> {
+    store.messages(&MessageFilter { status: Some(Status::Queued), ..Default::default() })
+}
+
+/// Settles what a crash left half sent. The lock shows that no other process is delivering.
+pub fn recover(store: &Store, _: &Lock, now: Timestamp) -> Result<Option<String>> {
+    Ok(tell(store.recover(now)?, "may or may not have gone out before a crash", Status::Unknown))
+}
+
+/// What is still waiting, if anything is.
+pub fn backlog(store: &Store, settings: &Settings) -> Result<Option<String>> {
+    let what = match settings.delivery() {
+        Delivery::Live => "still queued, which the next `jobaudit send` will try again",
+        _ => "still queued. Mail for users waits while [mail] is unset or has redirect_to",
+    };
+    Ok(tell(queued(store)?.len(), what, Status::Queued))
+}
+
+/// Tries each queued message from number `from_id` on, once.
 pub fn deliver(
     store: &Store,
     settings: &Settings,
     state_dir: &Path,
     _: &Lock,
+    from_id: i64,
     now: Timestamp,
 ) -> Result<Delivered> {
     let mut outcome = Delivered::default();
-    let unknown = store.recover(now)?;
     let expired = store.expire_queued_before(now - i64::from(settings.expire_after().0), now)?;
-    for (count, status, what) in [
-        (unknown, Status::Unknown, "may or may not have gone out before a crash"),
-        (expired, Status::Expired, "could not be delivered in time"),
-    ] {
-        if count > 0 {
-            outcome.problems.push(format!(
-                "{} {what}; see `jobaudit contacts --all --status {status}`",
-                text::count(count, "message")
-            ));
-        }
-    }
+    outcome.problems.extend(tell(expired, "could not be delivered in time", Status::Expired));
 
     let mut transport = super::transport(settings, state_dir);
     let pause =
         settings.max_per_minute.map_or(Duration::ZERO, |pace| Duration::from_secs(60) / pace.get());
-    let (mut last_attempt, mut breaks, mut withheld) = (None::<Instant>, 0, 0);
-    let queued =
-        || store.messages(&MessageFilter { status: Some(Status::Queued), ..Default::default() });
-    for row in queued()? {
+    let (mut last_attempt, mut breaks) = (None::<Instant>, 0);
+    for row in queued(store)?.into_iter().filter(|row| row.id >= from_id) {
         // Mail that was queued for real must not slip out during a rehearsal.
         let allowed = match settings.delivery() {
             Delivery::Live => true,
             Delivery::Rehearsal => matches!(row.audience, Audience::Rehearsal | Audience::Admin),
             _ => false,
         };
-        withheld += usize::from(!allowed);
+
         if !allowed || !original_went_out(store, &row, now)? {
             continue;
         }
@@ -115,15 +130,6 @@ pub fn deliver(
         if outcome.halted {
             break;
         }
-    }
-    let waiting = queued()?.len();
-    let left = text::count(waiting, "message");
-    if withheld > 0 {
-        outcome.problems.push(format!(
-            "{left} from before will wait until [mail] is set up to reach users again"
-        ));
-    } else if waiting > 0 {
-        outcome.problems.push(format!("{left} still queued; the next `jobaudit send` tries again"));
     }
     Ok(outcome)
 }

@@ -215,6 +215,14 @@ pub struct Standing {
     pub min_share: f64,
 }
 
+impl Standing {
+    /// 1 or more once both floors are reached.
+    pub fn nearness(&self) -> f64 {
+        let part = |value, floor| ratio(value, floor).unwrap_or(f64::MAX);
+        part(self.waste, self.min_waste).min(part(self.share, self.min_share))
+    }
+}
+
 /// One user's week on one cluster.
 #[derive(Clone, Debug)]
 pub struct Appraisal {

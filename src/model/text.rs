@@ -64,6 +64,11 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// A percentage, or a dash where it is unknown.
+pub fn share(share: Option<f64>) -> String {
+    share.map_or("-".into(), percent)
+}
+
 /// `1 job`, `2,000 jobs`.
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(0);

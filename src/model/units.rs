@@ -10,7 +10,6 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 pub struct Bytes(pub u64);
 
 impl Bytes {
-    pub const KIB: Self = Self(1 << 10);
     pub const MIB: Self = Self(1 << 20);
     pub const GIB: Self = Self(1 << 30);
     /// One exbibyte. Anything larger is a wrapped counter, not a measurement.
@@ -100,7 +99,6 @@ pub struct Seconds(pub u32);
 impl Seconds {
     pub const MINUTE: Self = Self(60);
     pub const HOUR: Self = Self(3600);
-    pub const DAY: Self = Self(86_400);
     /// Ten years. No job runs longer, so a larger figure is a wrapped counter.
     const LONGEST: f64 = 3650.0 * 86_400.0;
 
@@ -174,7 +172,7 @@ mod tests {
             ("4 GiB", 4_294_967_296),
             ("7", 7168),
         ] {
-            assert_eq!(Bytes::parse(text, Bytes::KIB), Some(Bytes(bytes)), "{text}");
+            assert_eq!(Bytes::parse(text, Bytes(1024)), Some(Bytes(bytes)), "{text}");
         }
         for text in ["", "G", "-4G", "4X", "1.2.3M", "18446744073709551615K", "16?"] {
             assert_eq!(Bytes::parse(text, Bytes(1)), None, "{text}");

@@ -5,10 +5,9 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::templates::layout::Grid;
-use super::{Wording, quantity, restriction};
+use super::{Wording, quantity, restriction, waste_in};
 use crate::analysis::digest::{AccountMonth, Digest};
-use crate::audit::rules;
-use crate::model::text::{self, amount, count, printable};
+use crate::model::text::{self, amount, count, printable, share};
 use crate::model::{Case, Kind, Message, Totals};
 use crate::store::{WeekRow, WeekStatus};
 
@@ -47,46 +46,19 @@ fn table<const N: usize>(
     Section { title, items, grid: Grid::new(head, rows) }
 }
 
-fn share(share: Option<f64>) -> String {
-    share.map_or("-".into(), text::percent)
-}
-
-fn waste_of(case: &Case, waste: f64) -> String {
-    rules::named(&case.rule).map_or(amount(waste), |rule| quantity(waste, rule.unit))
-}
-
-fn stopped(row: &WeekRow) -> Option<Item> {
-    let (cluster, week, cause) = (&row.cluster, row.week, row.cause.as_ref()?);
-    let what = if row.status == WeekStatus::Fused {
-        "blew the fuse, and nobody was written to"
-    } else {
-        "is empty"
-    };
-    Some(item(format!(
-        "{week} on {cluster} {what}: {cause}. Once that is mended: jobaudit run --week {week} --force"
-    )))
-}
-
 fn needs_action(digest: &Digest) -> Section {
-    let mut items: Vec<_> = digest.weeks.iter().filter_map(stopped).collect();
+    let mut items: Vec<_> = digest.weeks.iter().filter_map(WeekRow::trouble).map(item).collect();
     for case in &digest.escalated {
         let Case { user, rule, cluster, opened, since, .. } = case;
-        let (then, now) = (waste_of(case, case.opening_waste), waste_of(case, case.latest_waste));
+        let (then, now) =
+            (waste_in(&case.rule, case.opening_waste), waste_in(&case.rule, case.latest_waste));
         let mut escalation = item(format!(
-            "{user} is escalated for {rule} on {cluster}, since {since}: {then} a week when first written to ({opened}), and {now} now."
+            "{user} is escalated for {rule} on {cluster}, since {since}: {then} a week when first written to ({opened}), and {now} now. The evidence: jobaudit user {user}"
         ));
         let commands =
             digest.schedulers.get(cluster).and_then(|scheduler| restriction(*scheduler, user));
         if let Some(commands) = commands.filter(|_| *since == digest.week) {
-            escalation.code =
-                [format!("jobaudit user {user}"), "# To restrict them:".into()].into();
-            escalation.code.extend(
-                commands
-                    .restrict
-                    .into_iter()
-                    .chain(["# To undo that:".into()])
-                    .chain(commands.undo),
-            );
+            escalation.code = commands.script();
         }
         items.push(escalation);
     }
@@ -226,8 +198,8 @@ impl Wording<'_> {
                     [
                         case.user.clone(),
                         case.rule.clone(),
-                        waste_of(case, case.opening_waste),
-                        waste_of(case, case.latest_waste),
+                        waste_in(&case.rule, case.opening_waste),
+                        waste_in(&case.rule, case.latest_waste),
                     ]
                 }),
             ),

@@ -11,10 +11,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-pub use restrict::{Restriction, restriction};
-pub use syntax::lines;
-pub use templates::{Templates, built_in, layout};
-pub use topic::{Topic, quantity};
+pub use restrict::restriction;
+pub use syntax::{lines, options};
+pub use templates::{Templates, built_in};
+pub use topic::{FAMILIES_IN_A_MESSAGE, Topic, job_name, quantity, waste_in};
 
 use crate::model::{
     Decision, Finding, Kind, Message, Prices, Reason, Setback, Shortage, Week, text,

@@ -14,6 +14,19 @@ pub struct Restriction {
     pub undo: Vec<String>,
 }
 
+impl Restriction {
+    /// Both, with a comment above each.
+    pub fn script(&self) -> Vec<String> {
+        [
+            &["# To restrict them:".into()],
+            &self.restrict[..],
+            &["# To undo that:".into()],
+            &self.undo,
+        ]
+        .concat()
+    }
+}
+
 /// `None` for a trace, and for a name that could be taken for more than a name.
 pub fn restriction(scheduler: Scheduler, user: &str) -> Option<Restriction> {
     // Some schedulers read these as "everybody".

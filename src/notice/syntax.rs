@@ -221,7 +221,8 @@ impl Wanted<'_> {
     }
 }
 
-fn options(request: &Request, change: &Change, many_tasks: bool) -> Vec<String> {
+/// The options alone, with no `#SBATCH` or the like before them.
+pub fn options(request: &Request, change: &Change, many_tasks: bool) -> Vec<String> {
     let wanted = Wanted {
         request,
         change,

@@ -10,7 +10,7 @@ use crate::audit::rules;
 use crate::model::{Advice, Case, Example, Finding, Firmness, Unit, text};
 
 /// A message is for acting on; `jobaudit me` has the rest.
-const FAMILIES_IN_A_MESSAGE: usize = 3;
+pub const FAMILIES_IN_A_MESSAGE: usize = 3;
 const JOBS_IN_A_MESSAGE: usize = 3;
 const HOURS_A_WEEK: f64 = 168.0;
 
@@ -53,6 +53,11 @@ pub fn quantity(amount: f64, unit: Unit) -> String {
         Unit::Jobs => text::count(amount as u64, "job"),
         _ => format!("{} {unit}", text::amount(amount)),
     }
+}
+
+/// The same, in a rule's unit. A case can outlive its rule, and then has none.
+pub fn waste_in(rule: &str, amount: f64) -> String {
+    rules::named(rule).map_or(text::amount(amount), |definition| quantity(amount, definition.unit))
 }
 
 pub fn job_name(name: &str) -> String {
@@ -179,16 +184,14 @@ impl Wording<'_> {
     }
 
     pub(super) fn improvement(&self, case: &Case) -> Result<Value> {
-        // A case can outlive its rule.
-        let unit = rules::named(&case.rule).map_or(Unit::UnitHours, |definition| definition.unit);
         let cluster = text::printable(&case.cluster);
         Ok(json!({
             "rule": case.rule,
             "cluster": cluster,
             "title": self.part(&case.rule, "title", json!({ "cluster": cluster })).unwrap_or(case.rule.clone()),
             "dates": case.opened.dates(),
-            "before": quantity(case.opening_waste, unit),
-            "after": quantity(case.latest_waste, unit),
+            "before": waste_in(&case.rule, case.opening_waste),
+            "after": waste_in(&case.rule, case.latest_waste),
         }))
     }
 }

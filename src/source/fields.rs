@@ -85,7 +85,7 @@ fn each_block(bytes: &[u8], mut visit: impl FnMut(u32, &[u8; 64])) {
 fn matches(block: &[u8; 64], byte: u8) -> u64 {
     let lanes = block.as_chunks::<16>().0.iter().enumerate();
     lanes.fold(0, |mask, (index, lane)| {
-        let found = u8x16::new(*lane).simd_eq(u8x16::splat(byte)).to_bitmask();
+        let found = u8x16::from_array(*lane).simd_eq(u8x16::splat(byte)).to_bitmask();
         mask | u64::from(found) << (16 * index)
     })
 }

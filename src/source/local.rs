@@ -35,3 +35,11 @@ pub fn find() -> Option<ClusterSettings> {
     let logs = Path::new(shared.trim_matches('"')).join("**/logdir/lsb.acct*");
     cluster(Format::Lsf, vec![logs], &[&["lshosts", "-w"]])
 }
+
+/// Gives a cluster the name that Slurm has for it, or else that of its format.
+pub fn named(cluster: ClusterSettings) -> ClusterSettings {
+    let from_slurm =
+        cluster.asks_slurm().then(|| super::slurm::live::cluster_name(&cluster)).flatten();
+    let name = from_slurm.or(cluster.format.map(|format| format.to_string())).unwrap_or_default();
+    ClusterSettings { name, ..cluster }
+}

@@ -30,7 +30,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 pub use listing::Site;
-pub use open::read_text;
+pub use open::{copy_if_pipe, read_text};
 pub use records::{Records, Skip};
 pub use settings::{ClusterSettings, Format};
 pub use slurm::live::running_usage;

@@ -107,3 +107,15 @@ pub fn read_text(path: &Path) -> Result<String> {
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
+
+/// A temporary copy of what can be read only once.
+pub fn copy_if_pipe(path: &Path) -> Result<Option<tempfile::NamedTempFile>> {
+    if path != Path::new("-")
+        && !path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+    {
+        return Ok(None);
+    }
+    let mut copy = tempfile::NamedTempFile::new()?;
+    io::copy(&mut open(path)?.reader, &mut copy)?;
+    Ok(Some(copy))
+}

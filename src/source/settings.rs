@@ -111,6 +111,10 @@ impl ClusterSettings {
     /// What a cluster is recorded as when the site gives it no name.
     pub const UNNAMED: &str = "default";
 
+    pub fn reads_standard_input(&self) -> bool {
+        self.files.iter().any(|path| path.as_os_str() == "-")
+    }
+
     /// Whether it is a Slurm cluster with no files to read.
     pub fn asks_slurm(&self) -> bool {
         self.is_live() && self.format.is_none_or(|format| format == Format::Slurm)

@@ -220,8 +220,23 @@ impl Store {
         self.expire("user IS NOT NULL AND week < ?1", week, "a later week was audited first", now)
     }
 
-    pub fn withdraw_queued(&self, user: &str, now: Timestamp) -> Result<usize> {
-        self.expire("user = ?1", user, "withdrawn by an administrator", now)
+    pub(super) fn withdraw_queued(
+        &self,
+        user: &str,
+        rule: Option<&str>,
+        covers: impl Fn(Week) -> bool,
+        now: Timestamp,
+    ) -> Result<usize> {
+        let queued = self.messages(&MessageFilter {
+            user: Some(user),
+            rule,
+            status: Some(Status::Queued),
+            ..Default::default()
+        })?;
+        let covered = queued.iter().filter(|message| covers(message.week));
+        covered
+            .map(|message| self.expire("id = ?1", message.id, "withdrawn by an administrator", now))
+            .sum()
     }
 
     /// Queues `unknown` or `failed` messages again, and returns how many. Only those about the

@@ -46,7 +46,8 @@ pub struct Note {
 }
 
 impl Store {
-    pub fn add_exemption(&self, e: &Exemption) -> Result<()> {
+    /// Also withdraws the queued messages that it covers, and returns how many.
+    pub fn add_exemption(&self, e: &Exemption) -> Result<usize> {
         let values = params![
             e.user,
             e.rule,
@@ -55,7 +56,10 @@ impl Store {
             e.author,
             e.added_at
         ];
-        self.run("INSERT INTO exemptions VALUES (?, ?, ?, ?, ?, ?, NULL)", values).map(drop)
+        self.atomically(|| {
+            self.run("INSERT INTO exemptions VALUES (?, ?, ?, ?, ?, ?, NULL)", values)?;
+            self.withdraw_queued(&e.user, e.rule.as_deref(), |week| e.covers(week), e.added_at)
+        })
     }
 
     /// Ends a user's exemptions from one rule, or all of them. They stay on record.
@@ -82,6 +86,29 @@ impl Store {
     pub fn add_note(&self, note: &Note) -> Result<()> {
         let values = params![note.user, note.kind, note.text, note.author, note.added_at];
         self.run("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    /// Closes the open cases of the note's user and adds the note, if there are any. Returns how many.
+    pub fn close_cases(
+        &self,
+        note: &Note,
+        rule: Option<&str>,
+        cluster: Option<&str>,
+    ) -> Result<usize> {
+        self.atomically(|| {
+            let closed = self.run(
+                "UPDATE cases SET stage = 'closed', since = max(since, coalesce((SELECT max(week) FROM weeks), ''))
+                 WHERE user = ?1 AND (?2 IS NULL OR rule = ?2) AND (?3 IS NULL OR cluster = ?3)
+                 AND stage IN ('notified', 'reminded', 'final', 'escalated')",
+                params![note.user, rule, cluster],
+            )?;
+            if closed > 0 {
+                // A queued reminder would open the case again.
+                self.withdraw_queued(&note.user, rule, |_| true, note.added_at)?;
+                self.add_note(note)?;
+            }
+            Ok(closed)
+        })
     }
 
     /// Oldest first.

@@ -27,10 +27,33 @@ pub struct WeekRow {
     /// Why it is fused or empty.
     pub cause: Option<String>,
     pub recorded_at: Timestamp,
+    pub recorded_in: Week,
     /// Whether administrators have been told of it.
     pub digested: bool,
     pub summary: WeekSummary,
     pub records: Records,
+}
+
+impl WeekStatus {
+    /// A fused or empty week counts neither way, and blocks no other.
+    pub fn counts(self) -> bool {
+        self <= Self::Partial
+    }
+}
+
+impl WeekRow {
+    /// What administrators are told of a week that does not count.
+    pub fn trouble(&self) -> Option<String> {
+        let (cluster, week, cause) = (&self.cluster, self.week, self.cause.as_ref()?);
+        let what = if self.status == WeekStatus::Fused {
+            "blew the fuse, so nobody was written to"
+        } else {
+            "is empty"
+        };
+        Some(format!(
+            "{week} on {cluster} {what}: {cause}. Once that is mended: jobaudit run --week {week} --force"
+        ))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +70,6 @@ pub struct UsageFilter<'a> {
     pub first: Week,
     pub last: Week,
     pub user: Option<&'a str>,
-    pub account: Option<&'a str>,
 }
 
 impl UsageFilter<'_> {
@@ -57,7 +79,7 @@ impl UsageFilter<'_> {
     }
 
     pub fn weeks(first: Week, last: Week) -> Self {
-        Self { first, last, user: None, account: None }
+        Self { first, last, user: None }
     }
 }
 
@@ -102,7 +124,7 @@ impl Store {
     /// In order of week.
     pub fn weeks(&self) -> Result<Vec<WeekRow>> {
         let sql =
-            "SELECT week, cluster, status, delivery, cause, recorded_at, digested, summary, records
+            "SELECT week, cluster, status, delivery, cause, recorded_at, digested, summary, records, recorded_in
                    FROM weeks ORDER BY week, cluster";
         self.rows(sql, [], |row| {
             Ok(WeekRow {
@@ -115,6 +137,7 @@ impl Store {
                 digested: row.get(6)?,
                 summary: json(row, 7)?,
                 records: json(row, 8)?,
+                recorded_in: row.get(9)?,
             })
         })
     }
@@ -129,7 +152,7 @@ impl Store {
             )?;
         }
         self.run(
-            "INSERT OR REPLACE INTO weeks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO weeks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 week,
                 cluster,
@@ -139,7 +162,8 @@ impl Store {
                 row.recorded_at,
                 row.digested,
                 Json(&row.summary),
-                Json(&row.records)
+                Json(&row.records),
+                row.recorded_in
             ],
         )?;
         for own in appraisals {
@@ -237,10 +261,10 @@ impl Store {
         let user = if filter.user.is_some() { "user = ?3" } else { "?3 IS NULL" };
         let sql = format!(
             "SELECT {first}, {second}, {TOTALS} FROM weeks CROSS JOIN usage USING (week, cluster)
-             WHERE weeks.week BETWEEN ?1 AND ?2 AND status != 'fused' AND {user} AND (?4 IS NULL OR account = ?4)
+             WHERE weeks.week BETWEEN ?1 AND ?2 AND status != 'fused' AND {user}
              GROUP BY 1, 2 ORDER BY 1, 2"
         );
-        let values = params![filter.first, filter.last, filter.user, filter.account];
+        let values = params![filter.first, filter.last, filter.user];
         self.rows(&sql, values, |row| Ok((row.get(0)?, row.get(1)?, totals(row, 2)?)))
     }
 

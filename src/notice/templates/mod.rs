@@ -19,7 +19,7 @@ macro_rules! built_in {
 }
 
 /// Those that end in `.html` escape what they are given.
-const MESSAGES: &[(&str, &str)] = built_in![
+const GENERAL: &[(&str, &str)] = built_in![
     "notice.txt",
     "notice.html",
     "reminder.txt",
@@ -45,6 +45,9 @@ const MESSAGES: &[(&str, &str)] = built_in![
     "parts/sections.html",
     "parts/grid.html",
     "parts/code.html",
+    "report/page.html",
+    "report/chart.html",
+    "report/table.html",
 ];
 
 pub struct Templates {
@@ -57,7 +60,7 @@ pub struct Templates {
 /// Every template's name and built-in text. Its file is the name and `.hbs`.
 pub fn built_in() -> impl Iterator<Item = (String, &'static str)> {
     let of_rules = rules::ALL.iter().map(|rule| (format!("rules/{}", rule.name), rule.template));
-    MESSAGES.iter().map(|(name, text)| ((*name).to_owned(), *text)).chain(of_rules)
+    GENERAL.iter().map(|(name, text)| ((*name).to_owned(), *text)).chain(of_rules)
 }
 
 impl Templates {
@@ -95,7 +98,7 @@ impl Templates {
         self.replaced.iter().map(|(_, file)| file.as_str())
     }
 
-    fn render(&self, name: &str, variables: &Value) -> Result<String> {
+    pub fn render(&self, name: &str, variables: &Value) -> Result<String> {
         let registry = if name.ends_with(".html") { &self.html } else { &self.text };
         registry.render(name, variables).map_err(|error| {
             let name = error.template_name.as_deref().unwrap_or(name);
@@ -144,7 +147,7 @@ fn refuse_strays(folder: &Path) -> Result<()> {
     folder.read_dir().with_context(|| {
         format!("cannot read templates_dir, {}; check the path", folder.display())
     })?;
-    for inside in ["", "parts/", "rules/"] {
+    for inside in ["", "parts/", "report/", "rules/"] {
         for entry in folder.join(inside).read_dir().into_iter().flatten().flatten() {
             let file = format!("{inside}{}", entry.file_name().to_string_lossy());
             if file

@@ -54,6 +54,13 @@ pub fn installed_version(settings: &ClusterSettings) -> Option<String> {
     printed.starts_with("slurm").then_some(printed)
 }
 
+pub fn cluster_name(settings: &ClusterSettings) -> Option<String> {
+    let printed =
+        command::output(slurm("scontrol", settings).args(["show", "config"]), Seconds(10)).ok()?;
+    let line = printed.lines().find(|line| line.starts_with("ClusterName"))?;
+    Some(line.split_once('=')?.1.trim().to_owned())
+}
+
 /// A delimiter that no job name holds, as it was not chosen until now. With it, a name cannot
 /// pass for a column or a row.
 fn unguessable_delimiter() -> String {
