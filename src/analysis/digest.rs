@@ -35,7 +35,7 @@ impl Digest {
         let schedulers = schedulers(&weeks);
         weeks.retain(|row| row.week == week || !row.digested);
         let mut findings = store.findings_in(week)?;
-        findings.sort_by(|a, b| b.action.cmp(&a.action).then(b.severity.total_cmp(&a.severity)));
+        findings.sort_by(Finding::worst_first);
 
         // Last week's messages may have expired or been refused since its digest.
         let recent = store.messages(&MessageFilter {

@@ -50,8 +50,7 @@ impl Overview {
                 self.users.entry(own.user).or_default().add(&own.totals);
                 Ok(())
             })?;
-        self.findings
-            .sort_by(|a, b| b.action.cmp(&a.action).then(b.severity.total_cmp(&a.severity)));
+        self.findings.sort_by(Finding::worst_first);
         self.add(found);
         Ok(())
     }

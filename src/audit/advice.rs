@@ -55,15 +55,18 @@ pub fn largest_need<'p>(peaks: impl Iterator<Item = &'p Peak>) -> Option<Bytes> 
     peaks.filter_map(|peak| peak.peak.max(peak.memory.filter(|_| peak.out_of_memory))).max()
 }
 
-/// Rounds a total so that the figure written for each core or node has two significant digits.
+/// Rounds a total so that the figure written for each core or node is whole GiB, or has
+/// two significant digits.
 fn round_with(round: fn(f64) -> f64, total: Bytes, request: &Request) -> Bytes {
     let parts = f64::from(
         if request.memory_request.per_core { request.cores } else { request.nodes }.max(1),
     );
     let each = (total.0 as f64 / parts).max(1.0);
-    let whole_gib = (each / Bytes::GIB.0 as f64).fract() == 0.0;
+    if (each / Bytes::GIB.0 as f64).fract() == 0.0 {
+        return total;
+    }
     let units = [Bytes::GIB, Bytes::MIB].map(|unit| unit.0 as f64);
-    let unit = units.into_iter().find(|unit| each >= 8.0 * unit || whole_gib).unwrap_or(1024.0);
+    let unit = units.into_iter().find(|unit| each >= 8.0 * unit).unwrap_or(1024.0);
     let step = unit * 10f64.powf(((each / unit).log10().floor() - 1.0).max(0.0));
     Bytes((round(each / step) * step * parts) as u64)
 }

@@ -196,6 +196,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Stronger actions first, then larger waste.
+    pub fn worst_first(a: &Self, b: &Self) -> std::cmp::Ordering {
+        b.action.cmp(&a.action).then(b.severity.total_cmp(&a.severity))
+    }
+
     /// Whether jobs submitted after `week` reach the floor by themselves.
     pub fn holds_since(&self, week: Week) -> bool {
         let newer = self.waste_by_age.iter().filter(|(age, _)| i32::from(*age) < self.week - week);

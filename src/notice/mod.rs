@@ -14,7 +14,7 @@ use serde_json::json;
 pub use restrict::restriction;
 pub use syntax::{lines, options};
 pub use templates::{Templates, built_in};
-pub use topic::{FAMILIES_IN_A_MESSAGE, Topic, job_name, quantity, waste_in};
+pub use topic::{FAMILIES_IN_A_MESSAGE, Topic, family_name, job_name, quantity, waste_in};
 
 use crate::model::{
     Decision, Finding, Kind, Message, Prices, Reason, Setback, Shortage, Week, text,

@@ -64,6 +64,15 @@ pub fn job_name(name: &str) -> String {
     if name.is_empty() { "(no name)".into() } else { text::brief(name, 40) }
 }
 
+/// The name of one of its jobs, with `*` for the part that varies.
+pub fn family_name(advice: &Advice) -> String {
+    match advice.name.strip_prefix(&advice.family) {
+        _ if advice.jobs == 1 || advice.family == advice.name => job_name(&advice.name),
+        Some(_) if !advice.family.is_empty() => format!("{}*", job_name(&advice.family)),
+        _ => format!("{} and the like", job_name(&advice.name)),
+    }
+}
+
 fn worst_jobs(finding: &Finding) -> Grid {
     let jobs = &finding.worst_jobs[..finding.worst_jobs.len().min(JOBS_IN_A_MESSAGE)];
     let of = |used: Option<String>, held: Option<String>| {
@@ -166,11 +175,7 @@ impl Wording<'_> {
         }
         let frees = advice.frees > 0.0 && finding.unit != Unit::Jobs;
         Ok(Family {
-            name: if advice.family == "*" {
-                format!("{} and others", job_name(&advice.name))
-            } else {
-                job_name(&advice.name)
-            },
+            name: family_name(advice),
             jobs: text::count(advice.jobs, "job"),
             text: self.part(&finding.rule, "advice", variables)?,
             now: syntax::present(request, change, advice.many_tasks),

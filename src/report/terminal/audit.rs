@@ -1,5 +1,7 @@
 //! What `audit` prints.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::{Screen, Table, or_dash};
@@ -57,9 +59,11 @@ pub fn remedy(finding: &Finding) -> String {
     let Some(advice) = finding.advice.first() else { return String::new() };
     let options = match advice.change.bundle {
         Some(bundle) => format!("bundle {bundle} a job"),
-        None => notice::options(&advice.request, &advice.change, advice.many_tasks).join(" "),
+        None => notice::options(&advice.request, &advice.change, advice.many_tasks)
+            .join(" ")
+            .replace("--ntasks=1 ", ""),
     };
-    let name = notice::job_name(&advice.name);
+    let name = notice::family_name(advice);
     if options.is_empty() {
         format!("{name}: {}", advice.cause.replace('-', " "))
     } else {
@@ -67,15 +71,32 @@ pub fn remedy(finding: &Finding) -> String {
     }
 }
 
+/// Each user and rule once, by their latest finding, with how many weeks had one.
+fn latest_of_each(findings: &[Finding]) -> Vec<(&Finding, usize)> {
+    let mut latest = BTreeMap::<_, (&Finding, usize)>::new();
+    for finding in findings {
+        let (known, weeks) =
+            latest.entry((&finding.cluster, &finding.user, &finding.rule)).or_insert((finding, 0));
+        (*known, *weeks) = (if finding.week > known.week { finding } else { *known }, *weeks + 1);
+    }
+    let mut rows: Vec<_> = latest.into_values().collect();
+    rows.sort_by(|a, b| Finding::worst_first(a.0, b.0));
+    rows
+}
+
 fn findings(screen: &mut Screen, overview: &Overview, prices: &Prices, all: bool) -> Result<()> {
+    let mut rows = latest_of_each(&overview.findings);
+    let repeats = rows.len() < overview.findings.len() && !all;
+    if all {
+        rows = overview.findings.iter().map(|finding| (finding, 1)).collect();
+    }
     let most = if all { usize::MAX } else { FINDINGS_SHOWN };
-    let (several_weeks, several_clusters) =
-        (overview.first < overview.last, overview.clusters.len() > 1);
     let only_if = |wanted: bool, text: String| if wanted { text } else { String::new() };
     let headings = [
         "USER",
         "CLUSTER?",
         "WEEK?",
+        ">WEEKS?",
         "RULE",
         ">WASTE",
         "ACTION",
@@ -84,11 +105,12 @@ fn findings(screen: &mut Screen, overview: &Overview, prices: &Prices, all: bool
         ">JOBS?",
         ">SHARE?",
     ];
-    let row = |f: &Finding| {
+    let row = |(f, weeks): &(&Finding, usize)| {
         vec![
             f.user.clone(),
-            only_if(several_clusters, f.cluster.clone()),
-            only_if(several_weeks, f.week.to_string()),
+            only_if(overview.clusters.len() > 1, f.cluster.clone()),
+            only_if(overview.first < overview.last, f.week.to_string()),
+            only_if(repeats, weeks.to_string()),
             f.rule.clone(),
             quantity(f.waste, f.unit),
             f.action.to_string(),
@@ -98,11 +120,11 @@ fn findings(screen: &mut Screen, overview: &Overview, prices: &Prices, all: bool
             percent(f.share),
         ]
     };
-    screen.heading(format!("{}, worst first", count(overview.findings.len(), "finding")))?;
-    screen.table(&Table::new(&headings).with(overview.findings.iter().take(most).map(row)))?;
-    if overview.findings.len() > most {
-        screen
-            .say(format!("... and {} more; --all shows them.", overview.findings.len() - most))?;
+    let which = if repeats { "; the latest of each user and rule" } else { "" };
+    screen.heading(format!("{}{which}, worst first", count(overview.findings.len(), "finding")))?;
+    screen.table(&Table::new(&headings).with(rows.iter().take(most).map(row)))?;
+    if rows.len() > most {
+        screen.say(format!("... and {} more; --all shows them.", rows.len() - most))?;
     }
     Ok(())
 }

@@ -31,6 +31,9 @@ columns! {
 const FREE_TEXT: &str = "JobName Comment SubmitLine Constraints WorkDir AdminComment SystemComment \
     Extra StdOut StdErr StdIn Container WCKey Licenses";
 
+const AMOUNTS: &str = "ElapsedRaw NNodes AllocNodes NTasks AllocCPUS NCPUS ReqCPUS MaxRSS ReqMem UID GID \
+    CPUTimeRAW DBIndex Priority AssocID";
+
 /// What a column's values look like, to tell whether a row's fields line up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -38,8 +41,10 @@ pub enum Shape {
     FreeText,
     Id,
     State,
-    /// Empty, or starting with a digit or a word for "none".
-    Figure,
+    /// Any of these three may also be empty, or a word for "none".
+    Time,
+    Clock,
+    Amount,
     /// The place after the delimiter that `sacct -p` ends a row with.
     Empty,
     Other,
@@ -78,16 +83,12 @@ fn shape(name: &str) -> Shape {
         Some(C::JobName) => Shape::Name,
         Some(C::JobId | C::JobIdRaw) => Shape::Id,
         Some(C::State) => Shape::State,
-        Some(C::ExitCode | C::Submit | C::Start | C::End | C::Elapsed | C::ElapsedRaw) => {
-            Shape::Figure
-        }
-        Some(C::Nodes | C::Tasks | C::AllocCpus | C::ReqCpus | C::TotalCpu | C::MaxRss) => {
-            Shape::Figure
-        }
         _ if is_one_of(name, FREE_TEXT) => Shape::FreeText,
-        _ if is_one_of(name, "UID GID CPUTime CPUTimeRAW DBIndex Priority AssocID") => {
-            Shape::Figure
+        _ if is_one_of(name, "Submit Eligible Start End") => Shape::Time,
+        _ if is_one_of(name, "ExitCode Elapsed Suspended CPUTime TotalCPU UserCPU SystemCPU") => {
+            Shape::Clock
         }
+        _ if is_one_of(name, AMOUNTS) => Shape::Amount,
         _ => Shape::Other,
     }
 }

@@ -142,12 +142,17 @@ fn state(json: &Json) -> Option<State> {
 }
 
 impl StepRecord {
-    fn step(&self) -> Step<'_> {
+    fn step(&self, resources: bool) -> Step<'_> {
         let id = &self.step.id;
         let id = id.get("step_id").unwrap_or(id);
         let id = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
         let usage = &self.tres.requested;
         let size = |list, name| Bytes::checked(amount(list, name)?)?.nonzero();
+        let own_usage = usage.total.iter().filter(|tres| {
+            resources
+                && values::is_site_resource(&tres.full_name())
+                && !text(&tres.name).starts_with("gpu")
+        });
         let sampled = amount(&usage.total, "cpu").and_then(|ms| batch::cpu_seconds(ms / 1000.0));
         Step {
             kind: StepKind::of(id.rsplit('.').next().unwrap_or_default()),
@@ -162,7 +167,10 @@ impl StepRecord {
             all_tasks: size(&usage.total, "mem"),
             gpu_percent: amount(&usage.total, "gpuutil").filter(|percent| *percent >= 0.0),
             gpu_memory: size(&usage.total, "gpumem"),
-            ..Step::default()
+            resources: own_usage
+                .filter_map(|tres| Some((tres.full_name(), Value::from(tres.count.get()?))))
+                .collect(),
+            cores: None,
         }
     }
 }
@@ -305,7 +313,8 @@ impl Walk<'_, '_> {
                 if self.resized.iter().any(|id| *id == allocation.job.id) {
                     allocation.start_at_resize();
                 }
-                let steps: Vec<_> = record.steps.iter().map(StepRecord::step).collect();
+                let steps: Vec<_> =
+                    record.steps.iter().map(|step| step.step(self.query.resources)).collect();
                 let job = allocation.finish(&steps, self.version);
                 let identity = (job.cluster, job.submit);
                 batch.push(json, Entry::new(job, identity));

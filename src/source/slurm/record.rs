@@ -300,7 +300,7 @@ impl<'a> Row<'a, '_> {
                 "gres/gpuutil" => step.gpu_percent = decimal(value),
                 "gres/gpumem" => step.gpu_memory = Bytes::parse(value, Bytes(1)),
                 _ if resources && values::is_site_resource(name) => {
-                    step.resources.push((name, Value::parse(value)));
+                    step.resources.push((name.into(), Value::parse(value)));
                 }
                 _ => {}
             }

@@ -18,7 +18,15 @@ fn fits(shape: Shape, field: &str) -> bool {
         _ if field.contains('\n') => false,
         Shape::Id => values::is_id(field),
         Shape::State => values::state(field).is_some(),
-        Shape::Figure => field.starts_with(|c: char| c.is_ascii_digit()) || values::is_unset(field),
+        Shape::Time | Shape::Clock | Shape::Amount if values::is_unset(field) => true,
+        Shape::Time | Shape::Clock | Shape::Amount
+            if !field.starts_with(|c: char| c.is_ascii_digit()) =>
+        {
+            false
+        }
+        Shape::Time => field.len() >= 9 && (field.contains(['T', ' ']) || !field.contains(':')),
+        Shape::Clock => field.contains(':') && !field.contains('T'),
+        Shape::Amount => !field.contains(':'),
         Shape::Empty => field.is_empty(),
         Shape::Other => true,
     }
@@ -158,6 +166,8 @@ impl<'a> Rows<'a> {
         let is_free = |shape: &Shape| matches!(shape, Shape::Name | Shape::FreeText);
         let reached = self.layout.shapes.get(..self.fields.count()).unwrap_or(&self.layout.shapes);
         let free = reached.iter().position(is_free)?;
+        // A row that is whole, only ambiguous, must not swallow the next.
+        align(&self.layout.shapes, &self.fields, true).is_none().then_some(())?;
         (0..free).all(|column| fits(reached[column], self.fields.get(column))).then_some(())?;
         let mut rest = self.rest;
         for _ in 0..MOST_LINES {

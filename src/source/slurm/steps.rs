@@ -1,5 +1,7 @@
 //! Folds steps into their job. Where the records leave room, the figure that favours the user wins.
 
+use std::borrow::Cow;
+
 use super::jobstats;
 use super::values::Version;
 use crate::model::{Bytes, Doubt, Job, Seconds, Spread, State, Timestamp, Value};
@@ -44,7 +46,7 @@ pub struct Step<'a> {
     pub gpu_memory: Option<Bytes>,
     /// A figure was a wrapped counter or no figure at all.
     pub garbled: bool,
-    pub resources: Vec<(&'a str, Value)>,
+    pub resources: Vec<(Cow<'a, str>, Value)>,
 }
 
 impl Step<'_> {
