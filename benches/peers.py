@@ -108,7 +108,8 @@ def write_allocations(log: Path, target: Path) -> None:
 
 def shield(program: str, log: Path, folder: Path) -> Command:
     """job-defense-shield on the log's jobs. It mails only with --email or --report."""
-    folder.mkdir()
+    # Without this folder it prints a warning for each user, which would count against it.
+    (folder / "violations" / "excess_cpu_memory").mkdir(parents=True)
     allocations = folder / "allocations.txt"
     write_allocations(log, allocations)
     sacct = folder / "sacct"
