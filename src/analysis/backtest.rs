@@ -189,7 +189,7 @@ impl Backtest {
                     if needed > memory { 0.0 } else { (held.gib() - memory.gib()) * hours };
             }
             let Some(advised_mem_bytes) = advised[0].or(advised[1]) else { return Ok(()) };
-            let (id, user, firm) = (&*job.id, job.user, advised[0].is_some());
+            let (id, user, firm) = (&*job.full_id(), job.user, advised[0].is_some());
             each(AdvisedJob {
                 id,
                 cluster,

@@ -55,7 +55,7 @@ impl JobRecord {
         let time = |moment: Timestamp| (moment > 0).then_some(moment);
         Self {
             cluster: cluster.to_owned(),
-            id: job.id.to_string(),
+            id: job.full_id().into_owned(),
             user: named(job.user),
             account: named(job.account),
             partition: named(job.partition),

@@ -88,7 +88,7 @@ pub struct Stats {
 fn rank(list: &mut Vec<Extreme>, amount: f64, job: &Job) {
     if amount > 0.0 && list.get(EXTREMES - 1).is_none_or(|least| amount > least.amount) {
         let (id, user, name) =
-            (job.id.to_string(), job.user.to_owned(), text::brief(&job.name, 40));
+            (job.full_id().into_owned(), job.user.to_owned(), text::brief(&job.name, 40));
         let extreme =
             Extreme { amount, id, user, name, cores: job.request.cores, elapsed: job.elapsed };
         list.insert(list.partition_point(|known| known.amount >= amount), extreme);
@@ -179,7 +179,7 @@ impl Stats {
             [(&mut group.largest, job.core_hours()), (&mut group.longest_queued, wait)]
         {
             if amount > most.0 {
-                *most = (amount, job.id.to_string());
+                *most = (amount, job.full_id().into_owned());
             }
         }
         rank(&mut self.largest, job.core_hours(), job);

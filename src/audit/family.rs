@@ -37,9 +37,9 @@ pub struct Sample {
 
 impl Sample {
     fn new(run: &Run, waste: f64) -> Self {
-        let id = text::prefix(&run.job.id, 256);
+        let id = run.job.full_id();
         Self {
-            label: [id, text::prefix(&run.job.name, LONGEST_NAME)].concat(),
+            label: [&id, text::prefix(&run.job.name, LONGEST_NAME)].concat(),
             id_length: id.len() as u16,
             elapsed: run.job.elapsed,
             busy_cores: run.busy_cores.map(|busy| busy as f32),

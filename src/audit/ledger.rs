@@ -9,7 +9,7 @@ use super::family::{Family, Traits, UserWeek, hash};
 use super::rulebook::Tuned;
 use super::week::WeekFacts;
 use super::{Lens, Settings, stem_of};
-use crate::model::{Calendar, Job, NotJudged, Period, Timestamp, Week};
+use crate::model::{ByName, Calendar, Job, NotJudged, Period, Timestamp, Week};
 
 /// The most users, accounts or partitions on one cluster. More means that a column is misread.
 const MOST_NAMES: usize = 200_000;
@@ -21,22 +21,24 @@ const MARK_WEIGHT: usize = 300;
 /// Gives each distinct name a number.
 #[derive(Default)]
 pub struct Names {
-    numbers: foldhash::HashMap<Box<str>, u32>,
+    numbers: ByName<u32>,
     pub all: Vec<Box<str>>,
 }
 
 impl Names {
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, name: &str, kind: &str) -> Result<u32> {
-        if let Some(number) = self.numbers.get(name) {
-            return Ok(*number);
-        }
+        self.numbers.get(name).copied().map_or_else(|| self.add(name, kind), Ok)
+    }
+
+    #[cold]
+    fn add(&mut self, name: &str, kind: &str) -> Result<u32> {
         if self.all.len() == MOST_NAMES {
             bail!(
                 "the records name more than {MOST_NAMES} {kind}; check that their columns are in the right order"
             );
         }
-        self.numbers.insert(name.into(), self.all.len() as u32);
+        self.numbers.insert(name, self.all.len() as u32);
         self.all.push(name.into());
         Ok(self.all.len() as u32 - 1)
     }

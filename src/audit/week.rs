@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::run::Run;
-use crate::model::{NotJudged, Scheduler, Seconds, Totals};
+use crate::model::{NotJudged, Placement, Scheduler, Seconds, Totals};
 
 const MOST_LIMITS: usize = 32;
 const MOST_LISTED: usize = 5;
@@ -45,6 +45,14 @@ impl PartitionWeek {
     }
 }
 
+/// CPUs, GPUs and memory.
+type NodeKind = (u32, u32, Option<u64>);
+
+fn kind(on: &Placement) -> NodeKind {
+    let nodes = on.nodes.max(1);
+    (on.cpus / nodes, on.gpus / nodes, on.memory.map(|memory| memory.0 / u64::from(nodes)))
+}
+
 /// Facts that rules need from beyond one user's jobs.
 #[derive(Clone, Debug, Default)]
 pub struct WeekFacts {
@@ -52,6 +60,8 @@ pub struct WeekFacts {
     pub partitions: foldhash::HashMap<u32, PartitionWeek>,
     /// GPU models on which some job read above zero.
     pub busy_gpu_types: BTreeSet<String>,
+    /// The kinds of node on which some job recorded a GPU.
+    gpu_nodes_in_use: BTreeSet<NodeKind>,
     pub jobs_with_known_nodes: u64,
     pub jobs_on_gpu_nodes: u64,
     pub jobs_with_assumed_share: u64,
@@ -106,7 +116,7 @@ impl WeekFacts {
             unjudged.core_hours += job.core_hours();
             let listed = &mut self.summary.possibly_unmeasured;
             if reason == NotJudged::PossiblyUnmeasured && listed.len() < MOST_LISTED {
-                listed.push(format!("{} ({})", job.id, job.user));
+                listed.push(format!("{} ({})", job.full_id(), job.user));
             }
         }
         let busy_gpu = job.gpu_use.is_some_and(|used| used > 0.0);
@@ -115,6 +125,9 @@ impl WeekFacts {
             && !self.busy_gpu_types.contains(run.gpu_type)
         {
             self.busy_gpu_types.insert(run.gpu_type.to_owned());
+        }
+        if let Some(on) = run.placement.filter(|on| job.request.gpu_count() > 0 && on.nodes == 1) {
+            self.gpu_nodes_in_use.insert(kind(&on));
         }
         self.jobs_with_known_nodes += u64::from(run.placement.is_some());
         self.jobs_on_gpu_nodes += u64::from(run.placement.is_some_and(|nodes| nodes.gpus > 0));
@@ -125,6 +138,10 @@ impl WeekFacts {
         seen.records_gpus |= job.request.gpu_count() > 0;
         seen.shares_nodes |= run.holds_whole_nodes() == Some(false);
         seen
+    }
+
+    pub fn records_gpus_on(&self, nodes: &Placement) -> bool {
+        self.gpu_nodes_in_use.contains(&kind(nodes))
     }
 
     /// The users in the top `most` by any measure.

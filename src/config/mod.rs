@@ -14,7 +14,7 @@ pub use starting::starting;
 use crate::audit::{self, Rulebook};
 use crate::model::{Calendar, Prices, Seconds, hostlist};
 use crate::source::{ClusterSettings, Format, read_text};
-use crate::{followup, mail, notice};
+use crate::{followup, mail, notice, report};
 
 pub const DEFAULT_PATH: &str = "/etc/jobaudit/config.toml";
 /// Follow-up looks back 12 weeks.
@@ -152,10 +152,9 @@ impl Config {
 
     /// Beside the report, unless the site names a place.
     pub fn metrics_path(&self) -> Option<PathBuf> {
-        self.metrics_file.clone().or(self
-            .report_dir
-            .as_ref()
-            .map(|folder| folder.join(crate::report::metrics::FILE_NAME)))
+        self.metrics_file
+            .clone()
+            .or(self.report_dir.as_ref().map(|folder| folder.join(report::metrics::FILE_NAME)))
     }
 
     pub fn wording<'a>(&'a self, templates: &'a notice::Templates) -> notice::Wording<'a> {

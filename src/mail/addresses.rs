@@ -22,9 +22,13 @@ const NAME_HEADINGS: [&str; 8] =
 /// Each name's addresses, or why its row cannot be used.
 type Rows = BTreeMap<String, Vec<Result<Address, String>>>;
 
-/// Reads rows of a name and an address, as a person or a spreadsheet may have saved them.
 fn read_rows(path: &Path) -> Result<Rows> {
-    let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    parse(&read_text(path)?, &path.display().to_string())
+}
+
+/// Reads rows of a name and an address, as a person or a spreadsheet may have saved them.
+pub fn parse(text: &str, file: &str) -> Result<Rows> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let sample = text
         .lines()
         .filter(|line| line.contains('@') && !line.starts_with('#'))
@@ -46,7 +50,7 @@ fn read_rows(path: &Path) -> Result<Rows> {
 
     let (mut rows, mut name_column, mut address_column) = (Rows::new(), None, None);
     for record in reader.from_reader(text.as_bytes()).records() {
-        let record = record.with_context(|| format!("cannot read {}", path.display()))?;
+        let record = record.with_context(|| format!("cannot read {file}"))?;
         let cells: Vec<_> = record.iter().map(|cell| cell.trim_matches(['"', ' '])).collect();
         let with_at = cells.iter().rposition(|cell| cell.contains('@'));
         if with_at.is_none() && rows.is_empty() {
@@ -76,13 +80,12 @@ fn read_rows(path: &Path) -> Result<Rows> {
                 cell.trim_start_matches("mailto:").parse::<Named>().map(|named| named.0.email);
             rows.entry((*name).to_owned())
                 .or_default()
-                .push(parsed.map_err(|cause| format!("{}:{line}: {cause}", path.display())));
+                .push(parsed.map_err(|cause| format!("{file}:{line}: {cause}")));
         }
     }
     if !rows.is_empty() && rows.values().flatten().all(Result::is_err) && !text.contains('@') {
         bail!(
-            "{} holds no address; write a name and an address on each line, such as `ana,ana@example.org`",
-            path.display()
+            "{file} holds no address; write a name and an address on each line, such as `ana,ana@example.org`"
         );
     }
     Ok(rows)

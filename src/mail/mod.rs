@@ -12,6 +12,8 @@ use std::path::Path;
 use anyhow::Result;
 use lettre::Address;
 
+#[cfg(any(test, fuzzing))]
+pub use addresses::parse as parse_addresses;
 pub use addresses::{Directory, Owners};
 pub use compose::queue;
 pub use local::{preview, remove_files};

@@ -175,7 +175,10 @@ pub struct Resource {
 pub struct Job<'a> {
     /// The cluster that the record itself names, else empty.
     pub cluster: &'a str,
+    /// Without `task`; see [`Job::full_id`].
     pub id: Cow<'a, str>,
+    /// The array index, where the records keep it apart from the id.
+    pub task: &'a str,
     /// Empty where the records do not say, as are the other names.
     pub user: &'a str,
     pub account: &'a str,
@@ -217,6 +220,15 @@ impl Job<'_> {
     /// More than any machine has. A larger count is garbage.
     pub const MOST_CORES: u64 = 100_000_000;
     const MOST_RESOURCES: usize = 256;
+
+    /// As the scheduler writes it: `12.3` on Grid Engine, `12[3]` on LSF.
+    pub fn full_id(&self) -> Cow<'_, str> {
+        match (self.task, self.request.scheduler) {
+            ("", _) => Cow::Borrowed(&self.id),
+            (task, Scheduler::Lsf) => [&self.id, "[", task, "]"].concat().into(),
+            (task, _) => [&self.id, ".", task].concat().into(),
+        }
+    }
 
     pub fn core_hours(&self) -> f64 {
         f64::from(self.request.cores) * self.elapsed.hours()

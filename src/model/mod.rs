@@ -2,8 +2,10 @@
 
 mod advice;
 mod appraisal;
+mod by_name;
 mod calendar;
 mod contact;
+mod digits;
 pub mod hostlist;
 mod job;
 mod node;
@@ -16,6 +18,7 @@ pub use advice::{Advice, Advised, Cause, Change, Firmness, Peak, Setback, Shorta
 pub use appraisal::{
     Action, Appraisal, Example, Finding, NotJudged, Slice, Standing, Totals, Unit,
 };
+pub use by_name::ByName;
 pub use calendar::{Calendar, Period, Timestamp};
 pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status};
 pub use job::{Doubt, Job, MemoryRequest, Request, Resource, Scheduler, Spread, State, Value};

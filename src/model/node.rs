@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Bytes, Job, Seconds, hostlist};
+use super::{ByName, Bytes, Job, Seconds, hostlist};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeSize {
@@ -25,7 +25,7 @@ pub struct PartitionFacts {
 
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
-    nodes: HashMap<String, NodeSize>,
+    nodes: ByName<NodeSize>,
     pub partitions: HashMap<String, PartitionFacts>,
 }
 
@@ -62,13 +62,13 @@ fn short(host: &str) -> &str {
 impl Inventory {
     pub fn add(&mut self, host: &str, size: NodeSize) {
         if size.cpus > 0 {
-            self.nodes.insert(short(host).to_owned(), size);
+            self.nodes.insert(short(host), size);
         }
     }
 
     /// Takes in everything from `other`, which wins where both know a name.
     pub fn absorb(&mut self, other: Self) {
-        self.nodes.extend(other.nodes);
+        self.nodes.absorb(other.nodes);
         for (name, facts) in other.partitions {
             let known = self.partitions.entry(name).or_default();
             known.whole_nodes |= facts.whole_nodes;
@@ -81,7 +81,7 @@ impl Inventory {
     }
 
     pub fn node_count(&self) -> usize {
-        self.nodes.len()
+        self.nodes.values().count()
     }
 
     pub fn gpu_node_count(&self) -> usize {
@@ -89,9 +89,22 @@ impl Inventory {
     }
 
     /// `None` unless every host of the run is known.
+    #[inline]
     pub fn place(&self, job: &Job) -> Option<Placement> {
         if self.nodes.is_empty() {
             return None;
+        }
+        if let Some(&NodeSize { cpus, threads_per_core, memory, gpus, .. }) =
+            self.nodes.get(&job.hosts)
+        {
+            return Some(Placement {
+                nodes: 1,
+                cpus,
+                threads_per_core,
+                memory,
+                gpus,
+                gpu_nodes: u32::from(gpus > 0),
+            });
         }
         let mut sum = Placement { memory: Some(Bytes(0)), ..Placement::default() };
         let mut all_known = true;

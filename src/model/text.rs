@@ -2,39 +2,7 @@
 
 use std::borrow::Cow;
 
-/// A whole number of up to 18 plain digits.
-#[inline]
-pub fn whole(text: &str) -> Option<u64> {
-    if text.is_empty() || text.len() > 18 {
-        return None;
-    }
-    text.bytes().try_fold(0u64, |sum, byte| {
-        let digit = byte.wrapping_sub(b'0');
-        (digit < 10).then(|| sum * 10 + u64::from(digit))
-    })
-}
-
-/// A non-negative finite number. Plain `123.456` takes a short cut, as logs hold billions.
-#[inline]
-pub fn decimal(text: &str) -> Option<f64> {
-    const SCALE: [f64; 19] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-        1e17, 1e18,
-    ];
-    let general = || text.parse().ok().filter(|n: &f64| n.is_finite() && *n >= 0.0);
-    if text.len() > 18 || matches!(text, "" | ".") {
-        return general();
-    }
-    let (mut digits, mut places) = (0i64, None);
-    for (at, byte) in text.bytes().enumerate() {
-        match byte {
-            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
-            b'.' if places.is_none() => places = Some(text.len() - at - 1),
-            _ => return general(),
-        }
-    }
-    Some(places.map_or(digits as f64, |places| digits as f64 / SCALE[places]))
-}
+pub use super::digits::{decimal, whole, word};
 
 /// `12,345`, or `3.2` below ten.
 pub fn amount(value: f64) -> String {
@@ -118,16 +86,6 @@ pub fn is_plain_name(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn decimals_match_the_standard_parser() {
-        for text in ["0", "5552.000000", "0.022250", "12837.318", "1e3", "198790.352", "7."] {
-            assert_eq!(decimal(text), text.parse().ok(), "{text}");
-        }
-        for text in ["", ".", "-1", "nan", "inf", "1.2.3", "x"] {
-            assert_eq!(decimal(text), None, "{text}");
-        }
-    }
 
     #[test]
     fn figures_read_naturally() {

@@ -17,15 +17,16 @@ impl Bytes {
 
     /// `None` for a negative or absurd amount.
     pub fn checked(bytes: f64) -> Option<Self> {
-        (0.0..=Self::LARGEST).contains(&bytes).then_some(Self((bytes + 0.5) as u64))
+        (0.0..=Self::LARGEST).contains(&bytes).then_some(Self((bytes + 0.5) as i64 as u64))
     }
 
     /// Reads `512M`, `1.5g`, `30gb`, `4GiB` or `2kw`, in powers of 1024. `bare` is the unit of a
     /// number with no suffix.
+    #[inline]
     pub fn parse(text: &str, bare: Self) -> Option<Self> {
-        let digits = text.bytes().take_while(|b| b.is_ascii_digit() || *b == b'.').count();
-        let (number, suffix) = text.split_at(digits);
-        let unit = match suffix.trim_start().as_bytes() {
+        let letters = text.bytes().rev().take_while(u8::is_ascii_alphabetic).count();
+        let (number, suffix) = text.split_at(text.len() - letters);
+        let unit = match suffix.as_bytes() {
             [] => bare.0,
             [b'b' | b'B'] => 1,
             [b'w' | b'W'] => 8,
@@ -39,11 +40,11 @@ impl Bytes {
                 word << (10 * (power + 1))
             }
         };
-        Self::checked(super::text::decimal(number)? * unit as f64)
+        Self::checked(super::text::decimal(number.trim_ascii_end())? * unit as f64)
     }
 
     pub fn gib(self) -> f64 {
-        self.0 as f64 / Self::GIB.0 as f64
+        self.0 as i64 as f64 / Self::GIB.0 as f64
     }
 
     pub fn times(self, factor: f64) -> Self {

@@ -57,10 +57,10 @@ pub struct Entry<'a> {
 impl<'a> Entry<'a> {
     /// `identity` tells this run from others with its id and start, such as one cluster's from
     /// another's.
-    #[inline]
+    #[inline(always)]
     pub fn new(job: Job<'a>, identity: impl Hash) -> Self {
         let hasher = foldhash::quality::FixedState::default();
-        let key = hasher.hash_one((&job.id, job.user, job.start, identity));
+        let key = hasher.hash_one((&job.id, job.task, job.user, job.start, identity));
         Self { job, key, records: 1, is_task: false, raw_id: "" }
     }
 }
@@ -82,7 +82,7 @@ impl<'a> Batch<'a> {
         Self {
             query,
             text,
-            entries: Vec::with_capacity(text.len() / 256),
+            entries: Vec::with_capacity(text.len() / 300),
             skipped: Default::default(),
             passed_over: 0,
             notes: Vec::new(),
@@ -134,7 +134,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Takes a run, unless its figures or names are beyond belief.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, record: &str, entry: Entry<'a>) {
         match check(&entry.job, self.query.keep) {
             Ok(()) => self.entries.push(entry),
@@ -164,7 +164,9 @@ pub fn too_long() -> Flaw {
 
 #[inline]
 fn check(job: &Job, keep: Keep) -> Result<(), Flaw> {
-    if [job.user, job.account, job.partition, &job.id].iter().any(|name| name.len() > LONGEST_NAME)
+    if [job.user, job.account, job.partition, &job.id, job.task]
+        .iter()
+        .any(|name| name.len() > LONGEST_NAME)
     {
         return Err(Flaw(Skip::BadValue, format!("a name is longer than {LONGEST_NAME} bytes")));
     }

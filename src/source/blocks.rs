@@ -12,7 +12,7 @@ use super::collector::Collector;
 use super::open::{describe, fill};
 
 /// Small enough that a block and its jobs stay in a core's own cache.
-const BLOCK: usize = 256 << 10;
+const BLOCK: usize = 128 << 10;
 /// A job's steps are kept together up to this size.
 const LARGEST_BLOCK: usize = 2 * LONGEST_RECORD;
 /// One thread takes the jobs in, so more parsers than this only wait.

@@ -2,6 +2,8 @@
 
 use wide::u8x16;
 
+use crate::model::text::{decimal, whole, word};
+
 /// Lines without their `\n` or `\r\n`.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
@@ -17,7 +19,8 @@ pub fn take_line<'a>(rest: &mut &'a str) -> &'a str {
     };
     *rest = after;
     // Joined files may have a byte-order mark in the middle.
-    line.trim_end_matches('\r').trim_start_matches('\u{feff}')
+    let line = line.strip_suffix('\r').unwrap_or(line);
+    line.strip_prefix('\u{feff}').unwrap_or(line)
 }
 
 /// Also true of a spreadsheet's empty row, which is all separators.
@@ -26,10 +29,26 @@ pub fn is_blank(line: &str) -> bool {
     line.bytes().all(|byte| matches!(byte, b' ' | b'\t' | b',' | b';' | b'|' | b'"' | 0x1a))
 }
 
+/// Looks at eight bytes at a time, with none of the set-up that pays off on long text.
+#[inline(always)]
+fn find(bytes: &[u8], wanted: u8) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let mut at = 0;
+    while at < bytes.len() {
+        let differences = word(&bytes[at..]) ^ (ONES * u64::from(wanted));
+        let equal = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if equal != 0 {
+            return Some(at + equal.trailing_zeros() as usize / 8);
+        }
+        at += 8;
+    }
+    None
+}
+
 /// Like `str::split_once` for an ASCII separator, and quicker on short text.
-#[inline]
+#[inline(always)]
 pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = text.bytes().position(|byte| byte == separator)?;
+    let at = find(text.as_bytes(), separator)?;
     Some((&text[..at], &text[at + 1..]))
 }
 
@@ -54,7 +73,14 @@ pub fn pairs(text: &str, separator: u8) -> impl Iterator<Item = (&str, &str)> {
 /// Seconds from `[D-][[HH:]MM:]SS[.fraction]`.
 #[inline]
 pub fn clock_seconds(text: &str) -> Option<f64> {
-    use crate::model::text::{decimal, whole};
+    if let [.., b':', _, _, b':', _, _] = text.as_bytes() {
+        let part = |from_end, to_end| whole(text.get(text.len() - from_end..text.len() - to_end)?);
+        if let (Some(hours), Some(minutes), Some(seconds)) =
+            (part(text.len(), 6), part(5, 3), part(2, 0))
+        {
+            return Some(hours as f64 * 3600.0 + (minutes * 60 + seconds) as f64);
+        }
+    }
     let (days, clock) = match cut(text, b'-') {
         Some((days, clock)) => (whole(days)? as f64, clock),
         None => (0.0, text),
@@ -67,7 +93,7 @@ pub fn clock_seconds(text: &str) -> Option<f64> {
 }
 
 /// Calls `visit` with the offset and content of each 64 bytes, the last padded with zeros.
-#[inline]
+#[inline(always)]
 fn each_block(bytes: &[u8], mut visit: impl FnMut(u32, &[u8; 64])) {
     let (blocks, tail) = bytes.as_chunks::<64>();
     for (index, block) in blocks.iter().enumerate() {
@@ -81,7 +107,7 @@ fn each_block(bytes: &[u8], mut visit: impl FnMut(u32, &[u8; 64])) {
 }
 
 /// One bit for each byte of `block` that equals `byte`.
-#[inline]
+#[inline(always)]
 fn matches(block: &[u8; 64], byte: u8) -> u64 {
     let lanes = block.as_chunks::<16>().0.iter().enumerate();
     lanes.fold(0, |mask, (index, lane)| {
@@ -90,29 +116,72 @@ fn matches(block: &[u8; 64], byte: u8) -> u64 {
     })
 }
 
+/// Offsets, in storage that never shrinks.
+#[derive(Default)]
+struct Starts {
+    storage: Vec<u32>,
+    length: usize,
+}
+
+impl Starts {
+    /// Makes room for a field at every byte, and for what [`Self::mark`] writes ahead.
+    #[inline]
+    fn reset(&mut self, bytes: usize) {
+        if self.storage.len() < bytes + 18 {
+            self.storage.resize(bytes + 18, 0);
+        }
+        self.length = 0;
+    }
+
+    #[inline]
+    fn push(&mut self, start: u32) {
+        self.storage[self.length] = start;
+        self.length += 1;
+    }
+
+    /// Adds the offset of each bit. Writing eight at a time, wanted or not, spares a mispredicted
+    /// branch for each block.
+    #[inline(always)]
+    fn mark(&mut self, base: u32, mut mask: u64) {
+        let end = self.length + mask.count_ones() as usize;
+        while let Some(next) = self.storage[self.length..].first_chunk_mut::<8>() {
+            for slot in next {
+                *slot = base + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
+            }
+            self.length += 8;
+            if mask == 0 {
+                break;
+            }
+        }
+        self.length = end;
+    }
+
+    #[inline(always)]
+    fn all(&self) -> &[u32] {
+        &self.storage[..self.length]
+    }
+
+    fn replace(&mut self, storage: Vec<u32>) {
+        (self.length, self.storage) = (storage.len(), storage);
+    }
+}
+
 /// The fields of one record. Its storage is reused from record to record.
 #[derive(Default)]
 pub struct Fields<'a> {
     text: &'a str,
     /// Where each field begins, then where one more would.
-    starts: Vec<u32>,
+    starts: Starts,
     /// The length of the separator.
     gap: u32,
 }
 
 impl<'a> Fields<'a> {
     #[inline]
-    fn mark(starts: &mut Vec<u32>, base: u32, mut mask: u64) {
-        starts.extend((0..mask.count_ones()).map(|_| {
-            let at = base + mask.trailing_zeros();
-            mask &= mask.wrapping_sub(1);
-            at
-        }));
-    }
-
     fn reset(&mut self, text: &'a str, gap: usize) {
         (self.text, self.gap) = (text, gap as u32);
-        self.starts.clear();
+        self.starts.reset(text.len());
     }
 
     /// Splits at every `separator`.
@@ -123,9 +192,9 @@ impl<'a> Fields<'a> {
         starts.push(0);
         match *separator.as_bytes() {
             [byte @ 1..=255] => each_block(text.as_bytes(), |base, block| {
-                Self::mark(starts, base + 1, matches(block, byte));
+                starts.mark(base + 1, matches(block, byte))
             }),
-            _ => starts.extend(text.match_indices(separator).map(|(at, _)| at as u32 + gap)),
+            _ => text.match_indices(separator).for_each(|(at, _)| starts.push(at as u32 + gap)),
         }
         starts.push(text.len() as u32 + gap);
     }
@@ -134,16 +203,14 @@ impl<'a> Fields<'a> {
     pub fn split_quoted(&mut self, text: &'a str, separator: &str) {
         self.split(text, separator);
         let (mut inside, mut from) = (false, 0);
-        let end = self.starts.pop();
-        self.starts.retain(|&start| {
-            let passed = &text[from..start as usize];
-            inside = (inside || passed.starts_with('"')) && {
-                (passed.matches('"').count() % 2 == 1) != inside
-            };
+        let outside_quotes = |&start: &u32| {
+            let Some(passed) = text.get(from..start as usize) else { return true };
+            inside = (inside || passed.starts_with('"'))
+                && (passed.matches('"').count() % 2 == 1) != inside;
             from = start as usize;
             !inside
-        });
-        self.starts.extend(end);
+        };
+        self.starts.replace(self.starts.all().iter().copied().filter(outside_quotes).collect());
     }
 
     /// Splits at runs of blanks outside double quotes. A field keeps all but one of the blanks
@@ -158,25 +225,42 @@ impl<'a> Fields<'a> {
             let quotes = matches(block, b'"');
             let quoted = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |m, by| m ^ (m << by)) ^ inside;
             let blanks = matches(block, b' ') & !quoted;
-            Self::mark(starts, base, !blanks & (blanks << 1 | after_blank));
+            starts.mark(base, !blanks & (blanks << 1 | after_blank));
             inside = 0u64.wrapping_sub(quoted >> 63);
             after_blank = blanks >> 63;
         });
         // The padding of the last block looks like a word.
-        starts.pop_if(|start| *start as usize >= text.len());
+        starts.length -=
+            usize::from(starts.all().last().is_some_and(|start| *start as usize >= text.len()));
         starts.push(text.len() as u32 + 1);
         inside == 0
     }
 
-    #[inline]
+    /// Splits at fixed columns with one blank between them.
+    pub fn split_fixed(&mut self, text: &'a str, columns: &[usize]) {
+        self.reset(text, 0);
+        // sacct pads by bytes; an editor that re-aligned the text would have gone by characters.
+        let by_bytes = columns
+            .iter()
+            .all(|&at| at == 0 || text.as_bytes().get(at - 1).is_none_or(|byte| *byte == b' '));
+        let offset = |at: usize| match by_bytes {
+            true => at.min(text.len()),
+            false => text.char_indices().nth(at).map_or(text.len(), |(offset, _)| offset),
+        };
+        self.starts.replace(
+            columns.iter().map(|&at| offset(at) as u32).chain([text.len() as u32]).collect(),
+        );
+    }
+
+    #[inline(always)]
     pub fn count(&self) -> usize {
-        self.starts.len().saturating_sub(1)
+        self.starts.length.saturating_sub(1)
     }
 
     /// Fields `first` to `last` with the separators between them, or nothing if there are fewer.
-    #[inline]
+    #[inline(always)]
     pub fn span(&self, first: usize, last: usize) -> &'a str {
-        match (self.starts.get(first), self.starts.get(last.wrapping_add(1))) {
+        match (self.starts.all().get(first), self.starts.all().get(last.wrapping_add(1))) {
             (Some(&from), Some(&to)) => {
                 self.text.get(from as usize..to.wrapping_sub(self.gap) as usize).unwrap_or("")
             }
@@ -184,7 +268,7 @@ impl<'a> Fields<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: usize) -> &'a str {
         self.span(index, index)
     }
@@ -192,31 +276,13 @@ impl<'a> Fields<'a> {
     /// Joins fields so that field `n` is made of the next `widths[n]` of them.
     pub fn regroup(&mut self, widths: &[usize]) {
         let mut next = 0;
-        let mut starts = Vec::with_capacity(widths.len() + 1);
-        for width in widths.iter().chain([&0]) {
-            starts.extend(self.starts.get(next));
+        let start = |width: &usize| {
+            let start = self.starts.all().get(next).copied();
             next += width;
-        }
-        self.starts = starts;
-    }
-
-    /// Splits at fixed columns, counted in characters, with one blank between them.
-    pub fn split_fixed(&mut self, text: &'a str, columns: &[usize]) {
-        self.reset(text, 0);
-        let offsets: Vec<_> = text.char_indices().map(|(at, _)| at).collect();
-        // sacct pads by bytes; an editor that re-aligned the text would have gone by characters.
-        let by_bytes = columns
-            .iter()
-            .all(|&at| at == 0 || text.as_bytes().get(at - 1).is_none_or(|b| *b == b' '));
-        let offset = |at: usize| {
-            if by_bytes {
-                at.min(text.len())
-            } else {
-                offsets.get(at).copied().unwrap_or(text.len())
-            }
+            start
         };
-        self.starts.extend(columns.iter().map(|&at| offset(at) as u32));
-        self.starts.push(text.len() as u32);
+        let starts = widths.iter().chain([&0]).filter_map(start).collect();
+        self.starts.replace(starts);
     }
 }
 
@@ -229,7 +295,7 @@ pub fn unquote(field: &str) -> &str {
 /// Makes doubled quotes single.
 #[inline]
 pub fn undouble(text: &str) -> std::borrow::Cow<'_, str> {
-    if text.bytes().any(|byte| byte == b'"') {
+    if find(text.as_bytes(), b'"').is_some() {
         text.replace("\"\"", "\"").into()
     } else {
         text.into()

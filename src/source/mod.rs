@@ -84,7 +84,7 @@ impl Query {
     fn wants(&self, job: &Job) -> bool {
         self.user.as_ref().is_none_or(|user| user == job.user)
             && self.job.as_ref().is_none_or(|id| {
-                job.id
+                job.full_id()
                     .strip_prefix(id.as_str())
                     .is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.', '[', '+']))
             })
@@ -188,11 +188,17 @@ impl Records {
     }
 }
 
-/// Reads bytes as one of the formats, or as a listing, for the fuzzer and the property tests.
+/// Reads a listing, for the fuzzer and the property tests.
+#[cfg(any(test, fuzzing))]
+pub fn read_listing(text: &str) -> Option<Site> {
+    let mut site = Site::default();
+    site.add_listing(text).ok().map(|()| site)
+}
+
+/// Reads records from memory, for the same.
 #[cfg(any(test, fuzzing))]
 pub fn read_bytes(settings: ClusterSettings, bytes: &[u8], sink: Sink) -> Result<Records> {
-    let mut site = Site::default();
-    let _ = site.add_listing(&String::from_utf8_lossy(bytes));
+    let site = Site::default();
     let source = Source { settings, site, calendar: Calendar::new(tz::TimeZone::utc()) };
     let query = Query { resources: true, ..Query::new(Period::ALWAYS, 1) };
     let mut collector = Collector::new(&query, &source.settings, sink);

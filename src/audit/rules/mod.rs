@@ -170,9 +170,12 @@ impl Evidence<'_> {
             || (self.family.traits.widened && !self.seen.shares_nodes)
     }
 
-    /// Whether it may have held GPUs that the site does not record.
+    /// Whether it may have held GPUs that the site does not record. Another job's GPU on the same
+    /// kind of node, through any partition, shows that it does.
     fn may_hold_gpus(&self) -> bool {
-        self.family.traits.on_gpu_node && !self.seen.records_gpus
+        let recorded = self.seen.records_gpus
+            || self.family.placement.is_some_and(|on| self.facts.records_gpus_on(&on));
+        self.family.traits.on_gpu_node && !recorded
     }
 
     /// Whether its request is at or below a figure that we gave.

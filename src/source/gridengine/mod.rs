@@ -53,10 +53,8 @@ impl<'s> Reader<'s> {
         })?;
         let named = |text: &'a str| Some(text).filter(|text| !matches!(*text, "NONE" | "sge" | ""));
         let mut job = Job {
-            id: match row.task {
-                "0" | "" | "-1" | "undefined" => row.number.into(),
-                task => [row.number, ".", task].concat().into(),
-            },
+            id: row.number.into(),
+            task: if matches!(row.task, "0" | "-1" | "undefined") { "" } else { row.task },
             user: row.owner,
             account: named(row.project).or(named(row.account)).unwrap_or(row.group),
             partition: row.queue,

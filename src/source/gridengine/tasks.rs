@@ -36,7 +36,7 @@ impl WaitingTasks {
         if self.by_job.len() >= MOST_WAITING {
             self.forget_oldest();
         }
-        let tasks = self.by_job.entry(task.id.to_string()).or_default();
+        let tasks = self.by_job.entry(task.full_id().into_owned()).or_default();
         tasks.rows += 1;
         tasks.rows_in_period += u64::from(in_period);
         tasks.last_end = tasks.last_end.max(task.end);
@@ -65,7 +65,7 @@ impl WaitingTasks {
         if job.start < self.complete_from && job.spread != Spread::Measured {
             job.doubt = Some(Doubt::PartsMissing);
         }
-        let Some(mut tasks) = self.by_job.remove(&*job.id) else { return 0 };
+        let Some(mut tasks) = self.by_job.remove(&*job.full_id()) else { return 0 };
         // Job numbers wrap.
         if tasks.last_end < job.start {
             self.forgotten_rows += tasks.rows_in_period;

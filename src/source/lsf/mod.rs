@@ -35,28 +35,28 @@ pub fn recognises(line: &str) -> bool {
 struct Tokens<'a>(Fields<'a>);
 
 impl<'a> Tokens<'a> {
-    #[inline]
+    #[inline(always)]
     fn raw(&self, at: usize) -> &'a str {
         self.0.get(at).trim_ascii_end()
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_text(&self, at: usize) -> bool {
         self.0.get(at).starts_with('"')
     }
 
-    #[inline]
+    #[inline(always)]
     fn text(&self, at: usize) -> &'a str {
         unquote(self.raw(at))
     }
 
     /// `None` for -1, which means unknown, and for anything else that is no count.
-    #[inline]
+    #[inline(always)]
     fn whole(&self, at: usize) -> Option<u64> {
         whole(self.raw(at))
     }
 
-    #[inline]
+    #[inline(always)]
     fn needed(&self, name: &str, at: usize) -> Result<u64, Flaw> {
         self.whole(at).ok_or_else(|| match self.raw(at) {
             "" => Flaw::malformed(format!("it ends before {name}")),
@@ -65,7 +65,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// The length of the list whose count stands at `at`.
-    #[inline]
+    #[inline(always)]
     fn list(&self, at: usize) -> Option<usize> {
         self.whole(at).map(|length| length as usize).filter(|length| *length < self.0.count())
     }
@@ -136,10 +136,10 @@ impl<'s> Reader<'s> {
         t.needed("jobId", 3)?;
         let elapsed = tail.run_time.map_or((end - start) as f64, |seconds| seconds as f64);
         let mut job = Job {
-            id: match t.raw(index) {
-                "0" | "-1" => t.raw(3).into(),
-                element => [t.raw(3), "[", element, "]"].concat().into(),
-            },
+            id: t.raw(3).into(),
+            task: Some(t.raw(index))
+                .filter(|element| !matches!(*element, "0" | "-1"))
+                .unwrap_or(""),
             user: t.text(11),
             account: t.text(mail_user + 1),
             partition: t.text(12),

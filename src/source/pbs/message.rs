@@ -33,172 +33,207 @@ const STANDARD: &[&str] = &[
     "vnode",
 ];
 
-#[derive(Default)]
-pub struct Message<'a> {
-    pub user: &'a str,
-    group: &'a str,
-    account: &'a str,
-    project: &'a str,
-    pub name: &'a str,
-    pub queue: &'a str,
-    pub ctime: &'a str,
-    pub qtime: &'a str,
-    pub start: &'a str,
-    pub end: &'a str,
-    pub exit_status: &'a str,
-    pub exec_host: &'a str,
-    pub exec_vnode: &'a str,
-    pub slots: &'a str,
-    pub run_count: &'a str,
+/// The items that we read.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Key {
+    User,
+    Group,
+    Account,
+    /// Up to here, the first of a key counts.
+    Project,
+    Name,
+    Queue,
+    Ctime,
+    Qtime,
+    Start,
+    End,
+    ExitStatus,
+    ExecHost,
+    ExecVnode,
+    Slots,
+    RunCount,
     /// Torque 6's `-L` request.
-    pub task_request: &'a str,
-    pub ncpus: &'a str,
-    pub mem: &'a str,
-    pub pmem: &'a str,
-    pub gpus: &'a str,
-    pub gres: &'a str,
-    pub select: &'a str,
-    pub nodes: &'a str,
-    pub nodect: &'a str,
-    pub procs: &'a str,
-    pub mppwidth: &'a str,
-    pub place: &'a str,
-    pub walltime: &'a str,
-    pub used_cput: &'a str,
-    pub used_mem: &'a str,
-    pub used_walltime: &'a str,
-    pub used_energy: &'a str,
-    /// Every request and use, where site resources are wanted.
-    requested: Vec<(&'a str, &'a str)>,
-    used: Vec<(&'a str, &'a str)>,
+    TaskRequest,
+    Ncpus,
+    Mem,
+    Pmem,
+    Gpus,
+    Gres,
+    Select,
+    Nodes,
+    Nodect,
+    Procs,
+    Mppwidth,
+    Place,
+    Walltime,
+    UsedCput,
+    UsedMem,
+    UsedWalltime,
+    UsedEnergy,
+    Other,
 }
 
-/// The key and value of a word that starts an item.
-#[inline]
-fn item(word: &str) -> Option<(&str, &str)> {
-    let known =
-        ["Resource_List.", "resources_used."].into_iter().find(|prefix| word.starts_with(prefix));
-    let from = known.map_or(0, str::len);
+const REQUESTED: &str = "Resource_List.";
+const USED: &str = "resources_used.";
+
+fn key(name: &str, gpu_name: Option<&str>) -> Key {
+    match (name.strip_prefix(REQUESTED), name.strip_prefix(USED), name) {
+        (Some("ncpus"), ..) => Key::Ncpus,
+        (Some("mem"), ..) => Key::Mem,
+        (Some("pmem"), ..) => Key::Pmem,
+        (Some("select"), ..) => Key::Select,
+        (Some("nodes"), ..) => Key::Nodes,
+        (Some("nodect"), ..) => Key::Nodect,
+        (Some("procs"), ..) => Key::Procs,
+        (Some("mppwidth"), ..) => Key::Mppwidth,
+        (Some("place"), ..) => Key::Place,
+        (Some("walltime"), ..) => Key::Walltime,
+        (Some("gres"), ..) => Key::Gres,
+        (Some("ngpus" | "gpus" | "gpu"), ..) => Key::Gpus,
+        (requested @ Some(_), ..) if requested == gpu_name => Key::Gpus,
+        (_, Some("cput"), _) => Key::UsedCput,
+        (_, Some("mem"), _) => Key::UsedMem,
+        (_, Some("walltime"), _) => Key::UsedWalltime,
+        (_, Some("energy"), _) => Key::UsedEnergy,
+        (.., "user") => Key::User,
+        (.., "group") => Key::Group,
+        (.., "account") => Key::Account,
+        (.., "project") => Key::Project,
+        (.., "jobname") => Key::Name,
+        (.., "queue") => Key::Queue,
+        (.., "ctime") => Key::Ctime,
+        (.., "qtime") => Key::Qtime,
+        (.., "start") => Key::Start,
+        (.., "end") => Key::End,
+        (.., "Exit_status") => Key::ExitStatus,
+        (.., "exec_host") => Key::ExecHost,
+        (.., "exec_vnode") => Key::ExecVnode,
+        (.., "total_execution_slots") => Key::Slots,
+        (.., "run_count") => Key::RunCount,
+        (.., "Resource_Request_2.0") => Key::TaskRequest,
+        _ => Key::Other,
+    }
+}
+
+/// The `key=` that a word starts with, if it starts an item.
+fn opening(word: &str) -> Option<&str> {
     let is_key_byte =
         |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-');
-    let length = from + word.as_bytes()[from..].iter().position(|byte| !is_key_byte(byte))?;
-    (length > 0 && word.as_bytes()[length] == b'=').then(|| (&word[..length], &word[length + 1..]))
+    let length = word.bytes().position(|byte| !is_key_byte(&byte))?;
+    (length > 0 && word.as_bytes()[length] == b'=').then(|| &word[..=length])
+}
+
+/// One record's items. It is reused for the next record.
+pub struct Message<'a> {
+    gpu_name: Option<&'a str>,
+    wants_resources: bool,
+    words: Fields<'a>,
+    /// The `key=` last seen at each place. Records nearly always have the same keys in the same
+    /// order, and checking a guess is far cheaper than finding a key.
+    expected: Vec<(&'a str, Key)>,
+    values: [&'a str; Key::Other as usize + 1],
+    /// Every `key=` and value, where site resources are wanted.
+    items: Vec<(&'a str, &'a str)>,
 }
 
 impl<'a> Message<'a> {
-    #[inline]
-    pub fn parse(
-        text: &'a str,
-        words: &mut Fields<'a>,
-        gpu_name: Option<&str>,
-        resources: bool,
-    ) -> Self {
-        let mut message = Self::default();
-        words.split(text.trim_end(), " ");
-        let (mut first, mut current) = (0, item(words.get(0)));
-        while first < words.count() {
-            let mut last = first;
-            let quote = current
-                .and_then(|(_, value)| value.bytes().next())
-                .filter(|b| matches!(b, b'"' | b'\''));
-            if let Some(quote) = quote {
-                let closes = |at: &usize| words.get(*at).as_bytes().last() == Some(&quote);
-                let opens_only = current.is_some_and(|(_, value)| value.len() == 1);
-                last = (first + usize::from(opens_only)..words.count().min(first + 256))
-                    .find(closes)
-                    .unwrap_or(first);
+    pub fn new(gpu_name: Option<&'a str>, wants_resources: bool) -> Self {
+        let (words, expected, items) = Default::default();
+        Self { gpu_name, wants_resources, words, expected, values: [""; _], items }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, key: Key) -> &'a str {
+        self.values[key as usize]
+    }
+
+    #[inline(always)]
+    fn item_at(&mut self, place: usize, word: &'a str) -> Option<(&'a str, Key)> {
+        match self.expected.get(place) {
+            Some(&(opening, key)) if !opening.is_empty() && word.starts_with(opening) => {
+                Some((opening, key))
             }
-            let mut next = None;
-            while last + 1 < words.count() {
-                next = item(words.get(last + 1)).filter(|_| !words.get(last).ends_with("-L"));
-                if next.is_some() {
-                    break;
-                }
-                last += 1;
-            }
-            if let Some((key, value)) = current {
-                let value =
-                    if last == first { value } else { &words.span(first, last)[key.len() + 1..] };
-                let value = quote.map_or(value, |quote| value.trim_matches(char::from(quote)));
-                message.set(key, value, gpu_name, resources);
-            }
-            (first, current) = (last + 1, next);
+            _ => self.learn(place, word),
         }
-        message
+    }
+
+    #[cold]
+    fn learn(&mut self, place: usize, word: &'a str) -> Option<(&'a str, Key)> {
+        let opening = opening(word)?;
+        self.expected.resize(self.expected.len().max(place + 1), ("", Key::Other));
+        self.expected[place] = (opening, key(&opening[..opening.len() - 1], self.gpu_name));
+        Some(self.expected[place])
+    }
+
+    /// The last word of a value that opens with a quote in word `first`.
+    fn closing_word(&self, first: usize, value: &str) -> usize {
+        let closes = |at: &usize| self.words.get(*at).as_bytes().last() == value.as_bytes().first();
+        (first + usize::from(value.len() == 1)..self.words.count().min(first + 256))
+            .find(closes)
+            .unwrap_or(first)
     }
 
     #[inline]
-    fn set(&mut self, key: &'a str, value: &'a str, gpu_name: Option<&str>, resources: bool) {
-        let slot = if let Some(name) = key.strip_prefix("Resource_List.") {
-            if resources {
-                self.requested.push((name, value));
+    pub fn parse(&mut self, text: &'a str) {
+        self.words.split(text.trim_ascii_end(), " ");
+        self.values = [""; _];
+        self.items.clear();
+        // The item being read: its first word, the length of its `key=`, and where its value goes.
+        let (mut first, mut skip, mut slot) = (0, 0, Key::Other);
+        let mut at = 0;
+        while at < self.words.count() {
+            let word = self.words.get(at);
+            let is_argument = slot == Key::TaskRequest && self.words.get(at - 1).ends_with("-L");
+            let mut value = match self.item_at(at, word).filter(|_| !is_argument) {
+                Some((opening, key)) => {
+                    let repeated = key <= Key::Project && !self.get(key).is_empty();
+                    (first, skip, slot) =
+                        (at, opening.len(), if repeated { Key::Other } else { key });
+                    if self.wants_resources {
+                        self.items.push((opening, ""));
+                    }
+                    &word[skip..]
+                }
+                None => &self.words.span(first, at)[skip..],
+            };
+            if let [quote @ (b'"' | b'\''), ..] = value.as_bytes() {
+                at = if at == first { self.closing_word(first, value) } else { at };
+                value = self.words.span(first, at)[skip..].trim_matches(char::from(*quote));
             }
-            match name {
-                "ncpus" => &mut self.ncpus,
-                "mem" => &mut self.mem,
-                "pmem" => &mut self.pmem,
-                "select" => &mut self.select,
-                "nodes" => &mut self.nodes,
-                "nodect" => &mut self.nodect,
-                "procs" => &mut self.procs,
-                "mppwidth" => &mut self.mppwidth,
-                "place" => &mut self.place,
-                "walltime" => &mut self.walltime,
-                "gres" => &mut self.gres,
-                "ngpus" | "gpus" | "gpu" => &mut self.gpus,
-                _ if Some(name) == gpu_name => &mut self.gpus,
-                _ => return,
+            self.values[slot as usize] = value;
+            if let Some((_, last)) = self.items.last_mut() {
+                *last = value;
             }
-        } else if let Some(name) = key.strip_prefix("resources_used.") {
-            if resources {
-                self.used.push((name, value));
-            }
-            match name {
-                "cput" => &mut self.used_cput,
-                "mem" => &mut self.used_mem,
-                "walltime" => &mut self.used_walltime,
-                "energy" => &mut self.used_energy,
-                _ => return,
-            }
-        } else {
-            match key {
-                "user" if self.user.is_empty() => &mut self.user,
-                "group" if self.group.is_empty() => &mut self.group,
-                "account" if self.account.is_empty() => &mut self.account,
-                "project" if self.project.is_empty() => &mut self.project,
-                "jobname" => &mut self.name,
-                "queue" => &mut self.queue,
-                "ctime" => &mut self.ctime,
-                "qtime" => &mut self.qtime,
-                "start" => &mut self.start,
-                "end" => &mut self.end,
-                "Exit_status" => &mut self.exit_status,
-                "exec_host" => &mut self.exec_host,
-                "exec_vnode" => &mut self.exec_vnode,
-                "total_execution_slots" => &mut self.slots,
-                "run_count" => &mut self.run_count,
-                "Resource_Request_2.0" => &mut self.task_request,
-                _ => return,
-            }
-        };
-        *slot = value;
+            at += 1;
+        }
+    }
+
+    /// The names and values of the site's own resources under one of the two prefixes.
+    fn site_items(&self, prefix: &str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let named = self.items.iter().filter_map(move |(opening, value)| {
+            Some((opening.strip_prefix(prefix)?.strip_suffix('=')?, *value))
+        });
+        named.filter(|(name, _)| !STANDARD.contains(name))
     }
 
     /// The account, else the project, else the Unix group.
     pub fn account(&self) -> &'a str {
         let named = |name: &&str| !name.is_empty() && *name != "_pbs_project_default";
-        [self.account, self.project, self.group].into_iter().find(named).unwrap_or("")
+        [Key::Account, Key::Project, Key::Group]
+            .map(|key| self.get(key))
+            .into_iter()
+            .find(named)
+            .unwrap_or("")
     }
 
     pub fn add_resources(&self, job: &mut Job) {
-        let is_site_own = |name: &str| !STANDARD.contains(&name);
-        for (name, value) in self.requested.iter().filter(|(name, _)| is_site_own(name)) {
+        for (name, value) in self.site_items(REQUESTED) {
             job.add_resource(name, Some(Value::parse(value)), None);
         }
         // Some are asked for per chunk and appear nowhere else.
         let mut totals = Vec::<(&str, Value)>::new();
-        for (count, chunk) in pieces(self.select, b'+').map(super::request::counted) {
-            for (name, value) in pairs(chunk, b':').filter(|(name, _)| is_site_own(name)) {
+        for (count, chunk) in pieces(self.get(Key::Select), b'+').map(super::request::counted) {
+            for (name, value) in pairs(chunk, b':').filter(|(name, _)| !STANDARD.contains(name)) {
                 let known = totals.iter().position(|(known, _)| *known == name);
                 let value =
                     add_chunks(known.map(|at| totals.remove(at).1), Value::parse(value), count);
@@ -208,7 +243,7 @@ impl<'a> Message<'a> {
         for (name, total) in totals {
             job.add_resource(name, Some(total), None);
         }
-        for (name, value) in self.used.iter().filter(|(name, _)| is_site_own(name)) {
+        for (name, value) in self.site_items(USED) {
             job.add_resource(
                 name,
                 None,

@@ -8,11 +8,11 @@ pub mod nodes;
 mod request;
 
 use super::batch::{self, Batch, Entry, Flaw, Parser};
-use super::fields::{Fields, clock_seconds, cut};
+use super::fields::{clock_seconds, cut};
 use super::{Keep, Skip, Source};
 use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Doubt, Job, Scheduler, Seconds, State, Timestamp};
-use message::Message;
+use message::{Key, Message};
 
 /// The type, id and message of a record. `grep` may have put a file name before it.
 #[inline]
@@ -20,8 +20,9 @@ fn parts(line: &str) -> Option<(&str, &str, &str)> {
     let (stamp, rest) = cut(line, b';')?;
     let (kind, rest) = cut(rest, b';')?;
     let (id, message) = cut(rest, b';')?;
-    let dated =
-        stamp.len() >= 19 && stamp.as_bytes()[stamp.len() - 3] == b':' && stamp.contains('/');
+    let dated = stamp.len() >= 17
+        && stamp.as_bytes()[stamp.len() - 3] == b':'
+        && cut(stamp, b'/').is_some();
     (dated && kind.len() == 1).then_some((kind, id, message))
 }
 
@@ -41,7 +42,7 @@ impl<'s> Reader<'s> {
     fn record<'a>(
         &self,
         line: &'a str,
-        words: &mut Fields<'a>,
+        message: &mut Message<'a>,
         batch: &mut Batch<'a>,
     ) -> Result<(), Flaw> {
         let (kind, id, text) =
@@ -51,26 +52,29 @@ impl<'s> Reader<'s> {
         if kind != "E" && !abandoned {
             return Ok(());
         }
-        let gpu_name = self.source.settings.gpu_resource.as_deref();
-        let message = Message::parse(text, words, gpu_name, batch.query.resources);
-        let end = time("end", message.end)?;
+        message.parse(text);
+        let end = time("end", message.get(Key::End))?;
         if batch.passes_over(end) {
             return Ok(());
         }
-        if id.contains("[]") {
+        if cut(id, b'[').is_some_and(|(_, index)| index.starts_with(']')) {
             return Err(Flaw(Skip::ArrayParent, String::new()));
         }
         // Usage comes last, and its final figure is a whole clock time.
-        let whole_clock =
-            message.used_walltime.len() >= 8 || !line.ends_with(message.used_walltime);
+        let whole_clock = message.get(Key::UsedWalltime).len() >= 8
+            || !line.ends_with(message.get(Key::UsedWalltime));
         if batch.is_unterminated(line) && !whole_clock {
             return Err(Flaw::malformed("it stops before resources_used.walltime"));
         }
-        if message.user.is_empty() {
+        if message.get(Key::User).is_empty() {
             return Err(Flaw::malformed("it has no user="));
         }
-        let start = if message.start.is_empty() { 0 } else { time("start", message.start)? };
-        let elapsed = match message.used_walltime {
+        let start = if message.get(Key::Start).is_empty() {
+            0
+        } else {
+            time("start", message.get(Key::Start))?
+        };
+        let elapsed = match message.get(Key::UsedWalltime) {
             "" => Seconds::checked((end - start) as f64).unwrap_or_default(),
             text => clock_seconds(text)
                 .and_then(Seconds::checked)
@@ -78,25 +82,27 @@ impl<'s> Reader<'s> {
         };
         let mut job = Job {
             id: id.into(),
-            user: message.user,
+            user: message.get(Key::User),
             account: message.account(),
-            partition: message.queue,
-            name: message.name.into(),
-            submit: time("ctime", message.ctime).or_else(|_| time("qtime", message.qtime)).ok(),
+            partition: message.get(Key::Queue),
+            name: message.get(Key::Name).into(),
+            submit: time("ctime", message.get(Key::Ctime))
+                .or_else(|_| time("qtime", message.get(Key::Qtime)))
+                .ok(),
             start,
             end,
             elapsed,
             ..Job::default()
         };
-        request::read(&message, &self.source.site.inventory, &mut job)?;
-        job.state = match ending(message.exit_status, job.request.scheduler) {
+        request::read(message, &self.source.site.inventory, &mut job)?;
+        job.state = match ending(message.get(Key::ExitStatus), job.request.scheduler) {
             _ if start == 0 => State::NeverStarted,
             State::Cancelled if job.request.time_limit.is_some_and(|limit| elapsed >= limit) => {
                 State::Timeout
             }
             state => state,
         };
-        read_usage(&message, &mut job);
+        read_usage(message, &mut job);
         if batch.query.resources {
             message.add_resources(&mut job);
         }
@@ -135,10 +141,10 @@ fn ending(exit_status: &str, dialect: Scheduler) -> State {
 
 fn read_usage(message: &Message, job: &mut Job) {
     let size = |text| Bytes::parse(text, Bytes(1));
-    let cpu = clock_seconds(message.used_cput).and_then(batch::cpu_seconds);
-    let peak = size(message.used_mem);
-    if (cpu.is_none() && !message.used_cput.is_empty())
-        || (peak.is_none() && !message.used_mem.is_empty())
+    let cpu = clock_seconds(message.get(Key::UsedCput)).and_then(batch::cpu_seconds);
+    let peak = size(message.get(Key::UsedMem));
+    if (cpu.is_none() && !message.get(Key::UsedCput).is_empty())
+        || (peak.is_none() && !message.get(Key::UsedMem).is_empty())
     {
         job.doubt = Some(Doubt::Impossible);
     }
@@ -147,13 +153,14 @@ fn read_usage(message: &Message, job: &mut Job) {
     job.cpu_seconds =
         cpu.filter(|cpu| *cpu > 0.0 || (job.memory_peak.is_some() && job.request.nodes <= 1));
     job.energy_joules =
-        decimal(message.used_energy).filter(|kwh| *kwh > 0.0).map(|kwh| kwh * 3.6e6);
+        decimal(message.get(Key::UsedEnergy)).filter(|kwh| *kwh > 0.0).map(|kwh| kwh * 3.6e6);
 }
 
 impl Parser for Reader<'_> {
     fn parse<'a>(&'a self, _: &'a str, batch: &mut Batch<'a>) {
-        let mut words = Fields::default();
-        batch.each_line(|line, batch| self.record(line, &mut words, batch));
+        let mut message =
+            Message::new(self.source.settings.gpu_resource.as_deref(), batch.query.resources);
+        batch.each_line(|line, batch| self.record(line, &mut message, batch));
     }
 
     fn in_order_of_ending(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::message::Message;
+use super::message::{Key, Message};
 use crate::model::text::whole;
 use crate::model::{Bytes, Inventory, Job, Scheduler, Seconds, Spread, hostlist};
 use crate::source::batch::{self, Flaw};
@@ -70,9 +70,10 @@ pub fn read<'a>(
     inventory: &Inventory,
     job: &mut Job<'a>,
 ) -> Result<(), Flaw> {
-    let m = message;
-    let pro = !(m.exec_vnode.is_empty() && m.select.is_empty() && m.run_count.is_empty());
-    let (names, host_count, slots, on_first) = hosts(m.exec_host);
+    let pro = !(message.get(Key::ExecVnode).is_empty()
+        && message.get(Key::Select).is_empty()
+        && message.get(Key::RunCount).is_empty());
+    let (names, host_count, slots, on_first) = hosts(message.get(Key::ExecHost));
     let slots = Some(slots).filter(|slots| *slots > 0);
     let bytes = |text: &str| Bytes::parse(text, Bytes(1)).map(|size| size.0);
     let size = |key, text: &str| match text {
@@ -80,37 +81,56 @@ pub fn read<'a>(
         _ => bytes(text).map(Some).ok_or_else(|| Flaw::value(key, text, "a size")),
     };
     // Edited logs have been seen with the node list under `nodect`.
-    let node_list = if m.nodes.is_empty() { m.nodect } else { m.nodes };
+    let node_list = if message.get(Key::Nodes).is_empty() {
+        message.get(Key::Nodect)
+    } else {
+        message.get(Key::Nodes)
+    };
     let listed_nodes =
         || pieces(node_list, b'+').map(|chunk| counted(chunk).0).fold(0, u32::saturating_add);
 
     let cores = if pro {
-        whole(m.mppwidth)
-            .or(whole(m.ncpus))
-            .or_else(|| total(m.exec_vnode, &["ncpus"], whole))
+        whole(message.get(Key::Mppwidth))
+            .or(whole(message.get(Key::Ncpus)))
+            .or_else(|| total(message.get(Key::ExecVnode), &["ncpus"], whole))
             .or(slots)
     } else {
         // Torque's `ncpus` can say 1 beside `nodes=1:ppn=4`.
-        let asked = || total(node_list, &["ppn"], whole).or(whole(m.procs)).or(whole(m.ncpus));
-        whole(m.mppwidth).or(whole(m.slots)).or(slots).or_else(asked)
+        let asked = || {
+            total(node_list, &["ppn"], whole)
+                .or(whole(message.get(Key::Procs)))
+                .or(whole(message.get(Key::Ncpus)))
+        };
+        whole(message.get(Key::Mppwidth))
+            .or(whole(message.get(Key::Slots)))
+            .or(slots)
+            .or_else(asked)
     };
     let cores = match cores {
         Some(cores @ Job::MOST_CORES..) => batch::count("the number of cores", &cores.to_string())?,
         cores => cores.unwrap_or(0) as u32,
     };
-    let for_job = size("Resource_List.mem", m.mem)?;
-    let by_process =
-        size("Resource_List.pmem", m.pmem)?.map(|each| each.saturating_mul(cores.into()));
+    let for_job = size("Resource_List.mem", message.get(Key::Mem))?;
+    let by_process = size("Resource_List.pmem", message.get(Key::Pmem))?
+        .map(|each| each.saturating_mul(cores.into()));
     let memory = (for_job.max(by_process))
-        .or_else(|| total(m.select, &["mem"], bytes))
-        .or_else(|| task_total(m.task_request, "memory", bytes));
-    let gpus = whole(m.gpus)
-        .or_else(|| total(if pro { m.select } else { node_list }, &["ngpus", "gpus", "gpu"], whole))
-        .or_else(|| task_total(m.task_request, "gpus", whole))
-        .or_else(|| whole(m.gres.strip_prefix("gpus:")?));
+        .or_else(|| total(message.get(Key::Select), &["mem"], bytes))
+        .or_else(|| task_total(message.get(Key::TaskRequest), "memory", bytes));
+    let gpus = whole(message.get(Key::Gpus))
+        .or_else(|| {
+            total(
+                if pro { message.get(Key::Select) } else { node_list },
+                &["ngpus", "gpus", "gpu"],
+                whole,
+            )
+        })
+        .or_else(|| task_total(message.get(Key::TaskRequest), "gpus", whole))
+        .or_else(|| whole(message.get(Key::Gres).strip_prefix("gpus:")?));
 
     job.hosts = names;
-    job.tasks = total(m.select, &["mpiprocs"], whole).and_then(|tasks| tasks.try_into().ok());
+    job.tasks = (cores > 1)
+        .then(|| total(message.get(Key::Select), &["mpiprocs"], whole)?.try_into().ok())
+        .flatten();
     let request = &mut job.request;
     request.scheduler = if pro { Scheduler::PbsPro } else { Scheduler::Torque };
     request.cores = cores;
@@ -119,16 +139,18 @@ pub fn read<'a>(
     request.memory = memory.and_then(|bytes| Bytes::checked(bytes as f64)).and_then(Bytes::nonzero);
     request.memory_request.per_core = by_process > for_job;
     request.gpus = Some(gpus.unwrap_or(0).min(Job::MOST_CORES) as u32);
-    request.time_limit =
-        clock_seconds(m.walltime).and_then(Seconds::checked).filter(|limit| limit.0 > 0);
+    request.time_limit = clock_seconds(message.get(Key::Walltime))
+        .and_then(Seconds::checked)
+        .filter(|limit| limit.0 > 0);
 
     // The daemons miss ranks started by ssh, and nothing in a record shows whether they did.
-    if request.nodes > 1 || !m.mppwidth.is_empty() {
+    if request.nodes > 1 || !message.get(Key::Mppwidth).is_empty() {
         let even = cores.div_ceil(request.nodes.max(1));
         job.spread = Spread::Unproven { one_host: even.max(on_first.min(cores.into()) as u32) };
     }
-    let whole_hosts =
-        m.place.contains("exclhost") || (m.place.contains("excl") && !m.exec_vnode.contains('['));
+    let whole_hosts = pieces(message.get(Key::Place), b':').any(|way| {
+        way == "exclhost" || (way == "excl" && !message.get(Key::ExecVnode).contains('['))
+    });
     if whole_hosts && let Some(nodes) = inventory.place(job).filter(|nodes| nodes.cpus > cores) {
         (job.cores_asked, job.request.cores) = (Some(cores), nodes.cpus);
     }

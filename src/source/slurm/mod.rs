@@ -168,7 +168,8 @@ impl Parser for Reader<'_> {
         self.layout.notes.iter().for_each(|note| batch.note(note));
         let mut clock = Clock::new(&self.source.calendar);
         let mut block = Block::default();
-        block.drafts.reserve(text.len() / 512);
+        block.drafts.reserve(text.len() / 400);
+        block.steps.reserve(text.len() / 200);
         let mut rows = rows::Rows::new(&self.layout, text);
         while let Some((record, split)) = rows.next_record(batch) {
             let row = Row { layout: &self.layout, fields: &rows.fields, text: record };

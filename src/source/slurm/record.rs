@@ -17,7 +17,7 @@ pub struct Row<'a, 'r> {
 
 impl<'a> Row<'a, '_> {
     /// The column as it stands, or nothing if there is no such column.
-    #[inline]
+    #[inline(always)]
     fn whole_field(&self, column: Column) -> &'a str {
         let field = self.fields.get(self.layout.position(column));
         match (field.as_bytes().first(), field.as_bytes().last()) {
@@ -32,17 +32,17 @@ impl<'a> Row<'a, '_> {
     }
 
     /// The column, or nothing if fixed-width output cut it off.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, column: Column) -> &'a str {
         Some(self.whole_field(column)).filter(|field| !self.is_cut_off(field)).unwrap_or("")
     }
 
-    #[inline]
+    #[inline(always)]
     fn id_column(&self) -> Column {
         if self.layout.has(Column::JobId) { Column::JobId } else { Column::JobIdRaw }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn id(&self) -> &'a str {
         self.whole_field(self.id_column())
     }
@@ -52,7 +52,7 @@ impl<'a> Row<'a, '_> {
     }
 
     /// A column that may be empty, but not garbled.
-    #[inline]
+    #[inline(always)]
     fn parsed<T>(
         &self,
         column: Column,

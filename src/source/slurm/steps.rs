@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use super::jobstats;
 use super::values::Version;
+use crate::model::text::whole;
 use crate::model::{Bytes, Doubt, Job, Seconds, Spread, State, Timestamp, Value};
+use crate::source::fields::cut;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum StepKind {
@@ -19,8 +21,8 @@ pub enum StepKind {
 
 impl StepKind {
     pub fn of(suffix: &str) -> Self {
-        match suffix.split('+').next().and_then(|number| number.parse().ok()) {
-            Some(number) => Self::Numbered(number),
+        match whole(cut(suffix, b'+').map_or(suffix, |(number, _)| number)) {
+            Some(number) => Self::Numbered(number as u32),
             None if suffix.starts_with("ex") => Self::Extern,
             None => Self::Script,
         }

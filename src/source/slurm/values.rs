@@ -18,7 +18,7 @@ pub fn version(text: &str) -> Option<Version> {
 /// `12`, `12.batch`, `19_4`, `31+1.0`, `72_[0-98:2%5]`.
 #[inline]
 pub fn is_id(text: &str) -> bool {
-    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+    let rest = &text[text.bytes().take_while(u8::is_ascii_digit).count()..];
     rest.len() < text.len()
         && (rest.is_empty()
             || rest.starts_with(['.', '_', '+'])
@@ -65,8 +65,10 @@ pub fn duration(text: &str) -> Option<f64> {
 }
 
 /// A count. By default sacct writes 2048 as `2K`.
+#[inline]
 pub fn count(text: &str) -> Option<u32> {
-    let count = whole(text).or_else(|| Some(Bytes::parse(text, Bytes(1))?.0))?;
+    let count = whole(text)
+        .or_else(|| Some(Bytes::parse(Some(text).filter(|text| !text.is_empty())?, Bytes(1))?.0))?;
     (count <= crate::model::Job::MOST_CORES).then_some(count as u32)
 }
 

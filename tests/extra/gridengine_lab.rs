@@ -1,0 +1,60 @@
+//! A real Grid Engine cell, with `probe` as its load sensor.
+
+use crate::support::*;
+use crate::{Lab, wait_until};
+
+const FLOORS: &str = "min_runtime = \"10s\"
+[rules.low-cpu]\nmin_waste = 0.025
+[rules.low-memory]\nmin_waste = 0.05
+[rules.gpu-hoarding]\nmin_waste = 0.003
+[rules.short-jobs]\nshorter_than = \"3s\"\nmin_waste = 30";
+
+#[test]
+#[ignore = "needs root and ../shared, and takes four minutes"]
+fn totals_verdicts_and_the_load_sensor_hold_on_a_live_cell() {
+    let lab = Lab::up("sge-lab", "SGE_LAB_DIR");
+    lab.run(&["workload"]).exits(0);
+    let (site, binary) = (Site::new(FLOORS), lab.binary());
+    let config = site.path("config.toml").display().to_string();
+    // Inside the cell, with nothing configured: it finds the log, the hosts and the complexes itself.
+    let inside = |words: &[&str]| {
+        lab.run(&[&["run", &binary, "--config", &config], words].concat()).exits(0).rows()
+    };
+
+    let stats = inside(&["stats", "--by", "user", "--json"]);
+    let qacct = lab.run(&["run", "qacct", "-o"]).exits(0).out;
+    assert_eq!(stats.len(), 6);
+    for row in qacct.lines().skip(2).map(|line| line.split_whitespace().collect::<Vec<_>>()) {
+        assert_near(
+            &stats.iter().find(|ours| ours["key"] == row[0]).unwrap()["cpu_s"],
+            row[4].parse().unwrap(),
+            0.001,
+        );
+    }
+    let mut findings =
+        pick(inside(&["audit", "--json"])[0]["findings"].as_array().unwrap(), &["user", "rule"]);
+    findings.sort();
+    assert_eq!(
+        findings,
+        ["bob low-cpu", "carol low-memory", "dave short-jobs", "erin gpu-hoarding"]
+    );
+
+    // The cell restarts its sensor when the file changes.
+    let sensor = lab.path("state/jobs/sensor");
+    let script =
+        format!("#!/bin/sh\nexec {binary} probe --protocol load-sensor scratch={}\n", lab.path(""));
+    std::fs::write(format!("{sensor}.new"), script).unwrap();
+    lab.run(&["run", "install", "-m755", &format!("{sensor}.new"), &sensor]).exits(0);
+    wait_until("the cell to show our reading", || {
+        let free = site.json(&format!("probe scratch={}", lab.path("")))[0]["free_bytes"]
+            .as_f64()
+            .unwrap()
+            / GIB as f64;
+        let shown = lab.run(&["run", "qhost", "-F", "scratch"]).out;
+        let gib = shown.split_once("hl:scratch=").and_then(|(_, rest)| {
+            let (number, unit) = rest.trim().split_at(rest.trim().len() - 1);
+            Some(number.parse::<f64>().ok()? * if unit == "T" { 1024.0 } else { 1.0 })
+        });
+        gib.is_some_and(|gib| gib != 100.0 && (gib - free).abs() < 1.0)
+    });
+}

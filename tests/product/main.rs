@@ -1,0 +1,22 @@
+//! The product as its users meet it: the real binary, real SQLite, and SMTP on loopback.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod administration;
+mod advice;
+mod crashes;
+mod delivery;
+mod files;
+mod followup;
+mod gridengine;
+mod hostile;
+mod lsf;
+mod manual;
+mod pbs;
+mod rules;
+mod self_service;
+mod settings;
+mod slurm;
+mod weekly;

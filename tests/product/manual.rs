@@ -1,0 +1,170 @@
+//! The manual against the product. `UPDATE_DOCS=1 cargo test manual` rewrites the generated pages.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use crate::support::*;
+
+fn project(file: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(file)
+}
+
+fn assert_current(file: &str, expected: &str) {
+    let expected = format!("{}\n", expected.trim_end());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(project(file), &expected).unwrap();
+    }
+    assert!(
+        std::fs::read_to_string(project(file)).is_ok_and(|text| text == expected),
+        "{file} is stale: run `UPDATE_DOCS=1 cargo test manual`"
+    );
+}
+
+/// The help of a command and of all those under it.
+fn helps(site: &Site, command: &str) -> Vec<(String, String)> {
+    let help = site.run(&format!("{command} -h")).exits(0).out;
+    let listed = help
+        .split_once("Commands:\n")
+        .map_or("", |(_, rest)| rest)
+        .lines()
+        .take_while(|line| !line.is_empty());
+    let names = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help");
+    let below: Vec<_> = names.flat_map(|name| helps(site, &format!("{command} {name}"))).collect();
+    [vec![(command.to_owned(), help)], below].concat()
+}
+
+#[test]
+fn the_page_of_commands_is_current_and_each_has_an_example_and_a_man_page() {
+    let site = Site::new("");
+    site.run("man --out man").exits(0);
+    let mut page = String::from(
+        "# Commands\n\nGenerated from the commands' own help. The general options work with every command.\n",
+    );
+    for (command, help) in helps(&site, "") {
+        assert!(help.contains("\nExample"), "{command} has no example");
+        assert!(
+            site.path(&format!("man/jobaudit{}.1", command.replace(' ', "-"))).exists(),
+            "{command}"
+        );
+        let own =
+            help.split("\n\n").filter(|part| command.is_empty() || !part.starts_with("General:"));
+        write!(
+            page,
+            "\n## jobaudit{command}\n\n```text\n{}\n```\n",
+            own.collect::<Vec<_>>().join("\n\n").trim_end()
+        )
+        .unwrap();
+    }
+    assert_current("docs/commands.md", &page);
+    site.run("completions bash").exits(0).says("--retry-unknown");
+}
+
+#[test]
+fn the_page_of_rules_is_current() {
+    let by_hand = std::fs::read_to_string(project("docs/rules.md")).unwrap();
+    let opening = by_hand.split("## low-cpu").next().unwrap();
+    assert_current(
+        "docs/rules.md",
+        &format!("{opening}{}", Site::new("").run("rules --markdown").exits(0).out),
+    );
+}
+
+#[test]
+fn the_page_of_settings_is_current() {
+    let opening = "# Settings\n\nThey are read from `--config FILE`, `$JOBAUDIT_CONFIG` or `/etc/jobaudit/config.toml`. `jobaudit init` writes\n\
+        this file, from which this page is generated. Each rule's own keys are under [Rules](rules.md).\n";
+    assert_current(
+        "docs/settings.md",
+        &format!("{opening}\n```toml\n{}```", include_str!("../../config/config.toml")),
+    );
+}
+
+#[test]
+fn every_view_column_reason_and_template_is_in_the_manual() {
+    let site = Site::new("");
+    site.run("note ana hello").exits(0);
+    let page = std::fs::read_to_string(project("docs/database.md")).unwrap();
+    for view in site.sql("SELECT name FROM sqlite_schema WHERE type = 'view'") {
+        let columns = site.sql(&format!("SELECT name FROM pragma_table_info('{view}')")).join(", ");
+        assert_has(&page, &format!("| `{view}` | {columns} |"));
+    }
+    let page = std::fs::read_to_string(project("docs/follow-up.md")).unwrap();
+    let reasons = include_str!("../../src/model/contact.rs")
+        .split_once("    Reason {")
+        .unwrap()
+        .1
+        .split_once('}')
+        .unwrap()
+        .0;
+    reasons
+        .split('"')
+        .skip(1)
+        .step_by(2)
+        .for_each(|reason| assert_has(&page, &format!("`{reason}`")));
+
+    site.run("init --templates own").exits(0);
+    let page = std::fs::read_to_string(project("docs/templates.md")).unwrap();
+    for file in ["own", "own/parts", "own/report"]
+        .iter()
+        .flat_map(|folder| site.path(folder).read_dir().unwrap())
+    {
+        assert_has(&page, file.unwrap().file_name().to_str().unwrap().split('.').next().unwrap());
+    }
+}
+
+#[test]
+fn the_readmes_notice_is_one_that_the_demo_sends() {
+    let site = Site::new("");
+    site.run("demo --now 2026-12-25").exits(0);
+    let sent = site.run("contacts --show 3 --config jobaudit-demo/config.toml").out;
+    let quoted = include_str!("../../README.md")
+        .split("```text\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    assert!(quoted.lines().count() > 10);
+    quoted
+        .lines()
+        .filter(|line| *line != "[...]")
+        .for_each(|line| assert!(sent.lines().any(|own| own == line), "{line}\n{sent}"));
+}
+
+#[test]
+fn imports_run_one_way() {
+    let order: Vec<Vec<&str>> = include_str!("../../src/lib.rs")
+        .split("\n\n")
+        .map(|group| {
+            group
+                .lines()
+                .filter_map(|line| {
+                    line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')
+                })
+                .collect()
+        })
+        .collect();
+    let level = |module: &str| order.iter().position(|group| group.contains(&module));
+    let uses = Ran::of(
+        std::process::Command::new("grep")
+            .args(["-rnoE", r"crate::(\{[a-z_, ]+\}|[a-z_]+)", "."])
+            .current_dir(project("src")),
+    )
+    .exits(0)
+    .out;
+    for line in uses.lines() {
+        let own = line[2..].split(['/', '.']).next().unwrap();
+        for used in line
+            .rsplit_once("crate::")
+            .unwrap()
+            .1
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|used| !used.is_empty())
+        {
+            assert!(used == own || level(used) < level(own), "{line}");
+        }
+    }
+}
