@@ -110,7 +110,7 @@ mod tests {
                 &mut log,
                 format,
                 true,
-                Workload::new(5, 9, 30, period, false),
+                Workload::new(5, 30, 80, period, false),
             )
             .unwrap();
             log
@@ -129,7 +129,8 @@ mod tests {
 
     #[test]
     fn the_samples_reach_the_rules() {
-        assert_eq!(samples().iter().filter(|sample| records("", sample) > Some(0)).count(), 8);
+        let findings: Vec<_> = samples().iter().filter_map(|sample| records("", sample)).collect();
+        assert!(findings.len() == 8 && !findings.contains(&0), "{findings:?}");
     }
 
     proptest! {

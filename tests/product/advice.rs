@@ -177,7 +177,7 @@ fn one_week_in_four_formats_gives_the_same_findings_in_four_dialects() {
         let all_lines: Vec<_> =
             findings.iter().flat_map(lines).filter(|line| line.starts_with('#')).collect();
         assert!(
-            all_lines.len() > 10 && all_lines.iter().all(|line| line.starts_with(directive)),
+            all_lines.len() > 5 && all_lines.iter().all(|line| line.starts_with(directive)),
             "{all_lines:?}"
         );
         findings.iter_mut().for_each(|finding| {

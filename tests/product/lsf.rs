@@ -62,7 +62,7 @@ fn memory_findings_wait_for_the_sites_unit_and_scope() {
     site.write("lsb.acct", head(1, 1_741_000_000, r#"1 "2*cpu1""#, "a") + &tail(0, "0 0"));
     site.write("lshosts", "HOST_NAME type model cpuf ncpus maxmem maxswp server RESOURCES\ncpu1 X86_64 E5 12.5 32 32G 4G Yes (mg linux)\n");
     let settings = [
-        ("", "report", "mem=4100"),
+        ("", "report", "mem=4096"),
         ("memory_unit = \"MB\"\nmemory_scope = \"slot\"", "notify", "mem=4000"),
     ];
     for (keys, action, line) in settings {

@@ -111,7 +111,11 @@ fn read_usage(row: &Row, job: &mut Job) {
         return;
     }
     // With ACCT_RESERVED_USAGE, cpu is the time on every slot, or on one more, whatever ran.
-    let full = |slots: u32| (row.cpu - row.wall * f64::from(slots)).abs() < 0.001;
+    // That time is taken apart from ru_wallclock, and can differ from it by a second.
+    let full = |slots: u32| {
+        let on_each = |seconds: f64| (row.cpu - seconds * f64::from(slots)).abs() < 0.001;
+        [row.wall, row.wall + 1.0, row.wall - 1.0].into_iter().any(on_each)
+    };
     let reserved = (full(row.slots) || full(row.slots + 1)) && row.failed == 0;
     if reserved && row.process_cpu > 0.0 && row.process_cpu < row.cpu / 2.0 {
         job.doubt = Some(Doubt::ReservedUsage);
