@@ -163,7 +163,7 @@ fn one_week_in_four_formats_gives_the_same_findings_in_four_dialects() {
     for (format, directive) in
         [("slurm", "#SBATCH "), ("pbs", "#PBS "), ("gridengine", "#$ "), ("lsf", "#BSUB ")]
     {
-        let rules = "[rules.low-gpu]\naction = \"off\"\n[rules.short-jobs]\nmin_waste = 30\n[rules.low-memory]\nmin_waste = 1000";
+        let rules = "[rules.low-gpu]\naction = \"off\"\n[rules.short-jobs]\nmin_waste = 30\n[rules.low-memory]\nmin_waste = 100";
         site.configure(&format!(
             "{}{rules}",
             site.run(&format!("generate --settings --format {format}")).out

@@ -81,7 +81,13 @@ fn gpu_hoarding_counts_whole_gpus_blocked() {
         Jobs { gib: 512.0, ..on_gpu("memory") },
         Jobs { gpus: 0, cores: 32, busy: 30.0, ..on_gpu("no-gpu") },
         Jobs { gpus: 4, cores: 64, gib: 512.0, ..on_gpu("whole") },
-        Jobs { gpus: 0, cores: 64, busy: 60.0, partition: "unrecorded", ..on_gpu("site-records-none") },
+        Jobs {
+            gpus: 0,
+            cores: 64,
+            busy: 60.0,
+            partition: "unrecorded",
+            ..on_gpu("site-records-none")
+        },
         Jobs { cores: 64, cores_asked: Some(4), partition: "exclusive", ..on_gpu("imposed") },
     ];
     assert_eq!(

@@ -65,9 +65,28 @@ pub fn remedy(finding: &Finding) -> String {
     };
     let name = notice::family_name(advice);
     if options.is_empty() {
-        format!("{name}: {}", advice.cause.replace('-', " "))
+        format!("{name}: {}", in_words(&advice.cause))
     } else {
         format!("{name}: {options}")
+    }
+}
+
+/// What to say of a cause that has no line to change.
+fn in_words(cause: &str) -> &str {
+    match cause {
+        "justified" => "uses what it holds",
+        "no-gpu" => "move off the GPU nodes",
+        "cores" => "fewer cores per GPU",
+        "memory-unproven" => "less memory per GPU",
+        "timed-out" => "idle, and timed out",
+        "mixed" => "only some runs are idle",
+        "unused" => "ask for no GPU",
+        "starved" => "keep the GPU fed",
+        "crash-loop" => "fails at once",
+        "address-space" => "limit is on address space",
+        "larger-runs" | "longer-runs" => "other runs needed more",
+        "no-safe-cut" => "no safe cut known",
+        other => other,
     }
 }
 

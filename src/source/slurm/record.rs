@@ -174,7 +174,9 @@ impl<'a> Row<'a, '_> {
         let end =
             if self.layout.has(Column::End) { end } else { start.map(|start| start + seconds) };
         let got_nothing = self.whole_field(Column::NodeList).starts_with("None a")
-            || (seconds == 0 && end <= start && self.layout.has(Column::AllocTres)
+            || (seconds == 0
+                && end <= start
+                && self.layout.has(Column::AllocTres)
                 && self.get(Column::AllocTres).is_empty());
         // Signal 53 is how slurmstepd reports that it could not launch the script.
         let launch_failed = seconds <= 2 && self.get(Column::ExitCode) == "0:53";
