@@ -43,7 +43,7 @@ impl Digest {
             last: Some(week),
             ..Default::default()
         })?;
-        let (written, mut undelivered): (Vec<_>, Vec<_>) = (recent.clone(), recent);
+        let (written, mut undelivered) = (written_in(week, &recent), recent);
         let mut refused_earlier = store.undeliverable()?;
         refused_earlier.retain(|message| message.week < week - 1);
         undelivered.retain(|message| {
@@ -65,12 +65,7 @@ impl Digest {
             week,
             findings,
             decisions: store.decisions_in(week)?,
-            written: written
-                .into_iter()
-                .filter(|m| {
-                    m.week == week && matches!(m.audience, Audience::User | Audience::Rehearsal)
-                })
-                .collect(),
+            written,
             improved: at(Stage::Resolved)
                 .filter(|case| (first_new..=week).contains(&case.since))
                 .collect(),
@@ -128,4 +123,16 @@ pub fn last_month(store: &Store, week: Week) -> Result<Vec<AccountMonth>> {
         month.members.sort_by(|a, b| b.1.idle_core_hours().total_cmp(&a.1.idle_core_hours()));
     }
     Ok(months)
+}
+
+/// The week's messages to users or, with none, those of its latest rehearsal.
+fn written_in(week: Week, messages: &[MessageRow]) -> Vec<MessageRow> {
+    let to = |audience| messages.iter().filter(move |m| m.week == week && m.audience == audience);
+    if to(Audience::User).next().is_some() {
+        return to(Audience::User).cloned().collect();
+    }
+    let is_latest = |m: &&MessageRow| {
+        !to(Audience::Rehearsal).any(|o| o.id > m.id && (&o.user, o.kind) == (&m.user, m.kind))
+    };
+    to(Audience::Rehearsal).filter(is_latest).cloned().collect()
 }

@@ -26,7 +26,7 @@ impl Site {
         if settings.is_live() {
             commands = slurm::live::listing_commands(settings);
         }
-        for words in settings.listing_commands {
+        for words in super::local::listings_for(settings) {
             let mut command = Command::new(words[0]);
             command.args(&words[1..]);
             commands.push(command);

@@ -36,6 +36,14 @@ pub fn find() -> Option<ClusterSettings> {
     cluster(Format::Lsf, vec![logs], &[&["lshosts", "-w"]])
 }
 
+/// The commands that list a cluster's nodes: none, unless it is this host's own and the settings
+/// give no sizes.
+pub(super) fn listings_for(cluster: &ClusterSettings) -> &'static [&'static [&'static str]] {
+    let unsized_log = cluster.nodes.is_empty() && cluster.node.is_empty() && !cluster.is_live();
+    let own = unsized_log.then(find).flatten().filter(|found| found.files == cluster.files);
+    own.map_or(cluster.listing_commands, |found| found.listing_commands)
+}
+
 /// Gives a cluster the name that Slurm has for it, or else that of its format.
 pub fn named(cluster: ClusterSettings) -> ClusterSettings {
     let from_slurm =

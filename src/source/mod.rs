@@ -128,7 +128,7 @@ impl Source {
             }
         }
         for path in files::oldest_first(paths) {
-            if files::named_outside(&path, query.period) {
+            if !self.settings.read_all && files::named_outside(&path, query.period) {
                 continue;
             }
             if let Err(error) = self.read_file(&path, query, &mut collector) {

@@ -137,6 +137,7 @@ fn a_database_of_the_first_format_opens_whole() {
     std::fs::create_dir(site.path("state")).unwrap();
     site.database().execute_batch(include_str!("../data/format-1.sql")).unwrap();
     site.run("user ana").exits(0).says("notice #1 (sent)");
+    site.play(11, &[serial("ana")]);
     site.play(12, &[serial("ana")]);
     assert_eq!(site.contacts(), ["ana 2025-W10 notice sent", "ana 2025-W12 reminder sent"]);
 }

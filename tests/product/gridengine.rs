@@ -101,3 +101,19 @@ fn univa_and_json_rows_are_read_in_their_own_units() {
     );
     assert_eq!(jobs[1]["resources"]["disk"].to_string(), r#"{"requested":4294967296,"used":1024}"#);
 }
+
+#[test]
+fn the_settings_that_init_writes_still_ask_this_hosts_cell_for_its_nodes() {
+    let site = Site::new("");
+    let log = std::fs::read(data("gridengine/accounting")).unwrap();
+    site.write("sge/default/common/accounting", log);
+    site.script("bin/qhost", &format!("/bin/cat {}", data("gridengine/qconf-se.txt")));
+    site.script("bin/qconf", &format!("/bin/cat {}", data("gridengine/qconf-sc.txt")));
+    let run = |words: &str| {
+        let mut command = site.command(words);
+        Ran::of(command.env("PATH", site.path("bin")).env("SGE_ROOT", site.path("sge"))).exits(0)
+    };
+    run("init --force").says("set up for the gridengine");
+    let audit = run("audit").out;
+    assert!(!audit.contains("node sizes are unknown") && !audit.contains("qconf -sc"), "{audit}");
+}

@@ -225,3 +225,12 @@ fn a_database_that_cannot_be_trusted_stops_all_mail_and_is_left_alone() {
     site.weekly(11, "").exits(0);
     assert_eq!(site.contacts(), ["ana 2025-W11 notice sent"]);
 }
+
+#[test]
+fn a_repeated_rehearsal_is_marked_and_counted_once() {
+    let site = site("redirect_to = \"trial@example.org\"");
+    site.play(10, &[serial("ana"), good("cy")]);
+    site.weekly(10, "--force").exits(0);
+    site.run("contacts --all").says("notice (rehearsal)");
+    assert_has(to_admins(&site).last().unwrap(), "1 message");
+}

@@ -22,7 +22,10 @@ pub fn contacts(screen: &mut Screen, messages: &[MessageRow]) -> Result<()> {
             m.id.to_string(),
             m.week.to_string(),
             or_dash(m.user.as_ref()),
-            m.kind.to_string(),
+            match m.audience {
+                crate::model::Audience::Rehearsal => format!("{} (rehearsal)", m.kind),
+                _ => m.kind.to_string(),
+            },
             m.status.to_string(),
             m.rules.join(" "),
             m.address.clone(),
