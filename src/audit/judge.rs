@@ -298,8 +298,15 @@ impl<'a> Judge<'a> {
         let seen_together = |other: &&Charge| {
             other.index == charge.index && other.action >= action.min(Action::Mention)
         };
-        let changes: Vec<_> =
-            upheld.iter().flatten().filter(seen_together).map(|other| other.advise().1).collect();
+        // A few short runs in a family are no reason to rewrite it as a bundle.
+        let fits = |other: &Charge, change: &Change| {
+            std::ptr::eq(other, charge)
+                || change.bundle.is_none_or(|bundle| u64::from(bundle) <= other.jobs())
+        };
+        let changes = upheld.iter().flatten().filter(seen_together);
+        let changes: Vec<_> = changes
+            .filter_map(|other| Some(other.advise().1).filter(|change| fits(other, change)))
+            .collect();
         let change = advice::combine(family, changes.iter());
         let (cause, own_change) = charge.advise();
         let traits = &family.traits;
@@ -334,6 +341,9 @@ impl<'a> Judge<'a> {
             let mut lacking = BTreeMap::<&str, Vec<&str>>::new();
             for tuned in rules.iter().filter(|tuned| tuned.action != Action::Off) {
                 if let Some(cause) = tuned.rule.lacks(&facts.summary.totals, &facts) {
+                    let none_judged =
+                        facts.summary.totals.judged_jobs == 0 && cause.starts_with("no judged job");
+                    let cause = if none_judged { "no job was judged" } else { cause };
                     lacking.entry(cause).or_default().push(tuned.definition.name);
                 }
             }

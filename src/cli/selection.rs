@@ -232,7 +232,7 @@ pub fn conclude(
         failures.push("no record could be read; check --format and --columns".into());
     } else if records.used == 0 && failures.is_empty() {
         tracing::warn!(
-            "no finished job was found ({}); check the files and the period",
+            "no finished job was found ({}); check the files and the period. Unless --week or --from says otherwise, a live scheduler is asked about last week",
             records.summary()
         );
     }

@@ -155,6 +155,8 @@ impl Wording<'_> {
         let (request, change) = (&advice.request, &advice.change);
         let own = json!({
             "cause": advice.cause,
+            "one": advice.jobs == 1,
+            "these": if advice.jobs == 1 { "It" } else { "These" },
             "partition": text::printable(&advice.partition),
             "cores": text::count(request.cores, "core"),
             "nodes": text::count(request.nodes, "node"),

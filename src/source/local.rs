@@ -15,7 +15,11 @@ pub fn find() -> Option<ClusterSettings> {
         })
     };
     let path = env::var_os("PATH").unwrap_or_default();
-    if env::split_paths(&path).any(|folder| folder.join("sacct").is_file()) {
+    // Slurm's clients may be installed unused, while a shell that has loaded a cell means it.
+    let in_a_cell = env::var_os("SGE_ROOT").is_some_and(|root| Path::new(&root).is_dir())
+        && env::var_os("SLURM_CONF").is_none()
+        && !Path::new("/etc/slurm/slurm.conf").exists();
+    if !in_a_cell && env::split_paths(&path).any(|folder| folder.join("sacct").is_file()) {
         return cluster(Format::Slurm, Vec::new(), &[]);
     }
     if let Some(root) = env::var_os("SGE_ROOT") {

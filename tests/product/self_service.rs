@@ -123,3 +123,15 @@ fn tables_fit_the_width_and_survive_a_closed_pipe() {
         );
     }
 }
+
+#[test]
+fn one_short_job_is_told_neither_to_bundle_nor_to_cut_a_limit_of_minutes() {
+    let site = Site::new(&format!("min_runtime = \"0s\"{CLUSTER}"));
+    site.write(
+        "logs/sacct",
+        "JobID|User|State|Start|End|Timelimit|NodeList|NCPUS|TotalCPU\n\
+         1|ana|COMPLETED|2025-03-04T00:00:00|2025-03-04T00:00:09|05:00|cpu1|8|00:08\n",
+    );
+    let out = site.run("job 1").exits(0).says("1 job. It held 8 cores").out;
+    assert!(!out.contains("--array") && !out.contains("Long time limits"), "{out}");
+}

@@ -43,8 +43,14 @@ impl Default for LongTimeLimit {
 
 impl LongTimeLimit {
     fn is_far_below(&self, elapsed: Seconds, limit: Seconds) -> bool {
-        elapsed.as_f64() < limit.as_f64() * self.below.0
+        elapsed.as_f64() < limit.as_f64() * self.below.0 && shorter_limit(elapsed, limit).is_some()
     }
+}
+
+/// Twice the longest run, if that is a cut worth making.
+fn shorter_limit(longest: Seconds, held: Seconds) -> Option<Seconds> {
+    let limit = advice::round_time(longest.as_f64() * 2.0);
+    (limit.as_f64() <= held.as_f64() * 0.8).then_some(limit)
 }
 
 impl Rule for LongTimeLimit {
@@ -72,11 +78,9 @@ impl Rule for LongTimeLimit {
 
     fn advise(&self, evidence: &Evidence, _: &[&Mark]) -> (&'static str, Change) {
         let longest = evidence.related().map(|peak| peak.longest).max().unwrap_or_default();
-        let limit = advice::round_time(longest.as_f64() * 2.0);
-        let held = evidence.family.request.time_limit.unwrap_or_default();
-        match limit.as_f64() <= held.as_f64() * 0.8 {
-            true => ("oversized", Change { time_limit: Some(limit), ..Change::default() }),
-            false => ("longer-runs", Change::default()),
+        match shorter_limit(longest, evidence.family.request.time_limit.unwrap_or_default()) {
+            time_limit @ Some(_) => ("oversized", Change { time_limit, ..Change::default() }),
+            None => ("longer-runs", Change::default()),
         }
     }
 
