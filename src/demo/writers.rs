@@ -208,7 +208,7 @@ impl Made {
             peak_kib / u64::from(cores),
             peak_kib / 4,
             cpu * 7,
-            cpu * peak_kib >> 20,
+            (cpu * peak_kib) >> 20,
             limit_hours * 3600,
             gib * 1024 / cores,
             peak_kib << 10,

@@ -16,7 +16,8 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 }
 
 fn archives(text: &str) -> [Vec<u8>; 4] {
-    let packers: [fn(&[u8]) -> Vec<u8>; 4] = [
+    type Packer = fn(&[u8]) -> Vec<u8>;
+    let packers: [Packer; 4] = [
         gzip,
         |bytes| zstd::encode_all(bytes, 1).unwrap(),
         |bytes| {

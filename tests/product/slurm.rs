@@ -187,7 +187,7 @@ fn any_delimiter_order_case_or_width_reads_the_same() {
     }
     site.write("sacct", forms[5].0.replace("                ana", "a-very-long-login-+"));
     site.run("jobs sacct").exits(1).says("line 3: sacct cut User off");
-    site.write("sacct", &forms[4].0.replace("☃4☃", "☃COMPLETED☃"));
+    site.write("sacct", forms[4].0.replace("☃4☃", "☃COMPLETED☃"));
     site.run("jobs sacct").exits(1).says("--columns");
 }
 

@@ -205,9 +205,8 @@ impl<'a> Rows<'a> {
         let layout = self.layout;
         let id = Row { layout, fields: &self.fields, text: line }.id();
         let (job, step) = id.split_once('.').unwrap_or((id, ""));
-        if !step.is_empty()
-            && !(self.multiline_name && step.starts_with(|c: char| c.is_ascii_digit()))
-        {
+        let may_be_name = self.multiline_name && step.starts_with(|c: char| c.is_ascii_digit());
+        if !step.is_empty() && !may_be_name {
             return line;
         }
         let (mut rest, mut taken, mut scratch) = (self.rest, None, Fields::default());
