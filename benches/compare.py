@@ -86,9 +86,7 @@ class Bench:
         users = json.loads(report.read_text(), object_hook=keep_job_counts)["users"]
         return sum(user["jobs"] for user in users)
 
-    def verify(
-        self, audit: Arguments, jobs: int, source: Command | None = None
-    ) -> None:
+    def verify(self, audit: Arguments, jobs: int, source: Command | None = None) -> None:
         counted = self.count_jobs(audit, source)
         if counted != jobs:
             raise BenchmarkError(f"the audit counted {counted:,} jobs of {jobs:,}")
@@ -251,9 +249,7 @@ def memory(bench: Bench) -> None:
     print_table(header, memory_rows(bench))
 
 
-def history_rows(
-    bench: Bench, config: Path, database: Path, log: Path
-) -> Iterator[Row]:
+def history_rows(bench: Bench, config: Path, database: Path, log: Path) -> Iterator[Row]:
     for query in (["contacts"], ["cases"], ["user", "user0001"]):
         now = f"{monday(shift(WEEK, 1))}T05:00:00"
         command = Command([bench.binary, *query, "--config", config, "--now", now])

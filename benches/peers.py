@@ -150,8 +150,6 @@ def check_shield(output: str, jobs: int) -> str:
     if not re.search(r"\buser\d+", output):
         missing.append("any user")
     if missing:
-        raise BenchmarkError(
-            f"job-defense-shield did not report {missing}:\n{output[:2000]}"
-        )
+        raise BenchmarkError(f"job-defense-shield did not report {missing}:\n{output[:2000]}")
     versions = re.search(r"Shield \((.+?)\).*?Pandas (\S+)", output, re.DOTALL)
     return f"{versions[1]}, pandas {versions[2]}" if versions else "version unknown"
