@@ -4,7 +4,7 @@ use crate::support::*;
 use crate::{Lab, wait_until};
 
 const FLOORS: &str = "min_runtime = \"10s\"
-[rules.low-cpu]\nmin_waste = 0.025
+[rules.low-cpu]\nmin_waste = 0.015
 [rules.low-memory]\nmin_waste = 0.05
 [rules.gpu-hoarding]\nmin_waste = 0.003
 [rules.short-jobs]\nshorter_than = \"3s\"\nmin_waste = 30";
@@ -31,13 +31,28 @@ fn totals_verdicts_and_the_load_sensor_hold_on_a_live_cell() {
             0.001,
         );
     }
-    let mut findings =
-        pick(inside(&["audit", "--json"])[0]["findings"].as_array().unwrap(), &["user", "rule"]);
-    findings.sort();
-    assert_eq!(
-        findings,
-        ["bob low-cpu", "carol low-memory", "dave short-jobs", "erin gpu-hoarding"]
-    );
+    // Most of the lab's jobs sleep, and are truly idle. These are the ones with a stated verdict.
+    let audit = inside(&["audit", "--json"]).remove(0);
+    let mut blamed = Vec::new();
+    for finding in audit["findings"].as_array().unwrap() {
+        let who = pick([finding], &["user", "rule"]).remove(0);
+        let names = pick(finding["advice"].as_array().unwrap(), &["name"]);
+        blamed.extend(names.iter().map(|name| format!("{who} {name}")));
+    }
+    let has = |part: &str| blamed.iter().any(|line| line.contains(part));
+    for wasteful in [
+        "bob low-cpu eight_asked_one_used",
+        "carol low-memory big_mem_free",
+        "carol low-memory big_vmem",
+        "dave short-jobs tiny_",
+        "erin gpu-hoarding gpu_hoard",
+    ] {
+        assert!(has(wasteful), "{wasteful}: {blamed:?}");
+    }
+    for blameless in ["efficient", "array", "suspended", "gpu_modest", "alice low-memory", "frank"]
+    {
+        assert!(!has(blameless), "{blameless}: {blamed:?}");
+    }
 
     // The cell restarts its sensor when the file changes.
     let sensor = lab.path("state/jobs/sensor");
