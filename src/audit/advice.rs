@@ -17,7 +17,7 @@ const BARELY_SEEN: Caution = Caution { margin: 2.0, least_part: 0.5 };
 const JOBS_TO_BE_FIRM: u32 = 10;
 const JOBS_TO_BE_SEEN: u32 = 5;
 /// A smaller cut is not worth anyone's risk.
-const LARGEST_PART_KEPT: f64 = 0.8;
+pub const LARGEST_PART_KEPT: f64 = 0.8;
 
 /// The memory to ask for in place of `request`, from the weeks up to and including `last`.
 ///

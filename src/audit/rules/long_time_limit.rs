@@ -50,7 +50,7 @@ impl LongTimeLimit {
 /// Twice the longest run, if that is a cut worth making.
 fn shorter_limit(longest: Seconds, held: Seconds) -> Option<Seconds> {
     let limit = advice::round_time(longest.as_f64() * 2.0);
-    (limit.as_f64() <= held.as_f64() * 0.8).then_some(limit)
+    (limit.as_f64() <= held.as_f64() * advice::LARGEST_PART_KEPT).then_some(limit)
 }
 
 impl Rule for LongTimeLimit {
