@@ -12,7 +12,7 @@ use crate::mail::{self, Directory, Owners};
 use crate::model::text::{count, share};
 use crate::model::{Period, Timestamp, named};
 use crate::notice::Templates;
-use crate::source::{ClusterSettings, Query, Source};
+use crate::scheduler::{ClusterSettings, Query, Source};
 use crate::store::{self, Store};
 
 /// A site's command may be slow, so only so many users are looked up.

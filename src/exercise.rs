@@ -4,7 +4,7 @@
 use crate::audit::{History, Judge, Ledger, Lens};
 use crate::config::Config;
 use crate::model::{Bytes, Week, hostlist};
-use crate::source::{self, ClusterSettings, Format};
+use crate::scheduler::{self, ClusterSettings, Format};
 
 const EVERY_RULE: &str = "timezone = \"UTC\"\nmin_runtime = \"0s\"\nmost_active = 3
 [rules.oversized-gpu]\naction = \"notify\"\nsmaller = [{ than = \"a100\", name = \"t4\", memory = \"16G\", speed = 0.5 }]
@@ -15,12 +15,12 @@ NodeName=gpu[01-02],gpu[001-016] CPUTot=32 RealMemory=512000 Gres=gpu:a100:4";
 
 /// Reads `bytes` as accounting records of the named format, and returns the number of findings.
 pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
-    static SETTINGS: std::sync::OnceLock<Option<(Config, source::Site)>> =
+    static SETTINGS: std::sync::OnceLock<Option<(Config, scheduler::Site)>> =
         std::sync::OnceLock::new();
     let load = || {
         let mut config = Config::parse(EVERY_RULE, None).ok()?;
         config.audit.rules = config.audit.rules.without_floors();
-        Some((config, source::read_listing(NODES)?))
+        Some((config, scheduler::read_listing(NODES)?))
     };
     let (config, site) = SETTINGS.get_or_init(load).as_ref()?;
     let lens = Lens {
@@ -31,7 +31,7 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
     };
     let mut ledger = Ledger::new("cluster", &config.audit, lens, &config.calendar);
     let settings = ClusterSettings { format: format.parse::<Format>().ok(), ..Default::default() };
-    let read = source::read_bytes(settings, bytes, &mut |job| ledger.add(job)).ok()?;
+    let read = scheduler::read_bytes(settings, bytes, &mut |job| ledger.add(job)).ok()?;
     assert_eq!(read.read, read.used + read.skipped.values().sum::<u64>());
 
     let users: Vec<_> = ledger.drain().collect();
@@ -64,7 +64,7 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
 /// Reads `bytes` as everything that is not an accounting record.
 pub fn other_text(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let _ = (source::read_listing(&text), crate::mail::parse_addresses(&text, "list"));
+    let _ = (scheduler::read_listing(&text), crate::mail::parse_addresses(&text, "list"));
     let _ = (text.parse::<Week>(), text.parse::<Bytes>(), hostlist::each(&text, |_| {}));
     if !text.contains("timezone") {
         let _ = Config::parse(&text, None).map(|config| config.calendar.parse(&text));

@@ -5,12 +5,13 @@
 
 mod model;
 
-mod source;
+mod input;
+
+mod scheduler;
 
 mod audit;
 
 mod followup;
-mod survey;
 
 mod store;
 

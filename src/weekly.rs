@@ -5,15 +5,15 @@ mod plan;
 
 use anyhow::{Context, Result};
 
+use crate::analysis::read::{Past, audit_records};
 use crate::config::Config;
 use crate::followup::{self, Background, ClusterWeek, Delivery};
 use crate::mail::{self, Directory, Owners};
-use crate::model::{Appraisal, Reason, Timestamp, Week};
+use crate::model::{Reason, Timestamp, UserWeek, Week};
 use crate::notice::Templates;
 use crate::report;
-use crate::source::{ClusterSettings, Query, Source};
+use crate::scheduler::{ClusterSettings, Query, Source};
 use crate::store::{self, Lock, Store, WeekRow, WeekStatus};
-use crate::survey::{Past, survey};
 use letters::Letters;
 
 /// How many weeks are read and held at once while catching up.
@@ -32,7 +32,7 @@ pub struct Options {
 /// One cluster's week, audited.
 pub struct Audited {
     pub row: WeekRow,
-    pub appraisals: Vec<Appraisal>,
+    pub user_weeks: Vec<UserWeek>,
 }
 
 #[derive(Default)]
@@ -161,7 +161,7 @@ impl Run<'_> {
                     .atomically(|| self.decide_and_record(store, of_week, &mut outcome.problems))?;
                 outcome.messages.extend(messages);
                 let findings =
-                    |one: &Audited| one.appraisals.iter().map(|own| own.findings.len()).sum();
+                    |one: &Audited| one.user_weeks.iter().map(|own| own.findings.len()).sum();
                 outcome.weeks.extend(of_week.iter().map(|one| (one.row.clone(), findings(one))));
             }
         }
@@ -179,7 +179,7 @@ impl Run<'_> {
         let (Some(&(first, _)), Some(&(last, _))) = (due.first(), due.last()) else {
             return Ok(Vec::new());
         };
-        let (config, mut appraisals) = (self.config, Vec::new());
+        let (config, mut user_weeks) = (self.config, Vec::new());
         tracing::debug!("reading {} from {first} to {last}", cluster.name);
         let source = Source::open(cluster.clone(), &config.calendar)?;
         let mut period = config.calendar.period(first, last);
@@ -187,26 +187,26 @@ impl Run<'_> {
             period.to = period.to.min(self.options.now + 60);
         }
         let history = |user: &str| store.history(&cluster.name, user, first, last);
-        let mut found = survey(
+        let mut found = audit_records(
             &source,
             &Query::new(period, self.options.threads),
             &config.audit,
             Past::Stored(&history),
             &mut |_| {},
             &mut |_, own| {
-                appraisals.push(own);
+                user_weeks.push(own);
                 Ok(())
             },
         )?;
         let records = found.records.whole()?;
 
         let week_of = |&(week, delivery): &(Week, Delivery)| {
-            let appraisals: Vec<_> = appraisals.extract_if(.., |own| own.week == week).collect();
+            let user_weeks: Vec<_> = user_weeks.extract_if(.., |own| own.week == week).collect();
             let summary = found.weeks.remove(&(cluster.name.clone(), week)).unwrap_or_default();
             let (status, cause) =
-                match followup::fuse(&config.followup, &appraisals, records.unreadable_share()) {
+                match followup::fuse(&config.followup, &user_weeks, records.unreadable_share()) {
                     Some(cause) => (WeekStatus::Fused, Some(cause)),
-                    None if appraisals.is_empty() => {
+                    None if user_weeks.is_empty() => {
                         (WeekStatus::Empty, Some(plan::why_empty(cluster, &records)))
                     }
                     None if week >= this_week => (WeekStatus::Partial, None),
@@ -227,11 +227,11 @@ impl Run<'_> {
                     summary,
                     records,
                 },
-                appraisals,
+                user_weeks,
             }
         };
         let mut audited: Vec<_> = due.iter().map(week_of).collect();
-        audited.iter_mut().for_each(|one| one.appraisals.sort_by(|a, b| a.user.cmp(&b.user)));
+        audited.iter_mut().for_each(|one| one.user_weeks.sort_by(|a, b| a.user.cmp(&b.user)));
         Ok(audited)
     }
 
@@ -270,9 +270,9 @@ impl Run<'_> {
             obstacle: &obstacle,
         };
         let clusters = audited.iter().filter(|one| one.row.status != WeekStatus::Empty).map(
-            |Audited { row, appraisals }| ClusterWeek {
+            |Audited { row, user_weeks }| ClusterWeek {
                 cluster: &row.cluster,
-                appraisals,
+                user_weeks,
                 delivery: row.delivery,
                 partial: row.status == WeekStatus::Partial,
                 fused: row.status == WeekStatus::Fused,
@@ -281,8 +281,8 @@ impl Run<'_> {
         let decisions =
             followup::decide(&self.config.followup, week, &Vec::from_iter(clusters), &background);
 
-        for Audited { row, appraisals } in audited {
-            store.record_week(row, appraisals)?;
+        for Audited { row, user_weeks } in audited {
+            store.record_week(row, user_weeks)?;
             store.clear_decisions(week, &row.cluster)?;
             problems.extend(row.trouble());
         }

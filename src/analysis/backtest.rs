@@ -7,10 +7,10 @@ use anyhow::Result;
 use foldhash::HashMap;
 use serde::Serialize;
 
+use crate::analysis::read::{Past, audit_records, cluster_of, lens};
 use crate::audit::{self, History, memory_for, stem_of};
 use crate::model::{Bytes, Firmness, Job, Week, text};
-use crate::source::{Query, Records, Source};
-use crate::survey::{Past, cluster_of, lens, survey};
+use crate::scheduler::{Query, Records, Source};
 
 pub const METHODS: [&str; 4] =
     ["firm", "provisional", "last week's peak x 1.2", "90th percentile + 15%"];
@@ -125,7 +125,7 @@ impl Backtest {
                 }
             }
         };
-        let first_pass = survey(
+        let first_pass = audit_records(
             source,
             &all_before,
             &silent,

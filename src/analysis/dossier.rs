@@ -11,7 +11,7 @@ use crate::store::{
 };
 
 #[derive(Serialize)]
-pub struct UserWeek {
+pub struct WeekOnRecord {
     pub week: Week,
     #[serde(flatten)]
     pub totals: Totals,
@@ -24,7 +24,7 @@ pub struct UserWeek {
 pub struct Dossier {
     pub user: String,
     /// Those in which they ran jobs or something was decided, in order.
-    pub weeks: Vec<UserWeek>,
+    pub weeks: Vec<WeekOnRecord>,
     pub cases: Vec<Case>,
     pub exemptions: Vec<Exemption>,
     pub notes: Vec<Note>,
@@ -32,9 +32,9 @@ pub struct Dossier {
 
 impl Dossier {
     pub fn of(store: &Store, user: &str) -> Result<Self> {
-        let mut weeks = BTreeMap::<Week, UserWeek>::new();
-        fn entry(weeks: &mut BTreeMap<Week, UserWeek>, week: Week) -> &mut UserWeek {
-            let empty = || UserWeek {
+        let mut weeks = BTreeMap::<Week, WeekOnRecord>::new();
+        fn entry(weeks: &mut BTreeMap<Week, WeekOnRecord>, week: Week) -> &mut WeekOnRecord {
+            let empty = || WeekOnRecord {
                 week,
                 totals: Totals::default(),
                 findings: vec![],

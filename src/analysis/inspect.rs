@@ -6,13 +6,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::overview::Overview;
+use crate::analysis::read::{Past, audit_records, cluster_of, lens};
 use crate::audit::{self, Run, stem_of};
 use crate::model::{
-    Appraisal, Bytes, Finding, Job, NotJudged, Resource, Seconds, State, Timestamp, Totals, Unit,
+    Bytes, Finding, Job, NotJudged, Resource, Seconds, State, Timestamp, Totals, Unit, UserWeek,
     text,
 };
-use crate::source::{Query, Source, running_usage};
-use crate::survey::{Past, cluster_of, lens, survey};
+use crate::scheduler::{Query, Source, running_usage};
 
 /// A job as `jobs` lists it.
 #[derive(Clone, Serialize)]
@@ -126,7 +126,7 @@ pub struct Inspection {
     pub jobs: Vec<OwnJob>,
     pub families: Vec<FamilyTotals>,
     /// With their clusters.
-    pub appraisals: Vec<(String, Appraisal)>,
+    pub user_weeks: Vec<(String, UserWeek)>,
     /// Only its records, period, summary and notes are filled.
     pub overview: Overview,
     places: foldhash::HashMap<(String, u32, Option<Bytes>, u32), usize>,
@@ -146,23 +146,23 @@ impl Inspection {
         query: &Query,
         settings: &audit::Settings,
     ) -> Result<()> {
-        let (lens, mut stem, mut appraisals) = (lens(source, settings), String::new(), Vec::new());
+        let (lens, mut stem, mut user_weeks) = (lens(source, settings), String::new(), Vec::new());
         let mut watch = |job: &Job| {
             stem_of(job, &mut stem);
             self.add(&stem, cluster_of(source, job), &lens.look(job), settings);
         };
-        let survey = survey(
+        let survey = audit_records(
             source,
             query,
             settings,
             Past::SameRecords,
             &mut watch,
-            &mut |cluster, appraisal| {
-                appraisals.push((cluster.to_owned(), appraisal));
+            &mut |cluster, user_week| {
+                user_weeks.push((cluster.to_owned(), user_week));
                 Ok(())
             },
         )?;
-        self.appraisals.append(&mut appraisals);
+        self.user_weeks.append(&mut user_weeks);
         self.overview.add(survey);
         Ok(())
     }
@@ -222,7 +222,7 @@ impl Inspection {
 
     /// The findings of an audit with no floors, less those that only mean something in numbers.
     pub fn findings_on_own_merits(&self) -> impl Iterator<Item = &Finding> {
-        let all = self.appraisals.iter().flat_map(|(_, own)| &own.findings);
+        let all = self.user_weeks.iter().flat_map(|(_, own)| &own.findings);
         all.filter(|finding| finding.unit != Unit::Jobs || finding.jobs >= Self::SMALLEST_FLOOD)
     }
 

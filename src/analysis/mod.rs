@@ -7,4 +7,6 @@ mod histogram;
 pub mod impact;
 pub mod inspect;
 pub mod overview;
+pub mod read;
+mod spill;
 pub mod stats;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use crate::analysis::read::{Past, ReadWeeks, audit_records};
 use crate::audit::{self, WeekSummary};
 use crate::model::{Finding, Standing, Totals, Week};
-use crate::source::{Query, Records, Source};
-use crate::survey::{Past, Survey, survey};
+use crate::scheduler::{Query, Records, Source};
 
 const NEAREST: usize = 5;
 
@@ -35,8 +35,13 @@ impl Overview {
         query: &Query,
         settings: &audit::Settings,
     ) -> Result<()> {
-        let found =
-            survey(source, query, settings, Past::SameRecords, &mut |_| {}, &mut |_, own| {
+        let found = audit_records(
+            source,
+            query,
+            settings,
+            Past::SameRecords,
+            &mut |_| {},
+            &mut |_, own| {
                 for standing in own.standings.into_iter().filter(|standing| standing.waste > 0.0) {
                     let at = self
                         .nearest
@@ -49,13 +54,14 @@ impl Overview {
                 self.findings.extend(own.findings);
                 self.users.entry(own.user).or_default().add(&own.totals);
                 Ok(())
-            })?;
+            },
+        )?;
         self.findings.sort_by(Finding::worst_first);
         self.add(found);
         Ok(())
     }
 
-    pub fn add(&mut self, found: Survey) {
+    pub fn add(&mut self, found: ReadWeeks) {
         self.records.absorb(found.records);
         for ((cluster, week), summary) in found.weeks {
             self.clusters.insert(cluster);

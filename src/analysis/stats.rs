@@ -7,10 +7,10 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::histogram::Histogram;
+use crate::analysis::read::{cluster_of, lens};
 use crate::audit::{self, Run};
 use crate::model::{Calendar, Job, Seconds, State, Totals, text};
-use crate::source::{Query, Records, Source};
-use crate::survey::{cluster_of, lens};
+use crate::scheduler::{Query, Records, Source};
 
 pub const KEYS: [&str; 10] =
     ["all", "user", "account", "partition", "qos", "cluster", "state", "day", "week", "month"];

@@ -267,7 +267,7 @@ impl Family {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct UserWeek {
+pub struct Families {
     pub week: Week,
     /// By account and partition.
     pub slices: Vec<((u32, u32), Totals)>,
@@ -278,7 +278,7 @@ pub struct UserWeek {
     pub families: Vec<Family>,
 }
 
-impl UserWeek {
+impl Families {
     pub fn new(week: Week) -> Self {
         Self {
             week,

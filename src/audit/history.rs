@@ -1,7 +1,7 @@
 //! What earlier weeks of one user on one cluster left behind.
 
 use super::family::ANY_STEM;
-use crate::model::{Action, Advised, Appraisal, Bytes, Peak, Week};
+use crate::model::{Action, Advised, Bytes, Peak, UserWeek, Week};
 
 #[derive(Clone, Debug, Default)]
 pub struct History {
@@ -53,16 +53,16 @@ impl History {
     }
 
     /// Goes on as if the week's advice had reached the user.
-    pub fn assume_told(&mut self, appraisal: &Appraisal) {
-        let told = appraisal.findings.iter().filter(|finding| finding.action == Action::Notify);
+    pub fn assume_told(&mut self, user_week: &UserWeek) {
+        let told = user_week.findings.iter().filter(|finding| finding.action == Action::Notify);
         let advice =
             told.flat_map(|finding| &finding.advice).map(|advice| (&advice.family, &advice.change));
-        let raised = appraisal.setbacks.iter().map(|setback| (&setback.family, &setback.change));
-        self.advised.retain(|advised| appraisal.week - advised.week < Self::ADVICE_WEEKS);
+        let raised = user_week.setbacks.iter().map(|setback| (&setback.family, &setback.change));
+        self.advised.retain(|advised| user_week.week - advised.week < Self::ADVICE_WEEKS);
         self.advised.extend(
             advice
                 .chain(raised)
-                .filter_map(|(stem, change)| Advised::new(stem, appraisal.week, change)),
+                .filter_map(|(stem, change)| Advised::new(stem, user_week.week, change)),
         );
     }
 }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::family::{Family, Mark, UserWeek};
+use super::family::{Families, Family, Mark};
 use super::rulebook::Tuned;
 use super::rules::{Evidence, Flagged};
 use super::week::WeekFacts;
 use super::{History, Ledger, WeekSummary, advice};
 use crate::model::{
-    Action, Advice, Appraisal, Cause, Change, Example, Finding, Slice, Standing, Totals, Week, text,
+    Action, Advice, Cause, Change, Example, Finding, Slice, Standing, Totals, UserWeek, Week, text,
 };
 
 const FAMILIES_SHOWN: usize = 5;
@@ -76,7 +76,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Appraises one week of a user. `history` gains the week's peaks.
-    pub fn appraise(&mut self, user: usize, own: &UserWeek, history: &mut History) -> Appraisal {
+    pub fn appraise(&mut self, user: usize, own: &Families, history: &mut History) -> UserWeek {
         let ledger = &self.ledger;
         let peaks: Vec<_> = own.families.iter().map(Family::to_peak).collect();
         history.add_peaks(own.week, peaks.clone());
@@ -85,7 +85,7 @@ impl<'a> Judge<'a> {
             partition: ledger.partitions.all[partition as usize].to_string(),
             totals,
         };
-        let mut appraisal = Appraisal {
+        let mut user_week = UserWeek {
             user: ledger.users.all[user].to_string(),
             week: own.week,
             totals: Totals::sum(own.slices.iter().map(|(_, totals)| totals)),
@@ -99,27 +99,27 @@ impl<'a> Judge<'a> {
                 .filter_map(|family| advice::setback(family, history, own.week))
                 .collect(),
         };
-        if let Some(facts) = ledger.facts.get(&own.week).filter(|_| !appraisal.user.is_empty()) {
-            self.apply_rules(own, facts, history, &mut appraisal);
+        if let Some(facts) = ledger.facts.get(&own.week).filter(|_| !user_week.user.is_empty()) {
+            self.apply_rules(own, facts, history, &mut user_week);
         }
         // Someone who was left out is neither flagged nor cleared.
         if self.in_scope.get(&own.week).is_some_and(|users| !users.contains(&(user as u32))) {
-            let findings = std::mem::take(&mut appraisal.findings);
-            appraisal
+            let findings = std::mem::take(&mut user_week.findings);
+            user_week
                 .standings
                 .retain(|standing| findings.iter().all(|finding| finding.rule != standing.rule));
         }
         let summary = &mut self.ledger.facts.entry(own.week).or_default().summary;
         summary.users += 1;
-        summary.totals.add(&appraisal.totals);
-        appraisal
+        summary.totals.add(&user_week.totals);
+        user_week
     }
 
     fn charge<'j>(
         &'j self,
         number: u8,
         index: usize,
-        own: &'j UserWeek,
+        own: &'j Families,
         facts: &'j WeekFacts,
         history: &'j History,
     ) -> Option<Charge<'j>> {
@@ -156,10 +156,10 @@ impl<'a> Judge<'a> {
 
     fn apply_rules(
         &self,
-        own: &UserWeek,
+        own: &Families,
         facts: &WeekFacts,
         history: &History,
-        appraisal: &mut Appraisal,
+        user_week: &mut UserWeek,
     ) {
         let mut upheld = Vec::new();
         for floors in self.ledger.settings.rules.all(&self.ledger.cluster, None) {
@@ -167,18 +167,18 @@ impl<'a> Judge<'a> {
             let mut charges: Vec<_> = (0..own.families.len()).filter_map(charge).collect();
             if charges.is_empty()
                 && (floors.action == Action::Off
-                    || floors.rule.lacks(&appraisal.totals, facts).is_some())
+                    || floors.rule.lacks(&user_week.totals, facts).is_some())
             {
                 continue;
             }
             let weigh = |charges: &[Charge]| {
                 let flagged = flagged(charges);
-                (flagged.waste, floors.rule.share(&flagged, &appraisal.totals).unwrap_or(0.0))
+                (flagged.waste, floors.rule.share(&flagged, &user_week.totals).unwrap_or(0.0))
             };
             let (waste, share) = weigh(&charges);
             let (min_waste, min_share, definition) =
                 (floors.min_waste, floors.min_share, floors.definition);
-            appraisal.standings.push(Standing {
+            user_week.standings.push(Standing {
                 rule: definition.name,
                 waste,
                 unit: definition.unit,
@@ -200,11 +200,11 @@ impl<'a> Judge<'a> {
                 let action = charges[end - 1].action;
                 charges.truncate(end);
                 charges.sort_by(|a, b| b.waste.total_cmp(&a.waste));
-                appraisal.findings.push(self.finding(appraisal, floors, &charges, action, share));
+                user_week.findings.push(self.finding(user_week, floors, &charges, action, share));
                 upheld.push(charges);
             }
         }
-        for (finding, charges) in appraisal.findings.iter_mut().zip(&upheld) {
+        for (finding, charges) in user_week.findings.iter_mut().zip(&upheld) {
             let shown = charges.iter().take(FAMILIES_SHOWN);
             finding.advice =
                 shown.map(|charge| self.advice(charge, &upheld, finding.action)).collect();
@@ -213,7 +213,7 @@ impl<'a> Judge<'a> {
 
     fn finding(
         &self,
-        appraisal: &Appraisal,
+        user_week: &UserWeek,
         floors: &Tuned,
         charges: &[Charge],
         action: Action,
@@ -271,9 +271,9 @@ impl<'a> Judge<'a> {
             .map_or(0, |(account, _)| account);
         Finding {
             cluster: self.ledger.cluster.clone(),
-            user: appraisal.user.clone(),
+            user: user_week.user.clone(),
             rule: definition.name.to_owned(),
-            week: appraisal.week,
+            week: user_week.week,
             action,
             jobs: flagged.jobs,
             waste: flagged.waste,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::family::{Family, Traits, UserWeek, hash};
+use super::family::{Families, Family, Traits, hash};
 use super::rulebook::Tuned;
 use super::week::WeekFacts;
 use super::{Lens, Settings, stem_of};
@@ -55,7 +55,7 @@ pub struct Ledger<'a> {
     /// The rules as they apply in each partition.
     pub(super) tuned: Vec<Arc<[Tuned]>>,
     /// By user number, in order of week.
-    weeks: Vec<Vec<UserWeek>>,
+    weeks: Vec<Vec<Families>>,
     pub(super) facts: BTreeMap<Week, WeekFacts>,
     /// The week of the last job, which is nearly always that of the next.
     current: Option<(Week, Period)>,
@@ -124,7 +124,7 @@ impl<'a> Ledger<'a> {
             _ => weeks.binary_search_by_key(&week, |known| known.week),
         };
         let at = found.unwrap_or_else(|at| {
-            weeks.insert(at, UserWeek::new(week));
+            weeks.insert(at, Families::new(week));
             self.weight += WEEK_WEIGHT;
             at
         });
@@ -176,10 +176,10 @@ impl<'a> Ledger<'a> {
     }
 
     /// Hands over what it holds for each user, by user number, to be merged back later.
-    pub fn drain(&mut self) -> impl Iterator<Item = Vec<UserWeek>> {
+    pub fn drain(&mut self) -> impl Iterator<Item = Vec<Families>> {
         self.weight = 0;
         self.weeks.iter_mut().map(|weeks| {
-            let successor = weeks.last().map(UserWeek::successor);
+            let successor = weeks.last().map(Families::successor);
             let mut drained = std::mem::replace(weeks, Vec::from_iter(successor));
             drained.retain(|week| !week.slices.is_empty());
             drained

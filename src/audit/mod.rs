@@ -17,7 +17,7 @@ mod stem;
 mod week;
 
 pub use advice::memory_for;
-pub use family::UserWeek;
+pub use family::Families;
 pub use history::History;
 pub use judge::Judge;
 pub use ledger::Ledger;

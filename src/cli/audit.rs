@@ -54,7 +54,7 @@ struct User<'a> {
 
 #[derive(Serialize)]
 struct Document<'a> {
-    records: &'a crate::source::Records,
+    records: &'a crate::scheduler::Records,
     judged_share: Option<f64>,
     not_judged: serde_json::Value,
     possibly_unmeasured: &'a [String],

@@ -33,7 +33,7 @@ impl Args {
         // The log is read twice, and a pipe can be read only once.
         let mut copies = Vec::new();
         for path in sources.iter_mut().flat_map(|(source, _)| &mut source.settings.files) {
-            if let Some(copy) = crate::source::copy_if_pipe(path)
+            if let Some(copy) = crate::input::copy_if_pipe(path)
                 .context("cannot copy the input to a temporary file; set TMPDIR")?
             {
                 copy.path().clone_into(path);

@@ -5,7 +5,7 @@ use crate::demo::workload::Workload;
 use crate::demo::writers;
 use crate::model::Week;
 use crate::report::terminal::Screen;
-use crate::source::Format;
+use crate::scheduler::Format;
 
 /// Print a made-up log, for benchmarks and trials
 ///

@@ -53,7 +53,7 @@ impl Args {
         }
         let path = self.file.as_deref().or(config).unwrap_or(Path::new(DEFAULT_PATH));
         let path = if path.is_dir() { path.join("config.toml") } else { path.to_owned() };
-        let cluster = crate::source::local::find().map(crate::source::local::named);
+        let cluster = crate::scheduler::local::find().map(crate::scheduler::local::named);
         self.write(&path, &config::starting(cluster.as_ref(), !path.starts_with("/etc")))?;
         let found = cluster.and_then(|cluster| cluster.format).map_or(
             "No scheduler was found here, so describe yours under [[cluster]]".into(),

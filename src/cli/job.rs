@@ -10,7 +10,7 @@ use crate::model::Period;
 use crate::notice::Templates;
 use crate::report::listing::json_line;
 use crate::report::terminal::{Screen, own};
-use crate::source::{Keep, Query};
+use crate::scheduler::{Keep, Query};
 
 /// Show what one job or array used of what it held, and what to change
 #[derive(clap::Args)]

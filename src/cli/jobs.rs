@@ -4,11 +4,11 @@ use super::output::Output;
 use super::selection::{Selection, conclude, read_each};
 use super::{Context, Ending};
 use crate::analysis::inspect::JobRecord;
+use crate::analysis::read::{cluster_of, lens};
 use crate::report::listing::Csv;
 use crate::report::terminal::Screen;
 use crate::report::terminal::records::{job_row, job_table};
-use crate::source::{Keep, Query, Records};
-use crate::survey::{cluster_of, lens};
+use crate::scheduler::{Keep, Query, Records};
 
 /// A table must see its rows to size its columns, so a long list is several tables.
 const ROWS_A_TABLE: usize = 5000;

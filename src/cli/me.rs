@@ -14,7 +14,7 @@ use crate::notice::Templates;
 use crate::report::listing::json_line;
 use crate::report::terminal::{Screen, own};
 use crate::report::{html, write_file};
-use crate::source::Query;
+use crate::scheduler::Query;
 
 /// Show your own jobs as the weekly run would judge them
 ///
@@ -67,9 +67,9 @@ impl Args {
                 screen.line(format!("Open {} in a browser.", path.display()))?;
             }
             (_, Output { json: true, .. }) => {
-                let weeks = mine.appraisals.iter().map(|(cluster, own)| json!({ "cluster": cluster, "week": own.week, "totals": own.totals, "standings": own.standings }));
+                let weeks = mine.user_weeks.iter().map(|(cluster, own)| json!({ "cluster": cluster, "week": own.week, "totals": own.totals, "standings": own.standings }));
                 let findings: Vec<_> = mine
-                    .appraisals
+                    .user_weeks
                     .iter()
                     .flat_map(|(_, own)| &own.findings)
                     .map(WithLines)

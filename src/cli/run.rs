@@ -7,7 +7,7 @@ use crate::mail::{Directory, Owners};
 use crate::model::text::{count, share};
 use crate::model::{Audience, Week};
 use crate::report::terminal::Screen;
-use crate::source::ClusterSettings;
+use crate::scheduler::ClusterSettings;
 use crate::store::Store;
 use crate::weekly::{Options, Outcome, Run};
 

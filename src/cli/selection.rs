@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Context, Ending, refuse};
 use crate::model::{Bytes, Period, Seconds, Week, text};
-use crate::source::{self, ClusterSettings, Format, Query, Records, Source};
+use crate::scheduler::{self, ClusterSettings, Format, Query, Records, Source};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Records")]
@@ -69,7 +69,7 @@ impl Input {
         }
         if clusters.is_empty() {
             let found = if self.files.is_empty() {
-                source::local::find()
+                scheduler::local::find()
             } else {
                 Some(ClusterSettings::default())
             };

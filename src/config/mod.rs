@@ -12,8 +12,9 @@ use serde::Deserialize;
 pub use starting::starting;
 
 use crate::audit::{self, Rulebook};
+use crate::input::read_text;
 use crate::model::{Calendar, Prices, Seconds, hostlist};
-use crate::source::{ClusterSettings, Format, read_text};
+use crate::scheduler::{ClusterSettings, Format};
 use crate::{followup, mail, notice, report};
 
 pub const DEFAULT_PATH: &str = "/etc/jobaudit/config.toml";

@@ -1,6 +1,6 @@
 //! The annotated example, filled in for this host.
 
-use crate::source::ClusterSettings;
+use crate::scheduler::ClusterSettings;
 
 /// Every key, explained.
 const EXAMPLE: &str = include_str!("../../config/config.toml");

@@ -14,7 +14,7 @@ pub use cast::stories;
 use crate::config::Config;
 use crate::mail::{Directory, Owners};
 use crate::model::Timestamp;
-use crate::source::Format;
+use crate::scheduler::Format;
 use crate::store::{Exemption, Lock, Note, NoteKind, Store};
 use crate::weekly::{Options, Run};
 
@@ -124,7 +124,7 @@ pub fn play(folder: &Path, now: Timestamp) -> Result<Store> {
         let clusters: Vec<_> = config
             .clusters
             .iter()
-            .map(|cluster| crate::source::ClusterSettings {
+            .map(|cluster| crate::scheduler::ClusterSettings {
                 files: vec![log.clone()],
                 ..cluster.clone()
             })

@@ -7,7 +7,7 @@ use base64::Engine;
 use fastrand::Rng;
 
 use crate::model::Timestamp;
-use crate::source::Format;
+use crate::scheduler::Format;
 
 /// What someone runs again and again.
 #[derive(Clone, Copy, Default)]

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use crate::model::{Action, Appraisal, Case, Decision, Finding, Kind, Reason, Week, named, text};
+use crate::model::{Action, Case, Decision, Finding, Kind, Reason, UserWeek, Week, named, text};
 use case::{Observation, Step};
 
 /// With fewer users than this, most of them being flagged is no sign of a fault.
@@ -59,7 +59,7 @@ impl Delivery {
 /// One cluster's part of a week.
 pub struct ClusterWeek<'a> {
     pub cluster: &'a str,
-    pub appraisals: &'a [Appraisal],
+    pub user_weeks: &'a [UserWeek],
     pub delivery: Delivery,
     /// The week is not over.
     pub partial: bool,
@@ -81,21 +81,17 @@ pub struct Background<'a> {
 }
 
 /// Why a cluster's week should not be believed, if it should not.
-pub fn fuse(
-    settings: &Settings,
-    appraisals: &[Appraisal],
-    unreadable_share: f64,
-) -> Option<String> {
+pub fn fuse(settings: &Settings, user_weeks: &[UserWeek], unreadable_share: f64) -> Option<String> {
     if unreadable_share > FUSE_UNREADABLE {
         return Some(format!("{} of the records are unreadable", text::percent(unreadable_share)));
     }
     let mut flagged = BTreeMap::<&str, usize>::new();
     for finding in
-        appraisals.iter().flat_map(|user| &user.findings).filter(|f| f.action == Action::Notify)
+        user_weeks.iter().flat_map(|user| &user.findings).filter(|f| f.action == Action::Notify)
     {
         *flagged.entry(&finding.rule).or_default() += 1;
     }
-    let users = appraisals.len();
+    let users = user_weeks.len();
     let (rule, count) = flagged.into_iter().max_by_key(|(_, count)| *count)?;
     (users >= FUSE_USERS && count as f64 > settings.fuse_share * users as f64)
         .then(|| format!("{rule} flags {count} of {users} users, which is over fuse_share"))
@@ -200,19 +196,19 @@ fn propose<'a>(
     cluster: &ClusterWeek<'a>,
     background: &Background,
 ) -> Vec<Proposal<'a>> {
-    let appraisals: BTreeMap<_, _> =
-        cluster.appraisals.iter().map(|own| (own.user.as_str(), own)).collect();
+    let user_weeks: BTreeMap<_, _> =
+        cluster.user_weeks.iter().map(|own| (own.user.as_str(), own)).collect();
     let mut subjects = BTreeMap::<(&str, &str), (Option<&Case>, Option<&Finding>)>::new();
     for case in background.cases.iter().filter(|case| case.cluster == cluster.cluster) {
         subjects.entry((&case.user, &case.rule)).or_default().0 = Some(case);
     }
-    for finding in cluster.appraisals.iter().flat_map(|own| &own.findings) {
+    for finding in cluster.user_weeks.iter().flat_map(|own| &own.findings) {
         subjects.entry((&finding.user, &finding.rule)).or_default().1 = Some(finding);
     }
 
     let mut proposals = Vec::new();
     for ((user, rule), (case, finding)) in subjects {
-        let own = appraisals.get(user);
+        let own = user_weeks.get(user);
         let observation = Observation {
             week,
             partial: cluster.partial,

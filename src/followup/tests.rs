@@ -59,7 +59,7 @@ fn round() -> impl Strategy<Value = Round> {
         .prop_map(|(conduct, delivery, fused, audits)| Round { conduct, delivery, fused, audits })
 }
 
-fn appraisal(week: Week, cluster: usize, user: &str, conduct: &Conduct) -> Appraisal {
+fn user_week(week: Week, cluster: usize, user: &str, conduct: &Conduct) -> UserWeek {
     let breaks = |rule: usize| conduct.broken >> (2 * cluster + rule) & 1 == 1;
     let finding = |rule: usize| Finding {
         cluster: CLUSTERS[cluster].into(),
@@ -89,7 +89,7 @@ fn appraisal(week: Week, cluster: usize, user: &str, conduct: &Conduct) -> Appra
         share: 1.0,
         min_share: 0.1,
     };
-    Appraisal {
+    UserWeek {
         user: user.into(),
         week,
         totals: Totals { core_hours: conduct.core_hours, ..Totals::default() },
@@ -141,15 +141,15 @@ impl World {
         self.weeks += 1;
         let week = Week::of(chrono::NaiveDate::default()) + self.weeks;
         let people = || USERS.iter().zip(&round.conduct);
-        let appraisals = [0, 1].map(|cluster| {
+        let user_weeks = [0, 1].map(|cluster| {
             people()
                 .filter(|(_, conduct)| conduct.core_hours > 0.0)
-                .map(|(user, conduct)| appraisal(week, cluster, user, conduct))
+                .map(|(user, conduct)| user_week(week, cluster, user, conduct))
                 .collect::<Vec<_>>()
         });
         let clusters = [0, 1].map(|at| ClusterWeek {
             cluster: CLUSTERS[at],
-            appraisals: &appraisals[at],
+            user_weeks: &user_weeks[at],
             delivery: round.delivery,
             partial: false,
             fused: round.fused,
@@ -169,7 +169,7 @@ impl World {
                 obstacle: &|_| None,
             };
             let decisions = decide(settings, week, &clusters, &background);
-            let findings = appraisals.iter().flatten().flat_map(|own| &own.findings);
+            let findings = user_weeks.iter().flatten().flat_map(|own| &own.findings);
             assert!(
                 findings.into_iter().all(|f| decisions.iter().any(|d| (
                     &d.cluster, &d.user, &d.rule

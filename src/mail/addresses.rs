@@ -10,8 +10,8 @@ use lettre::Address;
 
 use super::Settings;
 use super::settings::{Named, address};
+use crate::input::{command, read_text};
 use crate::model::{Seconds, text};
-use crate::source::{command, read_text};
 
 const LOOKUP_LIMIT: Seconds = Seconds(30);
 /// After this many time-outs the directory is taken to be down.

@@ -9,8 +9,8 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use super::{Outcome, Parcel, Settings, Transport};
+use crate::input::command;
 use crate::model::{Seconds, Status, Timestamp};
-use crate::source::command;
 use crate::store::{MessageRow, Store};
 
 pub struct Sendmail<'a>(pub &'a Settings);

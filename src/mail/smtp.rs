@@ -49,7 +49,7 @@ impl<'a> Smtp<'a> {
     fn tls(&self) -> Result<TlsParameters> {
         let mut builder = TlsParameters::builder(self.settings.host().to_owned());
         if let Some(path) = &self.settings.ca_file {
-            let pem = crate::source::read_text(path)?;
+            let pem = crate::input::read_text(path)?;
             let blocks = pem
                 .split_inclusive("-----END CERTIFICATE-----")
                 .filter(|block| block.contains("-----BEGIN CERTIFICATE-----"));
@@ -72,7 +72,7 @@ impl<'a> Smtp<'a> {
             .map(|folder| PathBuf::from(folder).join(CREDENTIAL));
         let path = self.settings.password_file.clone().or(credential);
         let path = path.with_context(|| format!("`username` is set but there is no password; set `password_file`, or load the systemd credential {CREDENTIAL}"))?;
-        Ok(crate::source::read_text(&path)?.trim_end_matches(['\r', '\n']).to_owned())
+        Ok(crate::input::read_text(&path)?.trim_end_matches(['\r', '\n']).to_owned())
     }
 
     fn connect(&self) -> Result<SmtpConnection> {

@@ -1,11 +1,11 @@
 //! Plain data that every other module shares.
 
 mod advice;
-mod appraisal;
 mod by_name;
 mod calendar;
 mod contact;
 mod digits;
+mod finding;
 pub mod hostlist;
 mod job;
 mod node;
@@ -15,12 +15,10 @@ mod units;
 mod week;
 
 pub use advice::{Advice, Advised, Cause, Change, Firmness, Peak, Setback, Shortage};
-pub use appraisal::{
-    Action, Appraisal, Example, Finding, NotJudged, Slice, Standing, Totals, Unit,
-};
 pub use by_name::ByName;
 pub use calendar::{Calendar, Period, Timestamp};
 pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status};
+pub use finding::{Action, Example, Finding, NotJudged, Slice, Standing, Totals, Unit, UserWeek};
 pub use job::{Doubt, Job, MemoryRequest, Request, Resource, Scheduler, Spread, State, Value};
 pub use node::{Inventory, NodeSize, PartitionFacts, Placement};
 pub use prices::Prices;

@@ -1,9 +1,7 @@
 //! Decisions to subject, text and HTML through `templates/`. Nothing here sends.
 
 mod administrators;
-mod restrict;
 mod sample;
-mod syntax;
 mod templates;
 mod topic;
 
@@ -11,8 +9,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-pub use restrict::restriction;
-pub use syntax::{lines, options};
+pub use crate::scheduler::restriction;
+pub use crate::scheduler::syntax::{lines, options};
 pub use templates::{Templates, built_in};
 pub use topic::{FAMILIES_IN_A_MESSAGE, Topic, family_name, job_name, quantity, waste_in};
 

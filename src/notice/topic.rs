@@ -4,10 +4,11 @@ use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::Wording;
 use super::templates::layout::Grid;
-use super::{Wording, syntax};
 use crate::audit::rules;
 use crate::model::{Advice, Case, Example, Finding, Firmness, Unit, text};
+use crate::scheduler::syntax;
 
 /// A message is for acting on; `jobaudit me` has the rest.
 pub const FAMILIES_IN_A_MESSAGE: usize = 3;

@@ -9,9 +9,9 @@ use super::{Json, Store, json};
 use crate::audit::{History, WeekSummary};
 use crate::followup::Delivery;
 use crate::model::{
-    Action, Advised, Appraisal, Bytes, Finding, Seconds, Timestamp, Totals, Week, named,
+    Action, Advised, Bytes, Finding, Seconds, Timestamp, Totals, UserWeek, Week, named,
 };
-use crate::source::Records;
+use crate::scheduler::Records;
 
 named! {
     WeekStatus { Complete = "complete", Partial = "partial", Fused = "fused", Empty = "empty" }
@@ -143,7 +143,7 @@ impl Store {
     }
 
     /// Records a week, in place of any earlier audit of it.
-    pub fn record_week(&self, row: &WeekRow, appraisals: &[Appraisal]) -> Result<()> {
+    pub fn record_week(&self, row: &WeekRow, user_weeks: &[UserWeek]) -> Result<()> {
         let (week, cluster) = (row.week, &row.cluster);
         for table in ["usage", "standings", "peaks", "findings"] {
             self.run(
@@ -166,7 +166,7 @@ impl Store {
                 row.recorded_in
             ],
         )?;
-        for own in appraisals {
+        for own in user_weeks {
             let user = &own.user;
             for slice in &own.slices {
                 let t = &slice.totals;

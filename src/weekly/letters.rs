@@ -20,8 +20,8 @@ pub struct Letters<'r> {
 }
 
 fn finding_for<'a>(decision: &Decision, audited: &'a [Audited]) -> Option<&'a Finding> {
-    let appraisals = &audited.iter().find(|one| one.row.cluster == decision.cluster)?.appraisals;
-    let own = &appraisals[appraisals.binary_search_by(|own| own.user.cmp(&decision.user)).ok()?];
+    let user_weeks = &audited.iter().find(|one| one.row.cluster == decision.cluster)?.user_weeks;
+    let own = &user_weeks[user_weeks.binary_search_by(|own| own.user.cmp(&decision.user)).ok()?];
     own.findings.iter().find(|finding| finding.rule == decision.rule)
 }
 

@@ -3,7 +3,7 @@
 use super::Options;
 use crate::followup::Delivery;
 use crate::model::Week;
-use crate::source::{ClusterSettings, Records};
+use crate::scheduler::{ClusterSettings, Records};
 use crate::store::{WeekRow, WeekStatus};
 
 /// How far back a gap between recorded weeks is filled unasked.

@@ -9,8 +9,8 @@ use handlebars::Handlebars;
 use serde_json::Value;
 
 use crate::audit::rules;
+use crate::input::read_text;
 use crate::model::{Kind, Message, text};
-use crate::source::read_text;
 
 macro_rules! built_in {
     ($($name:literal),+ $(,)?) => {

@@ -93,7 +93,7 @@ pub fn own_page(
     ];
 
     let latest =
-        own.appraisals.iter().rfind(|(_, week)| !week.findings.is_empty()).map(|(_, week)| week);
+        own.user_weeks.iter().rfind(|(_, week)| !week.findings.is_empty()).map(|(_, week)| week);
     let advice = topics(wording, latest.iter().flat_map(|week| &week.findings))?;
     let totals = own.totals();
     let cut_short = if own.jobs.len() as u64 == totals.jobs {

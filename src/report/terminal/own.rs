@@ -249,7 +249,7 @@ pub fn me(screen: &mut Screen, user: &str, own: &Inspection, wording: &Wording) 
     usage_bars(screen, &totals)?;
     judged(screen, &overview.summary)?;
 
-    for (cluster, week) in own.appraisals.iter().rev().take(WEEKS_IN_FULL).rev() {
+    for (cluster, week) in own.user_weeks.iter().rev().take(WEEKS_IN_FULL).rev() {
         screen.heading(format!(
             "{} on {cluster}: {}",
             week.week,
@@ -276,7 +276,7 @@ pub fn me(screen: &mut Screen, user: &str, own: &Inspection, wording: &Wording) 
             advice(screen, finding, &topic)?;
         }
     }
-    if own.appraisals.len() > WEEKS_IN_FULL {
+    if own.user_weeks.len() > WEEKS_IN_FULL {
         screen.say(format!(
             "Only the last {WEEKS_IN_FULL} weeks are shown in full; --week picks another."
         ))?;

@@ -1,0 +1,8 @@
+//! Bytes from files, archives and child commands, cut into blocks. Nothing here knows a scheduler.
+
+pub mod command;
+pub mod fields;
+pub mod files;
+pub mod open;
+
+pub use open::{copy_if_pipe, read_text};

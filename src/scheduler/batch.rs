@@ -1,0 +1,200 @@
+//! What a parser makes of one block of a log.
+
+use std::hash::{BuildHasher, Hash};
+
+use super::{Keep, Query, Skip};
+use crate::model::{Job, Period, Seconds, Timestamp, text};
+
+/// The longest record. Real ones reach about 140 KB, when LSF stores a whole job script.
+pub const LONGEST_RECORD: usize = 4 << 20;
+/// The longest user, account, partition or job id.
+const LONGEST_NAME: usize = 256;
+
+/// Reads one text format.
+pub trait Parser: Sync {
+    /// Where the last group of whole records in `bytes` ends.
+    fn boundary(&self, bytes: &[u8]) -> Option<usize> {
+        memchr::memrchr(b'\n', bytes).map(|newline| newline + 1)
+    }
+
+    fn parse<'a>(&'a self, text: &'a str, batch: &mut Batch<'a>);
+
+    /// Whether the scheduler appends records as jobs end.
+    fn in_order_of_ending(&self) -> bool {
+        false
+    }
+}
+
+/// Why a record cannot be used.
+#[derive(Debug)]
+pub struct Flaw(pub Skip, pub String);
+
+impl Flaw {
+    #[cold]
+    pub fn malformed(detail: impl Into<String>) -> Self {
+        Self(Skip::Malformed, detail.into())
+    }
+
+    #[cold]
+    pub fn value(field: &str, value: &str, expected: &str) -> Self {
+        Self(Skip::BadValue, format!("{field} is `{}`, not {expected}", text::brief(value, 40)))
+    }
+}
+
+/// A run, or one parallel task of a run.
+pub struct Entry<'a> {
+    pub job: Job<'a>,
+    /// The same for every copy of the record.
+    pub key: u64,
+    /// How many records were folded into it.
+    pub records: u32,
+    /// Grid Engine's parallel tasks wait for their job's own row.
+    pub is_task: bool,
+    /// The id that `sacct -j` knows it by.
+    pub raw_id: &'a str,
+}
+
+impl<'a> Entry<'a> {
+    /// `identity` tells this run from others with its id and start, such as one cluster's from
+    /// another's.
+    #[inline(always)]
+    pub fn new(job: Job<'a>, identity: impl Hash) -> Self {
+        let hasher = foldhash::quality::FixedState::default();
+        let key = hasher.hash_one((&job.id, job.task, job.user, job.start, identity));
+        Self { job, key, records: 1, is_task: false, raw_id: "" }
+    }
+}
+
+pub struct Batch<'a> {
+    pub query: &'a Query,
+    text: &'a str,
+    pub entries: Vec<Entry<'a>>,
+    /// How many records each reason skipped, and the first few, by their offset in the block.
+    pub skipped: std::collections::BTreeMap<Skip, (u64, Vec<(usize, String)>)>,
+    pub passed_over: u64,
+    pub notes: Vec<&'a str>,
+    /// A fault that makes the whole file untrustworthy.
+    pub fatal: Option<(usize, String)>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(text: &'a str, query: &'a Query) -> Self {
+        Self {
+            query,
+            text,
+            entries: Vec::with_capacity(text.len() / 300),
+            skipped: Default::default(),
+            passed_over: 0,
+            notes: Vec::new(),
+            fatal: None,
+        }
+    }
+
+    /// Whether a run that ended then can be dropped unparsed. If so, it is counted.
+    #[inline]
+    pub fn passes_over(&mut self, end: Timestamp) -> bool {
+        let outside = end > 0 && !self.query.period.contains(end);
+        self.passed_over += u64::from(outside);
+        outside
+    }
+
+    /// Where `part`, a piece of the block, begins.
+    pub fn offset(&self, part: &str) -> usize {
+        part.as_ptr().addr().saturating_sub(self.text.as_ptr().addr()).min(self.text.len())
+    }
+
+    /// Whether `record` runs to the end of the input with no line end after it.
+    pub fn is_unterminated(&self, record: &str) -> bool {
+        self.offset(record) + record.len() == self.text.len()
+    }
+
+    pub fn note(&mut self, note: &'a str) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub fn refuse_file(&mut self, record: &str, cause: String) {
+        let offset = self.offset(record);
+        self.fatal.get_or_insert((offset, cause));
+    }
+
+    #[cold]
+    pub fn skip(&mut self, record: &str, Flaw(mut reason, mut detail): Flaw) {
+        if reason.is_unreadable() && self.is_unterminated(record) {
+            reason = Skip::HalfWritten;
+            detail = format!("the last line is still being written: {detail}");
+        }
+        let offset = self.offset(record);
+        let (count, first) = self.skipped.entry(reason).or_default();
+        *count += 1;
+        if first.len() < super::Records::PROBLEMS_PER_REASON {
+            first.push((offset, detail));
+        }
+    }
+
+    /// Takes a run, unless its figures or names are beyond belief.
+    #[inline(always)]
+    pub fn push(&mut self, record: &str, entry: Entry<'a>) {
+        match check(&entry.job, self.query.keep) {
+            Ok(()) => self.entries.push(entry),
+            Err(flaw) => self.skip(record, flaw),
+        }
+    }
+
+    /// Calls `parse` on each line that is not blank.
+    #[inline]
+    pub fn each_line(&mut self, mut parse: impl FnMut(&'a str, &mut Self) -> Result<(), Flaw>) {
+        for line in crate::input::fields::lines(self.text) {
+            let outcome = match line.len() {
+                0..=LONGEST_RECORD if crate::input::fields::is_blank(line) => Ok(()),
+                0..=LONGEST_RECORD => parse(line, self),
+                _ => Err(too_long()),
+            };
+            if let Err(flaw) = outcome {
+                self.skip(line, flaw);
+            }
+        }
+    }
+}
+
+pub fn too_long() -> Flaw {
+    Flaw(Skip::TooLong, format!("the record is longer than {} MiB", LONGEST_RECORD >> 20))
+}
+
+#[inline]
+fn check(job: &Job, keep: Keep) -> Result<(), Flaw> {
+    if [job.user, job.account, job.partition, &job.id, job.task]
+        .iter()
+        .any(|name| name.len() > LONGEST_NAME)
+    {
+        return Err(Flaw(Skip::BadValue, format!("a name is longer than {LONGEST_NAME} bytes")));
+    }
+    if !job.is_finished() {
+        return Ok(());
+    }
+    let believable = Period::ALWAYS.contains(job.start)
+        && Period::ALWAYS.contains(job.end)
+        && Seconds::checked((job.end - job.start).max(0) as f64).is_some();
+    // A host whose clock is a little behind can end a job before it began.
+    if !believable || (job.end < job.start - 3600 && keep != Keep::EveryRecord) {
+        let times = format!("{}..{}", job.start, job.end);
+        return Err(Flaw::value("start..end", &times, "the times of a run"));
+    }
+    Ok(())
+}
+
+/// A count of cores, nodes or GPUs.
+#[inline]
+pub fn count(field: &str, value: &str) -> Result<u32, Flaw> {
+    match text::whole(value) {
+        Some(count) if count <= Job::MOST_CORES => Ok(count as u32),
+        _ => Err(Flaw::value(field, value, "a count")),
+    }
+}
+
+/// CPU time, unless it is negative or a wrapped counter: the largest machine takes a year to use
+/// 10^15 seconds.
+pub fn cpu_seconds(seconds: f64) -> Option<f64> {
+    (0.0..1e15).contains(&seconds).then_some(seconds)
+}

@@ -1,0 +1,239 @@
+//! One line of the accounting file, in either spelling.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::input::fields::{Fields, unquote};
+use crate::model::text::{decimal, whole};
+use crate::model::{Bytes, Job, Timestamp, Value};
+use crate::scheduler::batch::{self, Flaw};
+
+/// SGE 6.0 has the fewest.
+const FEWEST_FIELDS: usize = 43;
+/// The first of the fields that `category` takes, counted from 0.
+const CATEGORY: usize = 39;
+
+pub struct Row<'a> {
+    pub queue: &'a str,
+    pub host: &'a str,
+    pub group: &'a str,
+    pub owner: &'a str,
+    pub name: Cow<'a, str>,
+    pub number: &'a str,
+    pub task: &'a str,
+    pub account: &'a str,
+    pub project: &'a str,
+    pub parallel_env: &'a str,
+    pub parallel_task: &'a str,
+    pub category: &'a str,
+    pub submit: Timestamp,
+    pub start: Timestamp,
+    pub end: Timestamp,
+    pub failed: u64,
+    pub exit_status: u64,
+    pub slots: u32,
+    pub wall: f64,
+    /// Over all processes. A usage figure that is no number is -1 here.
+    pub cpu: f64,
+    /// From rusage, which loses the children of a killed job.
+    pub process_cpu: f64,
+    /// Of the largest process, in bytes.
+    pub process_rss: f64,
+    pub maxvmem: f64,
+    /// Only Univa and Open Cluster Scheduler have it.
+    pub maxrss: Option<f64>,
+}
+
+/// Seconds, milliseconds and microseconds are told apart by their size.
+#[inline]
+fn seconds(stamp: u64) -> Timestamp {
+    (match stamp {
+        ..100_000_000_000 => stamp,
+        100_000_000_000..100_000_000_000_000 => stamp / 1000,
+        _ => stamp / 1_000_000,
+    }) as Timestamp
+}
+
+/// `None` if `passes_over` says so of its end. A parallel task is never passed over, as its job
+/// may end in a later week.
+#[inline]
+pub fn parse<'a>(
+    line: &'a str,
+    fields: &mut Fields<'a>,
+    unterminated: bool,
+    mut passes_over: impl FnMut(Timestamp) -> bool,
+) -> Result<Option<Row<'a>>, Flaw> {
+    if line.starts_with('{') {
+        let row = from_json(line)?;
+        return Ok(
+            (!matches!(row.parallel_task, "NONE" | "") || !passes_over(row.end)).then_some(row)
+        );
+    }
+    fields.split(line, ":");
+    let too_few = || {
+        Flaw::malformed(format!(
+            "it has {} fields, and a Grid Engine row has {FEWEST_FIELDS} or more",
+            fields.count()
+        ))
+    };
+    // `category` can hold colons. It ends where `iow:pe_taskid:maxvmem` begins.
+    let closes = |at: &usize| {
+        let task = fields.get(at + 1);
+        (task == "NONE" || (task.contains('.') && decimal(task).is_none()))
+            && fields.get(*at).starts_with(|c: char| c.is_ascii_digit())
+    };
+    if fields.count() < FEWEST_FIELDS {
+        return Err(too_few());
+    }
+    let iow = (CATEGORY + 1..fields.count() - 2).find(closes);
+    let iow = iow.ok_or_else(|| Flaw::malformed("no pe_taskid follows its category"))?;
+    let after = fields.count() - iow;
+    if unterminated && after < 5 && !fields.get(iow + 2).contains('.') {
+        return Err(Flaw::malformed("it stops inside maxvmem"));
+    }
+    let integer = |name, at| {
+        whole(fields.get(at)).ok_or_else(|| Flaw::value(name, fields.get(at), "a whole number"))
+    };
+    let usage = |at| decimal(fields.get(at)).unwrap_or(-1.0);
+    let end = seconds(integer("end_time", 10)?);
+    let parallel_task = fields.get(iow + 1);
+    if parallel_task == "NONE" && passes_over(end) {
+        return Ok(None);
+    }
+    integer("job_number", 5)?;
+    let wall = decimal(fields.get(13))
+        .ok_or_else(|| Flaw::value("ru_wallclock", fields.get(13), "a length of time"))?;
+    // Univa's own wallclock leaves out time suspended, but may be multiplied by the slots.
+    let running = Some(usage(iow + 12)).filter(|running| *running > 0.0 && *running < wall);
+    Ok(Some(Row {
+        queue: fields.get(0),
+        host: fields.get(1),
+        group: fields.get(2),
+        owner: fields.get(3),
+        name: fields.get(4).into(),
+        number: fields.get(5),
+        account: fields.get(6),
+        submit: seconds(integer("submission_time", 8)?),
+        start: seconds(integer("start_time", 9)?),
+        end,
+        failed: integer("failed", 11)?,
+        exit_status: whole(fields.get(12)).unwrap_or(1),
+        wall: running.unwrap_or(wall),
+        process_cpu: usage(14) + usage(15),
+        process_rss: usage(16) * 1024.0,
+        project: fields.get(31),
+        parallel_env: fields.get(33),
+        slots: batch::count("slots", fields.get(34))?,
+        task: fields.get(35),
+        cpu: usage(36),
+        category: fields.span(CATEGORY, iow - 1),
+        parallel_task,
+        maxvmem: usage(iow + 2),
+        maxrss: (after > 7).then(|| usage(iow + 7)),
+    }))
+}
+
+type Raw<'a> = Option<&'a RawValue>;
+
+#[derive(Deserialize)]
+struct Json<'a> {
+    job_number: &'a RawValue,
+    owner: &'a RawValue,
+    start_time: u64,
+    end_time: u64,
+    #[serde(default)]
+    submission_time: u64,
+    #[serde(default)]
+    failed: u64,
+    #[serde(default)]
+    exit_status: i64,
+    slots: &'a RawValue,
+    #[serde(borrow, default)]
+    job_name: Cow<'a, str>,
+    task_number: Raw<'a>,
+    group: Raw<'a>,
+    account: Raw<'a>,
+    project: Raw<'a>,
+    qname: Raw<'a>,
+    hostname: Raw<'a>,
+    granted_pe: Raw<'a>,
+    pe_taskid: Raw<'a>,
+    category: Raw<'a>,
+    #[serde(default)]
+    usage: JsonUsage,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct JsonUsage {
+    rusage: Figures,
+    /// Early 9.0 calls it `usage`.
+    #[serde(alias = "usage")]
+    eusage: Figures,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Figures {
+    ru_wallclock: f64,
+    ru_utime: f64,
+    ru_stime: f64,
+    ru_maxrss: f64,
+    cpu: f64,
+    maxvmem: f64,
+    maxrss: f64,
+}
+
+fn from_json(line: &str) -> Result<Row<'_>, Flaw> {
+    fn text(raw: Raw<'_>) -> &str {
+        raw.map_or("", |raw| unquote(raw.get()))
+    }
+    let json: Json = serde_json::from_str(line).map_err(|error| {
+        Flaw::malformed(format!("its JSON is not an accounting record: {error}"))
+    })?;
+    let JsonUsage { rusage, eusage } = json.usage;
+    Ok(Row {
+        queue: text(json.qname),
+        host: text(json.hostname),
+        group: text(json.group),
+        owner: text(Some(json.owner)),
+        name: json.job_name,
+        number: text(Some(json.job_number)),
+        task: text(json.task_number),
+        account: text(json.account),
+        project: text(json.project),
+        parallel_env: text(json.granted_pe),
+        parallel_task: text(json.pe_taskid),
+        category: text(json.category),
+        submit: seconds(json.submission_time),
+        start: seconds(json.start_time),
+        end: seconds(json.end_time),
+        failed: json.failed,
+        exit_status: json.exit_status.unsigned_abs(),
+        slots: batch::count("slots", json.slots.get())?,
+        wall: rusage.ru_wallclock,
+        cpu: eusage.cpu,
+        process_cpu: rusage.ru_utime + rusage.ru_stime,
+        process_rss: rusage.ru_maxrss * 1024.0,
+        maxvmem: eusage.maxvmem,
+        maxrss: Some(eusage.maxrss),
+    })
+}
+
+/// A site's own groups under `usage`, as the use of resources of those names.
+pub fn add_site_usage(line: &str, job: &mut Job) {
+    let json: serde_json::Value = serde_json::from_str(line).unwrap_or_default();
+    let groups = json["usage"].as_object().into_iter().flatten();
+    let own = groups.filter(|(group, _)| !["rusage", "eusage", "usage"].contains(&group.as_str()));
+    for (name, value) in own.filter_map(|(_, group)| group.as_object()).flatten() {
+        let asked_as_size = matches!(job.resource_value(name), Some(Value::Size(_)));
+        let used = match value.as_f64() {
+            Some(bytes) if asked_as_size => Bytes::checked(bytes).map(Value::Size),
+            Some(number) => Some(number.into()),
+            None => value.as_str().map(Value::parse),
+        };
+        job.add_resource(name, None, used);
+    }
+}

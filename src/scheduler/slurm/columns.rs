@@ -1,0 +1,270 @@
+//! Which columns a sacct listing has, and what separates them.
+
+use anyhow::{Result, bail};
+
+use crate::input::fields::{Fields, take_line, unquote};
+
+macro_rules! columns {
+    ($($column:ident = $names:literal),+ $(,)?) => {
+        /// The columns that we read.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Column { $($column),+ }
+
+        /// Each with the names that sacct has for it.
+        const COLUMNS: &[(Column, &str)] = &[$((Column::$column, $names)),+];
+    };
+}
+
+columns! {
+    JobId = "JobID", JobIdRaw = "JobIDRaw", Cluster = "Cluster", User = "User",
+    Account = "Account", Partition = "Partition", Qos = "QOS", JobName = "JobName",
+    State = "State", ExitCode = "ExitCode", Submit = "Submit", Start = "Start", End = "End",
+    Elapsed = "Elapsed", ElapsedRaw = "ElapsedRaw", Timelimit = "Timelimit",
+    TimelimitRaw = "TimelimitRaw", Nodes = "NNodes AllocNodes", NodeList = "NodeList",
+    Tasks = "NTasks", ReqCpus = "ReqCPUS", AllocCpus = "AllocCPUS NCPUS", ReqMem = "ReqMem",
+    ReqTres = "ReqTRES", AllocTres = "AllocTRES", AllocGres = "AllocGRES", TotalCpu = "TotalCPU",
+    UserCpu = "UserCPU", SystemCpu = "SystemCPU", MaxRss = "MaxRSS", UsageTotal = "TRESUsageInTot",
+    UsageMax = "TRESUsageInMax", AdminComment = "AdminComment", Energy = "ConsumedEnergyRaw",
+}
+
+/// Columns that hold whatever a user or administrator typed, the job name first.
+const FREE_TEXT: &str = "JobName Comment SubmitLine Constraints WorkDir AdminComment SystemComment \
+    Extra StdOut StdErr StdIn Container WCKey Licenses";
+
+const AMOUNTS: &str = "ElapsedRaw NNodes AllocNodes NTasks AllocCPUS NCPUS ReqCPUS MaxRSS ReqMem UID GID \
+    CPUTimeRAW DBIndex Priority AssocID";
+
+/// What a column's values look like, to tell whether a row's fields line up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Name,
+    FreeText,
+    Id,
+    State,
+    /// Any of these three may also be empty, or a word for "none".
+    Time,
+    Clock,
+    Amount,
+    /// The place after the delimiter that `sacct -p` ends a row with.
+    Empty,
+    Other,
+}
+
+pub enum Separator {
+    Delimiter(String),
+    /// Where each column starts.
+    Fixed(Vec<usize>),
+}
+
+pub struct Layout {
+    pub separator: Separator,
+    pub shapes: Vec<Shape>,
+    /// Whether a spreadsheet may have put quotes around fields.
+    pub quoted: bool,
+    /// Lines that repeat in files which were joined together.
+    pub header: Vec<String>,
+    /// What the missing columns mean for the audit.
+    pub notes: Vec<&'static str>,
+    /// By `Column`; out of range where absent.
+    positions: [usize; COLUMNS.len()],
+}
+
+fn is_one_of(name: &str, names: &str) -> bool {
+    names.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn column(name: &str) -> Option<Column> {
+    COLUMNS.iter().find(|(_, names)| is_one_of(name, names)).map(|(column, _)| *column)
+}
+
+fn shape(name: &str) -> Shape {
+    use Column as C;
+    match column(name) {
+        Some(C::JobName) => Shape::Name,
+        Some(C::JobId | C::JobIdRaw) => Shape::Id,
+        Some(C::State) => Shape::State,
+        _ if is_one_of(name, FREE_TEXT) => Shape::FreeText,
+        _ if is_one_of(name, "Submit Eligible Start End") => Shape::Time,
+        _ if is_one_of(name, "ExitCode Elapsed Suspended CPUTime TotalCPU UserCPU SystemCPU") => {
+            Shape::Clock
+        }
+        _ if is_one_of(name, AMOUNTS) => Shape::Amount,
+        _ => Shape::Other,
+    }
+}
+
+/// The names in a header line and the delimiter between them.
+pub fn header(line: &str) -> Option<(Vec<&str>, &str)> {
+    let line = line.trim_start_matches(['#', ' ']);
+    let first = line.find(|c: char| c.is_ascii_alphabetic())?;
+    let after = line[first..].trim_start_matches(|c: char| c.is_ascii_alphanumeric());
+    let between = &after[..after.find(|c: char| c.is_ascii_alphabetic())?];
+    let delimiter = Some(between.trim_matches([' ', '"'])).filter(|d| !d.is_empty()).unwrap_or(" ");
+    let mut names: Vec<_> =
+        line.split(delimiter).map(|name| name.trim_matches([' ', '"'])).collect();
+    if delimiter == " " {
+        names.retain(|name| !name.is_empty());
+    }
+    let is_word =
+        |name: &&str| name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_+ ".contains(&b));
+    let known = names.iter().filter(|name| column(name).is_some()).count();
+    (known >= 2 && known * 5 >= names.len() && names.iter().all(is_word))
+        .then_some((names, delimiter))
+}
+
+/// The delimiter that gives `line` the right number of fields, with a job id in its place.
+fn delimiter_for(line: &str, names: &[String]) -> Option<String> {
+    let id = names.iter().position(|name| shape(name) == Shape::Id).unwrap_or(0);
+    let mut tried = Vec::new();
+    let mut fields = Fields::default();
+    for (at, c) in line.char_indices().take(4096).filter(|(_, c)| !c.is_ascii_alphanumeric()) {
+        if tried.contains(&c) || c == '"' {
+            continue;
+        }
+        tried.push(c);
+        // It is longer than one character if the same punctuation always follows.
+        let run = line[at..].char_indices().skip(1).take(16);
+        let run = run.take_while(|(_, next)| !next.is_alphanumeric() && *next != c && *next != '"');
+        let longer = run.map(|(offset, next)| &line[at..at + offset + next.len_utf8()]);
+        let whole = longer.filter(|run| line.matches(run).count() >= names.len() - 1).last();
+        let delimiter = whole.unwrap_or(&line[at..at + c.len_utf8()]);
+        fields.split_quoted(line, delimiter);
+        let trailing = fields.count() == names.len() + 1 && fields.get(names.len()).is_empty();
+        if (fields.count() == names.len() || trailing)
+            && super::values::is_id(unquote(fields.get(id)))
+        {
+            return Some(delimiter.to_owned());
+        }
+    }
+    None
+}
+
+pub fn looks_headerless(line: &str) -> bool {
+    let states = ["COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "RUNNING", "PENDING", "OUT_OF_ME"];
+    states.iter().any(|state| line.contains(state)) && line.contains(|c: char| c.is_ascii_digit())
+}
+
+impl Layout {
+    /// The layout of `text` if it starts with a header, or with a row of the `given` columns, and
+    /// the length of the header.
+    pub fn detect(text: &str, given: &[String]) -> Result<Option<(Self, usize)>> {
+        let mut rest = text;
+        let line = take_line(&mut rest);
+        let mut layout = if let Some((names, delimiter)) = header(line) {
+            let mut after_rule = rest;
+            let rule = take_line(&mut after_rule);
+            let mut layout;
+            if delimiter == " " && rule.starts_with('-') && rule.bytes().all(|b| b"- ".contains(&b))
+            {
+                let starts =
+                    (0..rule.len()).filter(|&at| at == 0 || rule[at - 1..].starts_with(" -"));
+                layout = Self::new(&names, Separator::Fixed(starts.collect()))?;
+                layout.header.push(rule.to_owned());
+                rest = after_rule;
+            } else {
+                layout = Self::new(&names, Separator::Delimiter(delimiter.to_owned()))?;
+                layout.quoted |= line.contains('"');
+            }
+            layout.header.push(line.to_owned());
+            layout
+        } else if let Some(delimiter) =
+            (given.len() > 1).then(|| delimiter_for(line, given)).flatten()
+        {
+            // `-o` allows a width after a name.
+            let mut names: Vec<_> =
+                given.iter().filter_map(|name| name.trim().split('%').next()).collect();
+            let mut fields = Fields::default();
+            fields.split_quoted(line, &delimiter);
+            names.resize(fields.count(), "");
+            rest = text;
+            Self::new(&names, Separator::Delimiter(delimiter))?
+        } else {
+            return Ok(None);
+        };
+        layout.add_notes();
+        Ok(Some((layout, text.len() - rest.len())))
+    }
+
+    fn new(names: &[&str], separator: Separator) -> Result<Self> {
+        let mut positions = [usize::MAX; COLUMNS.len()];
+        for (position, name) in names.iter().enumerate().rev() {
+            if let Some(column) = column(name) {
+                positions[column as usize] = position;
+            }
+        }
+        let mut shapes: Vec<_> = names.iter().map(|name| shape(name)).collect();
+        if let (Some(&""), Some(last)) = (names.last(), shapes.last_mut()) {
+            *last = Shape::Empty;
+        }
+        let quoted =
+            matches!(&separator, Separator::Delimiter(d) if [",", ";", "\t"].contains(&d.as_str()));
+        let layout =
+            Self { separator, shapes, quoted, header: Vec::new(), notes: Vec::new(), positions };
+
+        let any = |columns: &[Column]| columns.iter().any(|column| layout.has(*column));
+        let times = [&[Column::Start][..], &[Column::End], &[Column::Elapsed, Column::ElapsedRaw]];
+        let missing = if !any(&[Column::JobId, Column::JobIdRaw]) {
+            "no JobID column, so jobs cannot be told from their steps"
+        } else if times.iter().filter(|columns| any(columns)).count() < 2 {
+            "too few of the columns Start, End and Elapsed to place a job in a week: two are needed"
+        } else {
+            return Ok(layout);
+        };
+        bail!(
+            "this sacct output has {missing}. Save it again with:\n  {}",
+            super::live::SAVE_COMMAND
+        )
+    }
+
+    fn add_notes(&mut self) {
+        use Column as C;
+        let needs: [(&[Column], &str); 7] = [
+            (&[C::User], "the records have no User column, so no rule can run"),
+            (
+                &[C::AllocCpus, C::AllocTres, C::ReqCpus],
+                "the records have no AllocCPUS or AllocTRES column, so core-hours are unknown",
+            ),
+            (
+                &[C::TotalCpu, C::UserCpu, C::UsageTotal],
+                "the records have no TotalCPU column, which low-cpu needs",
+            ),
+            (
+                &[C::MaxRss, C::UsageTotal, C::UsageMax],
+                "the records have no MaxRSS or TRESUsageInTot column, which low-memory needs",
+            ),
+            (
+                &[C::AllocTres, C::ReqMem],
+                "the records have no AllocTRES or ReqMem column, which low-memory needs",
+            ),
+            (
+                &[C::AllocTres, C::AllocGres],
+                "the records have no AllocTRES column, which the GPU rules need",
+            ),
+            (
+                &[C::NodeList],
+                "the records have no NodeList column, which is needed to look up node sizes",
+            ),
+        ];
+        for (columns, note) in needs {
+            if !columns.iter().any(|column| self.has(*column)) {
+                self.notes.push(note);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn position(&self, column: Column) -> usize {
+        self.positions[column as usize]
+    }
+
+    #[inline]
+    pub fn has(&self, column: Column) -> bool {
+        self.position(column) != usize::MAX
+    }
+}
+
+impl Column {
+    pub fn name(self) -> &'static str {
+        COLUMNS[self as usize].1.split(' ').next().unwrap_or_default()
+    }
+}

@@ -1,0 +1,315 @@
+//! One sacct row, to an allocation or a step.
+
+use super::columns::{Column, Layout, Separator};
+use super::steps::{Allocation, Step, StepKind};
+use super::values::{self, Clock, Gpus, TimeError};
+use crate::input::fields::{Fields, cut, pairs, undouble, unquote};
+use crate::model::text::{decimal, whole};
+use crate::model::{Bytes, Job, Seconds, State, Timestamp, Value, hostlist};
+use crate::scheduler::Source;
+use crate::scheduler::batch::{Batch, Flaw};
+
+pub struct Row<'a, 'r> {
+    pub layout: &'r Layout,
+    pub fields: &'r Fields<'a>,
+    pub text: &'a str,
+}
+
+impl<'a> Row<'a, '_> {
+    /// The column as it stands, or nothing if there is no such column.
+    #[inline(always)]
+    fn whole_field(&self, column: Column) -> &'a str {
+        let field = self.fields.get(self.layout.position(column));
+        match (field.as_bytes().first(), field.as_bytes().last()) {
+            (Some(b'"'), _) if self.layout.quoted => unquote(field).trim(),
+            (Some(b' '), _) | (_, Some(b' ')) => field.trim(),
+            _ => field,
+        }
+    }
+
+    fn is_cut_off(&self, field: &str) -> bool {
+        matches!(self.layout.separator, Separator::Fixed(_)) && field.ends_with('+')
+    }
+
+    /// The column, or nothing if fixed-width output cut it off.
+    #[inline(always)]
+    pub fn get(&self, column: Column) -> &'a str {
+        Some(self.whole_field(column)).filter(|field| !self.is_cut_off(field)).unwrap_or("")
+    }
+
+    #[inline(always)]
+    fn id_column(&self) -> Column {
+        if self.layout.has(Column::JobId) { Column::JobId } else { Column::JobIdRaw }
+    }
+
+    #[inline(always)]
+    pub fn id(&self) -> &'a str {
+        self.whole_field(self.id_column())
+    }
+
+    fn bad(&self, column: Column, expected: &str) -> Flaw {
+        Flaw::value(column.name(), self.get(column), expected)
+    }
+
+    /// A column that may be empty, but not garbled.
+    #[inline(always)]
+    fn parsed<T>(
+        &self,
+        column: Column,
+        expected: &str,
+        parse: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<Option<T>, Flaw> {
+        match self.get(column) {
+            "" => Ok(None),
+            text => parse(text).map(Some).ok_or_else(|| self.bad(column, expected)),
+        }
+    }
+
+    fn time(
+        &self,
+        column: Column,
+        clock: &mut Clock,
+        batch: &mut Batch,
+    ) -> Result<Option<Timestamp>, Flaw> {
+        clock.read(self.get(column)).map_err(|error| {
+            if error == TimeError::Ambiguous {
+                let (name, value) = (column.name(), crate::model::text::brief(self.get(column), 30));
+                batch.refuse_file(self.text, format!(
+                    "{name} is `{value}`, which could be day or month first. Use sacct's own output, \
+                     or format the dates as YYYY-MM-DD HH:MM:SS"
+                ));
+            }
+            self.bad(column, "a time")
+        })
+    }
+
+    /// Fixed-width output is of use only while nothing that a finding rests on is cut off.
+    fn refuse_if_cut_off(&self, batch: &mut Batch) {
+        use Column as C;
+        let needed =
+            [C::User, C::Start, C::End, C::Elapsed, C::AllocCpus, C::AllocTres, C::TotalCpu];
+        for column in needed.into_iter().chain([self.id_column()]) {
+            let (name, value) = (column.name(), self.whole_field(column));
+            if self.is_cut_off(value) {
+                batch.refuse_file(self.text, format!(
+                    "sacct cut {name} off at its column's width (`{}`). Save it again with -P:\n  {}",
+                    crate::model::text::brief(value, 40),
+                    super::live::SAVE_COMMAND
+                ));
+            }
+        }
+    }
+
+    /// `None` inside the result if the text is a wrapped counter or garbage.
+    fn cpu_seconds(&self) -> Option<Option<f64>> {
+        let read = |text| values::duration(text).and_then(crate::scheduler::batch::cpu_seconds);
+        match (self.get(Column::TotalCpu), self.get(Column::UserCpu), self.get(Column::SystemCpu)) {
+            ("", "", _) => None,
+            ("", user, "") => Some(read(user)),
+            ("", user, system) => {
+                Some(read(user).zip(read(system)).map(|(user, system)| user + system))
+            }
+            (total, ..) => Some(read(total)),
+        }
+    }
+
+    /// `None` if it ended outside the period.
+    pub fn allocation(
+        &self,
+        clock: &mut Clock,
+        batch: &mut Batch<'a>,
+        source: &Source,
+    ) -> Result<Option<Allocation<'a>>, Flaw> {
+        if matches!(self.layout.separator, Separator::Fixed(_)) {
+            self.refuse_if_cut_off(batch);
+        }
+        let end = self.time(Column::End, clock, batch)?;
+        if batch.passes_over(end.unwrap_or(0)) {
+            return Ok(None);
+        }
+        let name = self.whole_field(Column::JobName);
+        let mut job = Job {
+            cluster: self.get(Column::Cluster),
+            id: self.id().into(),
+            user: self.get(Column::User),
+            account: self.whole_field(Column::Account),
+            partition: self.whole_field(Column::Partition),
+            qos: self.whole_field(Column::Qos),
+            name: if self.layout.quoted { undouble(name) } else { name.into() },
+            submit: self.time(Column::Submit, clock, batch)?,
+            energy_joules: decimal(self.get(Column::Energy)).filter(|j| *j > 0.0 && *j < 1e18),
+            ..Job::default()
+        };
+        let start = self.time(Column::Start, clock, batch)?;
+        self.read_course(start, end, &mut job)?;
+        self.read_request(&mut job, batch.query.resources, source)?;
+        let raw_id =
+            Some(self.get(Column::JobIdRaw)).filter(|id| !id.is_empty()).unwrap_or(self.id());
+        let cpu = self.cpu_seconds();
+        let comment = self.get(Column::AdminComment);
+        Ok(Some(Allocation { job, raw_id, cpu, comment, lost_a_step: false }))
+    }
+
+    /// The state and the times.
+    fn read_course(
+        &self,
+        start: Option<Timestamp>,
+        end: Option<Timestamp>,
+        job: &mut Job,
+    ) -> Result<(), Flaw> {
+        let length = "a length of time";
+        let elapsed =
+            match self.parsed(Column::ElapsedRaw, length, |t| Seconds::checked(decimal(t)?))? {
+                None => self
+                    .parsed(Column::Elapsed, length, |t| Seconds::checked(values::duration(t)?))?,
+                raw => raw,
+            };
+        let state = match self.whole_field(Column::State) {
+            "" => State::Completed,
+            text => values::state(text).ok_or_else(|| self.bad(Column::State, "a job state"))?,
+        };
+        let seconds = i64::from(elapsed.unwrap_or_default().0);
+        let start =
+            if self.layout.has(Column::Start) { start } else { end.map(|end| end - seconds) };
+        let end =
+            if self.layout.has(Column::End) { end } else { start.map(|start| start + seconds) };
+        let got_nothing = self.whole_field(Column::NodeList).starts_with("None a")
+            || (seconds == 0
+                && end <= start
+                && self.layout.has(Column::AllocTres)
+                && self.get(Column::AllocTres).is_empty());
+        // Signal 53 is how slurmstepd reports that it could not launch the script.
+        let launch_failed = seconds <= 2 && self.get(Column::ExitCode) == "0:53";
+        job.state = match state {
+            State::Pending => state,
+            _ if start.is_none() || got_nothing || launch_failed => State::NeverStarted,
+            _ if end.is_none() => State::Running,
+            _ => state,
+        };
+        (job.start, job.end) = (start.unwrap_or(0), end.unwrap_or(0));
+        // A local time in the hour that repeats in autumn was read as its first time round.
+        if end.is_some() && (job.start + seconds - job.end - 3600).abs() <= 1 {
+            job.end += 3600;
+        }
+        job.elapsed =
+            elapsed.or(Seconds::checked((job.end - job.start) as f64)).unwrap_or_default();
+        Ok(())
+    }
+
+    fn read_request(
+        &self,
+        job: &mut Job<'a>,
+        resources: bool,
+        source: &Source,
+    ) -> Result<(), Flaw> {
+        let waiting = matches!(job.state, State::Pending | State::NeverStarted);
+        let column = if waiting && self.layout.has(Column::ReqTres) {
+            Column::ReqTres
+        } else {
+            Column::AllocTres
+        };
+        let tres = self.get(column);
+        let (mut cores, mut nodes, mut memory) = (None, None, None);
+        let mut gpus = Gpus::from_gres(self.get(Column::AllocGres));
+        for (name, value) in pairs(tres, b',') {
+            let garbled = || Flaw::value(column.name(), tres, "a list of amounts");
+            match name {
+                "cpu" => cores = Some(values::count(value).ok_or_else(garbled)?),
+                "node" => nodes = values::count(value),
+                "mem" => memory = Bytes::parse(value, Bytes::MIB).ok_or_else(garbled)?.nonzero(),
+                _ if gpus.add(name, || values::count(value)) => {}
+                _ if resources && values::is_site_resource(name) => {
+                    job.add_resource(name, Some(Value::parse(value)), None);
+                }
+                _ => {}
+            }
+        }
+        job.cores_asked = values::count(self.get(Column::ReqCpus)).or_else(|| {
+            pairs(self.get(Column::ReqTres), b',')
+                .find(|(name, _)| *name == "cpu")
+                .and_then(|(_, n)| values::count(n))
+        });
+        let counted = self.parsed(Column::AllocCpus, "a count", values::count)?;
+        let hosts = if waiting { "" } else { self.get(Column::NodeList) };
+        let listed = match hosts.bytes().any(|byte| byte == b'[' || byte == b',') {
+            true => hostlist::count(hosts)
+                .map_err(|e| self.bad(Column::NodeList, &format!("usable: {e}")))?
+                as u32,
+            false => u32::from(!hosts.is_empty()),
+        };
+        job.hosts = hosts.into();
+        job.gpu_type = gpus.model;
+        let request = &mut job.request;
+        request.cores = cores.or(counted).or(job.cores_asked).unwrap_or(0);
+        request.nodes =
+            nodes.or(values::count(self.get(Column::Nodes))).filter(|n| *n > 0).unwrap_or(listed);
+        request.gpus =
+            (!tres.is_empty() || self.layout.has(Column::AllocGres)).then(|| gpus.count());
+        request.time_limit = match whole(self.get(Column::TimelimitRaw)) {
+            Some(minutes) => values::time_limit(minutes as f64 * 60.0),
+            None => values::duration(self.get(Column::Timelimit)).and_then(values::time_limit),
+        };
+        let asked = self.get(Column::ReqMem);
+        request.memory_request.per_core = asked.ends_with('c');
+        request.memory = memory;
+        if memory.is_none() {
+            // Where AllocTRES leaves memory out, Slurm does not schedule it, so it blocks nobody.
+            request.memory_request.assumed = !tres.is_empty();
+            job.request.memory = match values::requested_memory(asked, request.cores, request.nodes)
+            {
+                Some(Bytes(0)) if asked.ends_with('n') => {
+                    source.site.inventory.place(job).and_then(|p| p.memory)
+                }
+                amount => amount.and_then(Bytes::nonzero),
+            };
+        }
+        Ok(())
+    }
+
+    pub fn step(&self, clock: &mut Clock, resources: bool) -> Step<'a> {
+        let mut time = |column| clock.read(self.get(column)).ok().flatten();
+        let cpu = self.cpu_seconds();
+        let mut step = Step {
+            kind: StepKind::of(cut(self.id(), b'.').map_or("0", |(_, step)| step)),
+            during: time(Column::Start).zip(time(Column::End)),
+            hosts: self.get(Column::NodeList),
+            nodes: values::count(self.get(Column::Nodes)),
+            tasks: values::count(self.get(Column::Tasks)),
+            cores: values::count(self.get(Column::AllocCpus)),
+            out_of_memory: self.whole_field(Column::State).starts_with("OUT_OF_ME"),
+            cpu_seconds: cpu.flatten().unwrap_or(0.0),
+            garbled: cpu == Some(None),
+            ..Step::default()
+        };
+        let size = |text: &str, garbled: &mut bool| {
+            let size = Bytes::parse(text, Bytes(1));
+            // `16?` is what old releases print for a step that was never sampled.
+            *garbled |= size.is_none() && !text.is_empty() && !text.ends_with('?');
+            size.and_then(Bytes::nonzero)
+        };
+        step.largest_task = size(self.get(Column::MaxRss), &mut step.garbled);
+        for (name, value) in pairs(self.get(Column::UsageTotal), b',') {
+            match name {
+                "mem" => step.all_tasks = size(value, &mut step.garbled),
+                "cpu" => {
+                    // A sample, in whole seconds. Some releases record it while TotalCPU stays 0.
+                    let sampled =
+                        values::duration(value).and_then(crate::scheduler::batch::cpu_seconds);
+                    step.cpu_seconds = step.cpu_seconds.max(sampled.unwrap_or(0.0));
+                }
+                // With `--units`, releases before 23.11.7 print this as a size, which is garbage.
+                "gres/gpuutil" => step.gpu_percent = decimal(value),
+                "gres/gpumem" => step.gpu_memory = Bytes::parse(value, Bytes(1)),
+                _ if resources && values::is_site_resource(name) => {
+                    step.resources.push((name.into(), Value::parse(value)));
+                }
+                _ => {}
+            }
+        }
+        if step.largest_task.is_none() {
+            let largest = pairs(self.get(Column::UsageMax), b',').find(|(name, _)| *name == "mem");
+            step.largest_task = largest.and_then(|(_, value)| size(value, &mut step.garbled));
+        }
+        step
+    }
+}

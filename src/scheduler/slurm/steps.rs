@@ -1,0 +1,237 @@
+//! Folds steps into their job. Where the records leave room, the figure that favours the user wins.
+
+use std::borrow::Cow;
+
+use super::jobstats;
+use super::values::Version;
+use crate::input::fields::cut;
+use crate::model::text::whole;
+use crate::model::{Bytes, Doubt, Job, Seconds, Spread, State, Timestamp, Value};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum StepKind {
+    /// The script, or an interactive shell: one process tree on the first node.
+    #[default]
+    Script,
+    /// What reached the nodes by ssh.
+    Extern,
+    /// Launched by `srun`.
+    Numbered(u32),
+}
+
+impl StepKind {
+    pub fn of(suffix: &str) -> Self {
+        match whole(cut(suffix, b'+').map_or(suffix, |(number, _)| number)) {
+            Some(number) => Self::Numbered(number as u32),
+            None if suffix.starts_with("ex") => Self::Extern,
+            None => Self::Script,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Step<'a> {
+    pub kind: StepKind,
+    pub during: Option<(Timestamp, Timestamp)>,
+    pub hosts: &'a str,
+    pub nodes: Option<u32>,
+    pub tasks: Option<u32>,
+    pub cores: Option<u32>,
+    pub out_of_memory: bool,
+    pub cpu_seconds: f64,
+    /// MaxRSS.
+    pub largest_task: Option<Bytes>,
+    /// The sum of the tasks' peaks.
+    pub all_tasks: Option<Bytes>,
+    /// The sum of the tasks' highest samples.
+    pub gpu_percent: Option<f64>,
+    pub gpu_memory: Option<Bytes>,
+    /// A figure was a wrapped counter or no figure at all.
+    pub garbled: bool,
+    pub resources: Vec<(Cow<'a, str>, Value)>,
+}
+
+impl Step<'_> {
+    fn is_sampled(&self) -> bool {
+        self.largest_task.is_some() || self.all_tasks.is_some()
+    }
+
+    fn is_numbered(&self) -> bool {
+        matches!(self.kind, StepKind::Numbered(_))
+    }
+
+    /// The most tasks that it can have had.
+    fn task_count(&self, job: &Job) -> f64 {
+        f64::from(self.tasks.filter(|tasks| *tasks > 0).unwrap_or_else(|| match self.kind {
+            StepKind::Script => 1,
+            StepKind::Extern => job.request.nodes.max(1),
+            StepKind::Numbered(_) => self.cores.unwrap_or(job.request.cores).max(1),
+        }))
+    }
+
+    fn memory(&self, job: &Job) -> f64 {
+        let largest = self.largest_task.map_or(0.0, |size| size.0 as f64);
+        self.all_tasks.map_or(largest * self.task_count(job), |all| largest.max(all.0 as f64))
+    }
+
+    /// The most that it can have used on one of its nodes.
+    fn memory_on_one_host(&self, job: &Job) -> f64 {
+        let nodes = f64::from(self.nodes.unwrap_or(job.request.nodes).max(1));
+        let tasks = (self.task_count(job) / nodes).ceil();
+        self.memory(job).min(self.largest_task.map_or(f64::MAX, |size| size.0 as f64 * tasks))
+    }
+}
+
+/// The largest sum of `amount` over steps that ran at the same time. A step with no times is
+/// taken to overlap all others.
+fn most_at_once(steps: &[Step], amount: impl Fn(&Step) -> f64) -> f64 {
+    if steps.iter().filter(|step| step.is_numbered()).count() < 2 {
+        return steps.iter().map(amount).sum();
+    }
+    let (mut level, mut changes) = (0.0, Vec::with_capacity(2 * steps.len()));
+    for step in steps {
+        let amount = amount(step);
+        match step.during.filter(|_| step.is_numbered()) {
+            Some((start, end)) => changes.extend([(start, amount), (end.max(start + 1), -amount)]),
+            None => level += amount,
+        }
+    }
+    // Within one second, steps end before others start.
+    changes.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+    changes.iter().fold(level, |most, (_, change)| {
+        level += change;
+        most.max(level)
+    })
+}
+
+/// A job's own row.
+pub struct Allocation<'a> {
+    pub job: Job<'a>,
+    pub raw_id: &'a str,
+    /// Its TotalCPU: `None` if absent, `Some(None)` if garbled.
+    pub cpu: Option<Option<f64>>,
+    pub comment: &'a str,
+    pub lost_a_step: bool,
+}
+
+impl<'a> Allocation<'a> {
+    /// Before 23.02 the record that follows a resize repeats the time of the one before it.
+    pub fn start_at_resize(&mut self) {
+        let job = &mut self.job;
+        if let Some(resized) =
+            job.submit.filter(|submit| (job.start + 1..=job.end).contains(submit))
+        {
+            job.start = resized;
+            job.elapsed = job.elapsed.min(Seconds((job.end - resized) as u32));
+        }
+    }
+
+    pub fn finish(self, steps: &[Step<'a>], version: Option<Version>) -> Job<'a> {
+        let Self { mut job, cpu, comment, lost_a_step, .. } = self;
+        let step_cpu: f64 = steps.iter().map(|step| step.cpu_seconds).sum();
+        let total_cpu = cpu.flatten().unwrap_or(0.0).max(step_cpu);
+        // The extern step shows a trace of use even when the real work was never measured.
+        let sampled = steps.iter().any(|step| {
+            step.is_sampled() && (step.kind != StepKind::Extern || step.cpu_seconds >= 1.0)
+        });
+        let only_extern = !steps.is_empty()
+            && steps.iter().all(|step| step.kind == StepKind::Extern || step.cpu_seconds == 0.0);
+        let measured = sampled || total_cpu >= 1.0 || (total_cpu > 0.0 && !only_extern);
+        let garbled = cpu == Some(None) || steps.iter().any(|step| step.garbled);
+        job.cpu_seconds =
+            (measured && !garbled && (cpu.is_some() || step_cpu > 0.0)).then_some(total_cpu);
+
+        // CPU time that no step accounts for, or a long step that was never sampled, means memory
+        // that no step accounts for either.
+        let unseen_cpu = step_cpu > 0.0 && total_cpu > step_cpu * 1.1 + 60.0;
+        let unseen_step = steps.iter().any(|step| {
+            let long = step.during.is_some_and(|(start, end)| end - start > 600);
+            long && step.kind != StepKind::Extern && !step.is_sampled() && step.cpu_seconds > 60.0
+        });
+        if sampled && !garbled && !unseen_cpu && !unseen_step {
+            add_memory(&mut job, steps);
+        }
+        if steps.iter().any(|step| step.out_of_memory) {
+            job.state = if job.is_finished() { State::OutOfMemory } else { job.state };
+        }
+        job.tasks =
+            steps.iter().filter(|step| step.is_numbered()).filter_map(|step| step.tasks).max();
+        if job.request.nodes > 1 && !other_nodes_measured(steps) {
+            job.spread =
+                Spread::Unproven { one_host: job.request.cores.div_ceil(job.request.nodes) };
+        }
+        if garbled {
+            job.doubt = Some(Doubt::Impossible);
+        } else if lost_a_step || first_steps_missing(steps) {
+            job.doubt = Some(Doubt::PartsMissing);
+        }
+        if job.request.gpu_count() > 0 {
+            add_gpu_use(&mut job, steps, version);
+        }
+        for (name, value) in steps.iter().flat_map(|step| &step.resources) {
+            let known = job.resource(name).and_then(|found| found.used.as_ref()?.quantity());
+            if value.quantity() > known {
+                job.add_resource(name, None, Some(value.clone()));
+            }
+        }
+        if job.request.gpu_count() > 0 || job.memory_peak.is_none() {
+            jobstats::add_summary(comment, &mut job);
+        }
+        job
+    }
+}
+
+fn add_memory(job: &mut Job, steps: &[Step]) {
+    let mut peak = Bytes::checked(most_at_once(steps, |step| step.memory(job)));
+    // MaxRSS times the tasks is only a bound, and so is what the job was given.
+    let estimated = steps.iter().any(|step| step.all_tasks.is_none() && step.task_count(job) > 1.0);
+    if let Some(held) = job.request.memory.filter(|_| estimated) {
+        let certain = steps.iter().filter_map(|step| step.all_tasks.or(step.largest_task)).max();
+        peak = peak.min(Some(held)).max(certain);
+    }
+    job.memory_peak = peak;
+    if job.request.nodes > 1 {
+        job.host_peak = Bytes::checked(most_at_once(steps, |step| step.memory_on_one_host(job)));
+    }
+}
+
+fn other_nodes_measured(steps: &[Step]) -> bool {
+    let mut measured = steps.iter().filter(|step| match step.kind {
+        StepKind::Extern => step.cpu_seconds >= 60.0,
+        _ => step.is_sampled() || step.cpu_seconds > 0.0,
+    });
+    let first_hosts = measured.clone().next().map(|step| step.hosts);
+    measured.any(|step| {
+        let spans = step.nodes.map_or(step.hosts.contains(['[', ',']), |nodes| nodes > 1);
+        (spans && step.kind != StepKind::Script) || Some(step.hosts) != first_hosts
+    })
+}
+
+/// `sacct -S` leaves out the steps that ended before it, and their CPU time with them.
+fn first_steps_missing(steps: &[Step]) -> bool {
+    let numbers = steps.iter().filter_map(|step| match step.kind {
+        StepKind::Numbered(number) => Some(number),
+        _ => None,
+    });
+    numbers.min().is_some_and(|first| first > 0)
+}
+
+fn add_gpu_use(job: &mut Job, steps: &[Step], version: Option<Version>) {
+    // Totals are wrong before 23.02.3, and with cgroups before 23.02.6.
+    let read = |step: &Step| step.kind != StepKind::Extern && step.gpu_percent.is_some();
+    if !steps.iter().any(read) || version.is_some_and(|version| version < (23, 2, 6)) {
+        return;
+    }
+    let percent = most_at_once(steps, |step| step.gpu_percent.unwrap_or(0.0));
+    let mut gpus = f64::from(job.request.gpu_count());
+    // Before 24.05.1 only the last GPU of each task counts, so the reading may stand for fewer
+    // GPUs than were held, unless it is more than those could give.
+    let active = |step: &Step| step.gpu_percent.is_some_and(|percent| percent > 0.0);
+    let tasks = most_at_once(steps, |step| if active(step) { step.task_count(job) } else { 0.0 });
+    if version.is_none_or(|version| version < (24, 5, 1)) && percent <= 100.0 * tasks {
+        gpus = gpus.min(tasks.max(1.0));
+    }
+    job.gpu_use = Some((percent / 100.0 / gpus).min(1.0));
+    let memory = most_at_once(steps, |step| step.gpu_memory.map_or(0.0, |size| size.0 as f64));
+    job.gpu_memory_peak = Bytes::checked(memory).and_then(Bytes::nonzero);
+}
