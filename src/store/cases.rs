@@ -4,7 +4,8 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 use serde::Serialize;
 
-use super::{Json, Store, json};
+use super::columns::{Json, json};
+use super::{Store, stored};
 use crate::model::{Advised, Case, Decision, Reason, Setback, Week};
 
 #[derive(Clone, Debug, Serialize)]
@@ -111,10 +112,11 @@ impl Store {
         message: Option<i64>,
     ) -> Result<()> {
         let Decision { cluster, user, rule, reason, writes, now, once_sent, .. } = decision;
+        let once_sent = once_sent.as_ref().map(stored::Case::from).map(Json);
         self.run(
             "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
              ON CONFLICT DO UPDATE SET reason = ?5, message = ?6, once_sent = ?7 WHERE ?6 IS NOT NULL",
-            params![week, cluster, user, rule, reason, writes.and(message), once_sent.as_ref().map(Json)],
+            params![week, cluster, user, rule, reason, writes.and(message), once_sent],
         )?;
         now.as_ref().map_or(Ok(()), |case| self.save_case(case))
     }
@@ -122,8 +124,8 @@ impl Store {
     /// Moves the cases that waited for a message. It does so once, however often the message is retried.
     pub(super) fn advance_cases(&self, message: i64) -> Result<()> {
         let sql = "SELECT once_sent FROM decisions WHERE message = ? AND once_sent IS NOT NULL";
-        for case in self.rows(sql, [message], |row| json::<Case>(row, 0))? {
-            self.save_case(&case)?;
+        for case in self.rows(sql, [message], |row| json::<stored::Case>(row, 0))? {
+            self.save_case(&case.into())?;
         }
         self.run("UPDATE decisions SET once_sent = NULL WHERE message = ?", [message]).map(drop)
     }
@@ -153,7 +155,9 @@ impl Store {
         let sql = "SELECT cluster, detail, max(week) FROM setbacks WHERE user = ? AND week >= ?
                    AND NOT EXISTS (SELECT 1 FROM messages WHERE id = message AND status IN ('queued', 'sending', 'sent', 'unknown'))
                    GROUP BY cluster, stem";
-        self.rows(sql, params![user, since], |row| Ok((row.get(0)?, json(row, 1)?)))
+        self.rows(sql, params![user, since], |row| {
+            Ok((row.get(0)?, json::<stored::Setback>(row, 1)?.into()))
+        })
     }
 
     pub fn tell_setback(&self, message: i64, user: &str, cluster: &str, stem: &str) -> Result<()> {

@@ -5,8 +5,8 @@ use chrono::NaiveDate;
 use rusqlite::params;
 use serde::Serialize;
 
-use super::Store;
-use crate::model::{Timestamp, Week, named};
+use super::{NoteKind, Store};
+use crate::model::{Timestamp, Week};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Exemption {
@@ -30,10 +30,6 @@ impl Exemption {
     pub fn holds_on(&self, day: NaiveDate) -> bool {
         self.lifted_at.is_none() && self.until.is_none_or(|until| until >= day)
     }
-}
-
-named! {
-    NoteKind { Note = "note", Action = "action", Close = "close" }
 }
 
 #[derive(Clone, Debug, Serialize)]

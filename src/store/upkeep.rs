@@ -3,7 +3,8 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::{Json, Store};
+use super::columns::Json;
+use super::{Store, stored};
 use crate::model::{Timestamp, Week};
 
 const WEEKLY_TABLES: [&str; 5] = ["usage", "standings", "peaks", "findings", "decisions"];
@@ -44,7 +45,10 @@ impl Store {
             for mut row in self.weeks()? {
                 row.summary.possibly_unmeasured.retain(|job| !names(job, user));
                 row.records.problems.retain(|problem| !names(&problem.detail, user));
-                let values = params![Json(&row.summary), Json(&row.records), row.week, row.cluster];
+
+                let summary = Json(stored::WeekSummary::from(&row.summary));
+                let records = Json(stored::Records::from(&row.records));
+                let values = params![summary, records, row.week, row.cluster];
                 self.run("UPDATE weeks SET summary = ?, records = ? WHERE week = ? AND cluster = ?", values)?;
             }
             Ok(removed)

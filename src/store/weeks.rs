@@ -5,17 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use rusqlite::{Row, params};
 
-use super::{Json, Store, json};
+use super::columns::{Json, json};
+use super::{Store, WeekStatus, stored};
 use crate::audit::{History, WeekSummary};
 use crate::followup::Delivery;
 use crate::model::{
-    Action, Advised, Bytes, Finding, Seconds, Timestamp, Totals, UserWeek, Week, named,
+    Action, Advised, Bytes, Finding, Peak, Seconds, Timestamp, Totals, UserWeek, Week,
 };
 use crate::scheduler::Records;
-
-named! {
-    WeekStatus { Complete = "complete", Partial = "partial", Fused = "fused", Empty = "empty" }
-}
 
 /// One cluster's week.
 #[derive(Clone, Debug)]
@@ -32,13 +29,6 @@ pub struct WeekRow {
     pub digested: bool,
     pub summary: WeekSummary,
     pub records: Records,
-}
-
-impl WeekStatus {
-    /// A fused or empty week counts neither way, and blocks no other.
-    pub fn counts(self) -> bool {
-        self <= Self::Partial
-    }
 }
 
 impl WeekRow {
@@ -109,6 +99,15 @@ fn totals(row: &Row, first: usize) -> rusqlite::Result<Totals> {
     })
 }
 
+fn finding(row: &Row) -> rusqlite::Result<Finding> {
+    json::<stored::Finding>(row, 0).map(Finding::from)
+}
+
+fn peaks(row: &Row, index: usize) -> rusqlite::Result<Vec<Peak>> {
+    let peaks: Vec<stored::Peak> = json(row, index)?;
+    Ok(peaks.into_iter().map(Peak::from).collect())
+}
+
 impl Grouping {
     fn column(self) -> &'static str {
         match self {
@@ -135,8 +134,8 @@ impl Store {
                 cause: row.get(4)?,
                 recorded_at: row.get(5)?,
                 digested: row.get(6)?,
-                summary: json(row, 7)?,
-                records: json(row, 8)?,
+                summary: json::<stored::WeekSummary>(row, 7)?.into(),
+                records: json::<stored::Records>(row, 8)?.into(),
                 recorded_in: row.get(9)?,
             })
         })
@@ -161,65 +160,84 @@ impl Store {
                 row.cause,
                 row.recorded_at,
                 row.digested,
-                Json(&row.summary),
-                Json(&row.records),
+                Json(stored::WeekSummary::from(&row.summary)),
+                Json(stored::Records::from(&row.records)),
                 row.recorded_in
             ],
         )?;
+
         for own in user_weeks {
-            let user = &own.user;
-            for slice in &own.slices {
-                let t = &slice.totals;
-                self.run(
-                    "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    params![
-                        week, cluster, user, slice.account, slice.partition, t.jobs as i64, t.judged_jobs as i64,
-                        t.core_hours, t.judged_core_hours, t.cpu_held_hours, t.cpu_used_hours, t.gib_hours,
-                        t.gib_held_hours, t.gib_used_hours, t.gpu_hours, t.gpu_held_hours, t.gpu_used_hours,
-                        t.idle_one_core_hours, t.cost, t.unused_cost
-                    ],
-                )?;
-            }
-            for f in &own.findings {
-                self.run(
-                    "INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    params![
-                        week,
-                        cluster,
-                        user,
-                        f.rule,
-                        f.action,
-                        f.jobs as i64,
-                        f.waste,
-                        f.unit.name(),
-                        f.cost,
-                        Json(f)
-                    ],
-                )?;
-            }
+            self.record_usage(row, own)?;
+            self.record_findings(row, own)?;
+
             // Figures that blew the fuse must not shape later advice or verdicts.
-            if row.status == WeekStatus::Fused {
-                continue;
+            if row.status != WeekStatus::Fused {
+                self.record_history(row, own)?;
             }
-            let waste: BTreeMap<_, _> = own
-                .standings
-                .iter()
-                .map(|standing| (standing.rule, standing.waste as f32))
-                .collect();
+        }
+        Ok(())
+    }
+
+    fn record_usage(&self, row: &WeekRow, own: &UserWeek) -> Result<()> {
+        for slice in &own.slices {
+            let t = &slice.totals;
             self.run(
-                "INSERT INTO standings VALUES (?, ?, ?, ?)",
-                params![week, cluster, user, Json(waste)],
+                "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    row.week, row.cluster, own.user, slice.account, slice.partition,
+                    t.jobs as i64, t.judged_jobs as i64, t.core_hours, t.judged_core_hours,
+                    t.cpu_held_hours, t.cpu_used_hours,
+                    t.gib_hours, t.gib_held_hours, t.gib_used_hours,
+                    t.gpu_hours, t.gpu_held_hours, t.gpu_used_hours,
+                    t.idle_one_core_hours, t.cost, t.unused_cost
+                ],
             )?;
+        }
+        Ok(())
+    }
+
+    fn record_findings(&self, row: &WeekRow, own: &UserWeek) -> Result<()> {
+        for finding in &own.findings {
+            let values = params![
+                row.week,
+                row.cluster,
+                own.user,
+                finding.rule,
+                finding.action,
+                finding.jobs as i64,
+                finding.waste,
+                finding.unit.name(),
+                finding.cost,
+                Json(stored::Finding::from(finding))
+            ];
+            self.run("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+        }
+        Ok(())
+    }
+
+    fn record_history(&self, row: &WeekRow, own: &UserWeek) -> Result<()> {
+        let WeekRow { week, cluster, .. } = row;
+        let user = &own.user;
+
+        let waste: BTreeMap<_, _> =
+            own.standings.iter().map(|standing| (standing.rule, standing.waste as f32)).collect();
+        self.run(
+            "INSERT INTO standings VALUES (?, ?, ?, ?)",
+            params![week, cluster, user, Json(waste)],
+        )?;
+
+        let peaks: Vec<_> = own.peaks.iter().map(stored::Peak::from).collect();
+        self.run(
+            "INSERT INTO peaks VALUES (?, ?, ?, ?)",
+            params![week, cluster, user, Json(peaks)],
+        )?;
+
+        for setback in &own.setbacks {
+            let detail = Json(stored::Setback::from(setback));
             self.run(
-                "INSERT INTO peaks VALUES (?, ?, ?, ?)",
-                params![week, cluster, user, Json(&own.peaks)],
+                "INSERT OR IGNORE INTO setbacks VALUES (?, ?, ?, ?, ?, NULL)",
+                params![user, cluster, setback.family, week, detail],
             )?;
-            for setback in &own.setbacks {
-                self.run(
-                    "INSERT OR IGNORE INTO setbacks VALUES (?, ?, ?, ?, ?, NULL)",
-                    params![user, cluster, setback.family, week, Json(setback)],
-                )?;
-            }
         }
         Ok(())
     }
@@ -235,7 +253,7 @@ impl Store {
             "SELECT week, families FROM weeks CROSS JOIN peaks USING (week, cluster)
              WHERE weeks.week > ? AND weeks.week < ? AND cluster = ? AND user = ? ORDER BY weeks.week",
             params![first - History::WEEKS, last, cluster, user],
-            |row| Ok((row.get(0)?, json(row, 1)?)),
+            |row| Ok((row.get(0)?, peaks(row, 1)?)),
         )?;
         let advised = self.rows(
             "SELECT stem, week, cores, mem_bytes, time_limit_s
@@ -277,13 +295,13 @@ impl Store {
     }
 
     pub fn findings_in(&self, week: Week) -> Result<Vec<Finding>> {
-        self.rows("SELECT detail FROM findings WHERE week = ?", [week], |row| json(row, 0))
+        self.rows("SELECT detail FROM findings WHERE week = ?", [week], finding)
     }
 
     /// In order of week.
     pub fn findings_of(&self, user: &str) -> Result<Vec<Finding>> {
         let sql = "SELECT detail FROM weeks CROSS JOIN findings USING (week, cluster) WHERE user = ? ORDER BY weeks.week";
-        self.rows(sql, [user], |row| json(row, 0))
+        self.rows(sql, [user], finding)
     }
 
     /// The first week that each cluster, user and rule was flagged in a whole week.

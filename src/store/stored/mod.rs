@@ -1,0 +1,13 @@
+//! The JSON that the database holds. Every release must read what earlier ones wrote, so a field
+//! here keeps its name and meaning, and a new one needs a default.
+
+mod case;
+mod finding;
+mod history;
+mod request;
+mod week;
+
+pub use case::Case;
+pub use finding::Finding;
+pub use history::{Peak, Setback};
+pub use week::{Records, WeekSummary};
