@@ -8,7 +8,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Outcome, Parcel, Settings, Transport};
+use super::Settings;
+use super::transport::{Outcome, Parcel, Transport};
 use crate::input::command;
 use crate::model::{Seconds, Status, Timestamp};
 use crate::store::{MessageRow, Store};

@@ -8,8 +8,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::settings::address;
-use super::{Outcome, Parcel, Settings};
+use super::local::{Files, Sendmail};
+use super::settings::{Settings, TransportKind, address};
+use super::smtp::Smtp;
+use super::transport::{Outcome, Parcel, Transport};
 use crate::followup::Delivery;
 use crate::model::{Audience, Status, Timestamp, text};
 use crate::store::{Lock, MessageFilter, MessageRow, Store};
@@ -24,6 +26,19 @@ pub struct Delivered {
     pub problems: Vec<String>,
     /// Whether the relay could take no more.
     pub halted: bool,
+}
+
+fn transport<'a>(settings: &'a Settings, state_dir: &Path) -> Box<dyn Transport + 'a> {
+    match settings.transport() {
+        Some(TransportKind::Smtp) => Box::new(Smtp::new(settings)),
+        Some(TransportKind::Sendmail) => Box::new(Sendmail(settings)),
+        Some(TransportKind::Files) | None => Box::new(Files::under(state_dir)),
+    }
+}
+
+/// Tests the way out without sending anything.
+pub fn check(settings: &Settings, state_dir: &Path) -> Result<String> {
+    transport(settings, state_dir).check()
 }
 
 fn tell(count: usize, what: &str, status: Status) -> Option<String> {
@@ -66,7 +81,7 @@ pub fn deliver(
     let expired = store.expire_queued_before(now - i64::from(settings.expire_after().0), now)?;
     outcome.problems.extend(tell(expired, "could not be delivered in time", Status::Expired));
 
-    let mut transport = super::transport(settings, state_dir);
+    let mut transport = transport(settings, state_dir);
     let pause =
         settings.max_per_minute.map_or(Duration::ZERO, |pace| Duration::from_secs(60) / pace.get());
     let (mut last_attempt, mut breaks) = (None::<Instant>, 0);

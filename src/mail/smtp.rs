@@ -10,8 +10,9 @@ use lettre::transport::smtp::client::{Certificate, SmtpConnection, TlsParameters
 use lettre::transport::smtp::commands::{Data, Mail, Rcpt, Rset};
 use lettre::transport::smtp::extension::ClientId;
 
+use super::Settings;
 use super::settings::Tls;
-use super::{Outcome, Parcel, Settings, Transport};
+use super::transport::{Outcome, Parcel, Transport};
 use crate::model::text;
 
 /// The name that the units give the password as a systemd credential.
