@@ -106,13 +106,8 @@ mod tests {
     fn samples() -> Vec<Vec<u8>> {
         let made = [Format::Slurm, Format::Pbs, Format::GridEngine, Format::Lsf].map(|format| {
             let (mut log, period) = (Vec::new(), Period { from: 1_700_000_000, to: 1_701_000_000 });
-            crate::demo::writers::write(
-                &mut log,
-                format,
-                true,
-                Workload::new(5, 30, 80, period, false),
-            )
-            .unwrap();
+            let jobs = Workload::new(5, 30, 80, period, false);
+            scheduler::made_up::LogWriter::of(format).unwrap().write(&mut log, jobs, true).unwrap();
             log
         });
         let real: [&[u8]; 7] = [

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::family::{Families, Family, Mark};
-use super::rulebook::Tuned;
+use super::rulebook::RuleSettings;
 use super::rules::{Evidence, Flagged};
 use super::week::WeekFacts;
 use super::{History, Ledger, WeekSummary, advice};
@@ -19,7 +19,7 @@ struct Charge<'j> {
     /// The family's place in the user's week.
     index: usize,
     evidence: Evidence<'j>,
-    tuned: &'j Tuned,
+    tuned: &'j RuleSettings,
     /// Each with its final waste.
     marks: Vec<(&'j Mark, f64)>,
     waste: f64,
@@ -214,7 +214,7 @@ impl<'a> Judge<'a> {
     fn finding(
         &self,
         user_week: &UserWeek,
-        floors: &Tuned,
+        floors: &RuleSettings,
         charges: &[Charge],
         action: Action,
         share: f64,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 use super::family::{Families, Family, Traits, hash};
-use super::rulebook::Tuned;
+use super::rulebook::RuleSettings;
 use super::week::WeekFacts;
 use super::{Lens, Settings, stem_of};
 use crate::model::{ByName, Calendar, Job, NotJudged, Period, Timestamp, Week};
@@ -53,7 +53,7 @@ pub struct Ledger<'a> {
     pub(super) accounts: Names,
     pub(super) partitions: Names,
     /// The rules as they apply in each partition.
-    pub(super) tuned: Vec<Arc<[Tuned]>>,
+    pub(super) tuned: Vec<Arc<[RuleSettings]>>,
     /// By user number, in order of week.
     weeks: Vec<Vec<Families>>,
     pub(super) facts: BTreeMap<Week, WeekFacts>,
@@ -113,7 +113,7 @@ impl<'a> Ledger<'a> {
         let account = self.accounts.number(job.account, "accounts")?;
         let partition = self.partitions.number(job.partition, "partitions")?;
         if self.tuned.len() == partition as usize {
-            self.tuned.push(self.settings.rules.tuned(&self.cluster, job.partition));
+            self.tuned.push(self.settings.rules.in_force(&self.cluster, job.partition));
         }
         if self.weeks.len() == user as usize {
             self.weeks.push(Vec::new());

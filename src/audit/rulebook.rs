@@ -1,13 +1,14 @@
 //! The `[rules.NAME]` tables: what all rules have in common, and which settings apply where.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use serde::Deserialize;
+use serde_path_to_error::Segment;
 use toml::Table;
 
-use super::rules::{self, Definition, Rule};
+use super::rules::{self, Definition, KeyError, Rule};
 use crate::model::{Action, Job, hostlist};
 
 const DEFAULT_MIN_SHARE: f64 = 0.1;
@@ -40,7 +41,7 @@ struct Common {
 
 /// A rule with the settings that apply in one place.
 #[derive(Clone)]
-pub struct Tuned {
+pub struct RuleSettings {
     /// Its place in [`rules::ALL`].
     pub number: u8,
     pub definition: &'static Definition,
@@ -51,46 +52,86 @@ pub struct Tuned {
     exclude: Option<Arc<Exclusions>>,
 }
 
-impl Tuned {
-    fn build(number: usize, mut table: Table) -> Result<Self, String> {
+/// What is wrong in one table, and the keys that lead to it from there.
+struct Mistake {
+    path: Vec<String>,
+    cause: String,
+}
+
+impl Mistake {
+    fn at(key: &str, cause: impl Into<String>) -> Self {
+        Self { path: vec![key.to_owned()], cause: cause.into() }
+    }
+}
+
+impl From<KeyError> for Mistake {
+    fn from(error: KeyError) -> Self {
+        let step = |segment: &Segment| match segment {
+            Segment::Seq { index } => index.to_string(),
+            key => key.to_string(),
+        };
+        let path = error.path().iter().map(step).collect();
+        Self { path, cause: error.inner().to_string().trim().replace('\n', " ") }
+    }
+}
+
+impl Common {
+    fn of(table: &Table) -> Result<Self, Mistake> {
+        Ok(serde_path_to_error::deserialize(table.clone())?)
+    }
+}
+
+impl Exclusions {
+    fn with_single_hosts(mut self) -> Result<Self, Mistake> {
+        for list in std::mem::take(&mut self.nodes) {
+            let listed = hostlist::each(&list, |host| self.nodes.extend([host.to_owned()]));
+            if let Err(error) = listed {
+                let cause = format!("`exclude` has the nodes `{list}`: {error}");
+                return Err(Mistake::at("exclude", cause));
+            }
+        }
+        Ok(self)
+    }
+}
+
+/// Makes a rule from the keys of its table that are its own.
+fn build_rule(definition: &Definition, mut table: Table) -> Result<Arc<dyn Rule>, Mistake> {
+    table.retain(|key, _| !COMMON_KEYS.contains(&key));
+    (definition.build)(table).map_err(|error| {
+        let mut mistake = Mistake::from(error);
+        if mistake.cause.starts_with("unknown field") {
+            mistake.cause +=
+                "; every rule also takes action, min_waste, min_share, exclude and override";
+        }
+        mistake
+    })
+}
+
+impl RuleSettings {
+    fn build(number: usize, table: Table) -> Result<Self, Mistake> {
         let definition = rules::ALL[number];
-        let common: Common =
-            table.clone().try_into().map_err(|error: toml::de::Error| error.to_string())?;
-        table.retain(|key, _| !COMMON_KEYS.contains(&key));
-        let rule = (definition.build)(table).map_err(|error| {
-            match error.starts_with("unknown field") {
-                true => format!(
-                    "{}; every rule also takes action, min_waste, min_share, exclude and override",
-                    error.trim()
-                ),
-                false => error,
-            }
-        })?;
-        let (min_waste, min_share) = (
-            common.min_waste.unwrap_or(definition.min_waste),
-            common.min_share.unwrap_or(DEFAULT_MIN_SHARE),
-        );
+        let common = Common::of(&table)?;
+        let rule = build_rule(definition, table)?;
+
+        let min_waste = common.min_waste.unwrap_or(definition.min_waste);
         if !(min_waste >= 0.0 && min_waste.is_finite()) {
-            return Err(format!("`min_waste` is {min_waste}; it must be 0 or more"));
+            let cause = format!("`min_waste` is {min_waste}; it must be 0 or more");
+            return Err(Mistake::at("min_waste", cause));
         }
+
+        let min_share = common.min_share.unwrap_or(DEFAULT_MIN_SHARE);
         if !(0.0..=1.0).contains(&min_share) {
-            return Err(format!(
-                "`min_share` is {min_share}; it must be from 0 to 1, such as 0.1 for 10%"
-            ));
+            let cause =
+                format!("`min_share` is {min_share}; it must be from 0 to 1, such as 0.1 for 10%");
+            return Err(Mistake::at("min_share", cause));
         }
-        let mut exclude = common.exclude;
-        if let Some(exclude) = &mut exclude {
-            for list in std::mem::take(&mut exclude.nodes) {
-                hostlist::each(&list, |host| exclude.nodes.extend([host.to_owned()]))
-                    .map_err(|error| format!("`exclude` has the nodes `{list}`: {error}"))?;
-            }
-        }
-        let action = common.action.unwrap_or(definition.action);
+
+        let exclude = common.exclude.map(Exclusions::with_single_hosts).transpose()?;
         Ok(Self {
             number: number as u8,
             definition,
             rule,
-            action,
+            action: common.action.unwrap_or(definition.action),
             min_waste,
             min_share,
             exclude: exclude.map(Arc::new),
@@ -134,83 +175,136 @@ impl Place {
 
 /// Every rule, built for every place that an override names.
 #[derive(Clone)]
-pub struct Rulebook(BTreeMap<Place, Vec<Tuned>>);
+pub struct Rulebook(BTreeMap<Place, Vec<RuleSettings>>);
 
 /// A mistake in the table of the named rule.
 #[derive(Debug)]
 pub struct RuleError {
     pub rule: String,
+    /// The keys and list positions that lead to it from that table.
+    pub path: Vec<String>,
     pub cause: String,
+}
+
+/// A rule's own table, or one of its overrides.
+struct Layer<'a> {
+    rule: &'a str,
+    /// Its position in `override`.
+    position: Option<usize>,
+    place: Place,
+    table: Table,
+}
+
+impl<'a> Layer<'a> {
+    fn error(&self, mistake: Mistake) -> RuleError {
+        let mut path = match self.position {
+            Some(position) => vec!["override".to_owned(), position.to_string()],
+            None => Vec::new(),
+        };
+        path.extend(mistake.path);
+        RuleError { rule: self.rule.to_owned(), path, cause: mistake.cause }
+    }
+
+    /// A rule's table, and then its overrides.
+    fn all_in(rule: &'a str, table: &Table) -> Result<Vec<Self>, RuleError> {
+        let base = Self { rule, position: None, place: Place::default(), table: table.clone() };
+        rules::named(rule).map_err(|cause| base.error(Mistake { path: Vec::new(), cause }))?;
+
+        let common = Common::of(table).map_err(|mistake| base.error(mistake))?;
+        if let Some(key) = ["cluster", "partition"].iter().find(|key| table.contains_key(**key)) {
+            let cause = "`cluster` and `partition` belong inside `override = [{ ... }]`";
+            return Err(base.error(Mistake::at(key, cause)));
+        }
+
+        let mut layers = vec![base];
+        for (position, table) in common.overrides.into_iter().enumerate() {
+            let mut layer = Self { rule, position: Some(position), place: Place::default(), table };
+            layer.place =
+                place_of_override(&layer.table).map_err(|mistake| layer.error(mistake))?;
+            layers.push(layer);
+        }
+        Ok(layers)
+    }
+}
+
+fn place_of_override(table: &Table) -> Result<Place, Mistake> {
+    let Common { cluster, partition, min_waste, min_share, .. } = Common::of(table)?;
+    if cluster.is_none() && partition.is_none() {
+        return Err(Mistake::at(
+            "cluster",
+            "an `override` must name a cluster, a partition or both",
+        ));
+    }
+    if partition.is_some() && min_waste.or(min_share).is_some() {
+        let cause = "an `override` for a partition cannot set min_waste or min_share: \
+                     floors apply to a user's whole week on a cluster";
+        return Err(Mistake::at("partition", cause));
+    }
+    Ok(Place { partition, cluster })
+}
+
+/// Every pairing of a partition and a cluster that the layers name, or leave open.
+fn places(layers: &[Layer]) -> BTreeSet<Place> {
+    let mut places = BTreeSet::from([Place::default()]);
+    for one in layers {
+        for other in layers {
+            let partition = one.place.partition.clone();
+            places.insert(Place { partition, cluster: other.place.cluster.clone() });
+        }
+    }
+    places
+}
+
+/// One rule as it is set in a place. Later layers win.
+fn settings_in(place: &Place, number: usize, layers: &[Layer]) -> Result<RuleSettings, RuleError> {
+    let rule = rules::ALL[number].name;
+    let applies = |layer: &&Layer| layer.rule == rule && layer.place.covers(place);
+    let table = layers.iter().filter(applies).flat_map(|layer| layer.table.clone()).collect();
+
+    RuleSettings::build(number, table).map_err(|mistake| {
+        let key = mistake.path.first();
+        let sets_key = |layer: &&Layer| key.is_some_and(|key| layer.table.contains_key(key));
+        match layers.iter().filter(applies).rfind(sets_key) {
+            Some(layer) => layer.error(mistake),
+            None => RuleError { rule: rule.to_owned(), path: mistake.path, cause: mistake.cause },
+        }
+    })
 }
 
 impl Rulebook {
     pub fn new(tables: &BTreeMap<String, Table>) -> Result<Self, RuleError> {
-        let fault = |rule: &str, cause: String| RuleError { rule: rule.to_owned(), cause };
-        let mut layers = Vec::<(&str, Place, Table)>::new();
-        for (name, table) in tables {
-            rules::named(name).map_err(|cause| fault(name, cause))?;
-            let common = |table: &Table| {
-                table.clone().try_into::<Common>().map_err(|e| fault(name, e.to_string()))
-            };
-            let base = common(table)?;
-            if base.cluster.is_some() || base.partition.is_some() {
-                return Err(fault(
-                    name,
-                    "`cluster` and `partition` belong inside `override = [{ ... }]`".into(),
-                ));
-            }
-            layers.push((name, Place::default(), table.clone()));
-            for table in base.overrides {
-                let Common { cluster, partition, min_waste, min_share, .. } = common(&table)?;
-                if cluster.is_none() && partition.is_none() {
-                    return Err(fault(
-                        name,
-                        "an `override` must name a cluster, a partition or both".into(),
-                    ));
-                }
-                if partition.is_some() && min_waste.or(min_share).is_some() {
-                    let cause = "an `override` for a partition cannot set min_waste or min_share: floors apply to a user's whole week on a cluster";
-                    return Err(fault(name, cause.into()));
-                }
-                layers.push((name, Place { partition, cluster }, table));
-            }
+        let mut layers = Vec::new();
+        for (rule, table) in tables {
+            layers.extend(Layer::all_in(rule, table)?);
         }
-        layers.sort_by_key(|(_, place, _)| (place.partition.is_some(), place.cluster.is_some()));
+        layers
+            .sort_by_key(|layer| (layer.place.partition.is_some(), layer.place.cluster.is_some()));
 
-        let named = || layers.iter().map(|(_, place, _)| place.clone()).chain([Place::default()]);
-        let mut places = BTreeMap::new();
-        for (partition, cluster) in
-            named().flat_map(|a| named().map(move |b| (a.partition.clone(), b.cluster)))
-        {
-            let place = Place { partition, cluster };
-            if places.contains_key(&place) {
-                continue;
-            }
-            let build = |(number, definition): (usize, &&Definition)| {
-                let own = layers
-                    .iter()
-                    .filter(|(name, layer, _)| *name == definition.name && layer.covers(&place));
-                let table = own.flat_map(|(.., table)| table.clone()).collect();
-                Tuned::build(number, table).map_err(|cause| fault(definition.name, cause))
-            };
-            let tuned = rules::ALL.iter().enumerate().map(build).collect::<Result<_, _>>()?;
-            places.insert(place, tuned);
+        let mut by_place = BTreeMap::new();
+        for place in places(&layers) {
+            let settings = (0..rules::ALL.len()).map(|number| settings_in(&place, number, &layers));
+            let settings = settings.collect::<Result<_, _>>()?;
+            by_place.insert(place, settings);
         }
-        Ok(Self(places))
+        Ok(Self(by_place))
     }
 
     /// All rules, on or off, as they apply in a partition or, given none, on the whole cluster.
-    pub fn all(&self, cluster: &str, partition: Option<&str>) -> &[Tuned] {
+    pub fn all(&self, cluster: &str, partition: Option<&str>) -> &[RuleSettings] {
         let here =
             Place { partition: partition.map(str::to_owned), cluster: Some(cluster.to_owned()) };
-        self.0.iter().rev().find(|(place, _)| place.covers(&here)).map_or(&[], |(_, tuned)| tuned)
+        self.0
+            .iter()
+            .rev()
+            .find(|(place, _)| place.covers(&here))
+            .map_or(&[], |(_, settings)| settings)
     }
 
     /// The rules that are on in a partition.
-    pub fn tuned(&self, cluster: &str, partition: &str) -> Arc<[Tuned]> {
+    pub fn in_force(&self, cluster: &str, partition: &str) -> Arc<[RuleSettings]> {
         self.all(cluster, Some(partition))
             .iter()
-            .filter(|tuned| tuned.action != Action::Off)
+            .filter(|settings| settings.action != Action::Off)
             .cloned()
             .collect()
     }
@@ -224,19 +318,19 @@ impl Rulebook {
         self.0
             .values()
             .flatten()
-            .any(|tuned| tuned.action != Action::Off && tuned.rule.needs_resources())
+            .any(|settings| settings.action != Action::Off && settings.rule.needs_resources())
     }
 
     /// The same rules with every floor at zero, to judge single jobs.
     pub fn without_floors(mut self) -> Self {
-        for tuned in self.0.values_mut().flatten() {
-            (tuned.min_waste, tuned.min_share) = (0.0, 0.0);
+        for settings in self.0.values_mut().flatten() {
+            (settings.min_waste, settings.min_share) = (0.0, 0.0);
         }
         self
     }
 
     pub fn all_off(mut self) -> Self {
-        self.0.values_mut().flatten().for_each(|tuned| tuned.action = Action::Off);
+        self.0.values_mut().flatten().for_each(|settings| settings.action = Action::Off);
         self
     }
 }

@@ -2,10 +2,10 @@ use anyhow::Result;
 
 use super::refuse;
 use crate::demo::workload::Workload;
-use crate::demo::writers;
 use crate::model::Week;
 use crate::report::terminal::Screen;
 use crate::scheduler::Format;
+use crate::scheduler::made_up::LogWriter;
 
 /// Print a made-up log, for benchmarks and trials
 ///
@@ -46,19 +46,16 @@ pub struct Args {
 
 impl Args {
     pub(super) fn run(&self, screen: &mut Screen) -> Result<()> {
-        if self.format == Format::Swf {
-            return Err(refuse("logs can be made for slurm, pbs, gridengine and lsf"));
-        }
+        let writer = LogWriter::of(self.format).map_err(refuse)?;
         if self.settings {
             return Ok(std::io::Write::write_all(
                 screen,
-                format!("timezone = \"UTC\"\n\n{}", writers::cluster_settings(self.format))
-                    .as_bytes(),
+                format!("timezone = \"UTC\"\n\n{}", writer.cluster_settings()).as_bytes(),
             )?);
         }
         let period = crate::model::Calendar::new(tz::TimeZone::utc())
             .period(self.week - (self.weeks - 1), self.week);
         let jobs = Workload::new(self.seed, self.users, self.jobs, period, self.unique_names);
-        writers::write(screen, self.format, self.jobstats, jobs)
+        writer.write(screen, jobs, self.jobstats)
     }
 }

@@ -1,5 +1,6 @@
 //! The annotated example, filled in for this host.
 
+use super::zone;
 use crate::scheduler::ClusterSettings;
 
 /// Every key, explained.
@@ -8,13 +9,15 @@ const EXAMPLE: &str = include_str!("../../config/config.toml");
 /// `self_contained` keeps the state beside the settings, for a trial that needs no privileges.
 pub fn starting(cluster: Option<&ClusterSettings>, self_contained: bool) -> String {
     let mut values = Vec::<(&str, toml::Value)>::new();
-    values.extend(
-        iana_time_zone::get_timezone()
-            .ok()
-            .filter(|name| super::zone(name).is_some())
-            .map(|name| ("timezone", name.into())),
-    );
-    values.extend(self_contained.then(|| ("state_dir", "state".into())));
+    if let Ok(name) = iana_time_zone::get_timezone()
+        && zone::named(&name).is_some()
+    {
+        values.push(("timezone", name.into()));
+    }
+    if self_contained {
+        values.push(("state_dir", "state".into()));
+    }
+
     let (general, rest) = EXAMPLE.split_once("#[[cluster]]").unwrap_or((EXAMPLE, ""));
     let Some(cluster) = cluster else {
         return format!("{}#[[cluster]]{rest}", set(general, &values));
@@ -23,15 +26,8 @@ pub fn starting(cluster: Option<&ClusterSettings>, self_contained: bool) -> Stri
     let mut own = vec![("name", cluster.name.as_str().into())];
     own.extend(cluster.format.map(|format| ("format", format.name().into())));
     if !cluster.files.is_empty() {
-        own.push((
-            "files",
-            cluster
-                .files
-                .iter()
-                .map(|path| path.to_string_lossy().into_owned())
-                .collect::<Vec<_>>()
-                .into(),
-        ));
+        let files: Vec<_> = cluster.files.iter().map(|path| path.display().to_string()).collect();
+        own.push(("files", files.into()));
     }
     format!("{}[[cluster]]{}", set(general, &values), set(rest, &own))
 }

@@ -1,7 +1,7 @@
 //! The people of the demo, and what each of them runs in each week.
 
-use super::writers::{Habit, Made};
 use crate::model::Period;
+use crate::model::made_up::{JobPattern, MadeUpJob};
 
 pub const ACCOUNTS: [&str; 4] = ["physics", "genomics", "vision", "climate"];
 pub const DEAF: &str = "ben";
@@ -11,8 +11,8 @@ struct Person {
     user: &'static str,
     account: &'static str,
     story: &'static str,
-    /// Their habit and their number of jobs, by the week's number.
-    week: fn(i32) -> (Habit, u32),
+    /// Their pattern and their number of jobs, by the week's number.
+    week: fn(i32) -> (JobPattern, u32),
 }
 
 const fn cpu(
@@ -22,9 +22,9 @@ const fn cpu(
     gib: u32,
     peak_gib: f64,
     hours: f64,
-) -> Habit {
+) -> JobPattern {
     let limit_hours = (hours * 2.0) as u32 + 1;
-    Habit {
+    JobPattern {
         name,
         cores,
         busy,
@@ -39,8 +39,9 @@ const fn cpu(
     }
 }
 
-const TINY: Habit = Habit { array: true, ..cpu("score", 1, 0.9, 1, 0.3, 0.004) };
-const TRAINING: Habit = Habit { gpus: 1, gpu_use: 0.85, ..cpu("train", 16, 7.0, 96, 41.0, 9.0) };
+const TINY: JobPattern = JobPattern { array: true, ..cpu("score", 1, 0.9, 1, 0.3, 0.004) };
+const TRAINING: JobPattern =
+    JobPattern { gpus: 1, gpu_use: 0.85, ..cpu("train", 16, 7.0, 96, 41.0, 9.0) };
 
 const CAST: [Person; 7] = [
     Person {
@@ -81,7 +82,7 @@ const CAST: [Person; 7] = [
         story: "bundles his tiny jobs, and later relapses",
         week: |week| {
             if (2..10).contains(&week) {
-                (Habit { hours: 0.8, limit_hours: 2, ..TINY }, 8)
+                (JobPattern { hours: 0.8, limit_hours: 2, ..TINY }, 8)
             } else {
                 (TINY, 1600)
             }
@@ -98,7 +99,7 @@ const CAST: [Person; 7] = [
         account: "vision",
         story: "blocks GPUs with memory until he is reminded",
         week: |week| {
-            (if (3..7).contains(&week) { Habit { gib: 480, ..TRAINING } } else { TRAINING }, 8)
+            (if (3..7).contains(&week) { JobPattern { gib: 480, ..TRAINING } } else { TRAINING }, 8)
         },
     },
     Person {
@@ -110,7 +111,7 @@ const CAST: [Person; 7] = [
                 if week < 11 {
                     TRAINING
                 } else {
-                    Habit { name: "finetune", gpus: 4, gpu_use: 0.14, ..TRAINING }
+                    JobPattern { name: "finetune", gpus: 4, gpu_use: 0.14, ..TRAINING }
                 },
                 6,
             )
@@ -123,42 +124,42 @@ const OTHERS: [&str; 18] = [
     "hana", "ivan", "jun", "kofi", "lena", "mei", "noor", "omar", "pia", "quinn", "ravi", "sara",
     "tomas", "uma", "vera", "wen", "yara", "zoe",
 ];
-const GOOD_HABITS: [Habit; 4] = [
-    Habit { mpi: true, ..cpu("md", 64, 59.0, 128, 84.0, 4.0) },
+const GOOD_PATTERNS: [JobPattern; 4] = [
+    JobPattern { mpi: true, ..cpu("md", 64, 59.0, 128, 84.0, 4.0) },
     cpu("align", 16, 13.0, 60, 44.0, 3.0),
     TRAINING,
-    Habit { mpi: true, ..cpu("ocean", 32, 28.0, 120, 70.0, 6.0) },
+    JobPattern { mpi: true, ..cpu("ocean", 32, 28.0, 120, 70.0, 6.0) },
 ];
 
 pub fn stories() -> impl Iterator<Item = (&'static str, &'static str)> {
     CAST.iter().map(|person| (person.user, person.story))
 }
 
-pub fn jobs(week: i32, period: Period) -> Vec<Made> {
+pub fn jobs(week: i32, period: Period) -> Vec<MadeUpJob> {
     let mut random = fastrand::Rng::with_seed(week.unsigned_abs().into());
     let cast = CAST.iter().map(|person| (person.user, person.account, (person.week)(week)));
     let others: Vec<_> = OTHERS
         .iter()
         .enumerate()
-        .map(|(at, user)| (*user, ACCOUNTS[at % 4], (GOOD_HABITS[at % 4], random.u32(3..22))))
+        .map(|(at, user)| (*user, ACCOUNTS[at % 4], (GOOD_PATTERNS[at % 4], random.u32(3..22))))
         .collect();
     let (mut id, mut jobs) = (480_000 + u64::from(week.unsigned_abs()) * 10_000, Vec::new());
-    for (user, account, (habit, count)) in cast.chain(others) {
+    for (user, account, (pattern, count)) in cast.chain(others) {
         let first = id;
         for task in 1..=count {
             let end = random.i64(period.from + 86_400..period.to);
-            let (name, array) = if habit.array {
-                (habit.name.to_owned(), Some((first, task)))
+            let (name, array) = if pattern.array {
+                (pattern.name.to_owned(), Some((first, task)))
             } else {
-                (format!("{}_{task:02}", habit.name), None)
+                (format!("{}_{task:02}", pattern.name), None)
             };
-            jobs.push(Made {
+            jobs.push(MadeUpJob {
                 id,
                 array,
                 user: user.into(),
                 account: account.into(),
                 name,
-                ..habit.job(end, &mut random)
+                ..pattern.job(end, &mut random)
             });
             id += 1;
         }

@@ -2,7 +2,6 @@
 
 mod cast;
 pub mod workload;
-pub mod writers;
 
 use std::fs;
 use std::path::Path;
@@ -14,7 +13,7 @@ pub use cast::stories;
 use crate::config::Config;
 use crate::mail::{Directory, Owners};
 use crate::model::Timestamp;
-use crate::scheduler::Format;
+use crate::scheduler::made_up::{DEMO_FORMAT, LogWriter};
 use crate::store::{Exemption, Lock, Note, NoteKind, Store};
 use crate::weekly::{Options, Run};
 
@@ -54,7 +53,7 @@ pub fn may_use(folder: &Path) -> bool {
         || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none())
 }
 
-fn lay_out(folder: &Path) -> std::io::Result<()> {
+fn lay_out(folder: &Path) -> Result<()> {
     for inside in ["state", "report", "logs"]
         .map(|name| folder.join(name))
         .into_iter()
@@ -63,7 +62,7 @@ fn lay_out(folder: &Path) -> std::io::Result<()> {
         fs::remove_dir_all(inside)?;
     }
     fs::create_dir_all(folder.join("logs"))?;
-    let cluster = writers::cluster_settings(Format::Slurm);
+    let cluster = LogWriter::of(DEMO_FORMAT)?.cluster_settings();
     fs::write(
         folder.join("config.toml"),
         format!("{FIRST_LINE}{SETTINGS}\n{cluster}files = [\"logs\"]\n"),
@@ -72,7 +71,7 @@ fn lay_out(folder: &Path) -> std::io::Result<()> {
         .iter()
         .map(|account| format!("{account},head-of-{account}@example.org\n"))
         .collect();
-    fs::write(folder.join("owners.csv"), format!("account,address\n{owners}"))
+    Ok(fs::write(folder.join("owners.csv"), format!("account,address\n{owners}"))?)
 }
 
 /// Writes each week's log and runs the weekly job on the Monday after it, up to last week.
@@ -105,7 +104,7 @@ pub fn play(folder: &Path, now: Timestamp) -> Result<Store> {
         let period = config.calendar.period(week, week);
         let log = folder.join(format!("logs/sacct-{week}.txt"));
         let mut text = Vec::new();
-        writers::write(&mut text, Format::Slurm, false, cast::jobs(number, period).into_iter())?;
+        LogWriter::of(DEMO_FORMAT)?.write(&mut text, cast::jobs(number, period), false)?;
         fs::write(&log, text)?;
 
         let now = (period.to + 7 * 3600).min(now);

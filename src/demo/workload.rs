@@ -1,10 +1,10 @@
-//! A seeded stream of realistic jobs: a few users run most of them, each has a handful of habits,
+//! A seeded stream of realistic jobs: a few users run most of them, each has a handful of patterns,
 //! some of those are wasteful, and jobs come in bursts and arrays.
 
 use fastrand::Rng;
 
-use super::writers::{Habit, Made};
 use crate::model::Period;
+use crate::model::made_up::{JobPattern, MadeUpJob};
 
 const PROGRAMS: [&str; 20] = [
     "md", "relax", "bwa_mem", "align", "train", "infer", "wrf", "cfd", "fit", "mcmc", "dock",
@@ -13,16 +13,16 @@ const PROGRAMS: [&str; 20] = [
 
 pub struct Workload {
     random: Rng,
-    habits: Vec<Vec<Habit>>,
+    patterns: Vec<Vec<JobPattern>>,
     period: Period,
     total: u64,
     made: u64,
     unique_names: bool,
-    /// The user and habit of the present burst, its first id, and the jobs left in it.
+    /// The user and pattern of the present burst, its first id, and the jobs left in it.
     burst: (usize, usize, u64, u32),
 }
 
-fn habit(random: &mut Rng) -> Habit {
+fn pattern(random: &mut Rng) -> JobPattern {
     let cores = [1, 1, 1, 2, 4, 4, 8, 8, 16, 32, 64][random.usize(..11)];
     let gpus = if random.u8(..10) == 0 { [1, 1, 2, 4][random.usize(..4)] } else { 0 };
     let gib = (cores * [1, 2, 4, 4, 8, 32][random.usize(..6)]).min(256);
@@ -30,7 +30,7 @@ fn habit(random: &mut Rng) -> Habit {
     let part = |random: &mut Rng| {
         if random.u8(..12) == 0 { 0.03 + random.f64() * 0.2 } else { 0.6 + random.f64() * 0.38 }
     };
-    Habit {
+    JobPattern {
         name: PROGRAMS[random.usize(..PROGRAMS.len())],
         cores,
         busy: f64::from(cores) * part(random),
@@ -48,52 +48,52 @@ fn habit(random: &mut Rng) -> Habit {
 impl Workload {
     pub fn new(seed: u64, users: u32, total: u64, period: Period, unique_names: bool) -> Self {
         let mut random = Rng::with_seed(seed);
-        let habits = (0..users)
-            .map(|_| (0..random.u8(2..=8)).map(|_| habit(&mut random)).collect())
+        let patterns = (0..users)
+            .map(|_| (0..random.u8(2..=8)).map(|_| pattern(&mut random)).collect())
             .collect();
-        Self { random, habits, period, total, made: 0, unique_names, burst: (0, 0, 0, 0) }
+        Self { random, patterns, period, total, made: 0, unique_names, burst: (0, 0, 0, 0) }
     }
 }
 
 impl Iterator for Workload {
-    type Item = Made;
+    type Item = MadeUpJob;
 
     /// In order of ending.
-    fn next(&mut self) -> Option<Made> {
+    fn next(&mut self) -> Option<MadeUpJob> {
         (self.made < self.total).then_some(())?;
         let (random, id) = (&mut self.random, 1_000_000 + self.made);
         if self.burst.3 == 0 {
-            let user = (random.f64().powi(2) * self.habits.len() as f64) as usize;
-            let choice = random.usize(..self.habits[user].len());
+            let user = (random.f64().powi(2) * self.patterns.len() as f64) as usize;
+            let choice = random.usize(..self.patterns[user].len());
             self.burst = (
                 user,
                 choice,
                 id,
-                if self.habits[user][choice].array { random.u32(2..12) } else { 1 },
+                if self.patterns[user][choice].array { random.u32(2..12) } else { 1 },
             );
         }
         let (user, choice, first, _) = self.burst;
-        let habit = self.habits[user][choice];
+        let pattern = self.patterns[user][choice];
         let name = match random.u8(..4) {
             _ if self.unique_names => (0..12).map(|_| random.char('g'..='z')).collect(),
-            _ if habit.array => habit.name.to_owned(),
-            0 => format!("{}_{}", habit.name, random.u16(..)),
-            1 => format!("{}_SRR{:07}", habit.name, random.u32(..9_999_999)),
-            2 => format!("{}-{:07x}7", habit.name, random.u32(..1 << 28)),
-            _ => format!("{}.sh", habit.name),
+            _ if pattern.array => pattern.name.to_owned(),
+            0 => format!("{}_{}", pattern.name, random.u16(..)),
+            1 => format!("{}_SRR{:07}", pattern.name, random.u32(..9_999_999)),
+            2 => format!("{}-{:07x}7", pattern.name, random.u32(..1 << 28)),
+            _ => format!("{}.sh", pattern.name),
         };
         let end = self.period.from
             + ((self.period.to - self.period.from) as f64 * self.made as f64 / self.total as f64)
                 as i64;
-        let array = habit.array.then(|| (first, (id - first) as u32 + 1));
+        let array = pattern.array.then(|| (first, (id - first) as u32 + 1));
         (self.made, self.burst.3) = (self.made + 1, self.burst.3 - 1);
-        Some(Made {
+        Some(MadeUpJob {
             id,
             array,
             user: format!("user{user:04}"),
             account: format!("lab{:03}", user / 8),
             name,
-            ..habit.job(end, random)
+            ..pattern.job(end, random)
         })
     }
 }

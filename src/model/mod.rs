@@ -8,6 +8,7 @@ mod digits;
 mod finding;
 pub mod hostlist;
 mod job;
+pub mod made_up;
 mod node;
 mod prices;
 pub mod text;

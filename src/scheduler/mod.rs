@@ -12,6 +12,7 @@ mod gridengine;
 mod listing;
 pub mod local;
 mod lsf;
+pub mod made_up;
 mod pbs;
 mod records;
 mod restrict;
@@ -28,7 +29,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 pub use listing::Site;
-pub use records::{Records, Skip};
+pub use records::{Problem, Records, Skip};
 pub use settings::{ClusterSettings, Format};
 pub use slurm::live::running_usage;
 

@@ -120,6 +120,13 @@ impl ClusterSettings {
         self.is_live() && self.format.is_none_or(|format| format == Format::Slurm)
     }
 
+    /// Has live queries name this cluster, for a host that can be asked about several.
+    pub fn ask_by_name(&mut self) {
+        if self.format.is_none_or(|format| format == Format::Slurm) {
+            self.slurm_cluster.get_or_insert(self.name.clone());
+        }
+    }
+
     /// Whether records come from running `sacct`.
     pub fn is_live(&self) -> bool {
         self.files.is_empty()

@@ -30,6 +30,9 @@ rules![
     unused_resource,
 ];
 
+/// A mistake in a rule's table, with the path to its key.
+pub type KeyError = serde_path_to_error::Error<toml::de::Error>;
+
 pub struct Definition {
     pub name: &'static str,
     /// What it finds, in one line.
@@ -44,7 +47,7 @@ pub struct Definition {
     pub action: Action,
     pub min_waste: f64,
     /// Makes the rule from the keys of its table that are its own.
-    pub build: fn(toml::Table) -> Result<Arc<dyn Rule>, String>,
+    pub build: fn(toml::Table) -> Result<Arc<dyn Rule>, KeyError>,
 }
 
 pub fn named(name: &str) -> Result<&'static Definition, String> {
@@ -56,8 +59,8 @@ pub fn named(name: &str) -> Result<&'static Definition, String> {
 
 fn build<R: Rule + DeserializeOwned + 'static>(
     table: toml::Table,
-) -> Result<Arc<dyn Rule>, String> {
-    Ok(Arc::new(table.try_into::<R>().map_err(|error| error.to_string())?))
+) -> Result<Arc<dyn Rule>, KeyError> {
+    Ok(Arc::new(serde_path_to_error::deserialize::<_, R>(table)?))
 }
 
 /// A threshold from 0 to 1.

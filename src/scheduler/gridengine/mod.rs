@@ -6,6 +6,7 @@
 
 mod category;
 mod complexes;
+pub mod made_up;
 pub mod nodes;
 mod row;
 mod tasks;

@@ -3,6 +3,7 @@
 //! Only `JOB_FINISH` records count. Their lists have no fixed length and each release adds to
 //! their tail, so tokens are read in turn. A tail that does not fit is treated as unknown.
 
+pub mod made_up;
 pub mod nodes;
 mod requirement;
 mod tail;

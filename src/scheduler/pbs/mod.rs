@@ -3,6 +3,7 @@
 //! Only `E` records count; the others repeat or precede them. The stamp at the start of a line is
 //! local time with no zone, so the epoch seconds of `end` place a job.
 
+pub mod made_up;
 mod message;
 pub mod nodes;
 mod request;

@@ -8,6 +8,7 @@ mod columns;
 mod jobstats;
 pub mod json;
 pub mod live;
+pub mod made_up;
 pub mod nodes;
 mod record;
 mod rows;

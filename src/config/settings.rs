@@ -1,0 +1,103 @@
+//! The validated settings.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+
+use super::file::File;
+use super::mistake::{Document, Mistake};
+use super::validate;
+use crate::input::read_text;
+use crate::model::{Calendar, Seconds};
+use crate::scheduler::ClusterSettings;
+use crate::{audit, followup, mail, notice, report};
+
+pub const DEFAULT_PATH: &str = "/etc/jobaudit/config.toml";
+
+pub struct Config {
+    /// `None` when everything is at its default.
+    pub path: Option<PathBuf>,
+    pub calendar: Calendar,
+    pub state_dir: PathBuf,
+    pub templates_dir: Option<PathBuf>,
+    pub report_dir: Option<PathBuf>,
+    pub metrics_file: Option<PathBuf>,
+    pub retention: Option<Seconds>,
+    pub site: notice::Site,
+    pub clusters: Vec<ClusterSettings>,
+    pub audit: audit::Settings,
+    pub followup: followup::Settings,
+    pub mail: mail::Settings,
+}
+
+impl Config {
+    /// Reads the given file, or else the default one if it exists.
+    pub fn load(given: Option<&Path>) -> Result<Self> {
+        let default = Some(Path::new(DEFAULT_PATH)).filter(|path| path.exists());
+        match given.or(default) {
+            Some(path) => Self::parse(&read_text(path)?, Some(path)),
+            None => Self::parse("", None),
+        }
+    }
+
+    pub fn parse(text: &str, path: Option<&Path>) -> Result<Self> {
+        let name = path.map_or("the settings".into(), |path| path.display().to_string());
+        let document = Document { name: &name, text };
+
+        let file =
+            toml::from_str(text).map_err(|error| anyhow!(document.explain_unreadable(&error)))?;
+        Self::build(file, path).map_err(|mistake| anyhow!(document.explain(&mistake)))
+    }
+
+    fn build(mut file: File, path: Option<&Path>) -> Result<Self, Mistake> {
+        file.complete_clusters();
+
+        let rules = validate::rules(&file)?;
+        validate::mail(&file)?;
+        validate::clusters(&file)?;
+        validate::overrides(&file, &rules)?;
+        validate::ranges(&file)?;
+        let zone = validate::time_zone(&file)?;
+
+        if let Some(folder) = path.and_then(Path::parent) {
+            file.start_paths_at(folder);
+        }
+        Ok(Self {
+            path: path.map(Path::to_owned),
+            calendar: Calendar::new(zone),
+            state_dir: file.state_dir.unwrap_or("/var/lib/jobaudit".into()),
+            templates_dir: file.templates_dir,
+            report_dir: file.report_dir,
+            metrics_file: file.metrics_file,
+            retention: file.retention,
+            site: file.site,
+            clusters: file.cluster,
+            audit: audit::Settings {
+                min_runtime: file.min_runtime.unwrap_or(Seconds(600)),
+                most_active: file.most_active.map(usize::from),
+                rules,
+                prices: file.prices,
+            },
+            followup: file.followup,
+            mail: file.mail,
+        })
+    }
+
+    /// Beside the report, unless the site names a place.
+    pub fn metrics_path(&self) -> Option<PathBuf> {
+        self.metrics_file
+            .clone()
+            .or(self.report_dir.as_ref().map(|folder| folder.join(report::metrics::FILE_NAME)))
+    }
+
+    pub fn wording<'a>(&'a self, templates: &'a notice::Templates) -> notice::Wording<'a> {
+        notice::Wording { templates, site: &self.site, prices: &self.audit.prices }
+    }
+
+    /// The templates, each of them tried.
+    pub fn templates(&self) -> Result<notice::Templates> {
+        let templates = notice::Templates::load(self.templates_dir.as_deref())?;
+        self.wording(&templates).check()?;
+        Ok(templates)
+    }
+}
