@@ -17,22 +17,19 @@ mod store;
 
 mod analysis;
 
-mod notice;
+mod view;
+
+mod render;
 
 mod mail;
-mod report;
 
 mod config;
 
-mod checkup;
-mod weekly;
-
-mod demo;
-mod probe;
+mod commands;
 
 mod cli;
-#[cfg(any(test, fuzzing))]
-#[doc(hidden)]
-pub mod exercise;
 
 pub use cli::main;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub use commands::fuzzing;

@@ -6,6 +6,6 @@ use std::sync::LazyLock;
 static PARSER: LazyLock<String> = LazyLock::new(|| std::env::var("PARSER").unwrap_or_default());
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match PARSER.as_str() {
-    "other" => jobaudit::exercise::other_text(bytes),
-    format => drop(jobaudit::exercise::records(format, bytes)),
+    "other" => jobaudit::fuzzing::other_text(bytes),
+    format => drop(jobaudit::fuzzing::records(format, bytes)),
 });

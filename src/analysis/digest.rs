@@ -77,6 +77,15 @@ impl Digest {
         })
     }
 
+    /// Its own week, on each cluster.
+    pub fn this_week(&self) -> impl Iterator<Item = &WeekRow> {
+        self.weeks.iter().filter(|row| row.week == self.week)
+    }
+
+    pub fn totals(&self) -> Totals {
+        Totals::sum(self.this_week().map(|row| &row.summary.totals))
+    }
+
     pub fn reason_for(&self, finding: &Finding) -> Option<Reason> {
         let same = |row: &&DecisionRow| {
             (&row.cluster, &row.user, &row.rule) == (&finding.cluster, &finding.user, &finding.rule)

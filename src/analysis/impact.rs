@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use crate::audit::rules;
 use crate::model::{Unit, Week, text};
@@ -18,7 +17,7 @@ pub const WEEKS_AFTER: i32 = 8;
 pub const ENOUGH_PEOPLE: usize = 10;
 
 /// Waste a week, averaged over people.
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default)]
 pub struct Cohort {
     pub users: usize,
     /// In the week that they were first flagged or written about.
@@ -29,7 +28,6 @@ pub struct Cohort {
     pub change: Option<f64>,
 }
 
-#[derive(Serialize)]
 pub struct Impact {
     pub rule: &'static str,
     pub unit: Unit,

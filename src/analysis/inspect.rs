@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::overview::Overview;
 use crate::analysis::read::{Past, audit_records, cluster_of, lens};
@@ -15,7 +14,7 @@ use crate::model::{
 use crate::scheduler::{Query, Source, running_usage};
 
 /// A job as `jobs` lists it.
-#[derive(Clone, Serialize)]
+#[derive(Clone)]
 pub struct JobRecord {
     pub cluster: String,
     pub id: String,
@@ -102,14 +101,13 @@ impl JobRecord {
 }
 
 /// Jobs with one name stem and request.
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default)]
 pub struct FamilyTotals {
     pub family: String,
     pub cores: u32,
     pub mem_bytes: Option<Bytes>,
     pub gpus: u32,
     pub mem_peak_bytes: Option<Bytes>,
-    #[serde(flatten)]
     pub totals: Totals,
 }
 
@@ -151,7 +149,7 @@ impl Inspection {
             stem_of(job, &mut stem);
             self.add(&stem, cluster_of(source, job), &lens.look(job), settings);
         };
-        let survey = audit_records(
+        let found = audit_records(
             source,
             query,
             settings,
@@ -163,7 +161,7 @@ impl Inspection {
             },
         )?;
         self.user_weeks.append(&mut user_weeks);
-        self.overview.add(survey);
+        self.overview.add(found);
         Ok(())
     }
 
@@ -229,6 +227,11 @@ impl Inspection {
     pub fn totals(&self) -> Totals {
         Totals::sum(self.families.iter().map(|family| &family.totals))
     }
+}
+
+/// How much judged jobs left idle, for ranking.
+pub fn idleness_of(totals: &Totals) -> f64 {
+    idleness(totals.idle_core_hours(), totals.idle_gib_hours())
 }
 
 /// Ranks idle cores and idle memory together, a core being worth 4 GiB.

@@ -2,7 +2,6 @@
 
 pub mod backtest;
 pub mod digest;
-pub mod dossier;
 mod histogram;
 pub mod impact;
 pub mod inspect;
@@ -10,3 +9,4 @@ pub mod overview;
 pub mod read;
 mod spill;
 pub mod stats;
+pub mod user_record;

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use anyhow::Result;
-use serde::Serialize;
 
 use super::histogram::Histogram;
 use crate::analysis::read::{cluster_of, lens};
@@ -31,7 +30,6 @@ struct Group {
     longest_queued: (f64, String),
 }
 
-#[derive(Serialize)]
 pub struct Row {
     /// `None` for jobs that have no such value.
     pub key: Option<String>,

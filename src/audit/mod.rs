@@ -21,7 +21,7 @@ pub use family::Families;
 pub use history::History;
 pub use judge::Judge;
 pub use ledger::Ledger;
-pub use rulebook::Rulebook;
+pub use rulebook::{RuleSettings, Rulebook};
 pub use run::{Lens, Run};
 pub use stem::stem_of;
 pub use week::WeekSummary;

@@ -4,10 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 
-use super::Cli;
-use crate::report::terminal::Screen;
+use crate::commands::Ending;
+use crate::render::Screen;
 
 /// Print the completions for a shell
 #[derive(clap::Args)]
@@ -18,11 +17,12 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub(super) fn run(&self, screen: &mut Screen) -> Result<()> {
+    pub fn run(self, mut definition: clap::Command, screen: &mut Screen) -> Result<Ending> {
         // The generator panics if a write fails, as into a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "jobaudit", &mut script);
-        Ok(screen.write_all(&script)?)
+        clap_complete::generate(self.shell, &mut definition, "jobaudit", &mut script);
+        screen.write_all(&script)?;
+        Ok(Ending::Done)
     }
 }
 
@@ -36,9 +36,10 @@ pub struct Man {
 }
 
 impl Man {
-    pub(super) fn run(&self) -> Result<()> {
+    pub fn run(self, definition: clap::Command) -> Result<Ending> {
         let written = std::fs::create_dir_all(&self.out)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &self.out));
-        written.with_context(|| format!("cannot write in {}", self.out.display()))
+            .and_then(|()| clap_mangen::generate_to(definition, &self.out));
+        written.with_context(|| format!("cannot write in {}", self.out.display()))?;
+        Ok(Ending::Done)
     }
 }

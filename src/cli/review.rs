@@ -1,15 +1,73 @@
-//! `cases`, `user` and `impact`.
+//! The arguments of the commands that show what is in the database.
 
-use anyhow::{Result, bail};
-use serde_json::json;
+use std::path::PathBuf;
 
-use super::Context;
-use super::output::Output;
-use crate::analysis::dossier::Dossier;
-use crate::analysis::{digest, impact};
-use crate::model::Stage;
-use crate::report::listing::json_line;
-use crate::report::terminal::{Screen, review};
+use anyhow::Result;
+
+use super::shared::Output;
+use crate::commands::contacts::Wanted;
+use crate::commands::{Context, Ending, cases, contacts, impact, report, user};
+use crate::model::{Audience, Kind, Stage, Status, Week};
+use crate::render::Screen;
+use crate::store::MessageFilter;
+
+/// List the messages to users, or show one
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit contacts --user ana
+  jobaudit contacts --status failed --json
+  jobaudit contacts --show 12 --raw > message.eml")]
+pub struct Contacts {
+    /// Only to this user
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Only about this rule
+    #[arg(long)]
+    rule: Option<String>,
+    /// notice, reminder, final or thanks
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// queued, sent, failed, unknown, expired or previewed
+    #[arg(long)]
+    status: Option<Status>,
+    /// Only about this week
+    #[arg(long, conflicts_with = "since")]
+    week: Option<Week>,
+    /// Only about this week or a later one
+    #[arg(long, value_name = "WEEK")]
+    since: Option<Week>,
+    /// Also list digests, alerts, owners' mail and rehearsals
+    #[arg(long)]
+    all: bool,
+    /// Show the message with this ID or Message-ID
+    #[arg(long, value_name = "ID", conflicts_with_all = ["json", "csv"])]
+    show: Option<String>,
+    /// Show it byte for byte as it was sent, with all headers and the HTML part
+    #[arg(long, requires = "show")]
+    raw: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Contacts {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let filter = MessageFilter {
+            audience: (!self.all).then_some(Audience::User),
+            user: self.user.as_deref(),
+            rule: self.rule.as_deref(),
+            kind: self.kind,
+            status: self.status,
+            first: self.week.or(self.since),
+            last: self.week,
+        };
+        let wanted = match &self.show {
+            None => Wanted::List(self.output.form()),
+            Some(key) if self.raw => Wanted::Raw(key),
+            Some(key) => Wanted::Text(key),
+        };
+        contacts::run(&filter, wanted, context, screen)
+    }
+}
 
 /// List the open cases, with the commands for anyone who is escalated
 #[derive(clap::Args)]
@@ -28,28 +86,8 @@ pub struct Cases {
 }
 
 impl Cases {
-    pub(super) fn run(&self, context: &Context, screen: &mut Screen) -> Result<()> {
-        let store = context.store()?;
-        let mut cases = store.cases(self.all || self.stage.is_some())?;
-        cases.retain(|case| self.stage.is_none_or(|stage| stage == case.stage));
-        self.output.list(
-            screen,
-            &cases,
-            if self.all {
-                "There are no cases."
-            } else {
-                "No case is open; --all lists ended ones too."
-            },
-            |screen, cases| {
-                let weeks = store.weeks()?;
-                review::cases(
-                    screen,
-                    cases,
-                    &digest::schedulers(&weeks),
-                    weeks.last().map(|row| row.week),
-                )
-            },
-        )
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        cases::run(self.all, self.stage, self.output.form(), context, screen)
     }
 }
 
@@ -64,31 +102,8 @@ pub struct User {
 }
 
 impl User {
-    pub(super) fn run(&self, context: &Context, screen: &mut Screen) -> Result<()> {
-        let store = context.store()?;
-        let dossier = Dossier::of(&store, &self.name)?;
-        match self.output {
-            _ if dossier.is_empty() => bail!("nothing is on record about {}; check the name", self.name),
-            Output { json: true, .. } => json_line(screen, &dossier),
-            Output { csv: true, .. } => self.output.rows(screen, dossier.weeks.iter().map(|week| {
-                let decisions: Vec<_> = week.decisions.iter().map(|d| format!("{}:{}", d.rule, d.reason)).collect();
-                let messages: Vec<_> = week.messages.iter().map(|m| format!("{}:{}", m.kind, m.status)).collect();
-                json!({
-                    "user": dossier.user, "week": week.week, "jobs": week.totals.jobs, "core_hours": week.totals.core_hours,
-                    "cpu_efficiency": week.totals.cpu_efficiency(), "mem_efficiency": week.totals.memory_efficiency(),
-                    "decisions": decisions, "messages": messages,
-                })
-            })),
-            _ => {
-                review::dossier(screen, &dossier, &context.config.calendar)?;
-                if dossier.cases.is_empty() {
-                    return Ok(());
-                }
-                let weeks = store.weeks()?;
-                screen.heading("Cases")?;
-                review::cases(screen, &dossier.cases, &digest::schedulers(&weeks), weeks.last().map(|row| row.week))
-            }
-        }
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        user::run(&self.name, self.output.form(), context, screen)
     }
 }
 
@@ -101,23 +116,22 @@ pub struct Impact {
 }
 
 impl Impact {
-    pub(super) fn run(&self, context: &Context, screen: &mut Screen) -> Result<()> {
-        let impacts = impact::impact(&context.store()?)?;
-        if !self.output.csv {
-            return self.output.list(
-                screen,
-                &impacts,
-                "Too few to compare: nobody who was flagged has a later week on record yet.",
-                review::impact,
-            );
-        }
-        self.output.rows(screen, impacts.iter().flat_map(|row| {
-            [(true, row.written_to), (false, row.not_written_to)].map(|(written_to, group)| {
-                json!({
-                    "rule": row.rule, "unit": row.unit, "written_to": written_to, "users": group.users, "before": group.before,
-                    "after": group.after, "change": group.change, "too_few_to_compare": row.too_few_to_compare,
-                })
-            })
-        }))
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        impact::run(self.output.form(), context, screen)
+    }
+}
+
+/// Write the database as HTML pages, and the week's totals for Prometheus
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit report --out report")]
+pub struct Report {
+    /// The folder. Only its owner and group can read the pages [default: report_dir]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Report {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        report::run(self.out.as_deref(), context, screen)
     }
 }

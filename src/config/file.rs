@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use crate::model::{Prices, Seconds};
 use crate::scheduler::ClusterSettings;
-use crate::{followup, mail, notice};
+use crate::view::wording::Site;
+use crate::{followup, mail};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,7 +23,7 @@ pub struct File {
     pub metrics_file: Option<PathBuf>,
     #[serde(deserialize_with = "Seconds::setting")]
     pub retention: Option<Seconds>,
-    pub site: notice::Site,
+    pub site: Site,
     pub cluster: Vec<ClusterSettings>,
     pub rules: BTreeMap<String, toml::Table>,
     pub followup: followup::Settings,

@@ -9,8 +9,11 @@ use super::mistake::{Document, Mistake};
 use super::validate;
 use crate::input::read_text;
 use crate::model::{Calendar, Seconds};
+use crate::render::{Templates, metrics};
 use crate::scheduler::ClusterSettings;
-use crate::{audit, followup, mail, notice, report};
+use crate::view::mail::samples;
+use crate::view::wording::{Site, Wording};
+use crate::{audit, followup, mail};
 
 pub const DEFAULT_PATH: &str = "/etc/jobaudit/config.toml";
 
@@ -23,7 +26,7 @@ pub struct Config {
     pub report_dir: Option<PathBuf>,
     pub metrics_file: Option<PathBuf>,
     pub retention: Option<Seconds>,
-    pub site: notice::Site,
+    pub site: Site,
     pub clusters: Vec<ClusterSettings>,
     pub audit: audit::Settings,
     pub followup: followup::Settings,
@@ -87,17 +90,19 @@ impl Config {
     pub fn metrics_path(&self) -> Option<PathBuf> {
         self.metrics_file
             .clone()
-            .or(self.report_dir.as_ref().map(|folder| folder.join(report::metrics::FILE_NAME)))
+            .or(self.report_dir.as_ref().map(|folder| folder.join(metrics::FILE_NAME)))
     }
 
-    pub fn wording<'a>(&'a self, templates: &'a notice::Templates) -> notice::Wording<'a> {
-        notice::Wording { templates, site: &self.site, prices: &self.audit.prices }
+    pub fn wording<'a>(&'a self, templates: &'a Templates) -> Wording<'a> {
+        Wording { rules: templates, site: &self.site, prices: &self.audit.prices }
     }
 
     /// The templates, each of them tried.
-    pub fn templates(&self) -> Result<notice::Templates> {
-        let templates = notice::Templates::load(self.templates_dir.as_deref())?;
-        self.wording(&templates).check()?;
+    pub fn templates(&self) -> Result<Templates> {
+        let templates = Templates::load(self.templates_dir.as_deref())?;
+        for mail in samples(&self.wording(&templates))? {
+            templates.message(&mail)?;
+        }
         Ok(templates)
     }
 }

@@ -191,7 +191,7 @@ impl Owners {
         self.0.values().flatten().filter_map(|row| row.as_ref().err())
     }
 
-    pub fn of(&self, account: &str) -> impl Iterator<Item = &Address> {
+    pub fn of(&self, account: &str) -> impl Iterator<Item = &Address> + use<'_> {
         self.0.get(account).into_iter().flatten().flatten()
     }
 }

@@ -11,7 +11,7 @@ use super::Settings;
 use crate::model::{Audience, Message, Timestamp, text};
 use crate::store::{Letter, NewMessage, Store};
 
-/// Returns the message's number, or `None` if its topic was queued for that address before.
+/// Returns the message's number, or `None` if its `once_key` was queued for that address before.
 pub fn queue(
     store: &Store,
     settings: &Settings,

@@ -2,20 +2,18 @@
 
 use anyhow::Result;
 use rusqlite::{Row, params};
-use serde::Serialize;
 
 use super::columns::{Json, json};
 use super::{Store, stored};
 use crate::model::{Advised, Case, Decision, Reason, Setback, Week};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct DecisionRow {
     pub week: Week,
     pub cluster: String,
     pub user: String,
     pub rule: String,
     pub reason: Reason,
-    #[serde(rename = "contact_id")]
     pub message: Option<i64>,
 }
 

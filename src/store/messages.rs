@@ -4,23 +4,23 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use rusqlite::{Row, params};
-use serde::Serialize;
 
 use super::Store;
 use crate::model::{Audience, Kind, Status, Timestamp, Week};
 
+#[derive(Clone, Copy)]
 pub struct NewMessage<'a> {
     pub audience: Audience,
     pub user: Option<&'a str>,
     pub week: Week,
     pub kind: Kind,
     pub rules: &'a [&'a str],
-    /// A message with a topic is queued once for each address.
-    pub topic: Option<&'a str>,
+    /// A message with this key is queued once for each address. It is the column `topic`.
+    pub once_key: Option<&'a str>,
     pub copy_of: Option<i64>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct MessageRow {
     pub id: i64,
     pub user: Option<String>,
@@ -37,7 +37,6 @@ pub struct MessageRow {
     pub attempts: u32,
     /// The relay's last word, or why there was none.
     pub reply: Option<String>,
-    #[serde(skip)]
     pub copy_of: Option<i64>,
 }
 
@@ -85,7 +84,7 @@ pub struct Letter<'a> {
 }
 
 impl Store {
-    /// `None` if its topic has been queued for that address before.
+    /// `None` if its `once_key` has been queued for that address before.
     pub fn queue(&self, new: &NewMessage, letter: &Letter, now: Timestamp) -> Result<Option<i64>> {
         self.atomically(|| {
             let added = self.run(
@@ -93,7 +92,7 @@ impl Store {
                  VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?) ON CONFLICT (topic, address) DO NOTHING",
                 params![
                     letter.message_id, new.audience, new.user, new.week, new.kind, new.rules.join(","),
-                    letter.address, letter.subject, new.topic, new.copy_of, now
+                    letter.address, letter.subject, new.once_key, new.copy_of, now
                 ],
             )?;
             let id = (added == 1).then(|| self.db.last_insert_rowid());

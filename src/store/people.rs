@@ -3,12 +3,11 @@
 use anyhow::Result;
 use chrono::NaiveDate;
 use rusqlite::params;
-use serde::Serialize;
 
 use super::{NoteKind, Store};
 use crate::model::{Timestamp, Week};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Exemption {
     pub user: String,
     /// `None` for every rule.
@@ -32,7 +31,7 @@ impl Exemption {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Note {
     pub user: String,
     pub kind: NoteKind,

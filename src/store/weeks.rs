@@ -31,21 +31,6 @@ pub struct WeekRow {
     pub records: Records,
 }
 
-impl WeekRow {
-    /// What administrators are told of a week that does not count.
-    pub fn trouble(&self) -> Option<String> {
-        let (cluster, week, cause) = (&self.cluster, self.week, self.cause.as_ref()?);
-        let what = if self.status == WeekStatus::Fused {
-            "blew the fuse, so nobody was written to"
-        } else {
-            "is empty"
-        };
-        Some(format!(
-            "{week} on {cluster} {what}: {cause}. Once that is mended: jobaudit run --week {week} --force"
-        ))
-    }
-}
-
 #[derive(Clone, Copy)]
 pub enum Grouping {
     Week,

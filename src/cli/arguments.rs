@@ -1,0 +1,124 @@
+//! The whole command line, and which command it starts.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+
+use super::{changes, completions, records, review, tools, weekly};
+use crate::commands::{Context, Ending};
+use crate::render::Screen;
+
+/// Finds waste in HPC accounting records, tells each user what to change, and follows whether they do
+#[derive(Parser)]
+#[command(
+    name = "jobaudit",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  jobaudit demo               See it work on a made-up cluster
+  jobaudit audit sacct.txt    Findings from a log, with nothing set up
+  jobaudit me                 Your own recent jobs
+
+Exit status: 0 done (findings are not errors); 1 something needs an administrator;
+2 bad arguments or settings, and nothing was done."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// The settings [default: /etc/jobaudit/config.toml, if it exists]
+    #[arg(
+        long,
+        short,
+        global = true,
+        env = "JOBAUDIT_CONFIG",
+        hide_env_values = true,
+        value_name = "FILE",
+        help_heading = "General"
+    )]
+    config: Option<PathBuf>,
+    /// Act as if it were this date or time, to replay or to try out
+    #[arg(long, global = true, value_name = "TIME", help_heading = "General")]
+    now: Option<String>,
+    /// Log more
+    #[arg(long, short, global = true, action = ArgAction::Count, help_heading = "General")]
+    pub verbose: u8,
+    /// Log only errors
+    #[arg(long, short, global = true, help_heading = "General")]
+    pub quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(tools::Demo),
+    Audit(records::Audit),
+    Jobs(records::Jobs),
+    Stats(records::Stats),
+    Job(records::Job),
+    Me(records::Me),
+    Init(weekly::Init),
+    Check(weekly::Check),
+    Run(weekly::Run),
+    Send(weekly::Send),
+    Contacts(review::Contacts),
+    Cases(review::Cases),
+    User(review::User),
+    Impact(review::Impact),
+    Report(review::Report),
+    Exempt(changes::Exempt),
+    Note(changes::Note),
+    Forget(changes::Forget),
+    Backup(changes::Backup),
+    Backtest(records::Backtest),
+    Rules(tools::Rules),
+    Probe(tools::Probe),
+    Generate(tools::Generate),
+    Completions(completions::Completions),
+    Man(completions::Man),
+}
+
+impl Cli {
+    pub fn run(self, screen: &mut Screen) -> Result<Ending> {
+        let now = self.now.as_deref();
+        let settings = self.config.as_deref();
+
+        // Some commands must work however broken the settings are, so they are read only on demand.
+        macro_rules! with_settings {
+            ($args:ident) => {{
+                let context = Context::load(settings, now)?;
+                $args.run(&context, screen).map_err(|error| context.explain(error))
+            }};
+        }
+
+        match self.command {
+            Command::Demo(args) => args.run(now, screen),
+            Command::Init(args) => args.run(settings, screen),
+            Command::Rules(args) if args.explains() => args.explain(screen),
+            Command::Probe(args) => args.run(screen),
+            Command::Generate(args) => args.run(screen),
+            Command::Completions(args) => args.run(Self::command(), screen),
+            Command::Man(args) => args.run(Self::command()),
+
+            Command::Audit(args) => with_settings!(args),
+            Command::Jobs(args) => with_settings!(args),
+            Command::Stats(args) => with_settings!(args),
+            Command::Job(args) => with_settings!(args),
+            Command::Me(args) => with_settings!(args),
+            Command::Check(args) => with_settings!(args),
+            Command::Run(args) => with_settings!(args),
+            Command::Send(args) => with_settings!(args),
+            Command::Contacts(args) => with_settings!(args),
+            Command::Cases(args) => with_settings!(args),
+            Command::User(args) => with_settings!(args),
+            Command::Impact(args) => with_settings!(args),
+            Command::Report(args) => with_settings!(args),
+            Command::Exempt(args) => with_settings!(args),
+            Command::Note(args) => with_settings!(args),
+            Command::Forget(args) => with_settings!(args),
+            Command::Backup(args) => with_settings!(args),
+            Command::Backtest(args) => with_settings!(args),
+            Command::Rules(args) => with_settings!(args),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! From the process's arguments to its exit code.
+
+use std::io::{ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use super::arguments::Cli;
+use super::logging;
+use crate::commands::{Ending, Refusal};
+use crate::render::Screen;
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start(cli.verbose, cli.quiet);
+
+    let mut screen = Screen::new();
+    match run_and_flush(cli, &mut screen) {
+        Ok(Ending::Done) => ExitCode::SUCCESS,
+        Ok(Ending::NeedsAdministrator) => ExitCode::FAILURE,
+        Ok(Ending::NothingToReport) => elim_abort_code(),
+        Err(_) if screen.was_closed() => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{error:#}");
+            ExitCode::from(if error.is::<Refusal>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run_and_flush(cli: Cli, screen: &mut Screen) -> Result<Ending> {
+    let outcome = cli.run(screen);
+    match screen.flush() {
+        // A closed pipe is no fault: `| head` has seen all that it wants.
+        Err(error) if outcome.is_ok() && error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => outcome,
+    }
+}
+
+/// This status tells LSF that we have nothing for this host and need no restart.
+fn elim_abort_code() -> ExitCode {
+    let asked = std::env::var("ELIM_ABORT_VALUE").ok().and_then(|value| value.parse::<i32>().ok());
+    ExitCode::from(asked.unwrap_or(97) as u8)
+}

@@ -1,0 +1,27 @@
+//! `backup`: a checked copy of the database.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::ending::refuse;
+use super::{Context, Ending};
+use crate::render::Screen;
+
+pub fn run(to: Option<&Path>, context: &Context, screen: &mut Screen) -> Result<Ending> {
+    let store = context.store()?;
+
+    let mut path = to.unwrap_or(&context.config.state_dir).to_owned();
+    if path.is_dir() {
+        let now = context.config.calendar.local(context.now);
+        path.push(now.format("jobaudit-%Y%m%d-%H%M%S.db").to_string());
+    }
+    if path.exists() {
+        let path = path.display();
+        return Err(refuse(format!("{path} exists, and is left as it is; choose another name")));
+    }
+
+    store.backup(&path)?;
+    screen.line(format!("Backed up to {}", path.display()))?;
+    Ok(Ending::Done)
+}

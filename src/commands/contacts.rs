@@ -1,0 +1,56 @@
+//! `contacts`: the messages on record.
+
+use std::io::Write;
+
+use anyhow::{Context as _, Result};
+
+use super::ending::check_rule;
+use super::{Context, Ending};
+use crate::render::{Form, Screen};
+use crate::store::MessageFilter;
+use crate::view::contact::Contact;
+use crate::view::terminal;
+
+pub enum Wanted<'a> {
+    List(Form),
+    /// One message, by its number or its Message-ID.
+    Text(&'a str),
+    /// The same, byte for byte.
+    Raw(&'a str),
+}
+
+pub fn run(
+    filter: &MessageFilter,
+    wanted: Wanted,
+    context: &Context,
+    screen: &mut Screen,
+) -> Result<Ending> {
+    check_rule(filter.rule)?;
+    let store = context.store()?;
+
+    let find = |key: &str| {
+        let missing = || format!("there is no message {key}; `jobaudit contacts` lists their IDs");
+        let message = store.message(key)?.with_context(missing)?;
+        let removed = "its text was removed, because it named someone who has been forgotten";
+        let body = store.body(message.id)?.context(removed)?;
+        anyhow::Ok((message, body))
+    };
+
+    match wanted {
+        Wanted::List(Form::People) => {
+            screen.show(terminal::contacts::list(&store.messages(filter)?))?
+        }
+        Wanted::List(form) => {
+            screen.rows(form, store.messages(filter)?.iter().map(Contact::from))?
+        }
+        Wanted::Text(key) => {
+            let (message, (text, _)) = find(key)?;
+            screen.show(terminal::contacts::one(&message, &text, &context.config.calendar))?;
+        }
+        Wanted::Raw(key) => {
+            let (_, (_, raw)) = find(key)?;
+            screen.write_all(&raw)?;
+        }
+    }
+    Ok(Ending::Done)
+}

@@ -1,0 +1,64 @@
+//! What most commands start from.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::ending::refuse;
+use crate::config::Config;
+use crate::model::{Timestamp, Week};
+use crate::store::Store;
+
+pub struct Context {
+    pub config: Config,
+    pub now: Timestamp,
+}
+
+impl Context {
+    /// Reads the given settings, or else the default ones.
+    pub fn load(settings: Option<&Path>, now: Option<&str>) -> Result<Self> {
+        Self::new(Config::load(settings).map_err(refuse)?, now)
+    }
+
+    pub fn new(config: Config, now: Option<&str>) -> Result<Self> {
+        let now = match now {
+            Some(text) => config.calendar.parse(text).map_err(refuse)?,
+            None => chrono::Utc::now().timestamp(),
+        };
+        Ok(Self { config, now })
+    }
+
+    /// Adds the cause and the fix to an error that came from the database.
+    pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
+        crate::store::explain(error, &self.config.state_dir)
+    }
+
+    pub fn this_week(&self) -> Week {
+        self.config.calendar.week_of(self.now)
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        Store::open(&self.config.state_dir)
+    }
+
+    /// For what an administrator may record before the first run.
+    pub fn store_or_new(&self) -> Result<Store> {
+        if crate::store::path_in(&self.config.state_dir).exists() {
+            return self.store();
+        }
+        let _run = crate::store::Lock::for_run(&self.config.state_dir)?;
+        Store::create(&self.config.state_dir)
+    }
+}
+
+/// The name of the user that this process runs as.
+pub fn login() -> Option<String> {
+    let from_system =
+        nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten().map(|user| user.name);
+    from_system.or_else(|| std::env::var("USER").ok())
+}
+
+/// Who is at the keyboard, also through sudo.
+pub fn author() -> String {
+    std::env::var("SUDO_USER").ok().or_else(login).unwrap_or("unknown".into())
+}

@@ -1,0 +1,66 @@
+//! `jobs`: the records as they were understood.
+
+use std::io::Write;
+use std::mem;
+
+use anyhow::Result;
+
+use super::reading::{conclude, read_each};
+use super::{Context, Ending, Selection};
+use crate::analysis::inspect::JobRecord;
+use crate::analysis::read::{cluster_of, lens};
+use crate::render::{Form, Listing, Screen};
+use crate::scheduler::{Keep, Query, Records};
+use crate::view::job::Job;
+use crate::view::terminal::jobs::{empty_table, row};
+
+/// A table must see its rows to size its columns, so a long list is several tables.
+const ROWS_A_TABLE: usize = 5000;
+
+pub fn run(
+    selection: &Selection,
+    user: Option<&str>,
+    keep: Keep,
+    form: Form,
+    context: &Context,
+    screen: &mut Screen,
+) -> Result<Ending> {
+    let settings = selection.settings(context);
+    let sources = selection.sources(context)?;
+
+    let mut table = empty_table();
+    let mut listing = Listing::new(form);
+    let mut show = |job: &JobRecord| {
+        if form != Form::People {
+            return listing.row(screen, &Job::from(job));
+        }
+        table.add(row(job, &context.config.calendar));
+        if table.rows.len() == ROWS_A_TABLE {
+            screen.table(mem::replace(&mut table, empty_table()))?;
+        }
+        Ok(())
+    };
+
+    let mut records = Records::default();
+    let failures = read_each(&sources, |source, query| {
+        let resources = form != Form::People;
+        let query = Query { keep, resources, user: user.map(str::to_owned), ..query.clone() };
+        let cluster = lens(source, &settings);
+        let read = source.read(&query, &mut |job| {
+            show(&JobRecord::new(cluster_of(source, job), &cluster.look(job)))
+        })?;
+        records.absorb(read);
+        Ok(())
+    })?;
+
+    if !table.is_empty() {
+        screen.table(table)?;
+    }
+    screen.flush()?;
+
+    let mut notes = Vec::from_iter(records.notes.iter().cloned());
+    if records.read > records.used && records.unreadable() == 0 {
+        notes.push(records.summary());
+    }
+    Ok(conclude(&records, failures, notes))
+}

@@ -1,0 +1,115 @@
+//! `report`: the database as pages, and its totals for Prometheus.
+
+use std::collections::BTreeSet;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+
+use super::ending::refuse;
+use super::{Context, Ending};
+use crate::config::Config;
+use crate::model::Timestamp;
+use crate::model::text::count;
+use crate::render::{Screen, Templates, file, metrics};
+use crate::store::Store;
+use crate::view::metrics::gauges;
+use crate::view::pages::links::{ACCOUNTS, PREFIX, USERS, file_name};
+use crate::view::pages::{Page, Report, impact, lists, overview, people};
+
+pub fn run(out: Option<&Path>, context: &Context, screen: &mut Screen) -> Result<Ending> {
+    let config = &context.config;
+    let Some(folder) = out.or(config.report_dir.as_deref()) else {
+        return Err(refuse("name a folder with --out, or set `report_dir`"));
+    };
+    let templates = config.templates().map_err(refuse)?;
+    let store = context.store()?;
+
+    let pages = write_pages(&store, config, &templates, folder, context.now)?;
+    write_metrics(&store, &folder.join(metrics::FILE_NAME), None)?;
+
+    let index = folder.join("index.html");
+    screen.line(format!("Wrote {}. Open {}", count(pages, "page"), index.display()))?;
+    Ok(Ending::Done)
+}
+
+/// Returns how many pages there are.
+pub fn write_pages(
+    store: &Store,
+    config: &Config,
+    templates: &Templates,
+    folder: &Path,
+    now: Timestamp,
+) -> Result<usize> {
+    let report = Report::new(store, config.wording(templates), &config.calendar, now)?;
+    let mut writer = PageWriter { templates, folder, footer: &report.footer, written: 0 };
+
+    let users = people::users(&report)?;
+    writer.one_for_each(USERS, &users, |user| people::user(&report, user))?;
+    writer.top("users.html", lists::users(&report, &users)?)?;
+
+    let accounts = people::accounts(&report)?;
+    let names = accounts.keys().cloned().collect();
+    writer
+        .one_for_each(ACCOUNTS, &names, |name| people::account(&report, name, &accounts[name]))?;
+    writer.top("accounts.html", lists::accounts(&report, &names)?)?;
+
+    writer.top("cases.html", lists::cases(&report)?)?;
+    writer.top("contacts.html", lists::contacts(&report)?)?;
+    writer.top("impact.html", impact::page(&report)?)?;
+    writer.top("index.html", overview::page(&report)?)?;
+    Ok(writer.written)
+}
+
+struct PageWriter<'a> {
+    templates: &'a Templates,
+    folder: &'a Path,
+    footer: &'a str,
+    written: usize,
+}
+
+impl PageWriter<'_> {
+    fn write(&mut self, path: &Path, root: &'static str, page: Page) -> Result<()> {
+        let page = Page { root: Some(root), footer: self.footer.to_owned(), ..page };
+        self.written += 1;
+        file::replace(path, &self.templates.page(page)?, file::PRIVATE)
+    }
+
+    fn top(&mut self, name: &str, page: Page) -> Result<()> {
+        self.write(&self.folder.join(name), "", page)
+    }
+
+    fn one_for_each(
+        &mut self,
+        inside: &str,
+        names: &BTreeSet<String>,
+        page_of: impl Fn(&str) -> Result<Page>,
+    ) -> Result<()> {
+        let folder = self.folder.join(inside);
+        let created = DirBuilder::new().recursive(true).mode(0o750).create(&folder);
+        created.with_context(|| format!("cannot create {}", folder.display()))?;
+
+        for name in names {
+            self.write(&folder.join(file_name(name)), "../", page_of(name)?)?;
+        }
+
+        // Whoever was forgotten, or fell out of retention, loses their page.
+        let current: BTreeSet<_> = names.iter().map(|name| file_name(name)).collect();
+        let is_stale = |file: &str| file.starts_with(PREFIX) && !current.contains(file);
+        for entry in folder.read_dir()?.flatten() {
+            if entry.file_name().to_str().is_some_and(is_stale) {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `succeeded` is the time of a run that has just read every cluster. Without one, the last such
+/// time is kept.
+pub fn write_metrics(store: &Store, path: &Path, succeeded: Option<Timestamp>) -> Result<()> {
+    let earlier = fs::read_to_string(path).unwrap_or_default();
+    let last_success = succeeded.or(metrics::last_success_in(&earlier));
+    file::replace(path, &metrics::textfile(&gauges(store, last_success)?), 0o644)
+}

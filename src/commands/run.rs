@@ -1,0 +1,119 @@
+//! `run`: starts the weekly run, and says what it did.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use anyhow::Result;
+
+pub use super::weekly::Options;
+
+use super::ending::refuse;
+use super::reading::warn_of_skips;
+use super::weekly::{self, Outcome, Recorded, Run};
+use super::{Context, Ending, Input};
+use crate::followup::Delivery;
+use crate::model::Audience;
+use crate::model::text::{count, share};
+use crate::render::Screen;
+use crate::scheduler::ClusterSettings;
+use crate::store::Store;
+use crate::view::phrases::{MailOutcome, Phrase};
+use crate::view::{terminal, words};
+
+pub fn run(
+    input: &Input,
+    options: Options,
+    context: &Context,
+    screen: &mut Screen,
+) -> Result<Ending> {
+    let last_week = options.week.unwrap_or(context.this_week() - 1);
+    if options.since > Some(last_week) {
+        return Err(refuse("--since must not be after the last week to audit"));
+    }
+
+    let mut clusters = input.clusters(context)?;
+    for unnamed in clusters.iter_mut().filter(|cluster| cluster.name.is_empty()) {
+        unnamed.name = ClusterSettings::UNNAMED.into();
+    }
+
+    let config = &context.config;
+    let templates = config.templates().map_err(refuse)?;
+    let run =
+        Run::new(config, &templates, options, input.threads(), context.now).map_err(refuse)?;
+    run.owners.faults().for_each(|fault| tracing::warn!("{fault}"));
+
+    let (outcome, store) = weekly::run(&run, &clusters)?;
+    log_notes(&outcome);
+    let printed = print(&run, &outcome, &store, screen);
+
+    // What went wrong matters more than a reader who has closed the pipe.
+    match Ending::after(&[outcome.failures, outcome.problems].concat()) {
+        Ending::Done => printed.map(|()| Ending::Done),
+        troubled => Ok(troubled),
+    }
+}
+
+/// Those of each cluster's newest week.
+fn log_notes(outcome: &Outcome) {
+    let mut told = BTreeSet::new();
+    for Recorded { row, .. } in outcome.weeks.iter().rev() {
+        if told.insert(&row.cluster) {
+            warn_of_skips(&row.records);
+            words::week_notes(row)
+                .iter()
+                .for_each(|note| tracing::info!("{}: {note}", row.cluster));
+        }
+    }
+}
+
+fn print(run: &Run, outcome: &Outcome, store: &Store, screen: &mut Screen) -> Result<()> {
+    let mut for_users = 0;
+    for id in &outcome.messages {
+        let Some(message) = store.message(&id.to_string())? else { continue };
+        let Some((text, _raw)) = store.body(*id)? else { continue };
+
+        for_users += usize::from(message.user.is_some() && message.audience != Audience::Owner);
+        if run.options.dry_run {
+            screen.show(terminal::contacts::unsent(&message, &text))?;
+        }
+    }
+
+    for recorded in &outcome.weeks {
+        screen.say(week_in_brief(recorded))?;
+    }
+    if outcome.weeks.is_empty() && outcome.failures.is_empty() {
+        screen.say("Nothing to audit: that is already recorded. --force audits it again.")?;
+    }
+
+    screen.say(mail_outcome(run, outcome).phrase_with(&[
+        ("messages", &count(for_users, "message")),
+        ("sent", &outcome.sent),
+        ("folder", &run.config.state_dir.join("mail").display()),
+    ]))?;
+    Ok(screen.flush()?)
+}
+
+fn week_in_brief(Recorded { row, findings }: &Recorded) -> String {
+    let jobs = count(row.summary.totals.jobs, "job");
+    let users = count(row.summary.users, "user");
+    let judged = share(row.summary.totals.judged_share());
+    let findings = count(*findings, "finding");
+    format!(
+        "{} on {} ({}): {jobs} by {users}, {judged} of core-hours judged, {findings}.",
+        row.week, row.cluster, row.status
+    )
+}
+
+fn mail_outcome(run: &Run, outcome: &Outcome) -> MailOutcome {
+    let is_past = |recorded: &Recorded| recorded.row.delivery == Delivery::Past;
+    let only_past = !outcome.weeks.is_empty() && outcome.weeks.iter().all(is_past);
+
+    match run.config.mail.delivery() {
+        _ if run.options.dry_run => MailOutcome::DryRun,
+        _ if run.options.no_mail => MailOutcome::NoMail,
+        _ if only_past => MailOutcome::Past,
+        Delivery::Preview => MailOutcome::Preview,
+        Delivery::Rehearsal => MailOutcome::Rehearsal,
+        _ => MailOutcome::Live,
+    }
+}

@@ -1,0 +1,42 @@
+//! `stats`: sums by any key.
+
+use anyhow::Result;
+
+use super::ending::refuse;
+use super::reading::{conclude, read_each};
+use super::{Context, Ending, Selection};
+use crate::analysis::stats::{KEYS, Stats};
+use crate::render::{Form, Screen};
+use crate::view::stats::StatsRow;
+use crate::view::terminal;
+
+pub fn run(
+    selection: &Selection,
+    by: &str,
+    form: Form,
+    context: &Context,
+    screen: &mut Screen,
+) -> Result<Ending> {
+    let settings = selection.settings(context);
+    let sources = selection.sources(context)?;
+
+    let mut stats = Stats::new(by);
+    let failures = read_each(&sources, |source, query| stats.read(source, query, &settings))?;
+    let rows = stats.rows(settings.prices.are_set());
+
+    if stats.is_by_resource() && matches!(&rows[..], [only] if only.key.is_none()) {
+        let mut keys = KEYS.to_vec();
+        keys.extend(stats.resources.iter().map(String::as_str));
+        let keys = keys.join(", ");
+        return Err(refuse(format!("no job has a resource `{by}`; --by can be: {keys}")));
+    }
+
+    match form {
+        _ if rows.is_empty() => {}
+        Form::People => {
+            screen.show(terminal::stats::printout(&stats, &rows, by, &settings.prices))?
+        }
+        _ => screen.rows(form, rows.iter().map(StatsRow::from))?,
+    }
+    Ok(conclude(&stats.records, failures, stats.records.notes.iter().cloned()))
+}

@@ -1,0 +1,84 @@
+//! Decides one week on every cluster that could be read, and records it.
+
+use anyhow::{Context, Result};
+
+use super::audit::Audited;
+use super::run::Run;
+use super::to_user;
+use crate::followup::{self, Background, ClusterWeek};
+use crate::model::{Decision, Reason, Week};
+use crate::store::{MessageRow, Store, WeekStatus};
+use crate::view::words::week_trouble;
+
+/// Returns the messages that it queued.
+pub fn and_record(
+    run: &Run,
+    store: &Store,
+    audited: &[Audited],
+    problems: &mut Vec<String>,
+) -> Result<Vec<i64>> {
+    let week = audited.first().context("a week with no cluster")?.row.week;
+    if audited.iter().any(|one| one.row.status.counts() && one.row.delivery.moves_cases()) {
+        store.expire_older_than(week, run.now)?;
+    }
+    let decisions = decide(run, store, week, audited)?;
+
+    for Audited { row, user_weeks } in audited {
+        store.record_week(row, user_weeks)?;
+        store.clear_decisions(week, &row.cluster)?;
+        problems.extend(week_trouble(row));
+    }
+
+    let mut messages = Vec::new();
+    for of_user in decisions.chunk_by(|a, b| a.user == b.user) {
+        let queued = to_user::queue(run, store, week, of_user, audited)?;
+        for decision in of_user {
+            store.record_decision(week, decision, queued.first().copied())?;
+        }
+        messages.extend(queued);
+        problems.extend(missing_address(run, week, of_user));
+    }
+    Ok(messages)
+}
+
+fn decide(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<Vec<Decision>> {
+    let refused = store.undeliverable()?;
+    let in_force = store.exemptions()?.into_iter().filter(|exemption| exemption.covers(week));
+    let exemptions: Vec<_> = in_force.map(|exemption| (exemption.user, exemption.rule)).collect();
+    let (written, notices) = store.written_since(week)?;
+    let background = Background {
+        cases: &store.latest_cases()?,
+        exemptions: &exemptions,
+        written: &written,
+        notices,
+        obstacle: &|user| obstacle(run, &refused, user),
+    };
+
+    let with_jobs = audited.iter().filter(|one| one.row.status != WeekStatus::Empty);
+    let clusters: Vec<_> = with_jobs.map(cluster_week).collect();
+    Ok(followup::decide(&run.config.followup, week, &clusters, &background))
+}
+
+fn cluster_week(Audited { row, user_weeks }: &Audited) -> ClusterWeek<'_> {
+    ClusterWeek {
+        cluster: &row.cluster,
+        user_weeks,
+        delivery: row.delivery,
+        partial: row.status == WeekStatus::Partial,
+        fused: row.status == WeekStatus::Fused,
+    }
+}
+
+/// Why a user cannot be written to, if they cannot.
+fn obstacle(run: &Run, refused: &[MessageRow], user: &str) -> Option<Reason> {
+    let Ok(address) = run.directory.find(user) else { return Some(Reason::NoAddress) };
+
+    let mut own = refused.iter().filter(|message| message.user.as_deref() == Some(user));
+    own.any(|message| message.address == address.as_ref()).then_some(Reason::Undeliverable)
+}
+
+fn missing_address(run: &Run, week: Week, decisions: &[Decision]) -> Option<String> {
+    let user = &decisions.iter().find(|decision| decision.reason == Reason::NoAddress)?.user;
+    let cause = run.directory.find(user).err().unwrap_or_default();
+    Some(format!("no address for {user}: {cause}. Then: jobaudit run --week {week} --force"))
+}

@@ -1,0 +1,70 @@
+//! Which weeks a run audits, and what becomes of their mail.
+
+use super::run::Run;
+use crate::followup::Delivery;
+use crate::model::Week;
+use crate::scheduler::ClusterSettings;
+use crate::store::{WeekRow, WeekStatus};
+
+/// How far back a gap between recorded weeks is filled unasked.
+const WEEKS_TO_FILL: i32 = 12;
+
+#[derive(Clone, Copy)]
+pub struct Due {
+    pub week: Week,
+    pub delivery: Delivery,
+}
+
+pub struct Plan<'a> {
+    pub cluster: &'a ClusterSettings,
+    /// In order of week.
+    pub due: Vec<Due>,
+}
+
+pub fn of<'a>(run: &Run, cluster: &'a ClusterSettings, recorded: &[WeekRow]) -> Plan<'a> {
+    let own: Vec<_> = recorded.iter().filter(|row| row.cluster == cluster.name).collect();
+    let newest = own.iter().rfind(|row| row.status.counts()).map(|row| row.week);
+    let last = run.options.week.unwrap_or(run.this_week() - 1);
+
+    let mut due = Vec::new();
+    for week in first_week(run, &own, last).through(last) {
+        let delivery = match week {
+            _ if Some(week) < newest => Delivery::Past,
+            _ if run.options.no_mail => Delivery::NoMail,
+            _ if week < last => Delivery::CatchUp,
+            _ => run.config.mail.delivery(),
+        };
+
+        let forced = run.options.force && (week == last || run.options.since.is_some());
+        let earlier = own.iter().find(|row| row.week == week);
+        if forced || earlier.is_none_or(|row| is_unfinished(run, row, delivery)) {
+            due.push(Due { week, delivery });
+        }
+    }
+    Plan { cluster, due }
+}
+
+fn first_week(run: &Run, recorded: &[&WeekRow], last: Week) -> Week {
+    if let Some(week) = run.options.since.or(run.options.week) {
+        return week;
+    }
+    let Some(earliest) = recorded.first() else { return last };
+
+    let latest = recorded.iter().rfind(|row| row.week <= last).map_or(last, |row| row.week);
+    latest.min(last - WEEKS_TO_FILL).max(earliest.week).min(last)
+}
+
+/// Whether a recorded week was not over then, or has yet to have the mail that is now asked for.
+fn is_unfinished(run: &Run, row: &WeekRow, delivery: Delivery) -> bool {
+    let has_ended_since = row.recorded_in <= row.week && row.week < run.this_week();
+    let was_not_over =
+        row.status == WeekStatus::Partial || (!row.status.counts() && has_ended_since);
+
+    // A preview or a rehearsal does not use up a week's real mail.
+    let unmailed = match row.delivery {
+        Delivery::Live => false,
+        Delivery::Rehearsal | Delivery::Preview => row.delivery != delivery,
+        _ => run.options.week.is_some(),
+    };
+    was_not_over || (unmailed && delivery.writes() && row.status.counts())
+}

@@ -1,0 +1,128 @@
+//! The one message that a user's decisions call for, and its copies.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use lettre::Address;
+
+use super::audit::Audited;
+use super::post::post;
+use super::run::Run;
+use crate::followup::{self, Delivery};
+use crate::model::text::printable;
+use crate::model::{Advised, Audience, Change, Decision, Finding, Kind, Message, Week};
+use crate::store::{NewMessage, Store};
+use crate::view::advice::FAMILIES_IN_A_MESSAGE;
+use crate::view::mail::{Mail, Occasion, UserMessage};
+
+/// A setback older than this is no longer news.
+const WEEKS_TO_TELL: i32 = 12;
+
+/// Returns the user's own message first, if there is one.
+pub fn queue(
+    run: &Run,
+    store: &Store,
+    week: Week,
+    decisions: &[Decision],
+    audited: &[Audited],
+) -> Result<Vec<i64>> {
+    let Some(kind) = followup::kind_of(decisions) else { return Ok(Vec::new()) };
+    let user = decisions[0].user.as_str();
+    let to = run.directory.find(user).map_err(anyhow::Error::msg)?;
+
+    let writing = || decisions.iter().filter(|decision| decision.writes.is_some());
+    let items: Vec<_> =
+        writing().map(|decision| (decision, finding_for(decision, audited))).collect();
+    let rules: BTreeSet<_> = writing().map(|decision| decision.rule.as_str()).collect();
+    let rules = Vec::from_iter(rules);
+
+    let mut owners = owners_to_tell(run, &items);
+    owners.remove(&to);
+    let owner_names: Vec<_> = owners.iter().map(ToString::to_string).collect();
+    let setbacks = store.untold_setbacks(user, week - WEEKS_TO_TELL)?;
+    let occasion = Occasion { user, week, kind, items, setbacks: &setbacks, owners: &owner_names };
+
+    let own = NewMessage {
+        audience: Audience::User,
+        user: Some(user),
+        week,
+        kind,
+        rules: &rules,
+        once_key: None,
+        copy_of: None,
+    };
+    let Some(id) = post(run, store, own, &to, |preface| word(run, &occasion, preface))? else {
+        return Ok(Vec::new());
+    };
+    if run.config.mail.delivery() == Delivery::Live {
+        remember_advice(store, id, &occasion)?;
+    }
+
+    let mut queued = vec![id];
+    let copy = NewMessage { audience: Audience::Owner, copy_of: Some(id), ..own };
+    for owner in owners {
+        queued.extend(post(run, store, copy, owner, |preface| word_copy(run, &occasion, preface))?);
+    }
+    Ok(queued)
+}
+
+fn finding_for<'a>(decision: &Decision, audited: &'a [Audited]) -> Option<&'a Finding> {
+    let user_weeks = &audited.iter().find(|one| one.row.cluster == decision.cluster)?.user_weeks;
+    let at = user_weeks.binary_search_by(|own| own.user.cmp(&decision.user)).ok()?;
+    user_weeks[at].findings.iter().find(|finding| finding.rule == decision.rule)
+}
+
+/// Only a final message is copied to the owners of the account.
+fn owners_to_tell<'a>(
+    run: &'a Run,
+    items: &[(&Decision, Option<&Finding>)],
+) -> BTreeSet<&'a Address> {
+    let mut owners = BTreeSet::new();
+    for (decision, finding) in items {
+        if let Some(finding) = finding
+            && decision.writes == Some(Kind::Final)
+        {
+            owners.extend(run.owners.of(&finding.account));
+        }
+    }
+    owners
+}
+
+fn word(run: &Run, occasion: &Occasion, preface: Option<&str>) -> Result<Message> {
+    let variables = UserMessage::new(&run.wording(), occasion, preface)?;
+    run.templates.message(&Mail::ToUser(variables.into()))
+}
+
+fn word_copy(run: &Run, occasion: &Occasion, rehearsal: Option<&str>) -> Result<Message> {
+    let user = printable(occasion.user);
+    let mut preface = format!("A copy for you as the owner of the account that {user} uses.");
+    if let Some(rehearsal) = rehearsal {
+        preface = format!("{rehearsal} {preface}");
+    }
+
+    let message = word(run, occasion, Some(&preface))?;
+    Ok(Message { subject: format!("Copy: {}", message.subject), ..message })
+}
+
+/// Records the figures that the message gives, so that following them is never called waste.
+fn remember_advice(store: &Store, message: i64, occasion: &Occasion) -> Result<()> {
+    let remember = |cluster: &str, stem: &str, change: &Change| match Advised::new(
+        stem,
+        occasion.week,
+        change,
+    ) {
+        Some(advised) => store.record_advice(message, cluster, &advised),
+        None => Ok(()),
+    };
+
+    for finding in occasion.items.iter().filter_map(|(_, finding)| *finding) {
+        for advice in finding.advice.iter().take(FAMILIES_IN_A_MESSAGE) {
+            remember(&finding.cluster, &advice.family, &advice.change)?;
+        }
+    }
+    for (cluster, setback) in occasion.setbacks {
+        remember(cluster, &setback.family, &setback.change)?;
+        store.tell_setback(message, occasion.user, cluster, &setback.family)?;
+    }
+    Ok(())
+}

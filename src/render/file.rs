@@ -1,0 +1,24 @@
+//! Files that others read while we write them.
+
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// Readable by its owner and group, for whatever names people.
+pub const PRIVATE: u32 = 0o640;
+
+/// Replaces a file in one step, so that a reader never sees half of it.
+pub fn replace(path: &Path, content: &str, mode: u32) -> Result<()> {
+    let write = || {
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        draft.write_all(content.as_bytes())?;
+        draft.as_file().set_permissions(std::fs::Permissions::from_mode(mode))?;
+        anyhow::Ok(draft.persist(path).map(drop)?)
+    };
+    write()
+        .with_context(|| format!("cannot write {}; check its folder and the disk", path.display()))
+}

@@ -1,0 +1,147 @@
+//! Standard output.
+
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::columns;
+use super::listing::{Form, Listing};
+use crate::model::text;
+use crate::view::table::Table;
+use crate::view::terminal::{Block, Printout};
+
+/// Prose is hard to read when it is wider than this.
+const WIDEST_PROSE: usize = 100;
+const BAR: usize = 20;
+
+/// Standard output. Everything written through its methods is made printable first.
+pub struct Screen {
+    out: BufWriter<Stdout>,
+    /// `None` in a pipe, where nothing should be cut.
+    width: Option<usize>,
+    styled: bool,
+    closed: bool,
+}
+
+impl Screen {
+    pub fn new() -> Self {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let measured =
+            || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| usize::from(width.0));
+        Self {
+            out: BufWriter::with_capacity(1 << 16, io::stdout()),
+            width: variable("COLUMNS")
+                .and_then(|width| width.parse().ok())
+                .or_else(measured)
+                .map(|width| width.max(20)),
+            closed: false,
+            styled: io::stdout().is_terminal()
+                && variable("NO_COLOR").is_none()
+                && variable("TERM").is_none_or(|term| term != "dumb"),
+        }
+    }
+
+    fn watch<T>(&mut self, outcome: io::Result<T>) -> io::Result<T> {
+        outcome.inspect_err(|error| self.closed |= error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    /// Whether the reader has gone, as `head` does.
+    pub fn was_closed(&self) -> bool {
+        self.closed
+    }
+
+    pub fn show(&mut self, printout: Printout) -> Result<()> {
+        for block in printout.blocks {
+            match block {
+                Block::Line(line) => self.line(line)?,
+                Block::Title(title) => self.title(&title)?,
+                Block::Paragraph { lead, text } => self.item(&lead, text)?,
+                Block::Table(table) => self.table(table)?,
+                Block::Bar { label, share, detail } => self.bar(label, share, &detail)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// As CSV if that is the form, and otherwise as JSON.
+    pub fn rows(&mut self, form: Form, rows: impl IntoIterator<Item: Serialize>) -> Result<()> {
+        let mut listing = Listing::new(form);
+        rows.into_iter().try_for_each(|row| listing.row(self, &row))
+    }
+
+    pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
+        self.rows(Form::Json, [value])
+    }
+
+    /// A line that is never wrapped, such as one to paste.
+    pub fn line(&mut self, line: impl AsRef<str>) -> Result<()> {
+        Ok(writeln!(self, "{}", text::printable(line.as_ref()))?)
+    }
+
+    fn strong(&mut self, line: &str) -> Result<()> {
+        let (on, off) = if self.styled { ("\x1b[1m", "\x1b[0m") } else { ("", "") };
+        Ok(writeln!(self, "{on}{}{off}", text::printable(line))?)
+    }
+
+    fn wrapped(&self, first: &str, paragraph: &str) -> Vec<String> {
+        let rest = " ".repeat(first.chars().count());
+        let options = textwrap::Options::new(self.width.unwrap_or(WIDEST_PROSE).min(WIDEST_PROSE));
+        let options = options
+            .initial_indent(first)
+            .subsequent_indent(&rest)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        textwrap::wrap(&text::printable(paragraph), options.break_words(false))
+            .into_iter()
+            .map(String::from)
+            .collect()
+    }
+
+    fn title(&mut self, title: &str) -> Result<()> {
+        self.wrapped("", title).iter().try_for_each(|line| self.strong(line))
+    }
+
+    /// A wrapped paragraph whose first line starts with `lead`.
+    pub fn item(&mut self, lead: &str, paragraph: impl AsRef<str>) -> Result<()> {
+        self.wrapped(lead, paragraph.as_ref()).iter().try_for_each(|line| self.line(line))
+    }
+
+    pub fn say(&mut self, paragraph: impl AsRef<str>) -> Result<()> {
+        self.item("", paragraph)
+    }
+
+    pub fn table(&mut self, table: Table) -> Result<()> {
+        let mut lines = columns::lines(table, self.width.unwrap_or(usize::MAX)).into_iter();
+        if let Some(headings) = lines.next() {
+            self.strong(&headings)?;
+        }
+        lines.try_for_each(|line| self.line(line))
+    }
+
+    /// `CPU     [#####...............]  25%  detail`. Unknown has no bar, so that it cannot pass for idle.
+    fn bar(&mut self, label: &str, share: Option<f64>, detail: &str) -> Result<()> {
+        let length = if self.width.is_some_and(|width| width < 70) { BAR / 2 } else { BAR };
+        let gauge = share.map_or(format!("{:<1$}", "unmeasured", length + 7), |share| {
+            let filled = ((share * length as f64).round() as usize).min(length);
+            format!(
+                "[{}{}] {:>4}",
+                "#".repeat(filled),
+                ".".repeat(length - filled),
+                text::percent(share)
+            )
+        });
+        self.item(&format!("  {label:<7} {gauge}  "), detail)
+    }
+}
+
+impl Write for Screen {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let outcome = self.out.write(bytes);
+        self.watch(outcome)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let outcome = self.out.flush();
+        self.watch(outcome)
+    }
+}

@@ -1,0 +1,49 @@
+//! `contacts` for scripts.
+
+use serde::Serialize;
+
+use crate::model::{Audience, Kind, Status, Timestamp, Week};
+use crate::store::MessageRow;
+
+/// A message on record. Times are seconds since 1970.
+#[derive(Serialize)]
+pub struct Contact {
+    pub id: i64,
+    pub user: Option<String>,
+    /// The week that it is about.
+    pub week: Week,
+    pub kind: Kind,
+    pub rules: Vec<String>,
+    pub address: String,
+    pub status: Status,
+    /// Its Message-ID header.
+    pub message_id: String,
+    pub subject: String,
+    pub audience: Audience,
+    pub queued_at: Timestamp,
+    pub settled_at: Option<Timestamp>,
+    pub attempts: u32,
+    /// The relay's last word, or why there was none.
+    pub reply: Option<String>,
+}
+
+impl From<&MessageRow> for Contact {
+    fn from(message: &MessageRow) -> Self {
+        Self {
+            id: message.id,
+            user: message.user.clone(),
+            week: message.week,
+            kind: message.kind,
+            rules: message.rules.clone(),
+            address: message.address.clone(),
+            status: message.status,
+            message_id: message.message_id.clone(),
+            subject: message.subject.clone(),
+            audience: message.audience,
+            queued_at: message.queued_at,
+            settled_at: message.settled_at,
+            attempts: message.attempts,
+            reply: message.reply.clone(),
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! A finding as `audit`, `me`, `job` and `user` give it to scripts.
+
+use serde::Serialize;
+
+use crate::model::{self, Action, Bytes, Firmness, Scheduler, Seconds, Unit, Week};
+use crate::scheduler::syntax;
+
+/// One rule's waste for one user and week, once it has reached the floor.
+#[derive(Serialize)]
+pub struct Finding {
+    pub cluster: String,
+    pub user: String,
+    pub rule: String,
+    pub week: Week,
+    pub action: Action,
+    pub jobs: u64,
+    pub waste: f64,
+    pub unit: Unit,
+    /// Of the waste, where it has a price.
+    pub cost: Option<f64>,
+    /// The floor that it reached.
+    pub min_waste: f64,
+    /// Waste in multiples of the rule's default floor.
+    pub severity: f64,
+    /// The wasteful jobs' part of all that the user held.
+    pub share: f64,
+    /// The jobs really used what they held.
+    pub justified: bool,
+    /// Why the action is weaker than the settings ask.
+    pub caveat: Option<String>,
+    /// The account that most of the waste was charged to.
+    pub account: String,
+    /// Waste by how many weeks before this one its jobs were submitted.
+    pub waste_by_age: Vec<(u8, f64)>,
+    pub advice: Vec<Advice>,
+    pub worst_jobs: Vec<WorstJob>,
+}
+
+impl From<&model::Finding> for Finding {
+    fn from(finding: &model::Finding) -> Self {
+        Self {
+            cluster: finding.cluster.clone(),
+            user: finding.user.clone(),
+            rule: finding.rule.clone(),
+            week: finding.week,
+            action: finding.action,
+            jobs: finding.jobs,
+            waste: finding.waste,
+            unit: finding.unit,
+            cost: finding.cost,
+            min_waste: finding.min_waste,
+            severity: finding.severity,
+            share: finding.share,
+            justified: finding.justified,
+            caveat: finding.caveat.clone(),
+            account: finding.account.clone(),
+            waste_by_age: finding.waste_by_age.clone(),
+            advice: finding.advice.iter().map(Into::into).collect(),
+            worst_jobs: finding.worst_jobs.iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl Finding {
+    /// With each piece of advice also as lines to paste.
+    pub fn with_lines(finding: &model::Finding) -> Self {
+        let mut view = Self::from(finding);
+        for (shown, advice) in view.advice.iter_mut().zip(&finding.advice) {
+            let lines =
+                syntax::lines(&advice.request, &advice.change, advice.many_tasks, advice.jobs);
+            shown.lines = Some(lines);
+        }
+        view
+    }
+}
+
+/// One family of a finding.
+#[derive(Serialize)]
+pub struct Advice {
+    /// The name stem, or `*` where jobs were grouped by request alone.
+    pub family: String,
+    /// The name of one of its jobs.
+    pub name: String,
+    pub partition: String,
+    pub request: Request,
+    pub jobs: u64,
+    /// In the finding's unit.
+    pub waste: f64,
+    pub cause: String,
+    /// Everything to change in this family, under all rules.
+    pub change: Change,
+    /// What the change would have freed this week, in the finding's unit.
+    pub frees: f64,
+    /// Whether the scheduler launched several processes, as for MPI.
+    pub many_tasks: bool,
+    pub most_busy_cores: Option<f64>,
+    pub mem_peak_bytes: Option<Bytes>,
+    /// The largest peak of recent weeks, where that is above this week's.
+    pub earlier_peak_bytes: Option<Bytes>,
+    pub longest_s: Seconds,
+    /// From 0 to 1.
+    pub gpu_util: Option<f64>,
+    /// The change as lines to paste. `user` leaves this out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<Vec<String>>,
+}
+
+impl From<&model::Advice> for Advice {
+    fn from(advice: &model::Advice) -> Self {
+        Self {
+            family: advice.family.clone(),
+            name: advice.name.clone(),
+            partition: advice.partition.clone(),
+            request: (&advice.request).into(),
+            jobs: advice.jobs,
+            waste: advice.waste,
+            cause: advice.cause.to_string(),
+            change: (&advice.change).into(),
+            frees: advice.frees,
+            many_tasks: advice.many_tasks,
+            most_busy_cores: advice.most_busy_cores,
+            mem_peak_bytes: advice.peak,
+            earlier_peak_bytes: advice.earlier_peak,
+            longest_s: advice.longest,
+            gpu_util: advice.gpu_use,
+            lines: None,
+        }
+    }
+}
+
+/// What each job of a family held.
+#[derive(Serialize)]
+pub struct Request {
+    pub scheduler: Scheduler,
+    /// As the scheduler counts them: a hyperthread may be one.
+    pub cores: u32,
+    pub nodes: u32,
+    pub gpus: Option<u32>,
+    /// For the whole job.
+    pub memory: Option<Bytes>,
+    pub memory_request: MemoryRequest,
+    pub time_limit: Option<Seconds>,
+    /// Grid Engine's parallel environment, else empty.
+    pub parallel_env: String,
+}
+
+impl From<&model::Request<'_>> for Request {
+    fn from(request: &model::Request) -> Self {
+        Self {
+            scheduler: request.scheduler,
+            cores: request.cores,
+            nodes: request.nodes,
+            gpus: request.gpus,
+            memory: request.memory,
+            memory_request: (&request.memory_request).into(),
+            time_limit: request.time_limit,
+            parallel_env: request.parallel_env.to_string(),
+        }
+    }
+}
+
+/// How memory was asked for.
+#[derive(Serialize)]
+pub struct MemoryRequest {
+    /// The site's word for it where that varies (`h_vmem`, `pmem`), else empty.
+    pub name: String,
+    /// The written figure is multiplied by the cores.
+    pub per_core: bool,
+    /// The written figure is multiplied by the hosts.
+    pub per_host: bool,
+    /// The unit of a bare number.
+    pub unit: Option<Bytes>,
+    pub limits_address_space: bool,
+    /// The amount rests on a guess about the site's settings.
+    pub assumed: bool,
+}
+
+impl From<&model::MemoryRequest<'_>> for MemoryRequest {
+    fn from(memory: &model::MemoryRequest) -> Self {
+        Self {
+            name: memory.name.to_string(),
+            per_core: memory.per_core,
+            per_host: memory.per_host,
+            unit: memory.unit,
+            limits_address_space: memory.limits_address_space,
+            assumed: memory.assumed,
+        }
+    }
+}
+
+/// The parts of a request to replace. Amounts are for the whole job.
+#[derive(Serialize)]
+pub struct Change {
+    pub cores: Option<u32>,
+    pub nodes: Option<u32>,
+    pub mem_bytes: Option<Bytes>,
+    /// Set when `mem_bytes` is a cut, rather than the present amount restated.
+    pub firmness: Option<Firmness>,
+    pub time_limit_s: Option<Seconds>,
+    pub gpus: Option<u32>,
+    pub gpu_type: Option<String>,
+    /// Tasks to run in turn in each job.
+    pub bundle: Option<u32>,
+    /// A site resource, and the amount to ask for as it is to be written.
+    pub resource: Option<(String, String)>,
+}
+
+impl From<&model::Change> for Change {
+    fn from(change: &model::Change) -> Self {
+        Self {
+            cores: change.cores,
+            nodes: change.nodes,
+            mem_bytes: change.memory,
+            firmness: change.firmness,
+            time_limit_s: change.time_limit,
+            gpus: change.gpus,
+            gpu_type: change.gpu_type.clone(),
+            bundle: change.bundle,
+            resource: change.resource.clone(),
+        }
+    }
+}
+
+/// One of a finding's worst jobs.
+#[derive(Serialize)]
+pub struct WorstJob {
+    pub id: String,
+    pub name: String,
+    pub elapsed_s: Seconds,
+    /// Physical cores.
+    pub cores: f64,
+    pub busy_cores: Option<f64>,
+    pub mem_bytes: Option<Bytes>,
+    pub mem_peak_bytes: Option<Bytes>,
+    pub gpus: u32,
+    /// From 0 to 1.
+    pub gpu_util: Option<f64>,
+    pub time_limit_s: Option<Seconds>,
+    /// In the finding's unit.
+    pub waste: f64,
+}
+
+impl From<&model::Example> for WorstJob {
+    fn from(job: &model::Example) -> Self {
+        Self {
+            id: job.id.clone(),
+            name: job.name.clone(),
+            elapsed_s: job.elapsed,
+            cores: job.cores,
+            busy_cores: job.busy_cores,
+            mem_bytes: job.memory,
+            mem_peak_bytes: job.peak,
+            gpus: job.gpus,
+            gpu_util: job.gpu_use,
+            time_limit_s: job.time_limit,
+            waste: job.waste,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! `jobs` and `job` for scripts.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::advice::WordedFinding;
+use super::finding::Finding;
+use super::phrases::{Phrase, Verdict};
+use crate::analysis::inspect::JobRecord;
+use crate::model::{self, Bytes, NotJudged, Seconds, State, Timestamp};
+
+/// One run of a job. Times are seconds since 1970, and what is unknown is `None`.
+#[derive(Serialize)]
+pub struct Job {
+    pub cluster: String,
+    pub id: String,
+    pub user: Option<String>,
+    pub account: Option<String>,
+    pub partition: Option<String>,
+    pub qos: Option<String>,
+    pub name: Option<String>,
+    pub state: State,
+    pub submit: Option<Timestamp>,
+    pub start: Option<Timestamp>,
+    pub end: Option<Timestamp>,
+    pub elapsed_s: Seconds,
+    pub time_limit_s: Option<Seconds>,
+    /// As the scheduler counts them: a hyperthread may be one.
+    pub cores: Option<u32>,
+    pub nodes: Option<u32>,
+    pub gpus: Option<u32>,
+    pub cpu_s: Option<f64>,
+    pub mem_bytes: Option<Bytes>,
+    pub mem_peak_bytes: Option<Bytes>,
+    /// From 0 to 1.
+    pub gpu_util: Option<f64>,
+    /// Of physical cores.
+    pub cpu_efficiency: Option<f64>,
+    pub mem_efficiency: Option<f64>,
+    pub physical_cores: Option<u32>,
+    pub hosts: Option<String>,
+    pub energy_joules: Option<f64>,
+    pub not_judged: Option<NotJudged>,
+    /// What the site counts beside cores, memory and GPUs.
+    pub resources: BTreeMap<String, Resource>,
+}
+
+impl From<&JobRecord> for Job {
+    fn from(job: &JobRecord) -> Self {
+        Self {
+            cluster: job.cluster.clone(),
+            id: job.id.clone(),
+            user: job.user.clone(),
+            account: job.account.clone(),
+            partition: job.partition.clone(),
+            qos: job.qos.clone(),
+            name: job.name.clone(),
+            state: job.state,
+            submit: job.submit,
+            start: job.start,
+            end: job.end,
+            elapsed_s: job.elapsed_s,
+            time_limit_s: job.time_limit_s,
+            cores: job.cores,
+            nodes: job.nodes,
+            gpus: job.gpus,
+            cpu_s: job.cpu_s,
+            mem_bytes: job.mem_bytes,
+            mem_peak_bytes: job.mem_peak_bytes,
+            gpu_util: job.gpu_util,
+            cpu_efficiency: job.cpu_efficiency,
+            mem_efficiency: job.mem_efficiency,
+            physical_cores: job.physical_cores,
+            hosts: job.hosts.clone(),
+            energy_joules: job.energy_joules,
+            not_judged: job.not_judged,
+            resources: resources_of(job),
+        }
+    }
+}
+
+/// A site resource.
+#[derive(Serialize)]
+pub struct Resource {
+    pub requested: Option<Amount>,
+    pub used: Option<Amount>,
+}
+
+/// Written bare, and a size in bytes.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Amount {
+    Whole(u64),
+    Number(f64),
+    Text(String),
+}
+
+impl From<&model::Value> for Amount {
+    fn from(value: &model::Value) -> Self {
+        match value {
+            model::Value::Size(size) => Self::Whole(size.0),
+            model::Value::Whole(whole) => Self::Whole(*whole),
+            model::Value::Number(number) => Self::Number(*number),
+            model::Value::Text(text) => Self::Text(text.clone()),
+        }
+    }
+}
+
+fn resources_of(job: &JobRecord) -> BTreeMap<String, Resource> {
+    let mut resources = BTreeMap::new();
+    for (name, resource) in &job.resources {
+        let requested = resource.requested.as_ref().map(Amount::from);
+        let used = resource.used.as_ref().map(Amount::from);
+        resources.insert(name.clone(), Resource { requested, used });
+    }
+    resources
+}
+
+/// The runs under one id, and what to change.
+#[derive(Serialize)]
+pub struct JobReport {
+    pub id: String,
+    /// One sentence.
+    pub verdict: String,
+    pub jobs: Vec<Job>,
+    /// As if no rule had a floor.
+    pub findings: Vec<Finding>,
+}
+
+impl JobReport {
+    /// `worded` are the same findings in words.
+    pub fn new(
+        id: &str,
+        jobs: &[&JobRecord],
+        findings: &[&model::Finding],
+        worded: &[WordedFinding],
+    ) -> Self {
+        Self {
+            id: id.to_owned(),
+            verdict: verdict(jobs, worded),
+            jobs: jobs.iter().copied().map(Job::from).collect(),
+            findings: findings.iter().copied().map(Finding::with_lines).collect(),
+        }
+    }
+}
+
+/// One sentence on the jobs under an id.
+pub fn verdict(jobs: &[&JobRecord], findings: &[WordedFinding]) -> String {
+    if !findings.is_empty() {
+        let titles: Vec<_> = findings.iter().map(|finding| finding.title.as_str()).collect();
+        return format!("{}.", titles.join("; "));
+    }
+
+    let any = |state| jobs.iter().any(|job| job.state == state);
+    let none_judged = jobs.iter().all(|job| {
+        job.not_judged.is_some() || job.end.is_none() || job.state == State::NeverStarted
+    });
+    let reason = jobs.iter().find_map(|job| job.not_judged);
+
+    let verdict = match reason {
+        _ if any(State::OutOfMemory) => Verdict::OutOfMemory,
+        _ if any(State::Timeout) => Verdict::Timeout,
+        Some(NotJudged::TooShort) if none_judged => Verdict::TooShort,
+        Some(_) if none_judged => Verdict::NotJudged,
+        None if any(State::Running) => Verdict::Running,
+        None if none_judged && any(State::Pending) => Verdict::Pending,
+        None if none_judged => Verdict::NeverStarted,
+        _ => Verdict::Fine,
+    };
+    verdict.phrase_with(&[("reason", &reason.map_or("", |reason| reason.phrase()))])
+}

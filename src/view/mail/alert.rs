@@ -1,0 +1,24 @@
+//! Word to administrators that a run failed.
+
+use serde::Serialize;
+
+use crate::model::text::printable;
+use crate::view::wording::Site;
+
+/// The variables of `alert`.
+#[derive(Serialize)]
+pub struct Alert {
+    pub site: Site,
+    /// Never set, but the parts that messages share ask for it.
+    pub preface: Option<String>,
+    /// Each on one line.
+    pub causes: Vec<String>,
+}
+
+impl Alert {
+    pub fn new(site: &Site, failures: &[String]) -> Self {
+        let lines = failures.iter().flat_map(|failure| failure.lines());
+        let causes = lines.map(|line| printable(line.trim()).into_owned()).collect();
+        Self { site: site.clone(), preface: None, causes }
+    }
+}

@@ -1,0 +1,27 @@
+//! Any message.
+
+use serde::Serialize;
+
+use super::{Alert, OwnerSummary, UserMessage, WeeklyDigest};
+use crate::model::Kind;
+
+/// A message's variables. Its kind names its templates.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Mail {
+    ToUser(Box<UserMessage>),
+    Digest(WeeklyDigest),
+    Alert(Alert),
+    Summary(OwnerSummary),
+}
+
+impl Mail {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::ToUser(message) => message.kind,
+            Self::Digest(_) => Kind::Digest,
+            Self::Alert(_) => Kind::Alert,
+            Self::Summary(_) => Kind::Summary,
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The variables of each kind of message.
+
+mod alert;
+mod digest;
+mod message;
+mod sample;
+mod section;
+mod summary;
+mod to_user;
+
+pub use alert::Alert;
+pub use digest::WeeklyDigest;
+pub use message::Mail;
+pub use sample::samples;
+pub use summary::OwnerSummary;
+pub use to_user::{Occasion, UserMessage};

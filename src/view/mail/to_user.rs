@@ -1,0 +1,162 @@
+//! A notice, reminder, final message or thanks.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::model::{self, Action, Case, Decision, Finding, Kind, Reason, Shortage, Week, text};
+use crate::scheduler::syntax;
+use crate::view::advice::{Earlier, WordedFinding};
+use crate::view::rule_variables::{Part, RuleVariables};
+use crate::view::wording::{Site, Wording};
+use crate::view::words::{job_name, quantity, waste_in};
+
+/// All that one message to one user covers.
+pub struct Occasion<'a> {
+    pub user: &'a str,
+    pub week: Week,
+    pub kind: Kind,
+    /// The decisions that call for it, each with its finding unless it is one of thanks.
+    pub items: Vec<(&'a Decision, Option<&'a Finding>)>,
+    /// With their clusters.
+    pub setbacks: &'a [(String, model::Setback)],
+    /// Who gets a copy of a final message.
+    pub owners: &'a [String],
+}
+
+/// The variables of `notice`, `reminder`, `final` and `thanks`.
+#[derive(Serialize)]
+pub struct UserMessage {
+    #[serde(skip)]
+    pub kind: Kind,
+    pub user: String,
+    pub week: Week,
+    pub dates: String,
+    pub site: Site,
+    /// Stands above a message that goes to someone else than it is written for.
+    pub preface: Option<String>,
+    /// The first of `topics`, which gives the subject.
+    pub first: Option<WordedFinding>,
+    /// Most pressing first.
+    #[serde(rename = "topics")]
+    pub findings: Vec<WordedFinding>,
+    pub improved: Vec<Improvement>,
+    pub setbacks: Vec<Setback>,
+    /// Who gets a copy, with commas between.
+    pub owners: String,
+    /// A job id to try `jobaudit job` on.
+    pub example: Option<String>,
+}
+
+impl UserMessage {
+    pub fn new(wording: &Wording, occasion: &Occasion, preface: Option<&str>) -> Result<Self> {
+        let findings = findings(wording, occasion)?;
+
+        let decisions = occasion.items.iter().map(|(decision, _)| decision);
+        let thanked = decisions.filter(|decision| decision.writes == Some(Kind::Thanks));
+        let resolved =
+            thanked.filter_map(|decision| decision.now.as_ref().or(decision.before.as_ref()));
+
+        Ok(Self {
+            kind: occasion.kind,
+            user: text::printable(occasion.user).into_owned(),
+            week: occasion.week,
+            dates: occasion.week.dates(),
+            site: wording.site.clone(),
+            preface: preface.map(str::to_owned),
+            first: findings.first().cloned(),
+            example: findings.iter().find_map(|finding| finding.example.clone()),
+            findings,
+            improved: resolved.map(|case| Improvement::new(wording, case)).collect(),
+            setbacks: occasion
+                .setbacks
+                .iter()
+                .map(|(cluster, setback)| Setback::new(cluster, setback))
+                .collect(),
+            owners: occasion.owners.join(", "),
+        })
+    }
+}
+
+fn findings(wording: &Wording, occasion: &Occasion) -> Result<Vec<WordedFinding>> {
+    let mut flagged = Vec::new();
+    for (decision, finding) in &occasion.items {
+        flagged.extend(finding.map(|finding| (*decision, finding)));
+    }
+    flagged.sort_by(|(a, of_a), (b, of_b)| {
+        let by_action = of_b.action.cmp(&of_a.action);
+        by_action.then(b.writes.cmp(&a.writes)).then(of_b.severity.total_cmp(&of_a.severity))
+    });
+
+    let mut all = wording.findings(flagged.iter().map(|(_, finding)| *finding))?;
+    for (worded, (decision, finding)) in all.iter_mut().zip(flagged) {
+        worded.mention = decision.reason == Reason::Mentioned || finding.action == Action::Mention;
+        if decision.writes > Some(Kind::Notice) {
+            worded.then = decision.before.as_ref().map(|case| earlier(case, finding));
+        }
+    }
+    Ok(all)
+}
+
+/// A relapse is set beside the week of improving, and anything else beside the last message.
+fn earlier(case: &Case, finding: &Finding) -> Earlier {
+    let relapse = !case.stage.is_open();
+    let week = if relapse { case.since } else { case.last_message };
+    let waste = if relapse { case.latest_waste } else { case.told_waste };
+    Earlier { dates: week.dates(), waste: quantity(waste, finding.unit), relapse }
+}
+
+/// A case that is resolved.
+#[derive(Serialize)]
+pub struct Improvement {
+    pub rule: String,
+    pub cluster: String,
+    pub title: String,
+    /// Of the week that opened it.
+    pub dates: String,
+    /// The waste in that week.
+    pub before: String,
+    pub after: String,
+}
+
+impl Improvement {
+    fn new(wording: &Wording, case: &Case) -> Self {
+        let cluster = text::printable(&case.cluster).into_owned();
+        let variables = RuleVariables {
+            part: Part::TITLE,
+            cluster: cluster.clone(),
+            finding: None,
+            family: None,
+        };
+        Self {
+            rule: case.rule.clone(),
+            cluster,
+            // A case can outlive its rule.
+            title: wording.rules.fill(&case.rule, &variables).unwrap_or(case.rule.clone()),
+            dates: case.opened.dates(),
+            before: waste_in(&case.rule, case.opening_waste),
+            after: waste_in(&case.rule, case.latest_waste),
+        }
+    }
+}
+
+/// A family that followed our advice and then ran short.
+#[derive(Serialize)]
+pub struct Setback {
+    pub cluster: String,
+    pub name: String,
+    /// It ran short of memory, rather than of time.
+    pub memory: bool,
+    /// The raised request, to paste.
+    pub lines: Vec<String>,
+}
+
+impl Setback {
+    fn new(cluster: &str, setback: &model::Setback) -> Self {
+        Self {
+            cluster: text::printable(cluster).into_owned(),
+            name: job_name(&setback.name),
+            memory: setback.shortage == Shortage::Memory,
+            lines: syntax::lines(&setback.request, &setback.change, setback.many_tasks, 1),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! `me --json` and `me --csv`.
+
+use serde::Serialize;
+
+use super::finding::Finding;
+use super::phrases::{Phrase, Remark};
+use super::totals::Totals;
+use crate::analysis::inspect::{FamilyTotals, Inspection};
+use crate::model::{self, Bytes, Unit, Week};
+
+/// One person's jobs, as the weekly run would judge them.
+#[derive(Serialize)]
+pub struct OwnReport {
+    pub user: String,
+    pub jobs: u64,
+    pub core_hours: f64,
+    /// Of core-hours.
+    pub judged_share: Option<f64>,
+    pub weeks: Vec<OwnWeek>,
+    pub findings: Vec<Finding>,
+    pub families: Vec<Family>,
+    pub notes: Vec<String>,
+}
+
+impl OwnReport {
+    pub fn new(user: &str, own: &Inspection) -> Self {
+        let mut weeks = Vec::new();
+        let mut findings = Vec::new();
+        for (cluster, week) in &own.user_weeks {
+            weeks.push(OwnWeek {
+                cluster: cluster.clone(),
+                week: week.week,
+                totals: (&week.totals).into(),
+                standings: week.standings.iter().map(Standing::from).collect(),
+            });
+            findings.extend(week.findings.iter().map(Finding::with_lines));
+        }
+
+        let mut notes = own.overview.notes();
+        notes.push(Remark::BlindSpots.phrase().into());
+
+        let totals = own.totals();
+        Self {
+            user: user.to_owned(),
+            jobs: totals.jobs,
+            core_hours: totals.core_hours,
+            judged_share: totals.judged_share(),
+            weeks,
+            findings,
+            families: own.families.iter().map(Family::from).collect(),
+            notes,
+        }
+    }
+}
+
+/// One week on one cluster.
+#[derive(Serialize)]
+pub struct OwnWeek {
+    pub cluster: String,
+    pub week: Week,
+    pub totals: Totals,
+    /// A rule that lacked its input has none.
+    pub standings: Vec<Standing>,
+}
+
+/// How near a user came to one rule's floors.
+#[derive(Serialize)]
+pub struct Standing {
+    pub rule: &'static str,
+    pub waste: f64,
+    pub unit: Unit,
+    pub min_waste: f64,
+    pub share: f64,
+    pub min_share: f64,
+}
+
+impl From<&model::Standing> for Standing {
+    fn from(standing: &model::Standing) -> Self {
+        Self {
+            rule: standing.rule,
+            waste: standing.waste,
+            unit: standing.unit,
+            min_waste: standing.min_waste,
+            share: standing.share,
+            min_share: standing.min_share,
+        }
+    }
+}
+
+/// Jobs with one name stem and request. It is also a row of CSV.
+#[derive(Serialize)]
+pub struct Family {
+    pub family: String,
+    pub cores: u32,
+    pub mem_bytes: Option<Bytes>,
+    pub gpus: u32,
+    pub mem_peak_bytes: Option<Bytes>,
+    #[serde(flatten)]
+    pub totals: Totals,
+}
+
+impl From<&FamilyTotals> for Family {
+    fn from(family: &FamilyTotals) -> Self {
+        Self {
+            family: family.family.clone(),
+            cores: family.cores,
+            mem_bytes: family.mem_bytes,
+            gpus: family.gpus,
+            mem_peak_bytes: family.mem_peak_bytes,
+            totals: (&family.totals).into(),
+        }
+    }
+}

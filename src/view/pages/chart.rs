@@ -1,0 +1,181 @@
+//! The variables of `report/chart.html`: an outlined bar with a solid one inside it.
+
+use serde::Serialize;
+
+use crate::model::text::{amount, brief};
+use crate::model::{Kind, Totals};
+
+/// The plot, inside a picture of 360 by 200.
+const LEFT: f64 = 42.0;
+const WIDTH: f64 = 312.0;
+const TOP: f64 = 24.0;
+const HEIGHT: f64 = 152.0;
+const MOST_LABELS: usize = 6;
+
+pub struct Datum {
+    pub label: String,
+    pub outer: f64,
+    pub inner: f64,
+    /// A message that was sent then.
+    pub message: Option<Kind>,
+}
+
+/// One bar of each chart of usage.
+pub struct Usage {
+    pub label: String,
+    pub totals: Totals,
+    pub message: Option<Kind>,
+}
+
+#[derive(Serialize)]
+struct Rect {
+    x: f64,
+    y: f64,
+    width: f64,
+    height: f64,
+}
+
+#[derive(Serialize)]
+struct Bar {
+    outer: Rect,
+    inner: Rect,
+    middle: f64,
+    /// Only some bars have room for one.
+    label: Option<String>,
+    /// Its figures in words.
+    tip: String,
+    /// The initial of a message's kind.
+    #[serde(rename = "mark")]
+    letter: Option<char>,
+}
+
+#[derive(Serialize)]
+struct Tick {
+    y: f64,
+    label: String,
+}
+
+#[derive(Serialize)]
+pub struct Chart {
+    title: String,
+    unit: String,
+    /// What the outlined and the solid bars stand for.
+    outer: &'static str,
+    inner: &'static str,
+    bars: Vec<Bar>,
+    ticks: Vec<Tick>,
+}
+
+fn tenth(value: f64) -> f64 {
+    (value * 10.0).round() / 10.0
+}
+
+fn compact(value: f64) -> String {
+    match value {
+        1e6.. => format!("{}M", tenth(value / 1e6)),
+        1e3.. => format!("{}k", tenth(value / 1e3)),
+        _ => amount(value),
+    }
+}
+
+/// The vertical axis: up to four round steps.
+struct Axis {
+    step: f64,
+    steps: f64,
+}
+
+impl Axis {
+    fn up_to(largest: f64) -> Option<Self> {
+        let scale = 10f64.powf((largest / 4.0).log10().floor());
+        let round_steps = [1.0, 2.0, 5.0, 10.0].map(|step| step * scale);
+        let step = round_steps.into_iter().find(|step| *step > 0.0 && step * 4.0 >= largest)?;
+        Some(Self { step, steps: (largest / step).ceil() })
+    }
+
+    fn height_of(&self, value: f64) -> f64 {
+        value / (self.steps * self.step) * HEIGHT
+    }
+
+    fn ticks(&self) -> Vec<Tick> {
+        let values = (0..=self.steps as u32).map(|n| f64::from(n) * self.step);
+        let tick =
+            |value| Tick { y: tenth(TOP + HEIGHT - self.height_of(value)), label: compact(value) };
+        values.map(tick).collect()
+    }
+
+    fn rect(&self, value: f64, middle: f64, width: f64) -> Rect {
+        let height = self.height_of(value);
+        Rect {
+            x: tenth(middle - width / 2.0),
+            y: tenth(TOP + HEIGHT - height),
+            width: tenth(width),
+            height: tenth(height),
+        }
+    }
+}
+
+impl Datum {
+    fn tip(&self, [outer, inner]: [&str; 2]) -> String {
+        let outer = format!("{} {}", amount(self.outer), outer.to_lowercase());
+        let inner = format!("{} {}", amount(self.inner), inner.to_lowercase());
+        let message = self.message.map(|kind| format!("; {kind}")).unwrap_or_default();
+        format!("{}: {outer}, {inner}{message}", self.label)
+    }
+}
+
+impl Chart {
+    /// `None` if there is nothing to draw. `names` are those of the outer and inner bars.
+    pub fn new(title: &str, unit: &str, names: [&'static str; 2], data: &[Datum]) -> Option<Self> {
+        let largest = data.iter().map(|datum| datum.outer.max(datum.inner)).fold(0.0, f64::max);
+        let axis = Axis::up_to(largest)?;
+
+        let slot = WIDTH / data.len() as f64;
+        let widest = slot.min(64.0);
+        let label_every = data.len().div_ceil(MOST_LABELS);
+        let label_length = (slot.max(54.0) / 6.0) as usize;
+
+        let mut bars = Vec::new();
+        for (at, datum) in data.iter().enumerate() {
+            let middle = LEFT + slot * (at as f64 + 0.5);
+            // Counted from the right, so that the newest bar has one.
+            let has_label = (data.len() - 1 - at).is_multiple_of(label_every);
+            bars.push(Bar {
+                outer: axis.rect(datum.outer, middle, widest * 0.78),
+                inner: axis.rect(datum.inner, middle, widest * 0.5),
+                middle: tenth(middle),
+                label: has_label.then(|| brief(&datum.label, label_length)),
+                tip: datum.tip(names),
+                letter: datum.message.and_then(|kind| kind.name().to_uppercase().chars().next()),
+            });
+        }
+
+        let [outer, inner] = names;
+        Some(Self {
+            title: title.to_owned(),
+            unit: unit.to_owned(),
+            outer,
+            inner,
+            bars,
+            ticks: axis.ticks(),
+        })
+    }
+
+    /// Held against used, for each of CPU, memory and GPU that was measured.
+    pub fn of_usage(bars: &[Usage]) -> Vec<Self> {
+        let chart = |title, unit, held: fn(&Totals) -> f64, used: fn(&Totals) -> f64| {
+            let datum = |bar: &Usage| Datum {
+                label: bar.label.clone(),
+                outer: held(&bar.totals),
+                inner: used(&bar.totals),
+                message: bar.message,
+            };
+            let data: Vec<_> = bars.iter().map(datum).collect();
+            Self::new(title, unit, ["Held", "Used"], &data)
+        };
+
+        let cpu = chart("CPU", "core-hours", |t| t.cpu_held_hours, |t| t.cpu_used_hours);
+        let memory = chart("Memory", "GiB-hours", |t| t.gib_held_hours, |t| t.gib_used_hours);
+        let gpu = chart("GPU", "GPU-hours", |t| t.gpu_held_hours, |t| t.gpu_used_hours);
+        [cpu, memory, gpu].into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,62 @@
+//! The page on whether writing to people changes anything.
+
+use anyhow::Result;
+
+use super::chart::{Chart, Datum};
+use super::page::{Item, Page, Section};
+use super::report::Report;
+use crate::analysis::impact::{Cohort, Impact, impact};
+use crate::model::text::amount;
+use crate::view::impact::{method, too_few};
+use crate::view::table::{Cell, Table};
+use crate::view::words::signed;
+
+pub fn page(report: &Report) -> Result<Page> {
+    let impacts = impact(report.store)?;
+    let caution = if impacts.is_empty() {
+        Some("Nobody has been followed for a week yet.".into())
+    } else {
+        too_few(&impacts)
+    };
+    let cautions = caution.iter().map(Item::new).collect();
+    let charts = impacts.iter().filter_map(chart).collect();
+
+    let sections = vec![
+        Section { urgent: true, ..Section::items("", cautions) },
+        Section::charts("Waste before and after", charts).noted(method()),
+        Section::table("The figures", figures(&impacts)),
+    ];
+    Ok(Page::new("Impact", "Does writing to people change anything?", sections))
+}
+
+fn cohorts(impact: &Impact) -> [(&'static str, Cohort); 2] {
+    [("Written to", impact.written_to), ("Not written to", impact.not_written_to)]
+}
+
+fn chart(impact: &Impact) -> Option<Chart> {
+    let data = cohorts(impact).map(|(name, cohort)| Datum {
+        label: format!("{name} ({})", cohort.users),
+        outer: cohort.before.unwrap_or(0.0),
+        inner: cohort.after.unwrap_or(0.0),
+        message: None,
+    });
+    Chart::new(impact.rule, &format!("{} a person a week", impact.unit), ["Before", "After"], &data)
+}
+
+fn figures(impacts: &[Impact]) -> Table {
+    let mut table = Table::new(&["Rule", "Group", ">People", ">Before", ">After", ">Change"]);
+    for impact in impacts {
+        let waste = |mean: f64| Cell::figure(mean, format!("{} {}", amount(mean), impact.unit));
+        for (name, cohort) in cohorts(impact) {
+            table.add([
+                Cell::text(impact.rule),
+                Cell::text(name),
+                Cell::amount(cohort.users as f64),
+                cohort.before.map_or(Cell::unknown(), waste),
+                cohort.after.map_or(Cell::unknown(), waste),
+                Cell::figure(cohort.change.unwrap_or(0.0), signed(cohort.change)),
+            ]);
+        }
+    }
+    table
+}

@@ -1,0 +1,121 @@
+//! The report's first page.
+
+use anyhow::Result;
+
+use super::links::{ACCOUNTS, USERS, link};
+use super::page::{Item, Page, Section};
+use super::report::{RECENT_WEEKS, Report, TREND};
+use super::usage;
+use crate::analysis::digest::Digest;
+use crate::model::{Case, Prices};
+use crate::scheduler::restriction;
+use crate::store::{Grouping, MessageRow};
+use crate::view::phrases::Phrase;
+use crate::view::table::{Cell, Table};
+use crate::view::words::{self, quantity, waste_in};
+
+const LARGEST_SHOWN: usize = 10;
+const FINDINGS_SHOWN: usize = 20;
+
+pub fn page(report: &Report) -> Result<Page> {
+    let digest = Digest::of(report.store, report.newest)?;
+    let prices = report.wording.prices;
+    let by_week = report.store.usage(Grouping::Week, report.drawn())?;
+    let trend = report.trend(&by_week.into_iter().collect(), |_| None);
+
+    let sections = vec![
+        Section::tiles(usage::tiles(&digest.totals(), prices)),
+        needs_action(&digest),
+        Section::charts(TREND, trend).noted("Judged jobs only. Memory used is each job's peak."),
+        Section::table("This week's findings", findings(&digest, prices)),
+        waste_by(report, Grouping::User, "User", |name| link("", USERS, name))?,
+        waste_by(report, Grouping::Account, "Account", |name| link("", ACCOUNTS, name))?,
+        waste_by(report, Grouping::Partition, "Partition", |name| Cell::text(name))?,
+        about_the_records(&digest),
+    ];
+
+    let clusters: Vec<_> = digest.this_week().map(|row| row.cluster.as_str()).collect();
+    let subtitle = format!("{} · {} · {}", clusters.join(", "), digest.week, digest.week.dates());
+    Ok(Page::new("Overview", subtitle, sections))
+}
+
+fn needs_action(digest: &Digest) -> Section {
+    let mut items: Vec<_> =
+        digest.weeks.iter().filter_map(words::week_trouble).map(Item::new).collect();
+    items.extend(digest.escalated.iter().map(|case| escalation(digest, case)));
+    for user in digest.without_address() {
+        items.push(about(user, "has no address, and was not written to."));
+    }
+    items.extend(digest.undelivered.iter().map(undelivered));
+
+    let urgent = !items.is_empty();
+    if !urgent {
+        items.push(Item::new("Nothing needs action now."));
+    }
+    Section { urgent, ..Section::items("Needs action", items) }
+}
+
+fn about(user: &str, text: &str) -> Item {
+    Item { lead: Some(link("", USERS, user)), ..Item::new(text) }
+}
+
+fn escalation(digest: &Digest, case: &Case) -> Item {
+    let Case { user, rule, cluster, opened, .. } = case;
+    let waste = waste_in(rule, case.latest_waste);
+    let text = format!(
+        "is escalated for {rule} on {cluster}: {waste} a week, and written to since {opened}."
+    );
+    let mut item = about(user, &text);
+
+    if let Some(scheduler) = digest.schedulers.get(cluster)
+        && let Some(commands) = restriction(*scheduler, user)
+    {
+        item.code = commands.script();
+        item.fold = Some("Commands to restrict and to undo".into());
+    }
+    item
+}
+
+fn undelivered(message: &MessageRow) -> Item {
+    let MessageRow { kind, week, address, status, .. } = message;
+    Item::new(format!("The {kind} for {week} to {address} is {status}: {}", words::reply(message)))
+}
+
+fn findings(digest: &Digest, prices: &Prices) -> Table {
+    let mut table = Table::new(&["User", "Rule", ">Waste", ">Cost", "Decision"]);
+    for finding in digest.findings.iter().take(FINDINGS_SHOWN) {
+        table.add([
+            link("", USERS, &finding.user),
+            Cell::text(&finding.rule),
+            Cell::figure(finding.severity, quantity(finding.waste, finding.unit)),
+            finding.cost.map_or(Cell::unknown(), |cost| Cell::figure(cost, prices.show(cost))),
+            Cell::text(digest.reason_for(finding).map_or("", |reason| reason.phrase())),
+        ]);
+    }
+    table
+}
+
+fn waste_by(
+    report: &Report,
+    grouping: Grouping,
+    heading: &str,
+    name_cell: fn(&str) -> Cell,
+) -> Result<Section> {
+    let rows = report.store.usage(grouping, report.recent())?;
+    let mut table = usage::table(heading, rows, name_cell, report.wording.prices);
+    table.rows.truncate(LARGEST_SHOWN);
+
+    let title = format!("Where the waste is: by {}", heading.to_lowercase());
+    Ok(Section::table(title, table)
+        .noted(format!("The last {RECENT_WEEKS} weeks, most unused first.")))
+}
+
+fn about_the_records(digest: &Digest) -> Section {
+    let mut items = Vec::new();
+    for row in digest.this_week() {
+        for note in words::week_notes(row) {
+            items.push(Item::new(format!("{}: {note}.", row.cluster)));
+        }
+    }
+    Section::items("About the records", items)
+}

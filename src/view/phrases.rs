@@ -1,0 +1,149 @@
+//! The English for an enum's variants, from `templates/phrases.toml`.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::LazyLock;
+
+use crate::model::{Action, Firmness, NotJudged, Reason, named};
+
+type Book = BTreeMap<String, BTreeMap<String, String>>;
+
+/// A test shows that it parses and is complete.
+static BOOK: LazyLock<Book> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../templates/phrases.toml")).unwrap_or_default()
+});
+
+pub fn look_up(section: &str, key: &str) -> Option<&'static str> {
+    BOOK.get(section)?.get(key).map(String::as_str)
+}
+
+/// A value that has a phrase.
+pub trait Phrase {
+    const SECTION: &'static str;
+
+    /// Its stable name.
+    fn key(&self) -> &'static str;
+
+    fn phrase(&self) -> &'static str {
+        look_up(Self::SECTION, self.key()).unwrap_or(self.key())
+    }
+
+    /// The phrase with each `{name}` replaced. Braces inside a value are left alone.
+    fn phrase_with(&self, values: &[(&str, &dyn Display)]) -> String {
+        let mut filled = String::new();
+        let mut rest = self.phrase();
+
+        while let Some((before, opened)) = rest.split_once('{')
+            && let Some((name, after)) = opened.split_once('}')
+        {
+            filled += before;
+            match values.iter().find(|(known, _)| *known == name) {
+                Some((_, value)) => filled += &value.to_string(),
+                None => filled += &format!("{{{name}}}"),
+            }
+            rest = after;
+        }
+        filled + rest
+    }
+}
+
+named! {
+    /// Where a case stands.
+    Outlook {
+        Improved = "improved",
+        Stopped = "stopped",
+        Closed = "closed",
+        Escalated = "escalated",
+        Quiet = "quiet",
+        CleanWeek = "clean-week",
+        JustWrittenTo = "just-written-to",
+        StillFlagged = "still-flagged",
+    }
+}
+
+named! {
+    /// What there is to say of jobs with no finding.
+    Verdict {
+        OutOfMemory = "out-of-memory",
+        Timeout = "timeout",
+        TooShort = "too-short",
+        NotJudged = "not-judged",
+        Running = "running",
+        Pending = "pending",
+        NeverStarted = "never-started",
+        Fine = "fine",
+    }
+}
+
+named! {
+    /// Why a week does not count.
+    WeekTrouble { Fused = "fused", Empty = "empty" }
+}
+
+named! {
+    /// The likely reason that a week has no jobs.
+    EmptyWeek { Hidden = "hidden", NoRecords = "no-records", OtherWeeks = "other-weeks" }
+}
+
+named! {
+    /// What became of a run's mail.
+    MailOutcome {
+        DryRun = "dry-run",
+        NoMail = "no-mail",
+        Past = "past",
+        Preview = "preview",
+        Rehearsal = "rehearsal",
+        Live = "live",
+    }
+}
+
+named! {
+    /// A note that stands in more than one output.
+    Remark {
+        BlindSpots = "blind-spots",
+        ImpactMethod = "impact-method",
+        TooFew = "too-few",
+        NotTried = "not-tried",
+    }
+}
+
+/// Gives each `named!` enum its section, and tests that the two have the same names.
+macro_rules! sections {
+    ($($kind:ty = $section:literal),+ $(,)?) => {
+        $(impl Phrase for $kind {
+            const SECTION: &'static str = $section;
+
+            fn key(&self) -> &'static str {
+                self.name()
+            }
+        })+
+
+        #[test]
+        fn every_variant_has_a_phrase_and_every_phrase_a_variant() {
+            $(
+                let mut variants: Vec<_> = <$kind>::ALL.iter().map(Phrase::key).collect();
+                variants.sort_unstable();
+                assert_eq!(Vec::from_iter(BOOK[$section].keys()), variants);
+            )+
+        }
+    };
+}
+
+sections! {
+    Action = "action",
+    EmptyWeek = "empty-week",
+    Firmness = "firmness",
+    MailOutcome = "mail-outcome",
+    NotJudged = "not-judged",
+    Outlook = "outlook",
+    Reason = "reason",
+    Remark = "note",
+    Verdict = "verdict",
+    WeekTrouble = "week-trouble",
+}
+
+#[test]
+fn a_value_is_not_taken_for_a_placeholder() {
+    let filled = Remark::TooFew.phrase_with(&[("rules", &"{people}"), ("people", &10)]);
+    assert_eq!(filled, "Too few people to compare for {people}: each group needs 10.");
+}

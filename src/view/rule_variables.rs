@@ -1,0 +1,115 @@
+//! The variables of the templates in `templates/rules/`. Amounts come with their units.
+
+use serde::Serialize;
+
+use super::words::quantity;
+use crate::model::{Advice, Finding, Prices, text};
+
+const HOURS_A_WEEK: f64 = 168.0;
+
+/// Thanks have no finding, and only advice has a family.
+#[derive(Serialize)]
+pub struct RuleVariables {
+    pub part: Part,
+    pub cluster: String,
+    #[serde(flatten)]
+    pub finding: Option<FindingVariables>,
+    #[serde(flatten)]
+    pub family: Option<FamilyVariables>,
+}
+
+/// Which text is wanted. One of these is true.
+#[derive(Clone, Copy, Serialize)]
+pub struct Part {
+    pub subject: bool,
+    pub title: bool,
+    pub summary: bool,
+    pub advice: bool,
+}
+
+impl Part {
+    const NONE: Self = Self { subject: false, title: false, summary: false, advice: false };
+    pub const SUBJECT: Self = Self { subject: true, ..Self::NONE };
+    pub const TITLE: Self = Self { title: true, ..Self::NONE };
+    pub const SUMMARY: Self = Self { summary: true, ..Self::NONE };
+    pub const ADVICE: Self = Self { advice: true, ..Self::NONE };
+}
+
+/// A whole finding.
+#[derive(Serialize)]
+pub struct FindingVariables {
+    pub jobs: String,
+    pub waste: String,
+    /// How many units held for the whole week would waste as much.
+    pub all_week: Option<String>,
+    pub cost: Option<String>,
+    /// The jobs really used what they held.
+    pub justified: bool,
+}
+
+impl FindingVariables {
+    pub fn new(finding: &Finding, prices: &Prices) -> Self {
+        let held_all_week = finding.waste / HOURS_A_WEEK;
+        Self {
+            jobs: text::count(finding.jobs, "job"),
+            waste: quantity(finding.waste, finding.unit),
+            all_week: (held_all_week >= 1.5).then(|| text::amount(held_all_week.round())),
+            cost: finding.cost.map(|cost| prices.show(cost)),
+            justified: finding.justified,
+        }
+    }
+}
+
+/// One family: what each of its jobs held, and the most that any used.
+#[derive(Serialize)]
+pub struct FamilyVariables {
+    /// Which of the rule's explanations fits.
+    pub cause: String,
+    /// It has one job.
+    pub one: bool,
+    pub these: &'static str,
+    pub partition: String,
+    pub cores: String,
+    pub nodes: String,
+    pub gpus: String,
+    pub memory: Option<String>,
+    /// The site's word for memory, where that varies.
+    pub memory_name: String,
+    pub time_limit: Option<String>,
+    /// Cores, as a bare number.
+    pub busy: Option<String>,
+    pub peak: Option<String>,
+    /// That of recent weeks, where it is larger.
+    pub earlier_peak: Option<String>,
+    pub longest: String,
+    pub gpu_use: Option<String>,
+    /// Tasks to run in turn in each job.
+    pub bundle: Option<u32>,
+    /// The site resource to ask for less of.
+    pub resource: Option<String>,
+}
+
+impl From<&Advice> for FamilyVariables {
+    fn from(advice: &Advice) -> Self {
+        let Advice { request, change, .. } = advice;
+        Self {
+            cause: advice.cause.to_string(),
+            one: advice.jobs == 1,
+            these: if advice.jobs == 1 { "It" } else { "These" },
+            partition: text::printable(&advice.partition).into_owned(),
+            cores: text::count(request.cores, "core"),
+            nodes: text::count(request.nodes, "node"),
+            gpus: text::count(request.gpu_count(), "GPU"),
+            memory: request.memory.map(|size| size.to_string()),
+            memory_name: text::printable(&request.memory_request.name).into_owned(),
+            time_limit: request.time_limit.map(|limit| limit.to_string()),
+            busy: advice.most_busy_cores.map(text::amount),
+            peak: advice.peak.map(|size| size.to_string()),
+            earlier_peak: advice.earlier_peak.map(|size| size.to_string()),
+            longest: advice.longest.to_string(),
+            gpu_use: advice.gpu_use.map(text::percent),
+            bundle: change.bundle,
+            resource: change.resource.as_ref().map(|(name, _)| name.clone()),
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! `contacts`, and the mail of a dry run.
+
+use super::Printout;
+use crate::model::{Audience, Calendar, Status};
+use crate::store::MessageRow;
+use crate::view::table::Table;
+use crate::view::words::{self, or_dash};
+
+pub fn list(messages: &[MessageRow]) -> Printout {
+    if messages.is_empty() {
+        return Printout::saying("No such message is on record.");
+    }
+
+    let mut table =
+        Table::new(&[">ID", "WEEK", "USER", "KIND", "STATUS", "RULES?", "ADDRESS?", "WHY?"]);
+    for message in messages {
+        let rehearsal = if message.audience == Audience::Rehearsal { " (rehearsal)" } else { "" };
+        let went_well = matches!(message.status, Status::Sent | Status::Previewed);
+        table.add([
+            message.id.to_string(),
+            message.week.to_string(),
+            or_dash(message.user.as_ref()),
+            format!("{}{rehearsal}", message.kind),
+            message.status.to_string(),
+            message.rules.join(" "),
+            message.address.clone(),
+            or_dash(message.reply.as_ref().filter(|_| !went_well)),
+        ]);
+    }
+
+    let mut out = Printout::default();
+    out.table(table);
+    out
+}
+
+pub fn one(message: &MessageRow, text: &str, calendar: &Calendar) -> Printout {
+    let when = calendar.show(message.settled_at.unwrap_or(message.queued_at));
+
+    let mut out = Printout::default();
+    out.line(format!("To: {}", message.address));
+    out.line(format!("Subject: {}", message.subject));
+    out.line(format!("Message-ID: {}", message.message_id));
+    out.line(format!("Status: {}, {when} ({})", message.status, words::reply(message)));
+    out.blank();
+    text.lines().for_each(|line| out.line(line));
+    out
+}
+
+/// A message that would have been sent.
+pub fn unsent(message: &MessageRow, text: &str) -> Printout {
+    let mut out = Printout::default();
+    out.line("=".repeat(74));
+    out.line(format!("To: {}", message.address));
+    out.line(format!("Subject: {}", message.subject));
+    out.blank();
+    text.lines().for_each(|line| out.line(line));
+    out.blank();
+    out
+}

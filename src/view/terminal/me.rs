@@ -1,0 +1,150 @@
+//! `me`.
+
+use anyhow::Result;
+
+use super::advice::advice;
+use super::{Printout, usage};
+use crate::analysis::inspect::{Inspection, OwnJob, idleness, idleness_of};
+use crate::model::text::{amount, count, percent, share};
+use crate::model::{Standing, UserWeek};
+use crate::view::phrases::{Phrase, Remark};
+use crate::view::table::Table;
+use crate::view::wording::Wording;
+use crate::view::words::{self, job_name, or_dash, quantity};
+
+const SHOWN: usize = 5;
+const WEEKS_IN_FULL: usize = 4;
+
+pub fn printout(user: &str, own: &Inspection, wording: &Wording) -> Result<Printout> {
+    let Some((first, last)) = own.overview.first.zip(own.overview.last) else {
+        let text =
+            format!("No job of {user} ended in this period. Try --week, or --from and --to.");
+        return Ok(Printout::saying(text));
+    };
+
+    let totals = own.totals();
+    let mut out = Printout::default();
+    out.title(format!(
+        "{user}, {}: {}, {} core-hours",
+        words::weeks(first, last),
+        count(totals.jobs, "job"),
+        amount(totals.core_hours)
+    ));
+    usage::bars(&mut out, &totals);
+    usage::judged(&mut out, &own.overview.summary);
+
+    let left_out = own.user_weeks.len().saturating_sub(WEEKS_IN_FULL);
+    for (cluster, week) in &own.user_weeks[left_out..] {
+        one_week(&mut out, cluster, week, wording)?;
+    }
+    if left_out > 0 {
+        out.say(format!(
+            "Only the last {WEEKS_IN_FULL} weeks are shown in full; --week picks another."
+        ));
+    }
+
+    let families = idlest_families(own);
+    if !families.is_empty() {
+        out.heading("Your families of jobs with the most left idle");
+        out.table(families);
+        out.heading("Your jobs with the most left idle");
+        out.table(idlest_jobs(own));
+    }
+
+    notes(&mut out, own);
+    Ok(out)
+}
+
+fn one_week(out: &mut Printout, cluster: &str, week: &UserWeek, wording: &Wording) -> Result<()> {
+    out.heading(format!("{} on {cluster}: {}", week.week, count(week.findings.len(), "finding")));
+
+    let mut table = Table::new(&["RULE", ">YOUR WASTE", ">THRESHOLD", ">HOW NEAR?", "VERDICT"]);
+    for standing in &week.standings {
+        let nearness =
+            (standing.min_waste > 0.0).then(|| percent(standing.waste / standing.min_waste));
+        table.add([
+            standing.rule.to_owned(),
+            quantity(standing.waste, standing.unit),
+            amount(standing.min_waste),
+            or_dash(nearness),
+            verdict(standing, week),
+        ]);
+    }
+    out.table(table);
+
+    for (finding, worded) in week.findings.iter().zip(wording.findings(&week.findings)?) {
+        out.blank();
+        out.say(format!("{}: {}", worded.title, worded.summary));
+        advice(out, finding, &worded);
+    }
+    Ok(())
+}
+
+fn verdict(standing: &Standing, week: &UserWeek) -> String {
+    let reached_floor = standing.waste >= standing.min_waste && standing.waste > 0.0;
+    match week.findings.iter().find(|finding| finding.rule == standing.rule) {
+        Some(finding) => format!("over: {}", finding.action.phrase()),
+        None if reached_floor => "too small a share of your work".into(),
+        None => "under".into(),
+    }
+}
+
+fn idlest_families(own: &Inspection) -> Table {
+    let mut families: Vec<_> =
+        own.families.iter().filter(|family| idleness_of(&family.totals) > 0.0).collect();
+    families.sort_by(|a, b| idleness_of(&b.totals).total_cmp(&idleness_of(&a.totals)));
+
+    let mut table = Table::new(&[
+        "FAMILY",
+        ">JOBS",
+        ">CORES",
+        ">CPU USED",
+        ">MEMORY",
+        ">LARGEST PEAK",
+        ">GPU USED?",
+    ]);
+    for family in families.iter().take(SHOWN) {
+        table.add([
+            job_name(&family.family),
+            amount(family.totals.jobs as f64),
+            family.cores.to_string(),
+            share(family.totals.cpu_efficiency()),
+            or_dash(family.mem_bytes),
+            or_dash(family.mem_peak_bytes),
+            share(family.totals.gpu_efficiency()),
+        ]);
+    }
+    table
+}
+
+fn idlest_jobs(own: &Inspection) -> Table {
+    let idle = |job: &OwnJob| idleness(job.idle_core_hours, job.idle_gib_hours);
+    let mut jobs: Vec<_> = own.jobs.iter().filter(|job| idle(job) > 0.0).collect();
+    jobs.sort_by(|a, b| idle(b).total_cmp(&idle(a)));
+
+    let mut table =
+        Table::new(&["JOB", "NAME?", ">RAN", ">CORES", ">CPU USED", ">MEMORY", ">PEAK"]);
+    for OwnJob { record: job, .. } in jobs.into_iter().take(SHOWN) {
+        table.add([
+            job.id.clone(),
+            or_dash(job.name.as_deref().map(job_name)),
+            job.elapsed_s.to_string(),
+            or_dash(job.cores),
+            share(job.cpu_efficiency),
+            or_dash(job.mem_bytes),
+            or_dash(job.mem_peak_bytes),
+        ]);
+    }
+    table
+}
+
+fn notes(out: &mut Printout, own: &Inspection) {
+    out.heading("Notes");
+    for note in own.overview.notes() {
+        // The rest says how to supply what a rule lacks, which is for administrators.
+        let first_sentence = note.split(". ").next().unwrap_or(&note);
+        out.item("- ", format!("{first_sentence}."));
+    }
+    out.item("- ", Remark::BlindSpots.phrase());
+    out.item("- ", "`jobaudit job ID` shows one job, and `jobaudit me --html jobs.html` makes a page to explore.");
+}

@@ -1,0 +1,87 @@
+//! `user` and `exempt list`.
+
+use super::{Printout, cases};
+use crate::analysis::user_record::UserRecord;
+use crate::model::Calendar;
+use crate::model::text::{amount, share};
+use crate::store::{Exemption, WeekRow};
+use crate::view::phrases::Phrase;
+use crate::view::table::Table;
+use crate::view::words::{self, or_dash, quantity};
+
+/// `weeks` are all that are recorded.
+pub fn printout(record: &UserRecord, weeks: &[WeekRow], calendar: &Calendar) -> Printout {
+    let mut out = Printout::default();
+    out.title(format!("{}, week by week", record.user));
+    out.table(decisions(record));
+
+    if !record.exemptions.is_empty() {
+        out.heading("Exemptions");
+        out.table(exemptions(&record.exemptions, calendar));
+    }
+    if !record.notes.is_empty() {
+        out.heading("Notes");
+        record.notes.iter().for_each(|note| out.item("- ", words::note(note, calendar)));
+    }
+    if !record.cases.is_empty() {
+        out.heading("Cases");
+        out.append(cases::printout(&record.cases, weeks));
+    }
+    out
+}
+
+fn decisions(record: &UserRecord) -> Table {
+    let mut table = Table::new(&[
+        "WEEK",
+        ">CORE-HOURS?",
+        "RULE",
+        ">WASTE",
+        "MESSAGE",
+        "DECISION",
+        ">CPU?",
+        ">MEMORY?",
+    ]);
+    for week in &record.weeks {
+        let mut add = |rule: &str, waste: Option<String>, message: Option<String>, why: &str| {
+            table.add([
+                week.week.to_string(),
+                amount(week.totals.core_hours),
+                rule.into(),
+                or_dash(waste),
+                or_dash(message),
+                why.into(),
+                share(week.totals.cpu_efficiency()),
+                share(week.totals.memory_efficiency()),
+            ]);
+        };
+
+        for decision in &week.decisions {
+            let waste =
+                week.finding_behind(decision).map(|found| quantity(found.waste, found.unit));
+            let message = week.message_after(decision);
+            let message =
+                message.map(|sent| format!("{} #{} ({})", sent.kind, sent.id, sent.status));
+            add(&decision.rule, waste, message, decision.reason.phrase());
+        }
+        if week.decisions.is_empty() {
+            add("-", None, None, "no finding");
+        }
+    }
+    table
+}
+
+pub fn exemptions(exemptions: &[Exemption], calendar: &Calendar) -> Table {
+    let mut table = Table::new(&["USER", "RULE", "UNTIL", "REASON", "LIFTED?", "BY?", "ADDED?"]);
+    for exemption in exemptions {
+        table.add([
+            exemption.user.clone(),
+            exemption.rule.clone().unwrap_or("all".into()),
+            exemption.until.map_or("lifted".into(), |day| day.to_string()),
+            exemption.reason.clone(),
+            or_dash(exemption.lifted_at.map(|at| calendar.show(at))),
+            exemption.author.clone(),
+            calendar.show(exemption.added_at),
+        ]);
+    }
+    table
+}
