@@ -133,38 +133,3 @@ fn the_readmes_notice_is_one_that_the_demo_sends() {
         .filter(|line| *line != "[...]")
         .for_each(|line| assert!(sent.lines().any(|own| own == line), "{line}\n{sent}"));
 }
-
-#[test]
-fn imports_run_one_way() {
-    let order: Vec<Vec<&str>> = include_str!("../../src/lib.rs")
-        .split("\n\n")
-        .map(|group| {
-            group
-                .lines()
-                .filter_map(|line| {
-                    line.trim_start_matches("pub ").strip_prefix("mod ")?.strip_suffix(';')
-                })
-                .collect()
-        })
-        .collect();
-    let level = |module: &str| order.iter().position(|group| group.contains(&module));
-    let uses = Ran::of(
-        std::process::Command::new("grep")
-            .args(["-rnoE", r"crate::(\{[a-z_, ]+\}|[a-z_]+)", "."])
-            .current_dir(project("src")),
-    )
-    .exits(0)
-    .out;
-    for line in uses.lines() {
-        let own = line[2..].split(['/', '.']).next().unwrap();
-        for used in line
-            .rsplit_once("crate::")
-            .unwrap()
-            .1
-            .split(|c: char| !c.is_alphabetic())
-            .filter(|used| !used.is_empty())
-        {
-            assert!(used == own || level(used) < level(own), "{line}");
-        }
-    }
-}

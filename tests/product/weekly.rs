@@ -27,10 +27,7 @@ fn the_right_people_get_one_message_and_a_second_run_sends_nothing() {
         [r#"ana@example.org ["low-cpu","low-memory"]"#, r#"ben@example.org ["low-memory"]"#]
     );
     assert_eq!(site.path("state/mail").read_dir().unwrap().count(), 3);
-    assert_eq!(
-        site.last_message("ben").split_once("\n\n").unwrap().1,
-        include_str!("../data/notice.txt")
-    );
+    insta::assert_snapshot!("notice", site.last_message("ben").split_once("\n\n").unwrap().1);
 }
 
 #[test]

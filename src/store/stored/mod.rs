@@ -5,6 +5,8 @@ mod case;
 mod finding;
 mod history;
 mod request;
+#[cfg(test)]
+mod tests;
 mod week;
 
 pub use case::Case;
