@@ -76,6 +76,11 @@ named! {
 }
 
 named! {
+    /// How a user's week stands to a rule's floors.
+    Threshold { Over = "over", SmallShare = "small-share", Under = "under" }
+}
+
+named! {
     /// Why a week does not count.
     WeekTrouble { Fused = "fused", Empty = "empty" }
 }
@@ -138,6 +143,7 @@ sections! {
     Outlook = "outlook",
     Reason = "reason",
     Remark = "note",
+    Threshold = "threshold",
     Verdict = "verdict",
     WeekTrouble = "week-trouble",
 }

@@ -11,8 +11,17 @@ struct Person {
     user: &'static str,
     account: &'static str,
     story: &'static str,
-    /// Their pattern and their number of jobs, by the week's number.
-    week: fn(i32) -> (JobPattern, u32),
+    /// What they run, by the week's number.
+    week: fn(i32) -> Runs,
+}
+
+struct Runs {
+    count: u32,
+    pattern: JobPattern,
+}
+
+fn runs(count: u32, pattern: JobPattern) -> Runs {
+    Runs { count, pattern }
 }
 
 const fn cpu(
@@ -39,6 +48,7 @@ const fn cpu(
     }
 }
 
+const ASSEMBLY: JobPattern = cpu("assemble", 8, 7.2, 240, 26.0, 6.0);
 const TINY: JobPattern = JobPattern { array: true, ..cpu("score", 1, 0.9, 1, 0.3, 0.004) };
 const TRAINING: JobPattern =
     JobPattern { gpus: 1, gpu_use: 0.85, ..cpu("train", 16, 7.0, 96, 41.0, 9.0) };
@@ -48,73 +58,58 @@ const CAST: [Person; 7] = [
         user: "ana",
         account: "climate",
         story: "runs a serial program on 32 cores, and improves at once",
-        week: |week| {
-            (
-                if week < 2 {
-                    cpu("regrid", 32, 0.99, 16, 2.9, 5.0)
-                } else {
-                    cpu("regrid", 1, 0.99, 6, 2.9, 5.0)
-                },
-                if week < 2 { 12 } else { 60 },
-            )
+        week: |week| match week {
+            ..2 => runs(12, cpu("regrid", 32, 0.99, 16, 2.9, 5.0)),
+            _ => runs(60, cpu("regrid", 1, 0.99, 6, 2.9, 5.0)),
         },
     },
     Person {
         user: DEAF,
         account: "physics",
         story: "ignores every message, and is escalated",
-        week: |_| (cpu("lattice", 48, 6.0, 96, 14.0, 7.0), 16),
+        week: |_| runs(16, cpu("lattice", 48, 6.0, 96, 14.0, 7.0)),
     },
     Person {
         user: "chloe",
         account: "genomics",
         story: "goes on holiday, which counts neither way",
-        week: |week| {
-            (
-                cpu("assemble", 8, 7.2, if week < 9 { 240 } else { 64 }, 26.0, 6.0),
-                if (3..7).contains(&week) { 0 } else { 14 },
-            )
+        week: |week| match week {
+            3..7 => runs(0, ASSEMBLY),
+            9.. => runs(14, JobPattern { gib: 64, ..ASSEMBLY }),
+            _ => runs(14, ASSEMBLY),
         },
     },
     Person {
         user: "dev",
         account: "genomics",
         story: "bundles his tiny jobs, and later relapses",
-        week: |week| {
-            if (2..10).contains(&week) {
-                (JobPattern { hours: 0.8, limit_hours: 2, ..TINY }, 8)
-            } else {
-                (TINY, 1600)
-            }
+        week: |week| match week {
+            2..10 => runs(8, JobPattern { hours: 0.8, limit_hours: 2, ..TINY }),
+            _ => runs(1600, TINY),
         },
     },
     Person {
         user: EXEMPT,
         account: "physics",
         story: "is exempt for a scaling study",
-        week: |_| (cpu("scaling", 64, 14.0, 64, 9.0, 2.0), 10),
+        week: |_| runs(10, cpu("scaling", 64, 14.0, 64, 9.0, 2.0)),
     },
     Person {
         user: "farid",
         account: "vision",
         story: "blocks GPUs with memory until he is reminded",
-        week: |week| {
-            (if (3..7).contains(&week) { JobPattern { gib: 480, ..TRAINING } } else { TRAINING }, 8)
+        week: |week| match week {
+            3..7 => runs(8, JobPattern { gib: 480, ..TRAINING }),
+            _ => runs(8, TRAINING),
         },
     },
     Person {
         user: "gita",
         account: "vision",
         story: "has just begun to leave GPUs idle",
-        week: |week| {
-            (
-                if week < 11 {
-                    TRAINING
-                } else {
-                    JobPattern { name: "finetune", gpus: 4, gpu_use: 0.14, ..TRAINING }
-                },
-                6,
-            )
+        week: |week| match week {
+            ..11 => runs(6, TRAINING),
+            _ => runs(6, JobPattern { name: "finetune", gpus: 4, gpu_use: 0.14, ..TRAINING }),
         },
     },
 ];
@@ -137,25 +132,30 @@ pub fn stories() -> impl Iterator<Item = (&'static str, &'static str)> {
 
 pub fn jobs(week: i32, period: Period) -> Vec<MadeUpJob> {
     let mut random = fastrand::Rng::with_seed(week.unsigned_abs().into());
-    let cast = CAST.iter().map(|person| (person.user, person.account, (person.week)(week)));
-    let others: Vec<_> = OTHERS
-        .iter()
-        .enumerate()
-        .map(|(at, user)| (*user, ACCOUNTS[at % 4], (GOOD_PATTERNS[at % 4], random.u32(3..22))))
-        .collect();
-    let (mut id, mut jobs) = (480_000 + u64::from(week.unsigned_abs()) * 10_000, Vec::new());
-    for (user, account, (pattern, count)) in cast.chain(others) {
-        let first = id;
+
+    let mut everyone = Vec::new();
+    for person in &CAST {
+        everyone.push((person.user, person.account, (person.week)(week)));
+    }
+    for (at, user) in OTHERS.into_iter().enumerate() {
+        let own = runs(random.u32(3..22), GOOD_PATTERNS[at % GOOD_PATTERNS.len()]);
+        everyone.push((user, ACCOUNTS[at % ACCOUNTS.len()], own));
+    }
+
+    let mut id = 480_000 + u64::from(week.unsigned_abs()) * 10_000;
+    let mut jobs = Vec::new();
+    for (user, account, Runs { count, pattern }) in everyone {
+        let first_id = id;
         for task in 1..=count {
             let end = random.i64(period.from + 86_400..period.to);
-            let (name, array) = if pattern.array {
-                (pattern.name.to_owned(), Some((first, task)))
+            let name = if pattern.array {
+                pattern.name.to_owned()
             } else {
-                (format!("{}_{task:02}", pattern.name), None)
+                format!("{}_{task:02}", pattern.name)
             };
             jobs.push(MadeUpJob {
                 id,
-                array,
+                array: pattern.array.then_some((first_id, task)),
                 user: user.into(),
                 account: account.into(),
                 name,

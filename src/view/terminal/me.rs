@@ -7,7 +7,7 @@ use super::{Printout, usage};
 use crate::analysis::inspect::{Inspection, OwnJob, idleness, idleness_of};
 use crate::model::text::{amount, count, percent, share};
 use crate::model::{Standing, UserWeek};
-use crate::view::phrases::{Phrase, Remark};
+use crate::view::phrases::{Phrase, Remark, Threshold};
 use crate::view::table::Table;
 use crate::view::wording::Wording;
 use crate::view::words::{self, job_name, or_dash, quantity};
@@ -82,11 +82,14 @@ fn one_week(out: &mut Printout, cluster: &str, week: &UserWeek, wording: &Wordin
 
 fn verdict(standing: &Standing, week: &UserWeek) -> String {
     let reached_floor = standing.waste >= standing.min_waste && standing.waste > 0.0;
-    match week.findings.iter().find(|finding| finding.rule == standing.rule) {
-        Some(finding) => format!("over: {}", finding.action.phrase()),
-        None if reached_floor => "too small a share of your work".into(),
-        None => "under".into(),
-    }
+    let finding = week.findings.iter().find(|finding| finding.rule == standing.rule);
+
+    let verdict = match finding {
+        Some(_) => Threshold::Over,
+        None if reached_floor => Threshold::SmallShare,
+        None => Threshold::Under,
+    };
+    verdict.phrase_with(&[("action", &finding.map_or("", |finding| finding.action.phrase()))])
 }
 
 fn idlest_families(own: &Inspection) -> Table {
