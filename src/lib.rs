@@ -9,6 +9,8 @@ mod input;
 
 mod scheduler;
 
+mod tally;
+
 mod audit;
 
 mod followup;

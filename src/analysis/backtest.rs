@@ -1,16 +1,16 @@
 //! Replays a log through the code that writes memory advice.
 //!
-//! The log is read twice: once for each week's peaks, and once to hold every job against the
+//! The log is read for each week's peaks, and then again to hold every job against the
 //! advice that the weeks before its own would have given. Two simpler methods are scored beside it.
 
 use anyhow::Result;
 use foldhash::HashMap;
-use serde::Serialize;
 
-use crate::analysis::read::{Past, audit_records, cluster_of, lens};
-use crate::audit::{self, History, memory_for, stem_of};
-use crate::model::{Bytes, Firmness, Job, Week, text};
-use crate::scheduler::{Query, Records, Source};
+use super::read::{Judging, Tallied};
+use crate::audit::{self, Recent, memory_figure};
+use crate::model::{Bytes, Firmness, History, Job, Week, text};
+use crate::scheduler::{Cluster, Query, Records};
+use crate::tally::{Run, stem_of};
 
 pub const METHODS: [&str; 4] =
     ["firm", "provisional", "last week's peak x 1.2", "90th percentile + 15%"];
@@ -20,13 +20,12 @@ const MOST_PEAKS_A_WEEK: usize = 200;
 const MOST_FAMILY_WEEKS: usize = 300_000;
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct Count {
     advised: u64,
     exceeded: u64,
     freed_gib_hours: f64,
 }
 
-#[derive(Serialize)]
 pub struct Score {
     pub advice: &'static str,
     pub part: &'static str,
@@ -38,7 +37,6 @@ pub struct Score {
     pub freed_share: Option<f64>,
 }
 
-#[derive(Serialize)]
 pub struct AdvisedJob<'a> {
     pub id: &'a str,
     pub cluster: &'a str,
@@ -53,7 +51,7 @@ pub struct AdvisedJob<'a> {
 #[derive(Default)]
 pub struct Backtest {
     /// By half of the log, then by method.
-    tallies: [[Tally; METHODS.len()]; 2],
+    tallies: [[Count; METHODS.len()]; 2],
     wasted_gib_hours: [f64; 2],
     pub jobs: u64,
     /// Jobs that used more than they asked for, which no advice could be blamed for.
@@ -89,120 +87,145 @@ fn simple_advice(
     [last_week.map(|peak| peak.times(1.2)), ninetieth.map(|peak| peak.times(1.15))]
 }
 
+/// What each of [`METHODS`] advises.
+type Figures = [Option<Bytes>; METHODS.len()];
+
+/// What was known before each week.
+#[derive(Default)]
+struct Past {
+    /// By the key of a cluster and user.
+    histories: HashMap<u64, History>,
+    /// By a family's key and week.
+    peaks: HashMap<(u64, Week), Vec<Bytes>>,
+    /// The last week of the log's first half.
+    middle: Option<Week>,
+    worked_out: HashMap<u64, Figures>,
+    stem: String,
+}
+
+impl Past {
+    fn read(cluster: &Cluster, query: &Query, settings: &audit::Settings) -> Result<Self> {
+        let mut past = Self::default();
+        let first = cluster.calendar.week_of(query.period.from);
+        let mut earlier_too = query.clone();
+        earlier_too.period.from =
+            cluster.calendar.period(first - History::WEEKS, first).from.max(0);
+
+        let silent =
+            audit::Settings { rules: settings.rules.clone().all_off(), ..settings.clone() };
+        let weeks = Tallied::read(cluster, &earlier_too, &silent, 0)?.judge(
+            Judging::default(),
+            |name, own| {
+                past.histories
+                    .entry(key((name, own.user.as_str())))
+                    .or_default()
+                    .add_week(own.week, own.families);
+            },
+        )?;
+        let weeks = weeks.keys().map(|(_, week)| *week).filter(|week| *week >= first);
+        past.middle =
+            weeks.clone().min().zip(weeks.max()).map(|(first, last)| first + (last - first) / 2);
+
+        cluster.read(&earlier_too, &mut |job| {
+            past.note_peak(cluster.name_for(job), job, cluster.calendar.week_of(job.end));
+            Ok(())
+        })?;
+        Ok(past)
+    }
+
+    fn note_peak(&mut self, cluster: &str, job: &Job, week: Week) {
+        let Some(peak) = job.memory_peak.filter(|peak| Some(*peak) <= job.request.memory) else {
+            return;
+        };
+        let slot = (family_key(cluster, job, &mut self.stem), week);
+        if self.peaks.len() < MOST_FAMILY_WEEKS || self.peaks.contains_key(&slot) {
+            let known = self.peaks.entry(slot).or_default();
+            // The largest peak is always kept.
+            if known.len() < MOST_PEAKS_A_WEEK || known.iter().rev().all(|earlier| peak > *earlier)
+            {
+                known.push(peak);
+            }
+        }
+    }
+
+    fn advice(&mut self, cluster: &str, job: &Job, week: Week) -> Figures {
+        let (family, request) = (family_key(cluster, job, &mut self.stem), &job.request);
+        if self.worked_out.len() > MOST_FAMILY_WEEKS {
+            self.worked_out.clear();
+        }
+        *self.worked_out.entry(key((family, week, request))).or_insert_with(|| {
+            let history = self.histories.get(&key((cluster, job.user)));
+            let recent = history.map(|history| Recent::of(&self.stem, request, history, week - 1));
+            let ours = recent.and_then(|recent| memory_figure(request, &recent, true));
+            let when =
+                |wanted| ours.filter(|(_, firmness)| *firmness == wanted).map(|(memory, _)| memory);
+
+            let is_a_cut = |memory: &Bytes| Some(*memory) < request.memory;
+            let [last_week, ninetieth] =
+                simple_advice(&self.peaks, family, week).map(|memory| memory.filter(is_a_cut));
+            [when(Firmness::Firm), when(Firmness::Provisional), last_week, ninetieth]
+        })
+    }
+}
+
 impl Backtest {
     pub fn read(
         &mut self,
-        source: &Source,
+        cluster: &Cluster,
         query: &Query,
         settings: &audit::Settings,
         each: &mut (dyn FnMut(AdvisedJob) -> Result<()> + Send),
     ) -> Result<()> {
-        let (calendar, mut stem) = (&source.calendar, String::new());
-        let silent =
-            audit::Settings { rules: settings.rules.clone().all_off(), ..settings.clone() };
-        let mut all_before = query.clone();
-        all_before.period.from =
-            (query.period.from - i64::from(History::WEEKS + 1) * 7 * 86_400).max(0);
+        let mut past = Past::read(cluster, query, settings)?;
+        self.comparison_cut_short |= past.peaks.len() >= MOST_FAMILY_WEEKS;
 
-        let mut histories = HashMap::<u64, History>::default();
-        let mut peaks = HashMap::<(u64, Week), Vec<Bytes>>::default();
-        let mut watch = |job: &Job| {
-            let Some(peak) = job.memory_peak.filter(|peak| Some(*peak) <= job.request.memory)
-            else {
-                return;
-            };
-            let slot =
-                (family_key(cluster_of(source, job), job, &mut stem), calendar.week_of(job.end));
-            if peaks.len() < MOST_FAMILY_WEEKS || peaks.contains_key(&slot) {
-                let known = peaks.entry(slot).or_default();
-                // The largest peak is always kept.
-                if known.len() < MOST_PEAKS_A_WEEK
-                    || known
-                        .last()
-                        .is_some_and(|last| peak > *last && known.iter().all(|k| peak > *k))
-                {
-                    known.push(peak);
-                }
-            }
-        };
-        let first_pass = audit_records(
-            source,
-            &all_before,
-            &silent,
-            Past::SameRecords,
-            &mut watch,
-            &mut |cluster, own| {
-                histories
-                    .entry(key((cluster, own.user.as_str())))
-                    .or_default()
-                    .add_peaks(own.week, own.peaks);
-                Ok(())
-            },
-        )?;
-        self.comparison_cut_short |= peaks.len() >= MOST_FAMILY_WEEKS;
-        let weeks = first_pass
-            .weeks
-            .keys()
-            .map(|(_, week)| *week)
-            .filter(|week| *week >= calendar.week_of(query.period.from));
-        let middle =
-            weeks.clone().min().zip(weeks.max()).map(|(first, last)| first + (last - first) / 2);
-
-        let lens = lens(source, settings);
-        let mut advice = HashMap::<u64, [Option<Bytes>; METHODS.len()]>::default();
-        let records = source.read(query, &mut |job| {
-            let Some((held, peak)) = job.request.memory.zip(lens.look(job).seen_peak) else {
-                return Ok(());
-            };
+        let scheme = settings.scheme();
+        let records = cluster.read(query, &mut |job| {
+            let run = Run::of(job, &cluster.site.inventory, &scheme);
+            let Some((held, peak)) = job.request.memory.zip(run.seen_peak()) else { return Ok(()) };
             if peak > held {
                 self.over_own_request += 1;
                 return Ok(());
             }
-            let (cluster, week) = (cluster_of(source, job), calendar.week_of(job.end));
-            let family = family_key(cluster, job, &mut stem);
-            if advice.len() > 100_000 {
-                advice.clear();
-            }
-            let advised = *advice.entry(key((family, week, &job.request))).or_insert_with(|| {
-                let history = histories.get(&key((cluster, job.user)));
-                let ours =
-                    history.and_then(|history| memory_for(&stem, &job.request, history, week - 1));
-                let when = |wanted| {
-                    ours.filter(|(_, firmness)| *firmness == wanted).map(|(memory, _)| memory)
-                };
-                let [last_week, ninetieth] = simple_advice(&peaks, family, week)
-                    .map(|memory| memory.filter(|memory| *memory < held));
-                [when(Firmness::Firm), when(Firmness::Provisional), last_week, ninetieth]
-            });
 
-            let (half, hours) = (usize::from(Some(week) > middle), job.elapsed.hours());
-            let needed = job
-                .host_peak
-                .map_or(peak, |on_one| on_one.times(job.request.nodes.into()).max(peak));
-            self.jobs += 1;
-            self.wasted_gib_hours[half] += (held.gib() - peak.gib()) * hours;
-            for (tally, memory) in self.tallies[half].iter_mut().zip(advised) {
-                let Some(memory) = memory else { continue };
-                tally.advised += 1;
-                tally.exceeded += u64::from(needed > memory);
-                tally.freed_gib_hours +=
-                    if needed > memory { 0.0 } else { (held.gib() - memory.gib()) * hours };
-            }
-            let Some(advised_mem_bytes) = advised[0].or(advised[1]) else { return Ok(()) };
-            let (id, user, firm) = (&*job.full_id(), job.user, advised[0].is_some());
+            let (name, week) = (cluster.name_for(job), cluster.calendar.week_of(job.end));
+            let advised = past.advice(name, job, week);
+            self.score(job, held, peak, usize::from(Some(week) > past.middle), advised);
+
+            let [firm, provisional, ..] = advised;
+            let Some(advised_mem_bytes) = firm.or(provisional) else { return Ok(()) };
             each(AdvisedJob {
-                id,
-                cluster,
-                user,
+                id: &job.full_id(),
+                cluster: name,
+                user: job.user,
                 week,
                 advised_mem_bytes,
-                firm,
+                firm: firm.is_some(),
                 mem_bytes: held,
                 mem_peak_bytes: peak,
             })
         })?;
         self.records.absorb(records);
         Ok(())
+    }
+
+    /// Every job counts against the advice for its family, rare exceptions too.
+    fn score(&mut self, job: &Job, held: Bytes, peak: Bytes, half: usize, advised: Figures) {
+        let hours = job.elapsed.hours();
+        let needed =
+            job.host_peak.map_or(peak, |on_one| on_one.times(job.request.nodes.into()).max(peak));
+        self.jobs += 1;
+        self.wasted_gib_hours[half] += (held.gib() - peak.gib()) * hours;
+
+        for (tally, memory) in self.tallies[half].iter_mut().zip(advised) {
+            let Some(memory) = memory else { continue };
+            tally.advised += 1;
+            if needed > memory {
+                tally.exceeded += 1;
+            } else {
+                tally.freed_gib_hours += (held.gib() - memory.gib()) * hours;
+            }
+        }
     }
 
     pub fn scores(&self) -> Vec<Score> {

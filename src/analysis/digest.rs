@@ -4,8 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::model::{Audience, Case, Finding, Reason, Scheduler, Stage, Status, Totals, Week};
-use crate::store::{DecisionRow, Grouping, MessageFilter, MessageRow, Store, UsageFilter, WeekRow};
+use crate::audit::rules;
+use crate::model::{
+    Audience, Case, Dialect, Finding, Reason, SettingWaste, Stage, Status, Totals, Week,
+};
+use crate::store::{
+    DecisionRow, Grouping, MessageFilter, MessageRow, Store, UsageFilter, WeekRow, WeekStatus,
+};
 
 pub struct Digest {
     pub week: Week,
@@ -20,13 +25,13 @@ pub struct Digest {
     pub undelivered: Vec<MessageRow>,
     /// Users and their hours, most first.
     pub idle_on_one_core: Vec<(String, f64)>,
-    pub schedulers: BTreeMap<String, Scheduler>,
+    pub schedulers: BTreeMap<String, Dialect>,
 }
 
 /// Each cluster's scheduler, as its newest jobs show it.
-pub fn schedulers(weeks: &[WeekRow]) -> BTreeMap<String, Scheduler> {
+pub fn schedulers(weeks: &[WeekRow]) -> BTreeMap<String, Dialect> {
     let with_jobs = weeks.iter().filter(|row| row.summary.totals.jobs > 0);
-    with_jobs.map(|row| (row.cluster.clone(), row.summary.scheduler)).collect()
+    with_jobs.map(|row| (row.cluster.clone(), row.summary.dialect)).collect()
 }
 
 impl Digest {
@@ -91,6 +96,25 @@ impl Digest {
             (&row.cluster, &row.user, &row.rule) == (&finding.cluster, &finding.user, &finding.rule)
         };
         self.decisions.iter().find(same).map(|row| row.reason)
+    }
+
+    /// The cases that mail cannot move, in the week that they came to that.
+    pub fn needing_a_person(&self) -> impl Iterator<Item = &DecisionRow> {
+        self.decisions.iter().filter(|row| row.reason == Reason::NeedsPerson)
+    }
+
+    /// What the site's own settings caused, where that comes to a finding's worth. Worst first.
+    pub fn setting_waste(&self) -> Vec<(&WeekRow, &SettingWaste)> {
+        let severity = |caused: &SettingWaste| {
+            rules::named(&caused.rule).map_or(0.0, |rule| caused.waste / rule.min_waste)
+        };
+        let believed = self.this_week().filter(|row| row.status != WeekStatus::Fused);
+        let mut all: Vec<_> = believed
+            .flat_map(|row| row.summary.setting_waste.iter().map(move |caused| (row, caused)))
+            .filter(|(_, caused)| severity(caused) >= 1.0)
+            .collect();
+        all.sort_by(|(_, a), (_, b)| severity(b).total_cmp(&severity(a)));
+        all
     }
 
     pub fn without_address(&self) -> std::collections::BTreeSet<&str> {

@@ -74,7 +74,7 @@ pub fn impact(store: &Store) -> Result<Vec<Impact>> {
             others.extend(before_and_after(flagged, flagged + WEEKS_AFTER)?);
         }
     }
-    let row = |definition: &&rules::Definition| {
+    let row = |definition: &&crate::audit::Definition| {
         let [written_to, not_written_to] =
             people.get(definition.name)?.each_ref().map(|people| Cohort::new(people));
         let too_few_to_compare = written_to.users.min(not_written_to.users) < ENOUGH_PEOPLE;

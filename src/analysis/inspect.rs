@@ -1,104 +1,16 @@
 //! A researcher's own jobs, one by one and by family, as the weekly run would see them.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 
+pub use super::job_record::JobRecord;
 use super::overview::Overview;
-use crate::analysis::read::{Past, audit_records, cluster_of, lens};
-use crate::audit::{self, Run, stem_of};
+use super::read::{Judging, Tallied};
+use crate::audit::{self, FamilyId};
 use crate::model::{
-    Bytes, Finding, Job, NotJudged, Resource, Seconds, State, Timestamp, Totals, Unit, UserWeek,
-    text,
+    ANY_NAME, Bytes, Finding, Job, Period, State, Timestamp, Totals, Unit, UserWeek, text,
 };
-use crate::scheduler::{Query, Source, running_usage};
-
-/// A job as `jobs` lists it.
-#[derive(Clone)]
-pub struct JobRecord {
-    pub cluster: String,
-    pub id: String,
-    pub user: Option<String>,
-    pub account: Option<String>,
-    pub partition: Option<String>,
-    pub qos: Option<String>,
-    pub name: Option<String>,
-    pub state: State,
-    pub submit: Option<Timestamp>,
-    pub start: Option<Timestamp>,
-    pub end: Option<Timestamp>,
-    pub elapsed_s: Seconds,
-    pub time_limit_s: Option<Seconds>,
-    pub cores: Option<u32>,
-    pub nodes: Option<u32>,
-    pub gpus: Option<u32>,
-    pub cpu_s: Option<f64>,
-    pub mem_bytes: Option<Bytes>,
-    pub mem_peak_bytes: Option<Bytes>,
-    pub gpu_util: Option<f64>,
-    /// Of physical cores.
-    pub cpu_efficiency: Option<f64>,
-    pub mem_efficiency: Option<f64>,
-    pub physical_cores: Option<u32>,
-    pub hosts: Option<String>,
-    pub energy_joules: Option<f64>,
-    pub not_judged: Option<NotJudged>,
-    pub resources: BTreeMap<String, Resource>,
-}
-
-impl JobRecord {
-    pub fn new(cluster: &str, run: &Run) -> Self {
-        let (job, request) = (run.job, &run.job.request);
-        let named = |name: &str| (!name.is_empty()).then(|| name.to_owned());
-        let counted = |count: u32| (count > 0).then_some(count);
-        let time = |moment: Timestamp| (moment > 0).then_some(moment);
-        Self {
-            cluster: cluster.to_owned(),
-            id: job.full_id().into_owned(),
-            user: named(job.user),
-            account: named(job.account),
-            partition: named(job.partition),
-            qos: named(job.qos),
-            name: named(&job.name),
-            state: job.state,
-            submit: job.submit,
-            start: if job.is_finished() { Some(job.start) } else { time(job.start) },
-            end: if job.is_finished() { Some(job.end) } else { time(job.end) },
-            elapsed_s: job.elapsed,
-            time_limit_s: request.time_limit,
-            cores: counted(request.cores),
-            nodes: counted(request.nodes),
-            gpus: request.gpus,
-            cpu_s: job.cpu_seconds.map(|seconds| (seconds * 1e6).round() / 1e6),
-            mem_bytes: request.memory,
-            mem_peak_bytes: job.memory_peak,
-            gpu_util: job.gpu_use,
-            cpu_efficiency: job.busy_cores().and_then(|busy| text::ratio(busy, run.cores)).map(
-                |used| {
-                    // Both threads of a core can be busy, which is still one full core.
-                    if run.threads_per_core > 1 { used.min(1.0) } else { used }
-                },
-            ),
-            mem_efficiency: job
-                .memory_peak
-                .zip(request.memory)
-                .map(|(peak, held)| peak.gib() / held.gib()),
-            physical_cores: counted(run.cores as u32),
-            hosts: named(&job.hosts),
-            energy_joules: job.energy_joules,
-            not_judged: run.not_judged.filter(|_| job.is_finished()),
-            resources: job
-                .resources
-                .iter()
-                .map(|resource| (resource.name.clone(), resource.clone()))
-                .collect(),
-        }
-    }
-
-    pub fn time_used(&self) -> Option<f64> {
-        text::ratio(self.elapsed_s.as_f64(), self.time_limit_s?.as_f64())
-    }
-}
+use crate::scheduler::{Cluster, Query};
+use crate::tally::{Run, stem_of};
 
 /// Jobs with one name stem and request.
 #[derive(Clone, Default)]
@@ -137,31 +49,109 @@ impl Inspection {
     const MOST_ASKED_AFTER: usize = 10;
     const SMALLEST_FLOOD: u64 = 20;
 
-    /// Reads and judges the jobs that the query picks.
-    pub fn read(
+    /// Lists one user's jobs in the query's period, and judges their weeks.
+    pub fn read_user(
         &mut self,
-        source: &Source,
+        user: &str,
+        cluster: &Cluster,
         query: &Query,
         settings: &audit::Settings,
     ) -> Result<()> {
-        let (lens, mut stem, mut user_weeks) = (lens(source, settings), String::new(), Vec::new());
-        let mut watch = |job: &Job| {
-            stem_of(job, &mut stem);
-            self.add(&stem, cluster_of(source, job), &lens.look(job), settings);
-        };
-        let found = audit_records(
-            source,
-            query,
+        self.list(
+            cluster,
+            &Query { user: Some(user.to_owned()), ..query.clone() },
             settings,
-            Past::SameRecords,
-            &mut watch,
-            &mut |cluster, user_week| {
-                user_weeks.push((cluster.to_owned(), user_week));
-                Ok(())
-            },
+            |_, _| {},
         )?;
-        self.user_weeks.append(&mut user_weeks);
-        self.overview.add(found);
+        self.judge(user, None, cluster, query, settings)
+    }
+
+    /// Lists the job or array that the query names, and judges its families in their weeks.
+    pub fn read_job(
+        &mut self,
+        cluster: &Cluster,
+        query: &Query,
+        settings: &audit::Settings,
+        now: Timestamp,
+    ) -> Result<()> {
+        let mut families = Vec::new();
+        let mut found: Option<(String, Timestamp)> = None;
+        self.list(cluster, query, settings, |job, stem| {
+            if !job.is_finished() {
+                return;
+            }
+            // Its week may have had too many names to tell apart.
+            for stem in [stem, ANY_NAME] {
+                let id = FamilyId {
+                    stem: stem.into(),
+                    partition: job.partition.into(),
+                    size: job.request.size(),
+                };
+                if families.len() < Self::MOST_FAMILIES && !families.contains(&id) {
+                    families.push(id);
+                }
+            }
+            if found.as_ref().is_none_or(|(_, end)| job.end > *end) {
+                found = Some((job.user.to_owned(), job.end));
+            }
+        })?;
+
+        let Some((user, end)) = found else { return Ok(()) };
+        let week = cluster.calendar.week_of(end);
+        let mut period = cluster.calendar.period(week, week);
+        if cluster.settings.is_live() {
+            period = Period { to: period.to.min(now.max(end) + 60), ..period };
+        }
+        self.judge(&user, Some(&families), cluster, &Query::new(period, query.threads), settings)
+    }
+
+    /// `visit` sees each job with its stem.
+    fn list(
+        &mut self,
+        cluster: &Cluster,
+        query: &Query,
+        settings: &audit::Settings,
+        mut visit: impl FnMut(&Job, &str) + Send,
+    ) -> Result<()> {
+        let (scheme, mut stem) = (settings.scheme(), String::new());
+        let query = Query { resources: scheme.needs_resources(), ..query.clone() };
+        let records = cluster.read(&query, &mut |job| {
+            stem_of(job, &mut stem);
+            visit(job, &stem);
+            self.add(
+                &stem,
+                cluster.name_for(job),
+                &Run::of(job, &cluster.site.inventory, &scheme),
+                settings,
+            );
+            Ok(())
+        })?;
+        self.overview.records.absorb(records);
+        self.overview.records.notes.extend(cluster.site.notes.iter().cloned());
+        Ok(())
+    }
+
+    /// Some verdicts rest on other people's jobs. Those are read from files, and not asked of a live
+    /// scheduler, which every user doing so would burden.
+    fn judge(
+        &mut self,
+        user: &str,
+        families: Option<&[FamilyId]>,
+        cluster: &Cluster,
+        query: &Query,
+        settings: &audit::Settings,
+    ) -> Result<()> {
+        let only_theirs = cluster.settings.is_live().then(|| user.to_owned());
+        let tallied = Tallied::with_history(
+            cluster,
+            &Query { user: only_theirs, ..query.clone() },
+            settings,
+        )?;
+
+        let judging = Judging { user: Some(user), families, ..Judging::default() };
+        let weeks = tallied
+            .judge(judging, |cluster, own| self.user_weeks.push((cluster.to_owned(), own)))?;
+        self.overview.add_weeks(weeks);
         Ok(())
     }
 
@@ -169,7 +159,7 @@ impl Inspection {
         let request = &run.job.request;
         let mut key = (stem.to_owned(), request.cores, request.memory, request.gpu_count());
         if self.families.len() >= Self::MOST_FAMILIES && !self.places.contains_key(&key) {
-            key.0 = "*".into();
+            key.0 = ANY_NAME.into();
         }
         let family =
             *self.places.entry(key).or_insert_with_key(|(family, cores, mem_bytes, gpus)| {
@@ -182,11 +172,10 @@ impl Inspection {
                 });
                 self.families.len() - 1
             });
-        let mut own = Totals::default();
-        run.add_to(&mut own, &settings.prices);
+        let own = run.totals(&settings.prices);
         let totals = &mut self.families[family];
         totals.totals.add(&own);
-        totals.mem_peak_bytes = totals.mem_peak_bytes.max(run.seen_peak);
+        totals.mem_peak_bytes = totals.mem_peak_bytes.max(run.seen_peak());
         if self.jobs.len() < Self::MOST_JOBS {
             let (idle_core_hours, idle_gib_hours) = (own.idle_core_hours(), own.idle_gib_hours());
             self.jobs.push(OwnJob {
@@ -197,18 +186,20 @@ impl Inspection {
         }
     }
 
-    /// Slurm records a step's usage when it ends; for those under way it must be asked.
-    pub fn add_running_usage(&mut self, source: &Source) {
+    /// A scheduler records a step's usage when it ends; for those under way it must be asked.
+    pub fn add_running_usage(&mut self, cluster: &Cluster) {
         let running = self
             .jobs
             .iter_mut()
             .map(|job| &mut job.record)
             .filter(|job| job.state == State::Running);
-        for job in running.filter(|_| source.settings.is_live()).take(Self::MOST_ASKED_AFTER) {
+        for job in running.take(Self::MOST_ASKED_AFTER) {
+            let Some(answer) = cluster.usage_so_far(&job.id) else { return };
             // Without them, the ended steps alone would make it look idle.
-            let (cpu, memory) = running_usage(&source.settings, &job.id)
+            let so_far = answer
                 .inspect_err(|error| tracing::info!("no live figures: {error:#}"))
                 .unwrap_or_default();
+            let (cpu, memory) = (so_far.cpu_seconds, so_far.memory);
             job.cpu_s = cpu.map(|cpu| cpu + job.cpu_s.unwrap_or(0.0));
             job.mem_peak_bytes = memory.and(memory.max(job.mem_peak_bytes));
             let held = job.elapsed_s.as_f64() * f64::from(job.physical_cores.unwrap_or(0));
@@ -218,7 +209,7 @@ impl Inspection {
         }
     }
 
-    /// The findings of an audit with no floors, less those that only mean something in numbers.
+    /// The findings on a job, less those that only mean something in numbers.
     pub fn findings_on_own_merits(&self) -> impl Iterator<Item = &Finding> {
         let all = self.user_weeks.iter().flat_map(|(_, own)| &own.findings);
         all.filter(|finding| finding.unit != Unit::Jobs || finding.jobs >= Self::SMALLEST_FLOOD)

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::analysis::read::{Past, ReadWeeks, audit_records};
-use crate::audit::{self, WeekSummary};
-use crate::model::{Finding, Standing, Totals, Week};
-use crate::scheduler::{Query, Records, Source};
+use super::read::{Judging, Summaries, Tallied};
+use crate::audit;
+use crate::model::{Finding, Note, Standing, Totals, UserWeek, Week, WeekSummary};
+use crate::scheduler::{Cluster, Query, Records};
 
 const NEAREST: usize = 5;
 
@@ -23,65 +23,50 @@ pub struct Overview {
     pub findings: Vec<Finding>,
     /// The users and weeks that came nearest to a floor.
     pub nearest: Vec<(String, Week, Standing)>,
-    weeks: usize,
+    /// Each cluster's count apart.
+    pub weeks: usize,
     /// In how many weeks each note was made.
-    weekly_notes: BTreeMap<String, usize>,
+    pub weekly_notes: BTreeMap<Note, usize>,
 }
 
 impl Overview {
     pub fn read(
         &mut self,
-        source: &Source,
+        cluster: &Cluster,
         query: &Query,
         settings: &audit::Settings,
     ) -> Result<()> {
-        let found = audit_records(
-            source,
-            query,
-            settings,
-            Past::SameRecords,
-            &mut |_| {},
-            &mut |_, own| {
-                for standing in own.standings.into_iter().filter(|standing| standing.waste > 0.0) {
-                    let at = self
-                        .nearest
-                        .partition_point(|(.., known)| known.nearness() >= standing.nearness());
-                    if at < NEAREST {
-                        self.nearest.insert(at, (own.user.clone(), own.week, standing));
-                        self.nearest.truncate(NEAREST);
-                    }
-                }
-                self.findings.extend(own.findings);
-                self.users.entry(own.user).or_default().add(&own.totals);
-                Ok(())
-            },
-        )?;
+        let tallied = Tallied::with_history(cluster, query, settings)?;
+        let weeks = tallied.judge(Judging::default(), |_, own| self.add_user(own))?;
         self.findings.sort_by(Finding::worst_first);
-        self.add(found);
+        self.add_weeks(weeks);
+        self.records.absorb(tallied.into_records()?);
         Ok(())
     }
 
-    pub fn add(&mut self, found: ReadWeeks) {
-        self.records.absorb(found.records);
-        for ((cluster, week), summary) in found.weeks {
-            self.clusters.insert(cluster);
-            (self.first, self.last) =
-                (Some(self.first.map_or(week, |first| first.min(week))), self.last.max(Some(week)));
-            self.summary.add(&summary);
-            self.weeks += 1;
-            summary
-                .notes
-                .into_iter()
-                .for_each(|note| *self.weekly_notes.entry(note).or_default() += 1);
+    fn add_user(&mut self, own: UserWeek) {
+        for standing in own.standings.into_iter().filter(|standing| standing.waste > 0.0) {
+            let at =
+                self.nearest.partition_point(|(.., known)| known.nearness() >= standing.nearness());
+            if at < NEAREST {
+                self.nearest.insert(at, (own.user.clone(), own.week, standing));
+                self.nearest.truncate(NEAREST);
+            }
         }
+        self.findings.extend(own.findings);
+        self.users.entry(own.user).or_default().add(&own.totals);
     }
 
-    /// What was assumed, and which rules lacked their input.
-    pub fn notes(&self) -> Vec<String> {
-        let weekly = self.weekly_notes.iter().map(|(note, weeks)| match *weeks < self.weeks {
-            true => format!("In {weeks} of {} weeks, {note}", self.weeks),
-            false => note.clone(),
-        });
-        self.records.notes.iter().cloned().chain(weekly).collect()
+    pub fn add_weeks(&mut self, weeks: Summaries) {
+        for ((cluster, week), summary) in weeks {
+            self.clusters.insert(cluster);
+            self.first = Some(self.first.map_or(week, |first| first.min(week)));
+            self.last = self.last.max(Some(week));
+            self.summary.add(&summary);
+            self.weeks += 1;
+            for note in summary.notes {
+                *self.weekly_notes.entry(note).or_default() += 1;
+            }
+        }
     }
 }

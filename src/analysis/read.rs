@@ -1,130 +1,250 @@
-//! Joins a source to the audit: reads its jobs and appraises every user's weeks, in bounded memory.
+//! Joins a cluster to the audit: tallies its jobs, then judges every user's weeks, in bounded memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::spill::Spill;
-use crate::audit::{self, Families, History, Judge, Ledger, Lens, WeekSummary};
-use crate::model::{Job, UserWeek, Week};
-use crate::scheduler::{Query, Records, Source};
+use crate::audit::{ClusterWeek, FamilyId, Runs, Settings, audit_week, notes_on};
+use crate::input::threads::map_on_threads;
+use crate::model::{History, Job, State, Totals, UserWeek, Week, WeekSummary};
+use crate::scheduler::{Cluster, Keep, Query, Records};
+use crate::tally::{Group, Scheme, Table, Tally, User};
 
-/// When the ledgers reach this many bytes, they move to a temporary file.
-const LARGEST_LEDGERS: usize = 72 << 20;
-const MOST_CLUSTERS: usize = 100;
+/// How many users' results are held at once.
+const USERS_AT_ONCE: usize = 256;
 
 /// Where earlier weeks come from.
+#[derive(Clone, Copy, Default)]
 pub enum Past<'a> {
     /// From the same records. Advice counts as given in the week that it would have been.
+    #[default]
     SameRecords,
-    /// From a record of a cluster's user.
+    /// From a record of each user.
     Stored(&'a dyn Fn(&str) -> Result<History>),
 }
 
-pub struct ReadWeeks {
+/// Whom to judge, and on what.
+#[derive(Clone, Copy, Default)]
+pub struct Judging<'a> {
+    pub past: Past<'a>,
+    pub user: Option<&'a str>,
+    /// If given, findings are about these families alone, and need reach no floor.
+    pub families: Option<&'a [FamilyId]>,
+    /// Weeks whose records are not believed, and so shape no later one.
+    pub fused: &'a [Week],
+}
+
+/// By cluster and week.
+pub type Summaries = BTreeMap<(String, Week), WeekSummary>;
+type ActiveUsers<'t> = BTreeMap<(&'t str, Week), BTreeSet<&'t str>>;
+
+/// A cluster's jobs, added up.
+pub struct Tallied<'a> {
+    cluster: &'a Cluster,
+    settings: &'a Settings,
+    scheme: Scheme,
+    tally: Tally,
+    /// Weeks before this one are only history.
+    first: Week,
+    threads: usize,
     pub records: Records,
-    /// By cluster and week.
-    pub weeks: BTreeMap<(String, Week), WeekSummary>,
 }
 
-/// A configured cluster has its name. Otherwise the records name it, or else their format does.
-pub fn cluster_of<'a>(source: &'a Source, job: &Job<'a>) -> &'a str {
-    match (source.settings.name.as_str(), job.cluster) {
-        ("", "") => job.request.scheduler.name(),
-        ("", named) | (named, _) => named,
+impl<'a> Tallied<'a> {
+    /// The jobs of the query's period, and of the weeks before it that its verdicts rest on.
+    pub fn with_history(
+        cluster: &'a Cluster,
+        query: &Query,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        // Asking a live scheduler about everyone for two more months would be a heavy price.
+        let is_cheap = !cluster.settings.is_live() || query.user.is_some();
+        Self::read(cluster, query, settings, if is_cheap { History::WEEKS - 1 } else { 0 })
     }
-}
 
-pub fn lens<'a>(source: &'a Source, settings: &'a audit::Settings) -> Lens<'a> {
-    Lens {
-        inventory: &source.site.inventory,
-        memory_per_core: source.settings.memory_per_core,
-        min_runtime: settings.min_runtime,
-        prices: &settings.prices,
-    }
-}
-
-/// Calls `visit` with the cluster and the user_week of each user's week in the query's period: a
-/// user at a time, and their weeks in order. `watch` sees each job on the way.
-pub fn audit_records(
-    source: &Source,
-    query: &Query,
-    settings: &audit::Settings,
-    past: Past,
-    watch: &mut (dyn FnMut(&Job) + Send),
-    visit: &mut dyn FnMut(&str, UserWeek) -> Result<()>,
-) -> Result<ReadWeeks> {
-    let calendar = &source.calendar;
-    let first = calendar.week_of(query.period.from);
-    let mut wider =
-        Query { resources: query.resources || settings.needs_resources(), ..query.clone() };
-    // Asking a live scheduler for two more months would be a heavy price for firmer advice.
-    if matches!(past, Past::SameRecords) && !source.settings.is_live() {
-        wider.period.from = calendar.period(first - (History::WEEKS - 1), first).from.max(0);
-        wider.counted_from = query.period.from;
-    }
-    let left_out = calendar.period(first, first).from..query.period.from;
-
-    let mut ledgers = Vec::<(Ledger, Spill)>::new();
-    let mut records = source.read(&wider, &mut |job| {
-        if job.end >= query.period.from || !job.is_finished() {
-            watch(job);
+    /// The jobs of the query's period, and of so many weeks before it.
+    pub fn read(
+        cluster: &'a Cluster,
+        query: &Query,
+        settings: &'a Settings,
+        earlier_weeks: i32,
+    ) -> Result<Self> {
+        let (calendar, scheme) = (&cluster.calendar, settings.scheme());
+        let first = calendar.week_of(query.period.from);
+        let mut wider =
+            Query { resources: scheme.needs_resources(), keep: Keep::Running, ..query.clone() };
+        if earlier_weeks > 0 {
+            wider.period.from = calendar.period(first - earlier_weeks, first).from.max(0);
+            wider.counted_from = query.period.from;
         }
-        if left_out.contains(&job.end) || !job.is_finished() {
-            return Ok(());
-        }
-        let cluster = cluster_of(source, job);
-        let at = match ledgers.iter().position(|(ledger, _)| ledger.cluster() == cluster) {
-            Some(at) => at,
-            None if ledgers.len() == MOST_CLUSTERS => {
-                bail!("the records name more than {MOST_CLUSTERS} clusters; check their columns")
-            }
-            None => {
-                ledgers.push((
-                    Ledger::new(cluster, settings, lens(source, settings), calendar),
-                    Spill::default(),
-                ));
-                ledgers.len() - 1
-            }
+
+        let left_out = calendar.period(first, first).from..query.period.from;
+        let new_table = |tables: usize| {
+            Table::new(&scheme, &cluster.site.inventory, calendar, settings.memory_budget / tables)
         };
-        ledgers[at].0.add(job)?;
-        if ledgers.iter().map(|(ledger, _)| ledger.weight()).sum::<usize>() > LARGEST_LEDGERS {
-            ledgers.iter_mut().try_for_each(|(ledger, spill)| spill.write(ledger.drain()))?;
-        }
-        Ok(())
-    })?;
-    records.notes.extend(source.site.warnings.iter().cloned());
-
-    let mut weeks = BTreeMap::new();
-    for (mut ledger, spill) in ledgers {
-        let cluster = ledger.cluster().to_owned();
-        let in_memory: Vec<_> = ledger.drain().collect();
-        let mut judge = Judge::new(ledger);
-        for (user, latest) in in_memory.into_iter().enumerate() {
-            let mut own = BTreeMap::<Week, Families>::new();
-            let mut merge = |part: Families| match own.get_mut(&part.week) {
-                Some(known) => known.merge(part),
-                None => drop(own.insert(part.week, part)),
+        let add =
+            |table: &mut Table, job: &Job| match job.is_finished() && left_out.contains(&job.end) {
+                true => Ok(()),
+                false => table.add(cluster.name_for(job), job),
             };
-            spill.read(user, &mut merge)?;
-            latest.into_iter().for_each(merge);
+        let (tables, mut records) = cluster.gather(&wider, new_table, add)?;
+        records.notes.extend(cluster.site.notes.iter().cloned());
 
-            let mut history = match past {
-                Past::Stored(load) => load(&judge.users()[user])?,
-                Past::SameRecords => History::default(),
+        let threads = tables.len();
+        let tally = Tally::merge(tables)?;
+        Ok(Self { cluster, settings, scheme, tally, first, threads, records })
+    }
+
+    /// Calls `visit` with the cluster and the audit of each user's week: in order of cluster and
+    /// user, and then of week.
+    pub fn judge(
+        &self,
+        judging: Judging,
+        mut visit: impl FnMut(&str, UserWeek),
+    ) -> Result<Summaries> {
+        let is_wanted = |user: &&User| judging.user.is_none_or(|name| name == user.name);
+        let users: Vec<_> = self.tally.users.iter().filter(is_wanted).collect();
+        let most_active = self.most_active().filter(|_| judging.families.is_none()).transpose()?;
+        let (families, fused) = (judging.families, judging.fused);
+        let mut summaries = Summaries::new();
+
+        for users in users.chunks(USERS_AT_ONCE) {
+            let with_history = |user: &&'_ User| match judging.past {
+                Past::SameRecords => Ok(None),
+                Past::Stored(load) => load(&user.name).map(Some),
             };
-            for week in own.into_values() {
-                let user_week = judge.appraise(user, &week, &mut history);
-                if matches!(past, Past::SameRecords) {
-                    history.assume_told(&user_week);
-                }
-                if user_week.week >= first {
-                    visit(&cluster, user_week)?;
+            let histories = users.iter().map(with_history).collect::<Result<Vec<_>>>()?;
+            let work = users.iter().zip(histories).collect();
+            let judged = map_on_threads(work, self.threads, |(user, history)| {
+                self.weeks_of(user, history, families, fused)
+            })?;
+
+            for (user, weeks) in users.iter().zip(judged) {
+                for mut own in weeks {
+                    if most_active.as_ref().is_some_and(|active| !is_among(user, own.week, active))
+                    {
+                        leave_out(&mut own);
+                    }
+                    summaries.entry((user.cluster.clone(), own.week)).or_default().add_user(&own);
+                    visit(&user.cluster, own);
                 }
             }
         }
-        let in_period = judge.finish().into_iter().filter(|(week, _)| *week >= first);
-        weeks.extend(in_period.map(|(week, summary)| ((cluster.clone(), week), summary)));
+
+        for ((name, week), summary) in &mut summaries {
+            let Some(cluster) = self.cluster_week(name, *week) else { continue };
+            summary.dialect = cluster.facts.dialect;
+            summary.notes.extend(notes_on(&cluster, &summary.totals));
+        }
+        Ok(summaries)
     }
-    Ok(ReadWeeks { records, weeks })
+
+    pub fn into_records(self) -> Result<Records> {
+        self.tally.discard()?;
+        Ok(self.records)
+    }
+
+    fn cluster_week<'w>(&'w self, name: &'w str, week: Week) -> Option<ClusterWeek<'w>> {
+        Some(ClusterWeek {
+            cluster: name,
+            week,
+            facts: self.tally.facts.get(name)?.get(&week)?,
+            inventory: &self.cluster.site.inventory,
+            memory_per_core: self.cluster.settings.memory_per_core,
+            settings: self.settings,
+            scheme: &self.scheme,
+        })
+    }
+
+    fn weeks_of(
+        &self,
+        user: &User,
+        stored: Option<History>,
+        only: Option<&[FamilyId]>,
+        fused: &[Week],
+    ) -> Result<Vec<UserWeek>> {
+        let mut weeks = self.tally.groups_of(user)?;
+        let is_running = |group: &mut Group| group.state() == State::Running;
+        let running: Vec<_> =
+            weeks.values_mut().flat_map(|groups| groups.extract_if(.., is_running)).collect();
+        let assumes_advice = stored.is_none();
+        let mut history = stored.unwrap_or_default();
+
+        let mut audited = Vec::new();
+        for (week, ended) in weeks.into_iter().filter(|(_, ended)| !ended.is_empty()) {
+            let Some(cluster) = self.cluster_week(&user.cluster, week) else { continue };
+            let outlasts_it =
+                |group: &&Group| (0..=i32::from(group.key.age)).contains(&(group.key.week - week));
+            let running: Vec<_> = running.iter().filter(outlasts_it).collect();
+
+            // Earlier weeks are judged whole, for the advice that they would have brought.
+            let only = only.filter(|_| week >= self.first);
+            let own = audit_week(
+                Runs { user: &user.name, ended, running: &running, only },
+                &cluster,
+                &mut history,
+            );
+            if fused.contains(&week) {
+                history.add_week(week, Vec::new());
+            } else if assumes_advice {
+                history.add_advice(week, own.advised());
+            }
+            audited.extend((week >= self.first).then_some(own));
+        }
+        Ok(audited)
+    }
+
+    /// Where the site audits only its most active users: those in the top so many by any measure.
+    fn most_active(&self) -> Option<Result<ActiveUsers<'_>>> {
+        let most = self.settings.most_active?;
+        let measures: [fn(&Totals) -> f64; 4] =
+            [|t| t.core_hours, |t| t.gib_hours, |t| t.gpu_hours, |t| t.jobs as f64];
+        let top = |mut users: Vec<_>| {
+            let mut names = BTreeSet::new();
+            for measure in measures {
+                users.sort_by(|(a, of_a): &(&str, Totals), (b, of_b)| {
+                    measure(of_b).total_cmp(&measure(of_a)).then(a.cmp(b))
+                });
+                let active = users.iter().take(most).filter(|(_, totals)| measure(totals) > 0.0);
+                names.extend(active.map(|(name, _)| *name));
+            }
+            names
+        };
+        Some(
+            self.totals()
+                .map(|weeks| weeks.into_iter().map(|(week, users)| (week, top(users))).collect()),
+        )
+    }
+
+    /// Every user's totals, by cluster and week.
+    fn totals(&self) -> Result<BTreeMap<(&str, Week), Vec<UserTotals<'_>>>> {
+        let mut weeks = BTreeMap::<_, Vec<_>>::new();
+        for user in &self.tally.users {
+            for (week, groups) in self.tally.groups_of(user)? {
+                let mut totals = Totals::default();
+                for group in groups.iter().filter(|group| group.state() != State::Running) {
+                    totals.add(&group.totals(&self.settings.prices));
+                }
+                weeks
+                    .entry((user.cluster.as_str(), week))
+                    .or_default()
+                    .push((user.name.as_str(), totals));
+            }
+        }
+        Ok(weeks)
+    }
+}
+
+type UserTotals<'t> = (&'t str, Totals);
+
+fn is_among(user: &User, week: Week, active: &ActiveUsers) -> bool {
+    active
+        .get(&(user.cluster.as_str(), week))
+        .is_some_and(|names| names.contains(user.name.as_str()))
+}
+
+/// Someone who is left out is neither flagged nor cleared.
+fn leave_out(own: &mut UserWeek) {
+    let findings = std::mem::take(&mut own.findings);
+    own.standings.retain(|standing| findings.iter().all(|finding| finding.rule != standing.rule));
 }

@@ -6,10 +6,10 @@ use std::fmt::Write;
 use anyhow::Result;
 
 use super::histogram::Histogram;
-use crate::analysis::read::{cluster_of, lens};
-use crate::audit::{self, Run};
+use crate::audit;
 use crate::model::{Calendar, Job, Seconds, State, Totals, text};
-use crate::scheduler::{Query, Records, Source};
+use crate::scheduler::{Cluster, Query, Records};
+use crate::tally::Run;
 
 pub const KEYS: [&str; 10] =
     ["all", "user", "account", "partition", "qos", "cluster", "state", "day", "week", "month"];
@@ -86,7 +86,7 @@ pub struct Stats {
 fn rank(list: &mut Vec<Extreme>, amount: f64, job: &Job) {
     if amount > 0.0 && list.get(EXTREMES - 1).is_none_or(|least| amount > least.amount) {
         let (id, user, name) =
-            (job.full_id().into_owned(), job.user.to_owned(), text::brief(&job.name, 40));
+            (job.full_id().into(), job.user.to_owned(), text::brief(&job.name, 40));
         let extreme =
             Extreme { amount, id, user, name, cores: job.request.cores, elapsed: job.elapsed };
         list.insert(list.partition_point(|known| known.amount >= amount), extreme);
@@ -111,16 +111,20 @@ impl Stats {
 
     pub fn read(
         &mut self,
-        source: &Source,
+        cluster: &Cluster,
         query: &Query,
         settings: &audit::Settings,
     ) -> Result<()> {
-        let resources = self.is_by_resource() || settings.prices.node_hour.is_some();
-        let (lens, mut key) = (lens(source, settings), String::new());
-        let records = source.read(&Query { resources, ..query.clone() }, &mut |job| {
+        let (scheme, mut key) = (settings.scheme(), String::new());
+        let resources = self.is_by_resource() || scheme.needs_resources();
+        let records = cluster.read(&Query { resources, ..query.clone() }, &mut |job| {
             key.clear();
-            self.write_key(job, cluster_of(source, job), &source.calendar, &mut key)?;
-            self.add(text::prefix(&key, 256), &lens.look(job), settings);
+            self.write_key(job, cluster.name_for(job), &cluster.calendar, &mut key)?;
+            self.add(
+                text::prefix(&key, 256),
+                &Run::of(job, &cluster.site.inventory, &scheme),
+                settings,
+            );
             Ok(())
         })?;
         self.records.absorb(records);
@@ -161,8 +165,9 @@ impl Stats {
             Some(group) => group,
             None => self.groups.entry(if full { "(others)" } else { key }.to_owned()).or_default(),
         };
-        run.add_to(&mut group.totals, &settings.prices);
-        run.add_to(&mut self.totals, &settings.prices);
+        let totals = run.totals(&settings.prices);
+        group.totals.add(&totals);
+        self.totals.add(&totals);
         group.cores += u64::from(job.request.cores);
         group.failed += u64::from(matches!(
             job.state,
@@ -177,7 +182,7 @@ impl Stats {
             [(&mut group.largest, job.core_hours()), (&mut group.longest_queued, wait)]
         {
             if amount > most.0 {
-                *most = (amount, job.full_id().into_owned());
+                *most = (amount, job.full_id().into());
             }
         }
         rank(&mut self.largest, job.core_hours(), job);

@@ -1,44 +1,32 @@
-//! Jobs to per-user totals, families, findings and advice. Nothing here touches a clock, a file, a
+//! Groups and history to families, findings and advice. Nothing here touches a clock, a file, a
 //! database or a scheduler's syntax.
 //!
-//! While jobs stream in, a [`Ledger`] adds each to its family and lets every rule mark it. What a
-//! rule can only know later, such as the family's largest peak, is applied when a user's week is
-//! appraised.
+//! [`audit_week`] is the way in. It joins one user's groups into families, asks each rule for its
+//! verdict on each, and has the advisor turn a family's verdicts into one edit of its request.
 
-mod advice;
+mod advisor;
+mod context;
+mod exceptions;
 mod family;
-mod history;
-mod judge;
-mod ledger;
+mod findings;
+mod followed;
+mod judged;
+mod memory;
+mod notes;
+mod recent;
+mod reshape;
+mod rule;
 mod rulebook;
 pub mod rules;
-mod run;
-mod stem;
-mod week;
+mod settings;
+mod user_week;
+mod verdict;
 
-pub use advice::memory_for;
-pub use family::Families;
-pub use history::History;
-pub use judge::Judge;
-pub use ledger::Ledger;
+pub use family::FamilyId;
+pub use memory::memory_figure;
+pub use notes::notes_on;
+pub use recent::Recent;
+pub use rule::Definition;
 pub use rulebook::{RuleSettings, Rulebook};
-pub use run::{Lens, Run};
-pub use stem::stem_of;
-pub use week::WeekSummary;
-
-use crate::model::{Prices, Seconds};
-
-#[derive(Clone)]
-pub struct Settings {
-    pub min_runtime: Seconds,
-    pub most_active: Option<usize>,
-    pub rules: Rulebook,
-    pub prices: Prices,
-}
-
-impl Settings {
-    /// Whether jobs must be read with their site resources.
-    pub fn needs_resources(&self) -> bool {
-        self.prices.node_hour.is_some() || self.rules.needs_resources()
-    }
-}
+pub use settings::{ClusterWeek, Settings};
+pub use user_week::{Runs, audit_week};

@@ -3,28 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use serde::Deserialize;
 use serde_path_to_error::Segment;
 use toml::Table;
 
-use super::rules::{self, Definition, KeyError, Rule};
-use crate::model::{Action, Job, hostlist};
+use super::rule::{Definition, KeyError, Rule};
+use super::rules;
+use crate::model::{Action, hostlist};
+use crate::tally::{Group, JobFilter, Scheme};
 
 const DEFAULT_MIN_SHARE: f64 = 0.1;
 const COMMON_KEYS: [&str; 7] =
     ["action", "min_waste", "min_share", "exclude", "override", "cluster", "partition"];
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Exclusions {
-    partitions: HashSet<String>,
-    qos: HashSet<String>,
-    accounts: HashSet<String>,
-    users: HashSet<String>,
-    /// Host lists as written; single hosts once the rule is built.
-    nodes: HashSet<String>,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -32,7 +22,7 @@ struct Common {
     action: Option<Action>,
     min_waste: Option<f64>,
     min_share: Option<f64>,
-    exclude: Option<Exclusions>,
+    exclude: Option<JobFilter>,
     #[serde(rename = "override")]
     overrides: Vec<Table>,
     cluster: Option<String>,
@@ -42,14 +32,13 @@ struct Common {
 /// A rule with the settings that apply in one place.
 #[derive(Clone)]
 pub struct RuleSettings {
-    /// Its place in [`rules::ALL`].
-    pub number: u8,
     pub definition: &'static Definition,
     pub rule: Arc<dyn Rule>,
     pub action: Action,
     pub min_waste: f64,
     pub min_share: f64,
-    exclude: Option<Arc<Exclusions>>,
+    /// The place of its `exclude` among the rulebook's filters.
+    exclude: Option<u32>,
 }
 
 /// What is wrong in one table, and the keys that lead to it from there.
@@ -81,17 +70,21 @@ impl Common {
     }
 }
 
-impl Exclusions {
-    fn with_single_hosts(mut self) -> Result<Self, Mistake> {
-        for list in std::mem::take(&mut self.nodes) {
-            let listed = hostlist::each(&list, |host| self.nodes.extend([host.to_owned()]));
-            if let Err(error) = listed {
-                let cause = format!("`exclude` has the nodes `{list}`: {error}");
-                return Err(Mistake::at("exclude", cause));
-            }
+/// The place of a filter among `known`, to which it is added if it is new.
+fn place_of(mut filter: JobFilter, known: &mut Vec<JobFilter>) -> Result<u32, Mistake> {
+    for list in std::mem::take(&mut filter.nodes) {
+        let listed = hostlist::each(&list, |host| filter.nodes.extend([host.to_owned()]));
+        if let Err(error) = listed {
+            let cause = format!("`exclude` has the nodes `{list}`: {error}");
+            return Err(Mistake::at("exclude", cause));
         }
-        Ok(self)
     }
+
+    let place = known.iter().position(|other| *other == filter).unwrap_or(known.len());
+    if place == known.len() {
+        known.push(filter);
+    }
+    Ok(place as u32)
 }
 
 /// Makes a rule from the keys of its table that are its own.
@@ -108,7 +101,7 @@ fn build_rule(definition: &Definition, mut table: Table) -> Result<Arc<dyn Rule>
 }
 
 impl RuleSettings {
-    fn build(number: usize, table: Table) -> Result<Self, Mistake> {
+    fn build(number: usize, table: Table, filters: &mut Vec<JobFilter>) -> Result<Self, Mistake> {
         let definition = rules::ALL[number];
         let common = Common::of(&table)?;
         let rule = build_rule(definition, table)?;
@@ -126,36 +119,19 @@ impl RuleSettings {
             return Err(Mistake::at("min_share", cause));
         }
 
-        let exclude = common.exclude.map(Exclusions::with_single_hosts).transpose()?;
+        let exclude = common.exclude.map(|filter| place_of(filter, filters)).transpose()?;
         Ok(Self {
-            number: number as u8,
             definition,
             rule,
             action: common.action.unwrap_or(definition.action),
             min_waste,
             min_share,
-            exclude: exclude.map(Arc::new),
+            exclude,
         })
     }
 
-    #[inline]
-    pub fn excludes(&self, job: &Job) -> bool {
-        self.exclude.as_ref().is_some_and(|exclude| {
-            let mut on_node = false;
-            if !exclude.nodes.is_empty() {
-                let _ = hostlist::each(&job.hosts, |host| {
-                    on_node |= exclude.nodes.contains(host)
-                        || host
-                            .split_once('.')
-                            .is_some_and(|(short, _)| exclude.nodes.contains(short));
-                });
-            }
-            on_node
-                || exclude.partitions.contains(job.partition)
-                || exclude.qos.contains(job.qos)
-                || exclude.accounts.contains(job.account)
-                || exclude.users.contains(job.user)
-        })
+    pub(super) fn excludes(&self, group: &Group) -> bool {
+        self.exclude.is_some_and(|filter| group.key.filters.contains(&filter))
     }
 }
 
@@ -167,15 +143,18 @@ struct Place {
 }
 
 impl Place {
-    fn covers(&self, other: &Self) -> bool {
-        (self.cluster.is_none() || self.cluster == other.cluster)
-            && (self.partition.is_none() || self.partition == other.partition)
+    fn covers(&self, cluster: Option<&str>, partition: Option<&str>) -> bool {
+        let allows = |own: &Option<String>, name| own.is_none() || own.as_deref() == name;
+        allows(&self.cluster, cluster) && allows(&self.partition, partition)
     }
 }
 
 /// Every rule, built for every place that an override names.
 #[derive(Clone)]
-pub struct Rulebook(BTreeMap<Place, Vec<RuleSettings>>);
+pub struct Rulebook {
+    by_place: BTreeMap<Place, Vec<RuleSettings>>,
+    filters: Vec<JobFilter>,
+}
 
 /// A mistake in the table of the named rule.
 #[derive(Debug)]
@@ -256,12 +235,18 @@ fn places(layers: &[Layer]) -> BTreeSet<Place> {
 }
 
 /// One rule as it is set in a place. Later layers win.
-fn settings_in(place: &Place, number: usize, layers: &[Layer]) -> Result<RuleSettings, RuleError> {
+fn settings_in(
+    place: &Place,
+    number: usize,
+    layers: &[Layer],
+    filters: &mut Vec<JobFilter>,
+) -> Result<RuleSettings, RuleError> {
     let rule = rules::ALL[number].name;
-    let applies = |layer: &&Layer| layer.rule == rule && layer.place.covers(place);
+    let (cluster, partition) = (place.cluster.as_deref(), place.partition.as_deref());
+    let applies = |layer: &&Layer| layer.rule == rule && layer.place.covers(cluster, partition);
     let table = layers.iter().filter(applies).flat_map(|layer| layer.table.clone()).collect();
 
-    RuleSettings::build(number, table).map_err(|mistake| {
+    RuleSettings::build(number, table, filters).map_err(|mistake| {
         let key = mistake.path.first();
         let sets_key = |layer: &&Layer| key.is_some_and(|key| layer.table.contains_key(key));
         match layers.iter().filter(applies).rfind(sets_key) {
@@ -280,57 +265,38 @@ impl Rulebook {
         layers
             .sort_by_key(|layer| (layer.place.partition.is_some(), layer.place.cluster.is_some()));
 
-        let mut by_place = BTreeMap::new();
+        let (mut by_place, mut filters) = (BTreeMap::new(), Vec::new());
         for place in places(&layers) {
-            let settings = (0..rules::ALL.len()).map(|number| settings_in(&place, number, &layers));
+            let settings = (0..rules::ALL.len())
+                .map(|number| settings_in(&place, number, &layers, &mut filters));
             let settings = settings.collect::<Result<_, _>>()?;
             by_place.insert(place, settings);
         }
-        Ok(Self(by_place))
+        Ok(Self { by_place, filters })
     }
 
     /// All rules, on or off, as they apply in a partition or, given none, on the whole cluster.
     pub fn all(&self, cluster: &str, partition: Option<&str>) -> &[RuleSettings] {
-        let here =
-            Place { partition: partition.map(str::to_owned), cluster: Some(cluster.to_owned()) };
-        self.0
-            .iter()
-            .rev()
-            .find(|(place, _)| place.covers(&here))
-            .map_or(&[], |(_, settings)| settings)
-    }
-
-    /// The rules that are on in a partition.
-    pub fn in_force(&self, cluster: &str, partition: &str) -> Arc<[RuleSettings]> {
-        self.all(cluster, Some(partition))
-            .iter()
-            .filter(|settings| settings.action != Action::Off)
-            .cloned()
-            .collect()
+        let mut places = self.by_place.iter().rev();
+        let found = places.find(|(place, _)| place.covers(Some(cluster), partition));
+        found.map_or(&[], |(_, settings)| settings)
     }
 
     /// The clusters that overrides name.
     pub fn clusters(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().filter_map(|place| place.cluster.as_deref())
+        self.by_place.keys().filter_map(|place| place.cluster.as_deref())
     }
 
-    pub fn needs_resources(&self) -> bool {
-        self.0
-            .values()
-            .flatten()
-            .any(|settings| settings.action != Action::Off && settings.rule.needs_resources())
-    }
-
-    /// The same rules with every floor at zero, to judge single jobs.
-    pub fn without_floors(mut self) -> Self {
-        for settings in self.0.values_mut().flatten() {
-            (settings.min_waste, settings.min_share) = (0.0, 0.0);
-        }
-        self
+    /// Has a tally tell apart whatever a rule, as it is set anywhere, will ask about.
+    pub(super) fn prepare(&self, scheme: &mut Scheme) {
+        scheme.filters.clone_from(&self.filters);
+        let in_force =
+            self.by_place.values().flatten().filter(|settings| settings.action != Action::Off);
+        in_force.for_each(|settings| settings.rule.prepare(scheme));
     }
 
     pub fn all_off(mut self) -> Self {
-        self.0.values_mut().flatten().for_each(|settings| settings.action = Action::Off);
+        self.by_place.values_mut().flatten().for_each(|settings| settings.action = Action::Off);
         self
     }
 }

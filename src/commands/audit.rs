@@ -11,6 +11,7 @@ use crate::model::text::share;
 use crate::render::{Form, Screen};
 use crate::view::audit::{Audit, FindingRow};
 use crate::view::terminal;
+use crate::view::words;
 
 pub fn run(
     selection: &Selection,
@@ -20,10 +21,10 @@ pub fn run(
     screen: &mut Screen,
 ) -> Result<Ending> {
     let settings = selection.settings(context);
-    let sources = selection.sources(context)?;
+    let clusters = selection.open(context)?;
 
     let mut overview = Overview::default();
-    let failures = read_each(&sources, |source, query| overview.read(source, query, &settings))?;
+    let failures = read_each(&clusters, |cluster, query| overview.read(cluster, query, &settings))?;
 
     if read_anything(&overview.records, &failures) {
         match form {
@@ -36,7 +37,8 @@ pub fn run(
     }
     screen.flush()?;
 
-    let mut notes = if form == Form::People { Vec::new() } else { overview.notes() };
+    let mut notes =
+        if form == Form::People { Vec::new() } else { words::overview_notes(&overview) };
     if form == Form::Csv {
         let judged = share(overview.summary.totals.judged_share());
         notes.push(format!("{judged} of core-hours were judged"));

@@ -1,17 +1,15 @@
 //! `backtest`: how memory advice would have done.
 
-use anyhow::{Context as _, Result};
-use tempfile::NamedTempFile;
+use anyhow::Result;
 
 use super::ending::refuse;
-use super::reading::{conclude, read_anything, read_each};
+use super::reading::{conclude, copy_pipes, read_anything, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::backtest::Backtest;
-use crate::input::copy_if_pipe;
 use crate::render::{Form, Listing, Screen};
-use crate::scheduler::{Query, Source};
 use crate::view::backtest::{AdvisedJob, Score};
 use crate::view::terminal;
+use crate::view::words;
 
 pub fn run(
     selection: &Selection,
@@ -21,18 +19,18 @@ pub fn run(
     screen: &mut Screen,
 ) -> Result<Ending> {
     let settings = selection.settings(context);
-    let mut sources = selection.sources(context)?;
-    if sources.iter().any(|(source, _)| source.settings.is_live()) {
+    let mut clusters = selection.open(context)?;
+    if clusters.iter().any(|(cluster, _)| cluster.settings.is_live()) {
         return Err(refuse(
             "a back-test reads months of records twice, so it needs them in a file; save them with sacct first",
         ));
     }
-    let _copies = replace_pipes(&mut sources)?;
+    let _copies = copy_pipes(&mut clusters)?;
 
     let mut backtest = Backtest::default();
     let mut listing = Listing::new(form);
-    let failures = read_each(&sources, |source, query| {
-        backtest.read(source, query, &settings, &mut |job| {
+    let failures = read_each(&clusters, |cluster, query| {
+        backtest.read(cluster, query, &settings, &mut |job| {
             if per_job { listing.row(screen, &AdvisedJob::from(&job)) } else { Ok(()) }
         })
     })?;
@@ -43,19 +41,5 @@ pub fn run(
             _ => screen.rows(form, backtest.scores().iter().map(Score::from))?,
         }
     }
-    Ok(conclude(&backtest.records, failures, backtest.records.notes.iter().cloned()))
-}
-
-/// The log is read twice, and a pipe can be read only once. The copies last until they are dropped.
-fn replace_pipes(sources: &mut [(Source, Query)]) -> Result<Vec<NamedTempFile>> {
-    let mut copies = Vec::new();
-    for path in sources.iter_mut().flat_map(|(source, _)| &mut source.settings.files) {
-        let copy =
-            copy_if_pipe(path).context("cannot copy the input to a temporary file; set TMPDIR")?;
-        if let Some(copy) = copy {
-            copy.path().clone_into(path);
-            copies.push(copy);
-        }
-    }
-    Ok(copies)
+    Ok(conclude(&backtest.records, failures, words::reading_notes(&backtest.records).into_iter()))
 }

@@ -15,8 +15,9 @@ use crate::mail::{self, Directory, Owners};
 use crate::model::Period;
 use crate::model::text::{count, share};
 use crate::render::Screen;
-use crate::scheduler::{ClusterSettings, Query, Source};
+use crate::scheduler::{Cluster, ClusterSettings, Query};
 use crate::store::{self, Store};
+use crate::view::words;
 
 /// A site's command may be slow, so only so many users are looked up.
 const MOST_LOOKUPS: usize = 50;
@@ -141,7 +142,7 @@ fn records(
 
     let mut notes = Vec::from_iter(hint.map(str::to_owned));
     notes.extend(found.records.problems.iter().map(|problem| format!("skipped {problem}")));
-    notes.extend(found.notes());
+    notes.extend(words::overview_notes(&found));
     for note in notes {
         results.note("records", &note)?;
     }
@@ -158,10 +159,12 @@ fn read_recent(
     let days = if cluster.is_live() { 3 } else { 14 };
     let period = Period { from: now - days * 86_400, to: now + 60 };
 
-    let source = Source::open(cluster, &config.calendar)?;
+    let source = Cluster::open(cluster, &config.calendar)?;
     found.read(&source, &Query::new(period, threads), &config.audit)?;
     let records = found.records.clone().whole()?;
-    if followup::fuse(&config.followup, &[], records.unreadable_share()).is_some() {
+    let [first, last] = [period.from, period.to].map(|moment| config.calendar.week_of(moment));
+    let unreadable = records.unreadable_share(first, last);
+    if followup::fuse(&config.followup, &[], unreadable, &|_, _| false).is_some() {
         bail!("{}, which would blow the fuse", records.summary());
     }
 

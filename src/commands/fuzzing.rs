@@ -1,70 +1,93 @@
 //! Puts arbitrary bytes through each of our parsers, and what comes out through the audit and the
 //! wording of advice. `fuzz/` and the property tests below both start here.
 
-use crate::audit::{History, Judge, Ledger, Lens};
-use crate::config::Config;
-use crate::model::{Bytes, Week, hostlist};
-use crate::scheduler::{self, ClusterSettings, Format};
+use std::sync::LazyLock;
 
-const EVERY_RULE: &str = "timezone = \"UTC\"\nmin_runtime = \"0s\"\nmost_active = 3
-[rules.oversized-gpu]\naction = \"notify\"\nsmaller = [{ than = \"a100\", name = \"t4\", memory = \"16G\", speed = 0.5 }]
-[rules.unused-resource]\naction = \"notify\"\nresource = \"scratch\"";
+use crate::audit::{self, ClusterWeek, Runs, rules};
+use crate::config::Config;
+use crate::model::{Bytes, Finding, History, Period, Week, hostlist};
+use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query, Site};
+use crate::tally::{Table, Tally};
+
+const SETTINGS: &str = "timezone = \"UTC\"\nmin_runtime = \"0s\"\n";
+const SMALLER_GPUS: &str =
+    r#"smaller = [{ than = "a100", name = "t4", memory = "16G", speed = 0.5 }]"#;
 const NODES: &str =
     "NodeName=cpu[01-02],cpu[001-200],node01 CPUTot=64 RealMemory=256000 ThreadsPerCore=2
 NodeName=gpu[01-02],gpu[001-016] CPUTot=32 RealMemory=512000 Gres=gpu:a100:4";
 
+/// Every rule is on, and has no floor.
+static CONFIG: LazyLock<Option<Config>> = LazyLock::new(|| {
+    let mut text = SETTINGS.to_owned();
+    for rule in rules::ALL {
+        text +=
+            &format!("[rules.{}]\naction = \"notify\"\nmin_waste = 0\nmin_share = 0\n", rule.name);
+        match rule.name {
+            "oversized-gpu" => text += &format!("{SMALLER_GPUS}\n"),
+            "unused-resource" => text += "resource = \"scratch\"\n",
+            _ => {}
+        }
+    }
+    Config::parse(&text, None).ok()
+});
+
 /// Reads `bytes` as accounting records of the named format, and returns the number of findings.
 pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
-    static SETTINGS: std::sync::OnceLock<Option<(Config, scheduler::Site)>> =
-        std::sync::OnceLock::new();
-    let load = || {
-        let mut config = Config::parse(EVERY_RULE, None).ok()?;
-        config.audit.rules = config.audit.rules.without_floors();
-        Some((config, scheduler::read_listing(NODES)?))
+    let Config { audit: settings, calendar, .. } = CONFIG.as_ref()?;
+    let mut site = Site::default();
+    site.add_listing(NODES).ok()?;
+    let format = format.parse::<Format>().ok();
+    let cluster = Cluster {
+        settings: ClusterSettings { format, ..Default::default() },
+        site,
+        calendar: calendar.clone(),
     };
-    let (config, site) = SETTINGS.get_or_init(load).as_ref()?;
-    let lens = Lens {
-        inventory: &site.inventory,
-        memory_per_core: None,
-        min_runtime: config.audit.min_runtime,
-        prices: &config.audit.prices,
-    };
-    let mut ledger = Ledger::new("cluster", &config.audit, lens, &config.calendar);
-    let settings = ClusterSettings { format: format.parse::<Format>().ok(), ..Default::default() };
-    let read = scheduler::read_bytes(settings, bytes, &mut |job| ledger.add(job)).ok()?;
+
+    let (scheme, inventory) = (settings.scheme(), &cluster.site.inventory);
+    let mut table = Table::new(&scheme, inventory, calendar, settings.memory_budget);
+    let query = Query { resources: true, ..Query::new(Period::ALWAYS, 1) };
+    let read = cluster.read_bytes(&query, bytes, &mut |job| table.add("cluster", job)).ok()?;
     assert_eq!(read.read, read.used + read.skipped.values().sum::<u64>());
 
-    let users: Vec<_> = ledger.drain().collect();
-    let (mut judge, mut findings) = (Judge::new(ledger), 0);
-    for (user, weeks) in users.iter().enumerate() {
+    let tally = Tally::merge(vec![table]).ok()?;
+    let mut findings = 0;
+    for user in &tally.users {
         let mut history = History::default();
-        for finding in
-            weeks.iter().flat_map(|week| judge.appraise(user, week, &mut history).findings)
-        {
-            assert!(finding.waste.is_finite() && finding.waste > 0.0 && finding.share.is_finite());
-            for advice in &finding.advice {
-                assert!(
-                    advice.change.firmness.is_none() || advice.change.memory >= advice.peak,
-                    "advice below a peak"
-                );
-                let lines = scheduler::syntax::lines(
-                    &advice.request,
-                    &advice.change,
-                    advice.many_tasks,
-                    advice.jobs,
-                );
-                assert!(lines.iter().all(|line| !line.contains(char::is_control)));
-            }
-            findings += 1;
+        for (week, ended) in tally.groups_of(user).ok()? {
+            let facts = tally.facts.get(&user.cluster)?.get(&week)?;
+            let cluster = ClusterWeek {
+                cluster: "cluster",
+                week,
+                facts,
+                inventory,
+                memory_per_core: None,
+                settings,
+                scheme: &scheme,
+            };
+            let runs = Runs { user: &user.name, ended, running: &[], only: None };
+            let own = audit::audit_week(runs, &cluster, &mut history);
+            own.findings.iter().for_each(assert_sound);
+            findings += own.findings.len();
         }
     }
     Some(findings)
 }
 
+fn assert_sound(finding: &Finding) {
+    assert!(finding.waste.is_finite() && finding.waste > 0.0 && finding.share.is_finite());
+    for advice in &finding.advice {
+        let is_cut = advice.edit.firmness.is_some();
+        assert!(!is_cut || advice.edit.memory >= advice.peak, "advice below a peak");
+
+        let lines = scheduler::lines(&advice.request, &advice.edit, &advice.name).to_paste();
+        assert!(lines.iter().all(|line| !line.contains(char::is_control)));
+    }
+}
+
 /// Reads `bytes` as everything that is not an accounting record.
 pub fn other_text(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let _ = (scheduler::read_listing(&text), crate::mail::parse_addresses(&text, "list"));
+    let _ = (Site::default().add_listing(&text), crate::mail::parse_addresses(&text, "list"));
     let _ = (text.parse::<Week>(), text.parse::<Bytes>(), hostlist::each(&text, |_| {}));
     if !text.contains("timezone") {
         let _ = Config::parse(&text, None).map(|config| config.calendar.parse(&text));
@@ -78,7 +101,6 @@ mod tests {
 
     use super::*;
     use crate::commands::generate::workload::Workload;
-    use crate::model::Period;
 
     const SPLINTERS: [&str; 20] = [
         "",

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::reading::read_each;
+use super::reading::{copy_pipes, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::inspect::Inspection;
 use crate::model::Period;
@@ -21,16 +21,16 @@ pub fn run(
     // PBS writes an array's own id as `12[].server`.
     let id = id.split("[]").next().unwrap_or(id);
 
-    let mut settings = selection.settings(context);
-    settings.rules = settings.rules.without_floors();
-    settings.most_active = None;
-    let sources = selection.sources_with(context, |_| Period::ALWAYS)?;
+    let settings = selection.settings(context);
+
+    let mut clusters = selection.open_with(context, |_| Period::ALWAYS)?;
+    let _copies = copy_pipes(&mut clusters)?;
 
     let mut found = Inspection::default();
-    let mut failures = read_each(&sources, |source, query| {
+    let mut failures = read_each(&clusters, |cluster, query| {
         let query = Query { keep: Keep::Unfinished, job: Some(id.to_owned()), ..query.clone() };
-        found.read(source, &query, &settings)?;
-        found.add_running_usage(source);
+        found.read_job(cluster, &query, &settings, context.now)?;
+        found.add_running_usage(cluster);
         Ok(())
     })?;
     failures.extend(found.overview.records.failures.iter().cloned());
@@ -56,7 +56,8 @@ fn show(
     let findings: Vec<_> = found.findings_on_own_merits().collect();
 
     let templates = Templates::load(None)?;
-    let worded = context.config.wording(&templates).findings(findings.iter().copied())?;
+    let worded =
+        context.config.wording(&templates).findings(findings.iter().copied(), usize::MAX)?;
 
     let calendar = &context.config.calendar;
     match form {

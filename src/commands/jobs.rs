@@ -8,11 +8,12 @@ use anyhow::Result;
 use super::reading::{conclude, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::inspect::JobRecord;
-use crate::analysis::read::{cluster_of, lens};
 use crate::render::{Form, Listing, Screen};
 use crate::scheduler::{Keep, Query, Records};
+use crate::tally::Run;
 use crate::view::job::Job;
 use crate::view::terminal::jobs::{empty_table, row};
+use crate::view::words;
 
 /// A table must see its rows to size its columns, so a long list is several tables.
 const ROWS_A_TABLE: usize = 5000;
@@ -25,8 +26,8 @@ pub fn run(
     context: &Context,
     screen: &mut Screen,
 ) -> Result<Ending> {
-    let settings = selection.settings(context);
-    let sources = selection.sources(context)?;
+    let scheme = selection.settings(context).scheme();
+    let clusters = selection.open(context)?;
 
     let mut table = empty_table();
     let mut listing = Listing::new(form);
@@ -42,12 +43,12 @@ pub fn run(
     };
 
     let mut records = Records::default();
-    let failures = read_each(&sources, |source, query| {
+    let failures = read_each(&clusters, |cluster, query| {
         let resources = form != Form::People;
         let query = Query { keep, resources, user: user.map(str::to_owned), ..query.clone() };
-        let cluster = lens(source, &settings);
-        let read = source.read(&query, &mut |job| {
-            show(&JobRecord::new(cluster_of(source, job), &cluster.look(job)))
+        let read = cluster.read(&query, &mut |job| {
+            let run = Run::of(job, &cluster.site.inventory, &scheme);
+            show(&JobRecord::new(cluster.name_for(job), &run))
         })?;
         records.absorb(read);
         Ok(())
@@ -58,7 +59,7 @@ pub fn run(
     }
     screen.flush()?;
 
-    let mut notes = Vec::from_iter(records.notes.iter().cloned());
+    let mut notes = words::reading_notes(&records);
     if records.read > records.used && records.unreadable() == 0 {
         notes.push(records.summary());
     }

@@ -6,12 +6,11 @@ use anyhow::Result;
 
 use super::context::login;
 use super::ending::refuse;
-use super::reading::{read_anything, read_each};
+use super::reading::{copy_pipes, read_anything, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::inspect::Inspection;
 use crate::model::Period;
 use crate::render::{Form, Screen, Templates, file};
-use crate::scheduler::Query;
 use crate::view::me::{Family, OwnReport};
 use crate::view::{pages, terminal};
 
@@ -29,12 +28,12 @@ pub fn run(
     };
     let settings = selection.settings(context);
     let period = if selection.input.files.is_empty() { lately(context) } else { Period::ALWAYS };
-    let sources = selection.sources_with(context, |_| period)?;
+    let mut clusters = selection.open_with(context, |_| period)?;
+    let _copies = copy_pipes(&mut clusters)?;
 
     let mut own = Inspection::default();
-    let mut failures = read_each(&sources, |source, query| {
-        own.read(source, &Query { user: Some(user.clone()), ..query.clone() }, &settings)
-    })?;
+    let mut failures =
+        read_each(&clusters, |cluster, query| own.read_user(&user, cluster, query, &settings))?;
 
     let templates = Templates::load(None)?;
     let wording = context.config.wording(&templates);

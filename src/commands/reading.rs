@@ -1,21 +1,24 @@
 //! What the commands that read records do alike.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
+
+use crate::input::copy_if_pipe;
 
 use super::ending::Ending;
 use crate::model::text;
-use crate::scheduler::{Query, Records, Source};
+use crate::scheduler::{Cluster, Query, Records};
 
-/// Reads each source. One that cannot be read does not stop the others; its error is returned.
+/// Reads each cluster. One that cannot be read does not stop the others; its error is returned.
 pub fn read_each(
-    sources: &[(Source, Query)],
-    mut read: impl FnMut(&Source, &Query) -> Result<()>,
+    clusters: &[(Cluster, Query)],
+    mut read: impl FnMut(&Cluster, &Query) -> Result<()>,
 ) -> Result<Vec<String>> {
     let mut failures = Vec::new();
-    for (source, query) in sources {
-        match read(source, query) {
-            Err(error) if sources.len() > 1 && !error.is::<std::io::Error>() => {
-                failures.push(format!("{}: {error:#}", source.settings.name))
+    for (cluster, query) in clusters {
+        match read(cluster, query) {
+            Err(error) if clusters.len() > 1 && !error.is::<std::io::Error>() => {
+                failures.push(format!("{}: {error:#}", cluster.settings.name))
             }
             outcome => outcome?,
         }
@@ -58,4 +61,18 @@ pub fn conclude(
 /// Whether there is anything to show, rather than only an error.
 pub fn read_anything(records: &Records, failures: &[String]) -> bool {
     records.read > 0 || (failures.is_empty() && records.failures.is_empty())
+}
+
+/// For a command that reads its log more than once, which a pipe cannot be. The copies last until they are dropped.
+pub fn copy_pipes(clusters: &mut [(Cluster, Query)]) -> Result<Vec<NamedTempFile>> {
+    let mut copies = Vec::new();
+    for path in clusters.iter_mut().flat_map(|(cluster, _)| &mut cluster.settings.files) {
+        let copy =
+            copy_if_pipe(path).context("cannot copy the input to a temporary file; set TMPDIR")?;
+        if let Some(copy) = copy {
+            copy.path().clone_into(path);
+            copies.push(copy);
+        }
+    }
+    Ok(copies)
 }

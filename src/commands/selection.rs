@@ -9,7 +9,7 @@ use super::context::Context;
 use super::ending::refuse;
 use crate::audit;
 use crate::model::{Bytes, Period, Seconds, Week};
-use crate::scheduler::{self, ClusterSettings, Format, Query, Source};
+use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query};
 
 /// Where records come from. What is given here takes the place of the settings.
 pub struct Input {
@@ -39,7 +39,7 @@ impl Input {
 
         for cluster in &mut clusters {
             self.apply_to(cluster);
-            if cluster.is_live() && !cluster.asks_slurm() {
+            if cluster.is_live() && !cluster.can_be_asked() {
                 return Err(refuse(format!(
                     "the cluster {} has no `files`, and only Slurm can be asked directly; set them, or give a file",
                     cluster.name
@@ -147,31 +147,31 @@ pub struct Selection {
 impl Selection {
     pub fn settings(&self, context: &Context) -> audit::Settings {
         let mut settings = context.config.audit.clone();
-        settings.min_runtime = self.min_runtime.unwrap_or(settings.min_runtime);
+        settings.min_runtime = self.min_runtime.or(settings.min_runtime);
         settings
     }
 
     /// Each cluster with its query. `default` is the period for a source, if none was named.
-    pub fn sources_with(
+    pub fn open_with(
         &self,
         context: &Context,
         default: impl Fn(&ClusterSettings) -> Period,
-    ) -> Result<Vec<(Source, Query)>> {
+    ) -> Result<Vec<(Cluster, Query)>> {
         let mut sources = Vec::new();
         for cluster in self.input.clusters(context)? {
             let named = self.when.period(context, cluster.is_live())?;
             let query =
                 Query::new(named.unwrap_or_else(|| default(&cluster)), self.input.threads());
-            sources.push((Source::open(cluster, &context.config.calendar)?, query));
+            sources.push((Cluster::open(cluster, &context.config.calendar)?, query));
         }
         Ok(sources)
     }
 
     /// Unless a period was named, files are read whole and a live scheduler is asked about last week.
-    pub fn sources(&self, context: &Context) -> Result<Vec<(Source, Query)>> {
+    pub fn open(&self, context: &Context) -> Result<Vec<(Cluster, Query)>> {
         let last_week = context.this_week() - 1;
         let last_week = context.config.calendar.period(last_week, last_week);
-        self.sources_with(
+        self.open_with(
             context,
             |cluster| if cluster.is_live() { last_week } else { Period::ALWAYS },
         )

@@ -9,6 +9,7 @@ use crate::analysis::stats::{KEYS, Stats};
 use crate::render::{Form, Screen};
 use crate::view::stats::StatsRow;
 use crate::view::terminal;
+use crate::view::words;
 
 pub fn run(
     selection: &Selection,
@@ -18,10 +19,10 @@ pub fn run(
     screen: &mut Screen,
 ) -> Result<Ending> {
     let settings = selection.settings(context);
-    let sources = selection.sources(context)?;
+    let clusters = selection.open(context)?;
 
     let mut stats = Stats::new(by);
-    let failures = read_each(&sources, |source, query| stats.read(source, query, &settings))?;
+    let failures = read_each(&clusters, |cluster, query| stats.read(cluster, query, &settings))?;
     let rows = stats.rows(settings.prices.are_set());
 
     if stats.is_by_resource() && matches!(&rows[..], [only] if only.key.is_none()) {
@@ -38,5 +39,5 @@ pub fn run(
         }
         _ => screen.rows(form, rows.iter().map(StatsRow::from))?,
     }
-    Ok(conclude(&stats.records, failures, stats.records.notes.iter().cloned()))
+    Ok(conclude(&stats.records, failures, words::reading_notes(&stats.records).into_iter()))
 }

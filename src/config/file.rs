@@ -68,7 +68,7 @@ impl File {
         }
 
         let names: Vec<_> = self.cluster.iter().map(|cluster| cluster.name.clone()).collect();
-        let live = self.cluster.iter().filter(|cluster| cluster.asks_slurm()).count();
+        let live = self.cluster.iter().filter(|cluster| cluster.can_be_asked()).count();
         for cluster in &mut self.cluster {
             if live > 1 {
                 cluster.ask_by_name();

@@ -76,7 +76,8 @@ impl Config {
             site: file.site,
             clusters: file.cluster,
             audit: audit::Settings {
-                min_runtime: file.min_runtime.unwrap_or(Seconds(600)),
+                min_runtime: file.min_runtime,
+                memory_budget: crate::tally::MEMORY_BUDGET,
                 most_active: file.most_active.map(usize::from),
                 rules,
                 prices: file.prices,

@@ -1,23 +1,36 @@
 //! What one week does to one case.
 
-use crate::model::{Action, Case, Finding, Kind, Reason, Stage, Week};
+use super::change::{self, Change};
+use crate::model::{Action, Case, Finding, Kind, Pressure, Reason, Stage, Standing, Week};
 
 const WEEKS_TO_RESOLVE: u32 = 2;
 /// How long a case outlasts its user's silence, and how long a resolved one can reopen.
 const WEEKS_TO_FORGET: i32 = 12;
 /// Thanks that could not go out for this long would only puzzle.
 const WEEKS_TO_THANK: i32 = 4;
-/// A week is active with this part of the core-hours of the week that opened the case.
-const ACTIVE_PART: f64 = 0.1;
 
 /// One user's week, as far as one rule goes.
 pub struct Observation<'a> {
     pub week: Week,
     pub partial: bool,
     pub core_hours: f64,
-    /// `None` if the rule lacked its input.
-    pub waste: Option<f64>,
+    /// `None` if they ran nothing, or the rule lacked its input.
+    pub standing: Option<&'a Standing>,
     pub finding: Option<&'a Finding>,
+    /// Jobs of theirs ran short after following our advice.
+    pub had_a_setback: bool,
+}
+
+impl Observation<'_> {
+    fn change_in(&self, case: &Case) -> Change {
+        self.standing.map(|standing| change::since(case, standing)).unwrap_or_default()
+    }
+
+    /// The case as it is after a first notice.
+    fn new_case(&self, finding: &Finding) -> Case {
+        let about = self.standing.map(|standing| change::written_about(finding, standing));
+        Case::open(finding, self.core_hours, about.unwrap_or_default())
+    }
 }
 
 pub struct Step {
@@ -37,6 +50,10 @@ impl Step {
     fn changed(reason: Reason, case: Case) -> Self {
         Self { now: Some(case), ..Self::held(reason) }
     }
+
+    fn writing(self, kind: Kind, next: Case) -> Self {
+        Self { writes: Some(kind), next: Some(next), ..self }
+    }
 }
 
 /// `None` when there is nothing to decide.
@@ -44,137 +61,163 @@ pub fn step(case: Option<&Case>, seen: &Observation, grace: i32) -> Option<Step>
     let Some(case) = case.filter(|case| case.stage.is_open()) else {
         return without_open_case(case, seen, grace);
     };
-    let weaker_finding = seen.finding.is_some_and(|finding| finding.action != Action::Notify);
-    let active = seen.waste.is_some()
-        && !weaker_finding
-        && seen.core_hours >= case.opening_core_hours * ACTIVE_PART;
+    // A look at the week under way may have opened it.
+    if seen.week < case.last_message {
+        return seen.finding.map(|_| Step::held(Reason::AlreadyWritten));
+    }
+
+    let change = seen.change_in(case);
+    let flagged = seen.finding.filter(|finding| finding.action == Action::Notify);
+    let has_weaker_finding = seen.finding.is_some() && flagged.is_none();
+    let active = flagged.is_some() || (change.active && !has_weaker_finding && !seen.had_a_setback);
+
     let quiet_weeks = seen.week - case.last_active - i32::from(active || seen.partial);
     if quiet_weeks >= WEEKS_TO_FORGET {
-        let lapsed = Case { stage: Stage::Lapsed, since: seen.week, ..case.clone() };
         let fresh = without_open_case(None, seen, grace).unwrap_or(Step::held(Reason::Lapsed));
-        return Some(Step { now: Some(lapsed), ..fresh });
+        return Some(Step { now: Some(ended(case, Stage::Lapsed, seen.week)), ..fresh });
     }
     if !active {
-        return Some(Step::held(if weaker_finding {
+        return Some(Step::held(if has_weaker_finding {
             Reason::ReportOnly
         } else {
             Reason::QuietWeek
         }));
     }
-    let waste = seen.finding.map_or(seen.waste.unwrap_or(0.0), |finding| finding.waste);
+
     let counted = Case {
         last_active: seen.week,
-        last_counted: seen.week,
-        latest_waste: waste,
+        last_counted: seen.week.max(case.last_counted),
+        latest_waste: flagged.map_or(change.waste, |finding| finding.waste),
+        improved: if change.active { change.improved } else { case.improved },
         ..case.clone()
     };
-    match seen.finding {
+    match flagged {
         Some(finding) => {
-            Some(flagged_again(Case { clean_weeks: 0, ..counted }, finding, seen, grace))
+            Some(flagged_again(Case { clean_weeks: 0, ..counted }, finding, change, seen, grace))
         }
         // The rest of the week may yet be wasteful.
         None if seen.partial || seen.week <= case.last_counted => None,
-        None if case.clean_weeks + 1 < WEEKS_TO_RESOLVE => Some(Step::changed(
-            Reason::CleanWeek,
-            Case { clean_weeks: case.clean_weeks + 1, ..counted },
-        )),
-        None => Some(thank(Case {
-            stage: Stage::Resolved,
-            since: seen.week,
-            clean_weeks: WEEKS_TO_RESOLVE,
-            thanks_due: true,
-            ..counted
-        })),
+        None => Some(clean_week(Case { clean_weeks: case.clean_weeks + 1, ..counted }, seen.week)),
+    }
+}
+
+fn ended(case: &Case, stage: Stage, week: Week) -> Case {
+    Case { stage, since: week, ..case.clone() }
+}
+
+fn clean_week(case: Case, week: Week) -> Step {
+    if case.clean_weeks < WEEKS_TO_RESOLVE {
+        Step::changed(Reason::CleanWeek, case)
+    } else if case.improved {
+        thank(Case { thanks_due: true, ..ended(&case, Stage::Resolved, week) })
+    } else {
+        Step::changed(Reason::NoChange, ended(&case, Stage::Lapsed, week))
     }
 }
 
 fn thank(resolved: Case) -> Step {
     let thanked = Case { thanks_due: false, ..resolved.clone() };
-    Step {
-        reason: Reason::Improved,
-        writes: Some(Kind::Thanks),
-        now: Some(resolved),
-        next: Some(thanked),
-    }
+    Step::changed(Reason::Improved, resolved).writing(Kind::Thanks, thanked)
 }
 
-/// The case once its user has been told of this week's waste.
-fn told(case: &Case, stage: Stage, week: Week, waste: f64) -> Case {
-    let case = Case { stage, since: week, last_message: week, grace_from: week, ..case.clone() };
-    Case { told_waste: waste, baseline: waste, latest_waste: waste, ..case }
+/// Why a finding that gets one notice gets no more.
+fn one_notice_only(finding: &Finding) -> Option<Reason> {
+    let reason = if finding.justified { Reason::Justified } else { Reason::SiteDefault };
+    (finding.pressure == Pressure::Notice).then_some(reason)
 }
 
-fn flagged_again(case: Case, finding: &Finding, seen: &Observation, grace: i32) -> Step {
+fn flagged_again(
+    case: Case,
+    finding: &Finding,
+    change: Change,
+    seen: &Observation,
+    grace: i32,
+) -> Step {
     let (week, waste) = (seen.week, finding.waste);
-    let (stage, writes) = match case.stage {
-        Stage::Escalated => return Step::changed(Reason::AlreadyEscalated, case),
-        _ if finding.justified => return Step::changed(Reason::Justified, case),
-        _ if week - case.grace_from < grace => return Step::changed(Reason::Grace, case),
-        _ if !finding.holds_since(case.last_message) => {
-            return Step::changed(Reason::OlderJobs, case);
-        }
+    let is_other_work = change.waste == 0.0 || (case.improved && change.waste < finding.min_waste);
+
+    if case.stage == Stage::Escalated && !(is_other_work && case.improved) {
+        return Step::changed(Reason::AlreadyEscalated, case);
+    }
+    if let Some(reason) = one_notice_only(finding) {
+        return Step::changed(reason, case);
+    }
+    if week - case.grace_from < grace {
+        return Step::changed(Reason::Grace, case);
+    }
+    if !finding.holds_since(case.last_message) {
+        return Step::changed(Reason::OlderJobs, case);
+    }
+    if is_other_work {
+        let stage = if case.improved { Stage::Resolved } else { Stage::Lapsed };
+        let old = Case { latest_waste: change.waste, ..ended(&case, stage, week) };
+        return Step::changed(Reason::OtherWork, old).writing(Kind::Notice, seen.new_case(finding));
+    }
+    if waste <= case.baseline / 2.0 {
         // Part of a week always looks like an improvement, so it sets no baseline.
-        _ if waste <= case.baseline / 2.0 && seen.partial => {
-            return Step::changed(Reason::Halved, case);
-        }
-        _ if waste <= case.baseline / 2.0 => {
-            return Step::changed(
-                Reason::Halved,
-                Case { grace_from: week, baseline: waste, ..case },
-            );
-        }
+        let case =
+            if seen.partial { case } else { Case { grace_from: week, baseline: waste, ..case } };
+        return Step::changed(Reason::Halved, case);
+    }
+    next_stage(case, finding, seen)
+}
+
+fn next_stage(case: Case, finding: &Finding, seen: &Observation) -> Step {
+    let (stage, kind) = match case.stage {
         Stage::Notified => (Stage::Reminded, Kind::Reminder),
+        _ if finding.pressure < Pressure::Lines => return Step::changed(Reason::NeedsPerson, case),
         Stage::Reminded => (Stage::Final, Kind::Final),
         _ => {
-            let next = Some(Case { stage: Stage::Escalated, since: week, ..case.clone() });
+            let next = Some(ended(&case, Stage::Escalated, seen.week));
             return Step { next, ..Step::changed(Reason::Escalated, case) };
         }
     };
-    let next = Some(told(&case, stage, week, waste));
-    Step { writes: Some(writes), next, ..Step::changed(Reason::StillFlagged, case) }
+    let told = Case { stage, relapse: case.relapse, ..continuing(&case, seen.new_case(finding)) };
+    Step::changed(Reason::StillFlagged, case).writing(kind, told)
 }
 
-/// `ended` is the user's last case under this rule, if they had one.
-fn without_open_case(ended: Option<&Case>, seen: &Observation, grace: i32) -> Option<Step> {
-    let week = seen.week;
+/// A case that has just had a message, as a part of an earlier one.
+fn continuing(earlier: &Case, told: Case) -> Case {
+    Case {
+        opened: earlier.opened,
+        opening_waste: earlier.opening_waste,
+        opening_core_hours: earlier.opening_core_hours,
+        ..told
+    }
+}
+
+/// `last` is the user's last case under this rule, if they had one.
+fn without_open_case(last: Option<&Case>, seen: &Observation, grace: i32) -> Option<Step> {
     let ended_within =
-        |stage, weeks| ended.filter(|case| case.stage == stage && week - case.since <= weeks);
-    let finding = match seen.finding {
-        Some(finding) if finding.action == Action::Notify => finding,
-        Some(finding) if finding.action == Action::Mention => {
+        |stage, weeks| last.filter(|case| case.stage == stage && seen.week - case.since <= weeks);
+    let Some(finding) = seen.finding else {
+        let unthanked =
+            ended_within(Stage::Resolved, WEEKS_TO_THANK).filter(|case| case.thanks_due);
+        return unthanked.cloned().map(thank);
+    };
+    match finding.action {
+        Action::Notify => {}
+        Action::Mention => {
             return Some(Step { writes: Some(Kind::Notice), ..Step::held(Reason::Mentioned) });
         }
-        Some(_) => return Some(Step::held(Reason::ReportOnly)),
-        None => {
-            return ended_within(Stage::Resolved, WEEKS_TO_THANK)
-                .filter(|case| case.thanks_due)
-                .cloned()
-                .map(thank);
-        }
-    };
+        Action::Report | Action::Off => return Some(Step::held(Reason::ReportOnly)),
+    }
     if ended_within(Stage::Closed, grace).is_some() {
         return Some(Step::held(Reason::Grace));
     }
-    let fresh = Case::open(finding, seen.core_hours);
-    Some(match ended_within(Stage::Resolved, WEEKS_TO_FORGET) {
-        Some(_) if finding.justified => Step::held(Reason::Justified),
-        Some(old) => Step {
-            reason: Reason::Relapse,
-            writes: Some(Kind::Reminder),
-            now: Some(Case { thanks_due: false, ..old.clone() }),
-            next: Some(Case {
-                stage: Stage::Reminded,
-                opened: old.opened,
-                opening_waste: old.opening_waste,
-                relapse: true,
-                ..fresh
-            }),
-        },
-        None => Step {
-            reason: Reason::FirstFinding,
-            writes: Some(Kind::Notice),
-            now: None,
-            next: Some(fresh),
-        },
-    })
+
+    let fresh = seen.new_case(finding);
+    let has_come_back =
+        |case: &&Case| seen.change_in(case).waste >= finding.min_waste.min(finding.waste / 2.0);
+    let Some(old) = ended_within(Stage::Resolved, WEEKS_TO_FORGET).filter(has_come_back) else {
+        return Some(Step::held(Reason::FirstFinding).writing(Kind::Notice, fresh));
+    };
+    if let Some(reason) = one_notice_only(finding) {
+        return Some(Step::held(reason));
+    }
+    let reopened = Case { stage: Stage::Reminded, relapse: true, ..continuing(old, fresh) };
+    Some(
+        Step::changed(Reason::Relapse, Case { thanks_due: false, ..old.clone() })
+            .writing(Kind::Reminder, reopened),
+    )
 }

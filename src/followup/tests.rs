@@ -6,7 +6,9 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::model::{Stage, Standing, Totals, Unit};
+use crate::model::{
+    Action, Case, Finding, Kind, Pressure, Progress, Stage, Standing, Totals, Unit, UserWeek, Week,
+};
 
 const USERS: [&str; 3] = ["ana", "ben", "cy"];
 const CLUSTERS: [&str; 2] = ["tiger", "lion"];
@@ -75,28 +77,39 @@ fn user_week(week: Week, cluster: usize, user: &str, conduct: &Conduct) -> UserW
         severity: conduct.waste / FLOOR,
         share: 1.0,
         justified: false,
+        pressure: Pressure::Lines,
+        families: 1,
         caveat: None,
         account: String::new(),
         waste_by_age: vec![(conduct.age, conduct.waste)],
         advice: Vec::new(),
         worst_jobs: Vec::new(),
     };
-    let standing = |rule| Standing {
-        rule,
-        waste: 0.0,
-        unit: Unit::CoreHours,
-        min_waste: FLOOR,
-        share: 1.0,
-        min_share: 0.1,
+    let standing = |rule: usize| {
+        let waste = if breaks(rule) { conduct.waste } else { 0.0 };
+        let family =
+            Progress { cpu_hours: conduct.core_hours, unused: waste, waste, ..Progress::default() };
+        Standing {
+            rule: RULES[rule],
+            waste,
+            unit: Unit::CoreHours,
+            min_waste: FLOOR,
+            share: 1.0,
+            min_share: 0.1,
+            families: vec![family],
+        }
     };
     UserWeek {
         user: user.into(),
         week,
         totals: Totals { core_hours: conduct.core_hours, ..Totals::default() },
         slices: Vec::new(),
-        standings: RULES.map(standing).into(),
+        standings: (0..RULES.len()).map(standing).collect(),
         findings: (0..RULES.len()).filter(|rule| breaks(*rule)).map(finding).collect(),
-        peaks: Vec::new(),
+        not_judged: Vec::new(),
+        possibly_unmeasured: Vec::new(),
+        setting_waste: Vec::new(),
+        families: Vec::new(),
         setbacks: Vec::new(),
     }
 }
@@ -154,16 +167,14 @@ impl World {
             partial: false,
             fused: round.fused,
         });
-        let exemptions: Vec<_> = people()
-            .filter(|(_, conduct)| conduct.exempt)
-            .map(|(user, _)| ((*user).to_owned(), None))
-            .collect();
+        let is_exempt =
+            |user: &str, _: &str| people().any(|(name, conduct)| *name == user && conduct.exempt);
         let (mut written, mut notices) = (BTreeSet::new(), 0);
         for _ in 0..round.audits {
             let cases: Vec<_> = self.cases.values().cloned().collect();
             let background = Background {
                 cases: &cases,
-                exemptions: &exemptions,
+                is_exempt: &is_exempt,
                 written: &written,
                 notices,
                 obstacle: &|_| None,

@@ -70,7 +70,7 @@ pub fn run<T>(
             let mut kept = Vec::new();
             let _ = stderr.by_ref().take(MOST_STDERR).read_to_end(&mut kept);
             let _ = std::io::copy(&mut stderr, &mut std::io::sink());
-            String::from_utf8_lossy(&kept).into_owned()
+            super::open::text(&kept).into_owned()
         });
         let output = read(stdout);
         let stderr = complaints.join().unwrap_or_default();
@@ -86,7 +86,7 @@ pub fn capture(command: &mut Command, input: &[u8], limit: Seconds) -> Result<Fi
     run(command, input, limit, |stdout| {
         let mut bytes = Vec::new();
         let _ = stdout.take(MOST_CAPTURED).read_to_end(&mut bytes);
-        String::from_utf8_lossy(&bytes).into_owned()
+        super::open::text(&bytes).into_owned()
     })
 }
 

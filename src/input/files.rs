@@ -79,7 +79,7 @@ pub fn oldest_first(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths
 }
 
-/// Whether the name, `YYYYMMDD` as PBS has it, is of a day well outside the period. PBS writes a
+/// Whether the name, `YYYYMMDD`, is of a day well outside the period. Such a log has a
 /// record on the day its job ends; the margin covers time zones and a server that was down.
 pub fn named_outside(path: &Path, period: Period) -> bool {
     const DAY: i64 = 86_400;

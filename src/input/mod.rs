@@ -1,8 +1,10 @@
 //! Bytes from files, archives and child commands, cut into blocks. Nothing here knows a scheduler.
 
+pub mod blocks;
 pub mod command;
 pub mod fields;
 pub mod files;
 pub mod open;
+pub mod threads;
 
-pub use open::{copy_if_pipe, read_text};
+pub use open::{copy_if_pipe, read_text, text};

@@ -1,5 +1,6 @@
 //! Turns a path into bytes of UTF-8, whatever it was compressed or saved with.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
@@ -13,9 +14,7 @@ const LARGEST_TEXT: u64 = 256 << 20;
 
 pub struct Opened {
     pub reader: Box<dyn Read + Send>,
-    /// Whether it is a regular file that needs no decoding, so that it can be read from any point.
-    pub plain: bool,
-    /// The size of a plain file.
+    /// Known for a regular file that needs no decoding, and so can be read from any point.
     pub size: Option<u64>,
 }
 
@@ -53,12 +52,12 @@ pub fn open(path: &Path) -> Result<Opened> {
                 bail!("it is a zip archive or a workbook; unpack it, or save the sheet as CSV")
             }
             _ => {
-                return Ok(Opened { reader: Box::new(whole), plain, size: size.filter(|_| plain) });
+                return Ok(Opened { reader: Box::new(whole), size: size.filter(|_| plain) });
             }
         };
         plain = false;
     }
-    Ok(Opened { reader, plain, size: None })
+    Ok(Opened { reader, size: None })
 }
 
 /// Reads until `buffer` is full or the input ends.
@@ -93,6 +92,16 @@ pub fn describe(error: &io::Error) -> String {
     }
 }
 
+/// Bytes as text. Any that are not UTF-8 are replaced.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_without_bom_handling(bytes).0
+}
+
+/// The same, for input that is parsed as it arrives.
+pub fn text_stream(input: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).build(input)
+}
+
 /// The whole of a small text file.
 pub fn read_text(path: &Path) -> Result<String> {
     let read = || {
@@ -102,17 +111,19 @@ pub fn read_text(path: &Path) -> Result<String> {
         if reader.limit() == 0 {
             bail!("it is larger than {} MiB; check that it is the right file", LARGEST_TEXT >> 20);
         }
-        Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|e| String::from_utf8_lossy(e.as_bytes()).into()))
+        Ok(text(&bytes).into_owned())
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
+/// Whether it can be read only once.
+pub fn is_pipe(path: &Path) -> bool {
+    path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
 /// A temporary copy of what can be read only once.
 pub fn copy_if_pipe(path: &Path) -> Result<Option<tempfile::NamedTempFile>> {
-    if path != Path::new("-")
-        && !path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
-    {
+    if !is_pipe(path) {
         return Ok(None);
     }
     let mut copy = tempfile::NamedTempFile::new()?;

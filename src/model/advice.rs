@@ -1,94 +1,130 @@
-//! What to change, in no scheduler's syntax, and the history that it rests on.
+//! What we say about one family, and why.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Bytes, Request, Seconds, Week, named};
+use super::{Advised, Bytes, Edit, Request, Seconds, Week, named};
 
 named! {
-    /// How much history stands behind a memory figure.
-    Firmness { Provisional = "provisional", Firm = "firm" }
+    /// What a rule makes of a family. Its template has a sentence for each that it gives.
+    Cause {
+        /// One core is busy throughout.
+        Serial = "serial",
+        /// Less than one core is busy, on average.
+        Light = "light",
+        Idle = "idle",
+        /// Runs ended at their limit or were cancelled with next to nothing busy.
+        Stuck = "stuck",
+        /// Other runs of the name were parallel, or used their GPUs, and these did not.
+        Broke = "broke",
+        Scaling = "scaling",
+        Exclusive = "exclusive",
+        TimedOut = "timed-out",
+        /// No run did the work, so nothing shows what it needs.
+        Unfinished = "unfinished",
+        Mixed = "mixed",
+        Oversized = "oversized",
+        AddressSpace = "address-space",
+        LargerRuns = "larger-runs",
+        NoSafeCut = "no-safe-cut",
+        NoGpu = "no-gpu",
+        Justified = "justified",
+        Cores = "cores",
+        Memory = "memory",
+        Both = "both",
+        MemoryUnproven = "memory-unproven",
+        Tiny = "tiny",
+        CrashLoop = "crash-loop",
+        Unused = "unused",
+        TooMany = "too-many",
+        /// Some of a job's GPUs read idle throughout.
+        SomeIdle = "some-idle",
+        Starved = "starved",
+        LongerRuns = "longer-runs",
+        Scattered = "scattered",
+        FitsSmaller = "fits-smaller",
+        OutOfMemory = "out-of-memory",
+        OutOfTime = "out-of-time",
+    }
 }
 
-/// What a rule makes of a family. Its template has a sentence for each that it uses.
-pub type Cause = std::borrow::Cow<'static, str>;
+impl Cause {
+    /// Whether it lies in what the jobs did, so that no request of ours can have brought it about.
+    pub fn is_a_fault(self) -> bool {
+        matches!(self, Self::Stuck | Self::Broke | Self::Unused | Self::CrashLoop)
+    }
+}
 
-/// The parts of a request to replace. Amounts are for the whole job.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Change {
-    pub cores: Option<u32>,
-    pub nodes: Option<u32>,
-    #[serde(rename = "mem_bytes")]
-    pub memory: Option<Bytes>,
-    /// Set when `memory` is a cut, rather than the present amount restated.
-    pub firmness: Option<Firmness>,
-    #[serde(rename = "time_limit_s")]
-    pub time_limit: Option<Seconds>,
-    pub gpus: Option<u32>,
-    pub gpu_type: Option<String>,
-    /// Tasks to run in turn in each job.
-    pub bundle: Option<u32>,
-    /// A site resource, and the amount to ask for as it is to be written.
-    pub resource: Option<(String, String)>,
+named! {
+    /// Why a finding goes to administrators only.
+    Caveat {
+        ShareAssumed = "share-assumed",
+        MemoryAssumed = "memory-assumed",
+        HalfFilledNodes = "half-filled-nodes",
+    }
+}
+
+named! {
+    /// A setting of the site's that decides what a job holds.
+    SiteSetting {
+        DefaultMemoryPerNode = "default-memory-per-node",
+        DefaultMemoryPerCore = "default-memory-per-core",
+        DefaultMemoryPerGpu = "default-memory-per-gpu",
+        DefaultCoresPerGpu = "default-cores-per-gpu",
+        DefaultTimeLimit = "default-time-limit",
+        MostMemoryPerCore = "most-memory-per-core",
+        WholeNodes = "whole-nodes",
+        Oversubscription = "oversubscription",
+    }
+}
+
+impl SiteSetting {
+    /// Whether a user could have asked for something else, and so may be told of it.
+    pub fn can_be_overridden(self) -> bool {
+        self < Self::DefaultTimeLimit
+    }
+}
+
+/// A rare run that needed far more than the rest of its family.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exception {
+    pub id: String,
+    pub needed_memory: bool,
 }
 
 /// One family of a finding.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Advice {
     /// The name stem, or `*` where a user's jobs were grouped by request alone.
     pub family: String,
     /// The name of one of its jobs.
     pub name: String,
     pub partition: String,
-    pub request: Request<'static>,
+    pub request: Request,
+    /// The wasteful ones, of `family_jobs`.
     pub jobs: u64,
+    pub family_jobs: u64,
+    /// How many of the wasteful ones the cause is true of.
+    pub affected_jobs: u64,
     pub waste: f64,
     pub cause: Cause,
+    /// The default that the wasted amount equals.
+    pub default: Option<SiteSetting>,
     /// Everything to change in this family, under all rules, so that the lines are safe together.
-    pub change: Change,
-    /// What the change would have freed this week, in the finding's unit.
+    pub edit: Edit,
+    /// What the edit would have freed this week, in the finding's unit.
     pub frees: f64,
-    /// Whether the scheduler launched several processes, as for MPI.
-    pub many_tasks: bool,
+    pub exceptions: Vec<Exception>,
+    /// Other jobs of its name have not ended.
+    pub still_running: bool,
+    /// The highest average of the wasteful runs, and of other recent runs of the name if above it.
     pub most_busy_cores: Option<f64>,
-    #[serde(rename = "mem_peak_bytes")]
+    pub earlier_busy_cores: Option<f64>,
+    /// The largest of this week's runs, and of other recent runs of the name if above it.
     pub peak: Option<Bytes>,
-    /// The largest peak under this stem in recent weeks, where that is above `peak`.
-    #[serde(rename = "earlier_peak_bytes")]
     pub earlier_peak: Option<Bytes>,
-    #[serde(rename = "longest_s")]
     pub longest: Seconds,
-    #[serde(rename = "gpu_util")]
+    /// The highest of the wasteful runs, from 0 to 1.
     pub gpu_use: Option<f64>,
-}
-
-/// What is remembered of a family for later advice.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Peak {
-    pub stem: String,
-    pub cores: u32,
-    #[serde(rename = "mem_bytes")]
-    pub memory: Option<Bytes>,
-    /// The least memory that a request, spread evenly over its nodes, needed.
-    #[serde(rename = "peak_bytes")]
-    pub peak: Option<Bytes>,
-    #[serde(rename = "longest_s")]
-    pub longest: Seconds,
-    /// Jobs with a peak, and those of them that ran long enough to be judged.
-    pub measured_jobs: u32,
-    pub judged_jobs: u32,
-    pub out_of_memory: bool,
-    pub timed_out: bool,
-}
-
-/// Figures that a user was given for a stem.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Advised {
-    pub stem: String,
-    pub week: Week,
-    pub cores: Option<u32>,
-    pub memory: Option<Bytes>,
-    pub time_limit: Option<Seconds>,
+    /// The GPUs of each job that read idle throughout.
+    pub idle_gpus: u32,
 }
 
 named! {
@@ -96,28 +132,18 @@ named! {
 }
 
 /// A family that followed our advice and then ran short.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Setback {
     pub family: String,
     pub name: String,
     pub shortage: Shortage,
-    pub request: Request<'static>,
-    pub many_tasks: bool,
-    /// The raised figure.
-    pub change: Change,
+    pub request: Request,
+    /// The raised figure. Empty if the site allows no more.
+    pub edit: Edit,
 }
 
-impl Advised {
-    /// `None` when the change holds no figure that a later request could be held against.
-    pub fn new(stem: &str, week: Week, change: &Change) -> Option<Self> {
-        let memory = change.memory.filter(|_| change.firmness.is_some());
-        let (cores, time_limit) = (change.cores, change.time_limit);
-        (cores.is_some() || memory.is_some() || time_limit.is_some()).then(|| Self {
-            stem: stem.to_owned(),
-            week,
-            cores,
-            memory,
-            time_limit,
-        })
+impl Setback {
+    pub fn advised(&self, week: Week) -> Option<Advised> {
+        Advised::new(&self.family, week, &self.request, &self.edit)
     }
 }

@@ -94,6 +94,34 @@ impl Calendar {
     }
 }
 
+/// Finds the weeks of many moments, each of which is nearly always in the week of the last.
+pub struct WeekFinder<'c> {
+    calendar: &'c Calendar,
+    last: Option<(Week, Period)>,
+}
+
+impl<'c> WeekFinder<'c> {
+    pub fn new(calendar: &'c Calendar) -> Self {
+        Self { calendar, last: None }
+    }
+
+    #[inline]
+    pub fn week_and_period_of(&mut self, moment: Timestamp) -> (Week, Period) {
+        match self.last {
+            Some((week, period)) if period.contains(moment) => (week, period),
+            _ => {
+                let week = self.calendar.week_of(moment);
+                *self.last.insert((week, self.calendar.period(week, week)))
+            }
+        }
+    }
+
+    #[inline]
+    pub fn week_of(&mut self, moment: Timestamp) -> Week {
+        self.week_and_period_of(moment).0
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,8 +1,6 @@
 //! Cases, the decisions taken on them, and the messages that result.
 
-use serde::{Deserialize, Serialize};
-
-use super::{Finding, Week, named};
+use super::{Finding, Progress, Week, named};
 
 named! {
     Stage {
@@ -11,6 +9,7 @@ named! {
         Final = "final",
         Escalated = "escalated",
         Resolved = "resolved",
+        /// It ended with no sign of a change.
         Lapsed = "lapsed",
         /// By an administrator.
         Closed = "closed",
@@ -24,10 +23,12 @@ impl Stage {
 }
 
 named! {
-    /// What a message is. Of the first four, the latest in this order names a message that
+    /// What a message is. Of the first five, the latest in this order names a message that
     /// covers several cases.
     Kind {
         Thanks = "thanks",
+        /// A higher figure, after ours proved too low.
+        Correction = "correction",
         Notice = "notice",
         Reminder = "reminder",
         Final = "final",
@@ -64,7 +65,7 @@ impl Status {
 }
 
 /// One user and one rule on one cluster, from a first message to its end.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Case {
     pub cluster: String,
     pub user: String,
@@ -92,11 +93,15 @@ pub struct Case {
     pub relapse: bool,
     /// It was resolved in a week when nobody was written to.
     pub thanks_due: bool,
+    /// The families that the last message was about, as they were then. Empty if unknown.
+    pub about: Vec<Progress>,
+    /// The last active week showed a real change in those.
+    pub improved: bool,
 }
 
 impl Case {
     /// As it is after a first notice. `core_hours` is all that the user ran that week.
-    pub fn open(finding: &Finding, core_hours: f64) -> Self {
+    pub fn open(finding: &Finding, core_hours: f64, about: Vec<Progress>) -> Self {
         let week = finding.week;
         Self {
             cluster: finding.cluster.clone(),
@@ -117,6 +122,8 @@ impl Case {
             latest_waste: finding.waste,
             relapse: false,
             thanks_due: false,
+            about,
+            improved: false,
         }
     }
 }
@@ -125,18 +132,23 @@ named! {
     /// Why someone was or was not written to about a rule.
     Reason {
         FirstFinding = "first-finding",
+        OtherWork = "other-work",
         StillFlagged = "still-flagged",
         Relapse = "relapse",
         Improved = "improved",
+        AdviceFailed = "advice-failed",
         Mentioned = "mentioned",
         Escalated = "escalated",
         Lapsed = "lapsed",
+        NoChange = "no-change",
         CleanWeek = "clean-week",
         QuietWeek = "quiet-week",
         Grace = "grace",
         OlderJobs = "older-jobs",
         Halved = "halved",
         Justified = "justified",
+        SiteDefault = "site-default",
+        NeedsPerson = "needs-a-person",
         AlreadyEscalated = "already-escalated",
         AlreadyWritten = "already-written",
         Exempt = "exempt",
@@ -154,37 +166,6 @@ named! {
 }
 
 impl Reason {
-    pub fn explanation(self) -> &'static str {
-        match self {
-            Self::FirstFinding => "first finding",
-            Self::StillFlagged => "still flagged after the grace period",
-            Self::Relapse => "flagged again soon after improving",
-            Self::Improved => "two active weeks in a row without the finding",
-            Self::Mentioned => "added to a message that was going out anyway",
-            Self::Escalated => "still flagged after the final message",
-            Self::Lapsed => "no active week for 12 weeks",
-            Self::CleanWeek => "an active week without the finding",
-            Self::QuietWeek => "too little ran, or was measured, to count either way",
-            Self::Grace => "within the grace period",
-            Self::OlderJobs => "the waste is in jobs submitted before the last message",
-            Self::Halved => "waste has halved, so the stage is held",
-            Self::Justified => "the jobs use what they hold; one notice is enough",
-            Self::AlreadyEscalated => "already with the administrators",
-            Self::AlreadyWritten => "already has a message for this week",
-            Self::Exempt => "exempt",
-            Self::NoAddress => "no address was found",
-            Self::Undeliverable => "the last message to this address was refused",
-            Self::WeeklyCap => "the week's max_notices was reached",
-            Self::Fuse => "the fuse blew: the accounting looks broken",
-            Self::ReportOnly => "for administrators only",
-            Self::MentionOnly => "worth a mention, but no message was going out",
-            Self::NoMail => "recorded with --no-mail",
-            Self::PastWeek => "mail goes out about the newest week only",
-            Self::Rehearsal => "rehearsal: the message went to mail.redirect_to",
-            Self::Preview => "no [mail] settings: the message was only written to a file",
-        }
-    }
-
     /// Whether a message about a finding was due and something stopped it.
     pub fn holds_back(self) -> bool {
         (Self::Grace..=Self::Fuse).contains(&self)

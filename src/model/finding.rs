@@ -1,9 +1,10 @@
 //! What the audit makes of one user's week.
 
-use serde::{Deserialize, Serialize};
-
 use super::text::ratio;
-use super::{Advice, Bytes, Peak, Seconds, Setback, Week, named};
+use super::{
+    Advice, Advised, Bytes, Caveat, FamilyWeek, NotJudged, Seconds, Setback, SiteSetting, Size,
+    Slice, Totals, Week, named,
+};
 
 named! {
     /// What a finding leads to, weakest first.
@@ -29,144 +30,36 @@ named! {
 }
 
 named! {
-    /// Why a run's usage was not held against its request.
-    NotJudged {
-        TooShort = "too-short",
-        NoUsage = "no-usage",
-        NodeFailure = "node-failure",
-        Impossible = "impossible-figures",
-        PossiblyUnmeasured = "possibly-unmeasured",
-        PartsMissing = "steps-missing",
-        ReservedUsage = "reserved-usage",
-        TooManyFamilies = "too-many-families",
+    /// How far a finding may be pressed, least first.
+    Pressure {
+        /// It rests on a default, or on use that is justified: one notice.
+        Notice = "notice",
+        /// We have only a question: a reminder as well.
+        Question = "question",
+        /// There are lines to paste: every stage.
+        Lines = "lines",
     }
-}
-
-impl NotJudged {
-    pub fn explanation(self) -> &'static str {
-        match self {
-            Self::TooShort => "ran for less than min_runtime",
-            Self::NoUsage => "no usage was recorded",
-            Self::NodeFailure => "a node failed",
-            Self::Impossible => "the recorded figures are impossible",
-            Self::PossiblyUnmeasured => "possibly unmeasured beyond the first node",
-            Self::PartsMissing => "some steps or tasks are missing from the records",
-            Self::ReservedUsage => "the site records reservations as usage",
-            Self::TooManyFamilies => "their user has too many different requests",
-        }
-    }
-}
-
-/// Sums over jobs. A `held` figure covers just the judged jobs whose `used` figure is known.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Totals {
-    pub jobs: u64,
-    pub judged_jobs: u64,
-    pub core_hours: f64,
-    pub judged_core_hours: f64,
-    /// In physical cores.
-    pub cpu_held_hours: f64,
-    pub cpu_used_hours: f64,
-    pub gib_hours: f64,
-    pub gib_held_hours: f64,
-    /// Each job's peak times its length.
-    pub gib_used_hours: f64,
-    pub gpu_hours: f64,
-    pub gpu_held_hours: f64,
-    pub gpu_used_hours: f64,
-    /// One-core jobs that did next to nothing. They cannot ask for less.
-    pub idle_one_core_hours: f64,
-    pub cost: f64,
-    pub unused_cost: f64,
-}
-
-impl Totals {
-    pub fn add(&mut self, other: &Self) {
-        self.jobs += other.jobs;
-        self.judged_jobs += other.judged_jobs;
-        self.core_hours += other.core_hours;
-        self.judged_core_hours += other.judged_core_hours;
-        self.cpu_held_hours += other.cpu_held_hours;
-        self.cpu_used_hours += other.cpu_used_hours;
-        self.gib_hours += other.gib_hours;
-        self.gib_held_hours += other.gib_held_hours;
-        self.gib_used_hours += other.gib_used_hours;
-        self.gpu_hours += other.gpu_hours;
-        self.gpu_held_hours += other.gpu_held_hours;
-        self.gpu_used_hours += other.gpu_used_hours;
-        self.idle_one_core_hours += other.idle_one_core_hours;
-        self.cost += other.cost;
-        self.unused_cost += other.unused_cost;
-    }
-
-    pub fn sum<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Self {
-        let mut sum = Self::default();
-        parts.into_iter().for_each(|part| sum.add(part));
-        sum
-    }
-
-    pub fn judged_share(&self) -> Option<f64> {
-        ratio(self.judged_core_hours, self.core_hours)
-    }
-
-    pub fn cpu_efficiency(&self) -> Option<f64> {
-        ratio(self.cpu_used_hours, self.cpu_held_hours)
-    }
-
-    pub fn memory_efficiency(&self) -> Option<f64> {
-        ratio(self.gib_used_hours, self.gib_held_hours)
-    }
-
-    pub fn gpu_efficiency(&self) -> Option<f64> {
-        ratio(self.gpu_used_hours, self.gpu_held_hours)
-    }
-
-    pub fn idle_core_hours(&self) -> f64 {
-        (self.cpu_held_hours - self.cpu_used_hours).max(0.0)
-    }
-
-    pub fn idle_gib_hours(&self) -> f64 {
-        (self.gib_held_hours - self.gib_used_hours).max(0.0)
-    }
-
-    pub fn idle_gpu_hours(&self) -> f64 {
-        (self.gpu_held_hours - self.gpu_used_hours).max(0.0)
-    }
-}
-
-/// A user's totals in one account and partition.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Slice {
-    pub account: String,
-    pub partition: String,
-    pub totals: Totals,
 }
 
 /// One of a finding's worst jobs.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Example {
     pub id: String,
     pub name: String,
-    #[serde(rename = "elapsed_s")]
     pub elapsed: Seconds,
     /// Physical cores.
     pub cores: f64,
     pub busy_cores: Option<f64>,
-    #[serde(rename = "mem_bytes")]
     pub memory: Option<Bytes>,
-    #[serde(rename = "mem_peak_bytes")]
     pub peak: Option<Bytes>,
     pub gpus: u32,
-    #[serde(rename = "gpu_util")]
     pub gpu_use: Option<f64>,
-    #[serde(rename = "time_limit_s")]
     pub time_limit: Option<Seconds>,
     pub waste: f64,
 }
 
 /// One rule's waste for one user and week, once it has reached the floor.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Finding {
     pub cluster: String,
     pub user: String,
@@ -185,17 +78,36 @@ pub struct Finding {
     pub share: f64,
     /// The jobs really used what they held.
     pub justified: bool,
+    pub pressure: Pressure,
     /// Why the action is weaker than the settings ask.
-    pub caveat: Option<String>,
+    pub caveat: Option<Caveat>,
     /// The account that most of the waste was charged to.
     pub account: String,
     /// Waste by how many weeks before this one its jobs were submitted.
     pub waste_by_age: Vec<(u8, f64)>,
+    /// How many families have waste. `advice` has the worst few.
+    pub families: u32,
     pub advice: Vec<Advice>,
     pub worst_jobs: Vec<Example>,
 }
 
 impl Finding {
+    /// A message is for acting on; `jobaudit me` has the rest.
+    pub const FAMILIES_IN_A_MESSAGE: usize = 3;
+
+    /// The advice that a message about it gives.
+    pub fn mailed_advice(&self) -> &[Advice] {
+        &self.advice[..self.advice.len().min(Self::FAMILIES_IN_A_MESSAGE)]
+    }
+
+    /// The requests that such a message gives.
+    pub fn advised(&self) -> impl Iterator<Item = Advised> {
+        let advised = |advice: &Advice| {
+            Advised::new(&advice.family, self.week, &advice.request, &advice.edit)
+        };
+        self.mailed_advice().iter().filter_map(advised)
+    }
+
     /// Stronger actions first, then larger waste.
     pub fn worst_first(a: &Self, b: &Self) -> std::cmp::Ordering {
         b.action.cmp(&a.action).then(b.severity.total_cmp(&a.severity))
@@ -209,8 +121,24 @@ impl Finding {
     }
 }
 
+/// One family's week under one rule, as follow-up compares it with another week.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Progress {
+    pub stem: String,
+    pub size: Size,
+    /// The work done.
+    pub cpu_hours: f64,
+    pub gpu_hours: f64,
+    /// What it left unused of what the rule is about. No setting changes this figure.
+    pub unused: f64,
+    /// What the rule, as it is set, counts against it.
+    pub waste: f64,
+    /// Its request is the one that we gave.
+    pub followed: bool,
+}
+
 /// How near a user came to one rule's floor. A rule that lacked its input has none.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Standing {
     pub rule: &'static str,
     pub waste: f64,
@@ -218,6 +146,8 @@ pub struct Standing {
     pub min_waste: f64,
     pub share: f64,
     pub min_share: f64,
+    /// Every family, if the rule has a finding or an open case.
+    pub families: Vec<Progress>,
 }
 
 impl Standing {
@@ -228,6 +158,24 @@ impl Standing {
     }
 }
 
+/// Waste that comes of one setting in one partition.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SettingWaste {
+    pub setting: SiteSetting,
+    pub partition: String,
+    pub rule: String,
+    pub unit: Unit,
+    pub users: u64,
+    pub waste: f64,
+}
+
+/// Jobs whose usage was not held against their request.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Unjudged {
+    pub jobs: u64,
+    pub core_hours: f64,
+}
+
 /// One user's week on one cluster.
 #[derive(Clone, Debug)]
 pub struct UserWeek {
@@ -235,8 +183,23 @@ pub struct UserWeek {
     pub week: Week,
     pub totals: Totals,
     pub slices: Vec<Slice>,
+    pub not_judged: Vec<(NotJudged, Unjudged)>,
+    /// The ids of a few jobs that may have been measured on one node only.
+    pub possibly_unmeasured: Vec<String>,
     pub standings: Vec<Standing>,
     pub findings: Vec<Finding>,
-    pub peaks: Vec<Peak>,
+    pub setting_waste: Vec<SettingWaste>,
+    pub families: Vec<FamilyWeek>,
     pub setbacks: Vec<Setback>,
+}
+
+impl UserWeek {
+    /// The requests that a message about this week would give, if there is reason for one.
+    pub fn advised(&self) -> impl Iterator<Item = Advised> {
+        let writes = self.findings.iter().any(|finding| finding.action == Action::Notify);
+        let mailed =
+            self.findings.iter().filter(move |finding| writes && finding.action >= Action::Mention);
+        let cuts = mailed.flat_map(Finding::advised);
+        cuts.chain(self.setbacks.iter().filter_map(|setback| setback.advised(self.week)))
+    }
 }

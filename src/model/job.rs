@@ -2,24 +2,9 @@
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
+use compact_str::CompactString;
 
-use super::{Bytes, Seconds, Timestamp, named};
-
-named! {
-    /// Whose syntax advice is written in.
-    #[derive(Default)]
-    Scheduler {
-        #[default]
-        Slurm = "slurm",
-        PbsPro = "pbs",
-        Torque = "torque",
-        GridEngine = "gridengine",
-        Lsf = "lsf",
-        /// A published trace, which names no scheduler.
-        Trace = "swf",
-    }
-}
+use super::{Bytes, Request, Seconds, Timestamp, named};
 
 named! {
     /// How a run ended, or that it has not.
@@ -64,55 +49,18 @@ pub enum Spread {
     Unproven { one_host: u32 },
 }
 
-/// How memory was asked for, which decides how advice has to ask.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct MemoryRequest<'a> {
-    /// The site's word for it where that varies (`h_vmem`, `pmem`), else empty.
-    pub name: Cow<'a, str>,
-    /// The written figure is multiplied by the cores, or by the hosts.
-    pub per_core: bool,
-    pub per_host: bool,
-    /// The unit of a bare number in LSF.
-    pub unit: Option<Bytes>,
-    /// It also limits address space, which resident figures say nothing about.
-    pub limits_address_space: bool,
-    /// The amount rests on a guess about the site's settings.
-    pub assumed: bool,
-}
-
-/// What a run held.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Request<'a> {
-    pub scheduler: Scheduler,
-    /// As the scheduler counts them: a hyperthread may be one.
-    pub cores: u32,
-    pub nodes: u32,
-    pub gpus: Option<u32>,
-    pub memory: Option<Bytes>,
-    pub memory_request: MemoryRequest<'a>,
-    pub time_limit: Option<Seconds>,
-    /// Grid Engine's parallel environment, else empty.
-    pub parallel_env: Cow<'a, str>,
-}
-
-impl Request<'_> {
-    pub fn gpu_count(&self) -> u32 {
-        self.gpus.unwrap_or(0)
-    }
-
-    pub fn to_owned(&self) -> Request<'static> {
-        let name = Cow::Owned(self.memory_request.name.to_string());
-        Request {
-            memory_request: MemoryRequest { name, ..self.memory_request },
-            parallel_env: Cow::Owned(self.parallel_env.to_string()),
-            ..*self
-        }
-    }
+/// How an array index joins a job's id.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TaskStyle {
+    /// `12.3`
+    #[default]
+    Dot,
+    /// `12[3]`
+    Brackets,
 }
 
 /// The value of a site resource.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Size(Bytes),
     Whole(u64),
@@ -162,9 +110,8 @@ impl std::fmt::Display for Value {
 }
 
 /// Something that a site counts beside cores, memory and GPUs.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
-    #[serde(skip)]
     pub name: String,
     pub requested: Option<Value>,
     pub used: Option<Value>,
@@ -179,12 +126,16 @@ pub struct Job<'a> {
     pub id: Cow<'a, str>,
     /// The array index, where the records keep it apart from the id.
     pub task: &'a str,
+    pub task_style: TaskStyle,
+    pub array_index: Option<u32>,
     /// Empty where the records do not say, as are the other names.
     pub user: &'a str,
     pub account: &'a str,
     pub partition: &'a str,
     pub qos: &'a str,
     pub name: Cow<'a, str>,
+    /// The name stands for a program just as it is, digits and all.
+    pub name_is_exact: bool,
     /// A host list.
     pub hosts: Cow<'a, str>,
     pub state: State,
@@ -193,20 +144,19 @@ pub struct Job<'a> {
     pub end: Timestamp,
     /// Without time suspended, where that is recorded.
     pub elapsed: Seconds,
-    pub request: Request<'a>,
-    /// The cores asked for, where the records tell them from the cores given.
-    pub cores_asked: Option<u32>,
-    /// The most processes that the scheduler launched at once.
-    pub tasks: Option<u32>,
+    pub request: Request,
     pub cpu_seconds: Option<f64>,
     /// The most memory resident at once, over all hosts.
     pub memory_peak: Option<Bytes>,
     /// An upper bound for any one host of a run on several.
     pub host_peak: Option<Bytes>,
     pub address_space_peak: Option<Bytes>,
+    /// The model that it was given.
     pub gpu_type: &'a str,
     /// From 0 to 1, averaged over its GPUs.
     pub gpu_use: Option<f64>,
+    /// How many of its GPUs read idle throughout, where each has a reading.
+    pub idle_gpus: u32,
     /// The most used on one GPU.
     pub gpu_memory_peak: Option<Bytes>,
     pub energy_joules: Option<f64>,
@@ -221,13 +171,15 @@ impl Job<'_> {
     pub const MOST_CORES: u64 = 100_000_000;
     const MOST_RESOURCES: usize = 256;
 
-    /// As the scheduler writes it: `12.3` on Grid Engine, `12[3]` on LSF.
-    pub fn full_id(&self) -> Cow<'_, str> {
-        match (self.task, self.request.scheduler) {
-            ("", _) => Cow::Borrowed(&self.id),
-            (task, Scheduler::Lsf) => [&self.id, "[", task, "]"].concat().into(),
-            (task, _) => [&self.id, ".", task].concat().into(),
+    /// As the scheduler writes it.
+    pub fn full_id(&self) -> CompactString {
+        let mut id = CompactString::new(&self.id);
+        match (self.task, self.task_style) {
+            ("", _) => {}
+            (task, TaskStyle::Brackets) => id.extend(["[", task, "]"]),
+            (task, TaskStyle::Dot) => id.extend([".", task]),
         }
+        id
     }
 
     pub fn core_hours(&self) -> f64 {

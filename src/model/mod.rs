@@ -5,59 +5,41 @@ mod by_name;
 mod calendar;
 mod contact;
 mod digits;
+mod edit;
 mod finding;
+mod history;
 pub mod hostlist;
 mod job;
+mod limits;
 pub mod made_up;
+mod named;
 mod node;
+mod note;
 mod prices;
+mod request;
+mod summary;
 pub mod text;
+mod totals;
 mod units;
 mod week;
 
-pub use advice::{Advice, Advised, Cause, Change, Firmness, Peak, Setback, Shortage};
+pub use advice::{Advice, Cause, Caveat, Exception, Setback, Shortage, SiteSetting};
 pub use by_name::ByName;
-pub use calendar::{Calendar, Period, Timestamp};
+pub use calendar::{Calendar, Period, Timestamp, WeekFinder};
 pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status};
-pub use finding::{Action, Example, Finding, NotJudged, Slice, Standing, Totals, Unit, UserWeek};
-pub use job::{Doubt, Job, MemoryRequest, Request, Resource, Scheduler, Spread, State, Value};
-pub use node::{Inventory, NodeSize, PartitionFacts, Placement};
+pub use edit::{Bundle, Edit, Firmness, Indices, ResourceAmount};
+pub use finding::{
+    Action, Example, Finding, Pressure, Progress, SettingWaste, Standing, Unit, Unjudged, UserWeek,
+};
+pub use history::{ANY_NAME, Advised, FamilyWeek, History};
+pub use job::{Doubt, Job, Resource, Spread, State, TaskStyle, Value};
+pub use limits::{DefaultMemory, Limits};
+pub(crate) use named::named;
+pub use node::{Inventory, NodeSize, Placement};
+pub use note::{Gap, Missing, Note};
 pub use prices::Prices;
+pub use request::{Dialect, MemoryRequest, Per, Request, Size};
+pub use summary::WeekSummary;
+pub use totals::{NotJudged, Slice, Totals};
 pub use units::{Bytes, Seconds};
 pub use week::Week;
-
-/// Declares a field-less enum whose variants have stable names in JSON, SQL and settings.
-macro_rules! named {
-    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $variant:ident = $text:literal),+ $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize)]
-        #[allow(clippy::enum_variant_names, reason = "variants follow their stable names")]
-        pub enum $name { $($(#[$doc])* #[serde(rename = $text)] $variant),+ }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-
-            pub fn name(self) -> &'static str {
-                match self { $(Self::$variant => $text),+ }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.name())
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> Result<Self, String> {
-                Self::ALL.iter().copied().find(|v| v.name() == text).ok_or_else(|| {
-                    format!("`{text}` is not one of: {}", [$($text),+].join(", "))
-                })
-            }
-        }
-    };
-}
-pub(crate) use named;

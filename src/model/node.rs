@@ -1,9 +1,9 @@
-//! The sizes of a cluster's nodes and what is known of its partitions.
+//! The sizes of a cluster's nodes and the limits of its partitions.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{ByName, Bytes, Job, Seconds, hostlist};
+use super::{ByName, Bytes, Job, Limits, hostlist};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeSize {
@@ -17,20 +17,17 @@ pub struct NodeSize {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct PartitionFacts {
-    /// Whether the site is known to give every job whole nodes.
-    pub whole_nodes: bool,
-    pub default_time_limit: Option<Seconds>,
-}
-
-#[derive(Clone, Debug, Default)]
 pub struct Inventory {
     nodes: ByName<NodeSize>,
-    pub partitions: HashMap<String, PartitionFacts>,
+    pub partitions: HashMap<String, Limits>,
+    /// What holds wherever a partition says nothing else.
+    pub everywhere: Limits,
 }
 
 /// The nodes of one run, added up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Placement {
     pub nodes: u32,
     pub cpus: u32,
@@ -43,6 +40,21 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// The same kind of node, so many times.
+    pub fn resized(&self, nodes: u32) -> Self {
+        let scale = |total: u32| (total / self.nodes.max(1)).saturating_mul(nodes);
+        Self {
+            nodes,
+            cpus: scale(self.cpus),
+            threads_per_core: self.threads_per_core,
+            memory: self.memory.map(|total| {
+                Bytes((total.0 / u64::from(self.nodes.max(1))).saturating_mul(nodes.into()))
+            }),
+            gpus: scale(self.gpus),
+            gpu_nodes: scale(self.gpu_nodes),
+        }
+    }
+
     /// The memory that comes with one physical core.
     pub fn memory_per_core(&self) -> Option<Bytes> {
         let cores = self.cpus / self.threads_per_core.max(1);
@@ -69,11 +81,27 @@ impl Inventory {
     /// Takes in everything from `other`, which wins where both know a name.
     pub fn absorb(&mut self, other: Self) {
         self.nodes.absorb(other.nodes);
-        for (name, facts) in other.partitions {
-            let known = self.partitions.entry(name).or_default();
-            known.whole_nodes |= facts.whole_nodes;
-            known.default_time_limit = facts.default_time_limit.or(known.default_time_limit);
+        for (name, limits) in other.partitions {
+            self.add_limits(Some(&name), limits);
         }
+        self.add_limits(None, other.everywhere);
+    }
+
+    /// Those of a partition or, given none, of the whole cluster. They win over what was known.
+    pub fn add_limits(&mut self, partition: Option<&str>, limits: Limits) {
+        let known = match partition {
+            Some(name) => self.partitions.entry(name.to_owned()).or_default(),
+            None => &mut self.everywhere,
+        };
+        *known = limits.or(known);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.partitions.is_empty() && self.everywhere == Limits::default()
+    }
+
+    pub fn limits(&self, partition: &str) -> Limits {
+        self.partitions.get(partition).map_or(self.everywhere, |own| own.or(&self.everywhere))
     }
 
     pub fn node(&self, host: &str) -> Option<&NodeSize> {

@@ -43,11 +43,12 @@ impl Prices {
         }
     }
 
-    /// What a run's nodes cost, if they are priced whole. That price replaces the others.
+    /// What a run's nodes cost for an hour, if they are priced whole. That price replaces the others.
+    #[inline]
     pub fn of_nodes(&self, job: &Job) -> Option<f64> {
         let prices = self.node_hour.as_ref()?;
         let price = prices.values.get(&job.resource_value(&prices.resource)?.to_string())?;
-        Some(price * f64::from(job.request.nodes.max(1)) * job.elapsed.hours())
+        Some(price * f64::from(job.request.node_count()))
     }
 
     pub fn of_hours(&self, core_hours: f64, gib_hours: f64, gpu_hours: f64) -> f64 {

@@ -116,6 +116,16 @@ impl Seconds {
         f64::from(self.0)
     }
 
+    pub fn times(self, factor: f64) -> Self {
+        Self((self.as_f64() * factor).ceil().min(Self::LONGEST) as u32)
+    }
+
+    /// As a time limit: up to a quarter of an hour, or past four hours to a whole one.
+    pub fn rounded_up(self) -> Self {
+        let step = if self.0 > 4 * Self::HOUR.0 { Self::HOUR.0 } else { 900 };
+        Self(self.0.max(1).div_ceil(step).saturating_mul(step))
+    }
+
     pub fn duration(self) -> std::time::Duration {
         std::time::Duration::from_secs(self.0.into())
     }

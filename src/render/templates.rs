@@ -28,6 +28,8 @@ const GENERAL: &[(&str, &str)] = built_in![
     "final.html",
     "thanks.txt",
     "thanks.html",
+    "correction.txt",
+    "correction.html",
     "digest.txt",
     "digest.html",
     "alert.txt",
@@ -61,6 +63,10 @@ pub struct Templates {
 pub fn built_in() -> impl Iterator<Item = (String, &'static str)> {
     let of_rules = rules::ALL.iter().map(|rule| (format!("rules/{}", rule.name), rule.template));
     GENERAL.iter().map(|(name, text)| ((*name).to_owned(), *text)).chain(of_rules)
+}
+
+fn built_in_text(name: &str) -> &'static str {
+    built_in().find(|(known, _)| known == name).map_or("", |(_, text)| text)
 }
 
 impl Templates {
@@ -128,14 +134,19 @@ impl Templates {
         name: &str,
         variables: &impl Serialize,
     ) -> Result<String> {
-        let text = built_in().find(|(known, _)| known == name).map_or("", |(_, text)| text);
+        let text = built_in_text(name);
         Ok(self.text.render_template(text.lines().next().unwrap_or_default(), variables)?)
     }
 }
 
 impl RuleTemplates for Templates {
     fn fill(&self, rule: &str, variables: &RuleVariables) -> Result<String> {
-        let text = self.render(&format!("rules/{rule}"), variables)?;
+        let name = format!("rules/{rule}");
+        let mut text = self.render(&name, variables)?;
+        // A site's own template may be older than one of the rule's causes.
+        if variables.part.advice && text.trim().is_empty() {
+            text = self.text.render_template(built_in_text(&name), variables)?;
+        }
         Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 }

@@ -1,18 +1,20 @@
 //! What a parser makes of one block of a log.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
-use super::{Keep, Query, Skip};
-use crate::model::{Job, Period, Seconds, Timestamp, text};
+use super::query::{Keep, Query};
+use super::records::{Records, Skip};
+use super::seen::{Fullness, Identity};
+use crate::input::blocks::LONGEST_RECORD;
+use crate::model::{Gap, Job, Period, Seconds, Timestamp, text};
 
-/// The longest record. Real ones reach about 140 KB, when LSF stores a whole job script.
-pub const LONGEST_RECORD: usize = 4 << 20;
 /// The longest user, account, partition or job id.
 const LONGEST_NAME: usize = 256;
 
 /// Reads one text format.
 pub trait Parser: Sync {
-    /// Where the last group of whole records in `bytes` ends.
+    /// Where the last group of whole records ends. `bytes` may begin inside one.
     fn boundary(&self, bytes: &[u8]) -> Option<usize> {
         memchr::memrchr(b'\n', bytes).map(|newline| newline + 1)
     }
@@ -41,38 +43,67 @@ impl Flaw {
     }
 }
 
+/// What becomes of an entry.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Used,
+    Skipped(Skip),
+    /// It was not asked for.
+    PassedOver,
+    /// It is counted with another entry.
+    Elsewhere,
+}
+
 /// A run, or one parallel task of a run.
 pub struct Entry<'a> {
     pub job: Job<'a>,
-    /// The same for every copy of the record.
-    pub key: u64,
+    pub identity: Identity,
     /// How many records were folded into it.
-    pub records: u32,
-    /// Grid Engine's parallel tasks wait for their job's own row.
+    pub records: u64,
+    /// A parallel task waits for its job's own row.
     pub is_task: bool,
-    /// The id that `sacct -j` knows it by.
+    /// The id by which a live scheduler can be asked for it again.
     pub raw_id: &'a str,
+    pub fate: Fate,
 }
 
 impl<'a> Entry<'a> {
-    /// `identity` tells this run from others with its id and start, such as one cluster's from
+    /// `more` tells this run from others with its id and start, such as one cluster's from
     /// another's.
     #[inline(always)]
-    pub fn new(job: Job<'a>, identity: impl Hash) -> Self {
+    pub fn new(job: Job<'a>, more: impl Hash) -> Self {
         let hasher = foldhash::quality::FixedState::default();
-        let key = hasher.hash_one((&job.id, job.task, job.user, job.start, identity));
-        Self { job, key, records: 1, is_task: false, raw_id: "" }
+        let run = hasher.hash_one((&job.id, job.task, job.user, job.start, more));
+
+        let cpu_seconds = job.cpu_seconds.unwrap_or(0.0) as u64;
+        let used = (job.end, job.elapsed, job.state, cpu_seconds, job.memory_peak);
+        let figures = hasher.hash_one((used, job.request.size(), &job.hosts, &job.name));
+
+        let identity = Identity { run, copy: Fullness { cpu_seconds, end: job.end, figures } };
+        Self { job, identity, records: 1, is_task: false, raw_id: "", fate: Fate::Used }
     }
+}
+
+/// The records that one reason skipped.
+#[derive(Default)]
+pub struct Skipped {
+    pub count: u64,
+    /// The first few, by their offset in the block.
+    pub first: Vec<(usize, String)>,
 }
 
 pub struct Batch<'a> {
     pub query: &'a Query,
     text: &'a str,
     pub entries: Vec<Entry<'a>>,
-    /// How many records each reason skipped, and the first few, by their offset in the block.
-    pub skipped: std::collections::BTreeMap<Skip, (u64, Vec<(usize, String)>)>,
+    pub skipped: BTreeMap<Skip, Skipped>,
     pub passed_over: u64,
-    pub notes: Vec<&'a str>,
+    /// When the first and the latest record ended, whether or not they were wanted.
+    pub first_end: Option<Timestamp>,
+    pub last_end: Option<Timestamp>,
+    /// Counts of unreadable records, each with the end of the record before them.
+    pub unreadable: Vec<(Option<Timestamp>, u64)>,
+    pub gaps: Vec<Gap>,
     /// A fault that makes the whole file untrustworthy.
     pub fatal: Option<(usize, String)>,
 }
@@ -82,17 +113,38 @@ impl<'a> Batch<'a> {
         Self {
             query,
             text,
-            entries: Vec::with_capacity(text.len() / 300),
-            skipped: Default::default(),
+            entries: Vec::with_capacity(text.len() / 280),
+            skipped: BTreeMap::new(),
             passed_over: 0,
-            notes: Vec::new(),
+            first_end: None,
+            last_end: None,
+            unreadable: Vec::new(),
+            gaps: Vec::new(),
             fatal: None,
+        }
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    pub fn line_count(&self) -> u64 {
+        memchr::memchr_iter(b'\n', self.text.as_bytes()).count() as u64
+    }
+
+    /// Notes when a record ended, which dates the unreadable ones around it.
+    #[inline]
+    pub fn saw_end(&mut self, end: Timestamp) {
+        if end > 0 && Period::ALWAYS.contains(end) {
+            self.last_end = Some(end);
+            self.first_end = self.first_end.or(self.last_end);
         }
     }
 
     /// Whether a run that ended then can be dropped unparsed. If so, it is counted.
     #[inline]
     pub fn passes_over(&mut self, end: Timestamp) -> bool {
+        self.saw_end(end);
         let outside = end > 0 && !self.query.period.contains(end);
         self.passed_over += u64::from(outside);
         outside
@@ -108,9 +160,9 @@ impl<'a> Batch<'a> {
         self.offset(record) + record.len() == self.text.len()
     }
 
-    pub fn note(&mut self, note: &'a str) {
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
+    pub fn note(&mut self, gap: Gap) {
+        if !self.gaps.contains(&gap) {
+            self.gaps.push(gap);
         }
     }
 
@@ -126,10 +178,16 @@ impl<'a> Batch<'a> {
             detail = format!("the last line is still being written: {detail}");
         }
         let offset = self.offset(record);
-        let (count, first) = self.skipped.entry(reason).or_default();
-        *count += 1;
-        if first.len() < super::Records::PROBLEMS_PER_REASON {
-            first.push((offset, detail));
+        let skipped = self.skipped.entry(reason).or_default();
+        skipped.count += 1;
+        if skipped.first.len() < Records::PROBLEMS_PER_REASON {
+            skipped.first.push((offset, detail));
+        }
+
+        match self.unreadable.last_mut() {
+            _ if !reason.is_unreadable() => {}
+            Some((after, count)) if *after == self.last_end => *count += 1,
+            _ => self.unreadable.push((self.last_end, 1)),
         }
     }
 

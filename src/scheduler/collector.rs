@@ -1,198 +1,321 @@
-//! The part of reading that needs the records in order: repeats, parallel tasks, line numbers.
+//! Takes parsed blocks from several threads, and hands each run on once.
+//!
+//! Little of that needs the blocks in order: line numbers, which copy of a run came first, and
+//! parallel tasks that wait for their job. Those steps are stages that blocks pass in turn, so the
+//! result is the same for any number of threads.
 
-use std::io::IsTerminal;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::sync::Mutex;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 
-use super::batch::{Batch, Entry};
-use super::gridengine::WaitingTasks;
-use super::records::Problem;
-use super::seen::Seen;
-use super::{ClusterSettings, Keep, Query, Records, Sink, Skip};
-use crate::model::{Period, State, Timestamp, text};
+use super::batch::{Batch, Entry, Fate, Parser};
+use super::cluster::Cluster;
+use super::parts::WaitingTasks;
+use super::position::Position;
+use super::query::{Keep, Query};
+use super::records::{Records, Skip};
+use super::seen::{self, Rivals, Seen};
+use crate::input::blocks::{Input, each_block};
+use crate::input::threads::{Stages, Turn, lock};
+use crate::input::{self, open};
+use crate::model::{Job, Period, State, Timestamp, WeekFinder};
+
+/// The position in the file, each part of the runs seen, parallel tasks, and a sink that wants order.
+const STAGES: usize = seen::PARTS + 3;
+
+pub type Sink<'s> = &'s mut (dyn FnMut(&Job) -> Result<()> + Send);
+
+/// An error that is not the input's fault, and so ends the whole read.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct SinkFailed(pub anyhow::Error);
+
+/// While a live scheduler is asked for one slice of the period at a time.
+pub struct Slice {
+    pub period: Period,
+    /// Whether runs that began before it are set aside, to be fetched again with all their steps.
+    pub cuts_steps: bool,
+}
+
+/// What is one thread's own.
+struct Worker<'s> {
+    sink: Option<Sink<'s>>,
+    records: Records,
+    weeks: WeekFinder<'s>,
+    set_aside: Vec<String>,
+}
+
+struct Shared<'s> {
+    cluster: &'s Cluster,
+    query: &'s Query,
+    slice: Option<Slice>,
+    rivals: &'s Rivals,
+    position: Mutex<Position<'s>>,
+    seen: [Mutex<Seen>; seen::PARTS],
+    tasks: Mutex<WaitingTasks>,
+    sink_in_order: Option<Mutex<Sink<'s>>>,
+}
 
 pub struct Collector<'s> {
-    pub records: Records,
-    /// The line that the next block starts on.
-    pub line: u64,
-    /// Whether an error came from the sink rather than from the input.
-    pub sink_failed: bool,
-    /// While `sacct` is read a day at a time: that day.
-    pub slice: Option<Period>,
-    /// Where to list the runs that began before the day, to be fetched again with all their steps.
-    pub cut_short: Option<Vec<String>>,
-    query: &'s Query,
-    settings: &'s ClusterSettings,
-    sink: Sink<'s>,
-    seen: Seen,
-    tasks: WaitingTasks,
-    file: String,
-    /// The start of the file that was jumped over. Its lines are counted only to report a fault.
-    uncounted: Option<(PathBuf, u64)>,
-    progress: Progress,
+    shared: Shared<'s>,
+    workers: Vec<Worker<'s>>,
+}
+
+/// Where runs go.
+pub enum Sinks<'s> {
+    InOrder(Sink<'s>),
+    OneEachThread(Vec<Sink<'s>>),
 }
 
 impl<'s> Collector<'s> {
-    pub fn new(query: &'s Query, settings: &'s ClusterSettings, sink: Sink<'s>) -> Self {
-        Self {
-            records: Records::default(),
-            line: 1,
-            sink_failed: false,
-            slice: None,
-            cut_short: None,
-            query,
-            settings,
+    /// `rivals` are those that an earlier read of the same input found.
+    pub fn new(
+        cluster: &'s Cluster,
+        query: &'s Query,
+        rivals: &'s Rivals,
+        sinks: Sinks<'s>,
+    ) -> Self {
+        let worker = |sink| Worker {
             sink,
-            seen: Seen::new(),
-            tasks: WaitingTasks::default(),
-            file: String::new(),
-            uncounted: None,
-            progress: Progress::new(),
-        }
+            records: Records::default(),
+            weeks: WeekFinder::new(&cluster.calendar),
+            set_aside: Vec::new(),
+        };
+        let (workers, sink_in_order) = match sinks {
+            Sinks::InOrder(sink) => {
+                ((0..query.threads.max(1)).map(|_| worker(None)).collect(), Some(Mutex::new(sink)))
+            }
+            Sinks::OneEachThread(sinks) => {
+                (sinks.into_iter().map(Some).map(worker).collect(), None)
+            }
+        };
+
+        let shared = Shared {
+            cluster,
+            query,
+            slice: None,
+            rivals,
+            position: Mutex::new(Position::new(&cluster.calendar)),
+            seen: std::array::from_fn(|_| Mutex::new(Seen::new())),
+            tasks: Mutex::default(),
+            sink_in_order,
+        };
+        Self { shared, workers }
+    }
+
+    pub fn cluster(&self) -> &'s Cluster {
+        self.shared.cluster
+    }
+
+    pub fn query(&self) -> &'s Query {
+        self.shared.query
     }
 
     pub fn start_file(&mut self, name: &str, size: Option<u64>) {
-        (self.file, self.line, self.uncounted) = (name.to_owned(), 1, None);
-        (self.progress.size, self.progress.done) = (size, 0);
+        lock(&self.shared.position).start_file(name, size);
+    }
+
+    /// The line that the next block starts on.
+    pub fn line(&self) -> u64 {
+        lock(&self.shared.position).line
+    }
+
+    pub fn go_to_line(&mut self, line: u64) {
+        lock(&self.shared.position).line = line;
     }
 
     /// Reading goes on at `offset`. Records that ended before `complete_from` may have been missed.
     pub fn skipped_to(&mut self, path: &Path, offset: u64, complete_from: Timestamp) {
-        (self.line, self.uncounted) = (1, Some((path.to_owned(), offset)));
-        self.tasks.complete_from = complete_from;
+        lock(&self.shared.position).skipped_to(PathBuf::from(path), offset);
+        lock(&self.shared.tasks).complete_from = complete_from;
     }
 
-    /// Takes in a block of `lines` lines.
-    pub fn take(&mut self, batch: &mut Batch, text: &str, lines: u64) -> Result<()> {
-        if let Some((offset, cause)) = batch.fatal.take() {
-            bail!("line {}: {cause}", self.line_at(text, offset));
-        }
-        for (reason, (count, first)) in std::mem::take(&mut batch.skipped) {
-            self.records.skip(reason, count);
-            for (offset, detail) in first {
-                let known = self.records.problems.iter().filter(|p| p.reason == reason).count();
-                if known < Records::PROBLEMS_PER_REASON && reason >= Skip::WithoutJob {
-                    let (file, line) = (self.file.clone(), self.line_at(text, offset));
-                    self.records.problems.push(Problem { file, line, reason, detail });
+    pub fn start_slice(&mut self, slice: Slice) {
+        self.shared.slice = Some(slice);
+    }
+
+    /// The ids of the runs that were set aside, in order.
+    pub fn take_set_aside(&mut self) -> Vec<String> {
+        let mut ids: Vec<_> =
+            self.workers.iter_mut().flat_map(|worker| worker.set_aside.drain(..)).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// Parses the input on every thread.
+    pub fn read_blocks(&mut self, input: Input, parser: &dyn Parser) -> Result<()> {
+        let shared = &self.shared;
+        let boundary = |bytes: &[u8]| parser.boundary(bytes);
+        let parse = |worker: &mut Worker, bytes: io::Result<&[u8]>, mut turn: Turn| {
+            let text = match bytes {
+                Ok(bytes) => input::text(bytes),
+                Err(error) => {
+                    return turn.next(|| lock(&shared.position).fail(&open::describe(&error)));
                 }
+            };
+            let mut batch = Batch::new(&text, shared.query);
+            parser.parse(&text, &mut batch);
+            shared.take(worker, &mut batch, turn)
+        };
+        each_block(input, &boundary, STAGES, &mut self.workers, parse)
+    }
+
+    /// Takes in what was parsed on this thread.
+    pub fn take(&mut self, batch: &mut Batch) -> Result<()> {
+        let worker =
+            self.workers.first_mut().ok_or_else(|| anyhow!("there is no thread to read on"))?;
+        self.shared.take(worker, batch, Stages::new(0).turn(0))
+    }
+
+    /// The account of the read, and the runs whose copies differed.
+    pub fn finish(self) -> (Records, Rivals) {
+        let mut records = lock(&self.shared.position).take_records();
+        self.workers.into_iter().for_each(|worker| records.absorb(worker.records));
+        records.skip(Skip::WithoutJob, lock(&self.shared.tasks).orphans());
+
+        let mut rivals = Rivals::default();
+        for seen in &self.shared.seen {
+            rivals.absorb(std::mem::take(&mut lock(seen).rivals));
+        }
+        (records, rivals)
+    }
+}
+
+impl Shared<'_> {
+    fn take(&self, worker: &mut Worker, batch: &mut Batch, mut turn: Turn) -> Result<()> {
+        let lines = batch.line_count();
+        let mut by_part: [Vec<u32>; seen::PARTS] = Default::default();
+        let mut has_tasks = false;
+        for (at, entry) in batch.entries.iter_mut().enumerate() {
+            entry.fate = self.fate(entry, worker);
+            if entry.fate == Fate::Used && entry.job.is_finished() {
+                by_part[entry.identity.part()].push(at as u32);
+                has_tasks |= entry.is_task;
             }
         }
-        for note in &batch.notes {
-            if !self.records.notes.contains(*note) {
-                self.records.notes.insert((*note).to_owned());
+
+        if !turn.next(|| lock(&self.position).take(batch, lines))? {
+            return Ok(());
+        }
+        let entries = &mut batch.entries[..];
+        for (seen, own) in self.seen.iter().zip(&by_part) {
+            turn.next(|| self.mark_repeats(&mut lock(seen), own, entries));
+        }
+        turn.next(|| self.join_tasks(entries, has_tasks));
+
+        match (&self.sink_in_order, worker.sink.take()) {
+            (Some(sink), _) => turn.next(|| self.hand_on(entries, worker, &mut **lock(sink))),
+            (None, Some(sink)) => {
+                drop(turn);
+                let outcome = self.hand_on(entries, worker, sink);
+                worker.sink = Some(sink);
+                outcome
+            }
+            (None, None) => Ok(()),
+        }
+    }
+
+    fn period(&self) -> Period {
+        self.slice.as_ref().map_or(self.query.period, |slice| slice.period)
+    }
+
+    fn is_background(&self, job: &Job) -> bool {
+        (1..self.query.counted_from).contains(&job.end)
+    }
+
+    /// What becomes of a run, as far as it shows by itself.
+    #[inline]
+    fn fate(&self, entry: &Entry, worker: &mut Worker) -> Fate {
+        let job = &entry.job;
+        let outside = job.end > 0 && !entry.is_task && !self.period().contains(job.end);
+        let elsewhere = self.cluster.settings.other_clusters.iter().any(|name| name == job.cluster);
+        if outside || elsewhere || !self.query.wants(job) {
+            return Fate::PassedOver;
+        }
+
+        if !job.is_finished() && matches!(self.query.keep, Keep::Finished | Keep::Running) {
+            let never = job.state == State::NeverStarted;
+            return Fate::Skipped(if never { Skip::NeverStarted } else { Skip::NotFinished });
+        }
+        if self
+            .slice
+            .as_ref()
+            .is_some_and(|slice| slice.cuts_steps && job.start < slice.period.from)
+        {
+            worker.set_aside.push(entry.raw_id.to_owned());
+            return Fate::Elsewhere;
+        }
+        if self.rivals.outdo(&entry.identity) { Fate::Skipped(Skip::Duplicate) } else { Fate::Used }
+    }
+
+    fn mark_repeats(&self, seen: &mut Seen, own: &[u32], entries: &mut [Entry]) {
+        for &at in own {
+            let entry = &mut entries[at as usize];
+            let is_first = seen.insert(&entry.identity, entry.job.start);
+            if !is_first && (entry.is_task || self.query.keep != Keep::EveryRecord) {
+                // Our own queries overlap by design, which is nothing to report.
+                let is_ours = self.slice.is_some();
+                entry.fate = if is_ours { Fate::Elsewhere } else { Fate::Skipped(Skip::Duplicate) };
             }
         }
-        self.records.passed_over += batch.passed_over;
-        for entry in &mut batch.entries {
-            self.admit(entry).inspect_err(|_| self.sink_failed = true)?;
+    }
+
+    fn join_tasks(&self, entries: &mut [Entry], has_tasks: bool) {
+        let mut waiting = lock(&self.tasks);
+        if !has_tasks && waiting.is_empty() {
+            return;
         }
-        self.line += lines;
-        self.progress.advance(&self.file, text.len(), self.records.used);
+        for entry in entries.iter_mut().filter(|entry| entry.fate == Fate::Used) {
+            if entry.is_task {
+                let counts =
+                    self.period().contains(entry.job.end) && !self.is_background(&entry.job);
+                waiting.hold(&entry.job, counts);
+                entry.fate = Fate::Elsewhere;
+            } else {
+                entry.records += waiting.add_to(&mut entry.job);
+            }
+        }
+    }
+
+    fn hand_on(&self, entries: &mut [Entry], worker: &mut Worker, sink: Sink) -> Result<()> {
+        for entry in entries {
+            self.count(entry, worker);
+            let wanted = match entry.fate {
+                Fate::Used => true,
+                Fate::Skipped(Skip::NotFinished) => self.query.hands_on(&entry.job),
+                _ => false,
+            };
+            if !wanted {
+                continue;
+            }
+
+            let job = &mut entry.job;
+            if let Some(settings) = &self.cluster.settings.gpu_use {
+                job.gpu_use = super::gpu_use::from_resource(settings, job).or(job.gpu_use);
+            }
+            sink(job).map_err(SinkFailed)?;
+        }
         Ok(())
     }
 
     #[inline]
-    fn admit(&mut self, entry: &mut Entry) -> Result<()> {
-        let Entry { job, key, is_task, raw_id, .. } = entry;
-        let mut records = u64::from(entry.records);
-        let period = self.slice.unwrap_or(self.query.period);
-        let outside = job.end > 0 && !*is_task && !period.contains(job.end);
-        if outside
-            || !self.query.wants(job)
-            || self.settings.other_clusters.iter().any(|c| c == job.cluster)
-        {
-            self.records.passed_over += records;
-            return Ok(());
-        }
-        let background = (1..self.query.counted_from).contains(&job.end);
-        let mut skip = |reason| match background {
-            true => self.records.passed_over += records,
-            false => self.records.skip(reason, records),
-        };
-        if !job.is_finished() && self.query.keep == Keep::Finished {
-            let never = job.state == State::NeverStarted;
-            skip(if never { Skip::NeverStarted } else { Skip::NotFinished });
-            return Ok(());
-        }
-        if let Some(ids) = self.cut_short.as_mut().filter(|_| job.start < period.from) {
-            ids.push((*raw_id).to_owned());
-            return Ok(());
-        }
-        let first_time = !job.is_finished() || self.seen.insert(*key, job.start);
-        if !first_time && (*is_task || self.query.keep != Keep::EveryRecord) {
-            // Our own queries overlap by design, which is nothing to report.
-            if self.slice.is_none() {
-                skip(Skip::Duplicate);
+    fn count(&self, entry: &Entry, worker: &mut Worker) {
+        let (records, job) = (&mut worker.records, &entry.job);
+        match entry.fate {
+            Fate::Elsewhere => return,
+            Fate::PassedOver => records.passed_over += entry.records,
+            _ if self.is_background(job) => records.passed_over += entry.records,
+            Fate::Skipped(reason) => records.skip(reason, entry.records),
+            Fate::Used => {
+                records.read += entry.records;
+                records.used += entry.records;
             }
-            return Ok(());
         }
-        if *is_task {
-            self.tasks.hold(job, period.contains(job.end) && !background);
-            return Ok(());
-        }
-        records += self.tasks.add_to(job);
-        if let Some(settings) = &self.settings.gpu_use {
-            job.gpu_use = super::gpu_use::from_resource(settings, job).or(job.gpu_use);
-        }
-        if background {
-            self.records.passed_over += records;
-        } else {
-            self.records.read += records;
-            self.records.used += records;
-        }
-        (self.sink)(job)
-    }
-
-    fn line_at(&mut self, text: &str, offset: usize) -> u64 {
-        if let Some((path, length)) = self.uncounted.take() {
-            self.line += super::skim::lines_before(&path, length).unwrap_or(0);
-        }
-        let before = text.as_bytes().get(..offset).unwrap_or_default();
-        self.line + memchr::memchr_iter(b'\n', before).count() as u64
-    }
-
-    pub fn finish(mut self) -> Records {
-        let orphans = self.tasks.orphans();
-        if orphans > 0 {
-            self.records.skip(Skip::WithoutJob, orphans);
-        }
-        self.records
-    }
-}
-
-/// A line on the terminal during a long read.
-struct Progress {
-    /// When to draw it next; never, unless standard error is a terminal.
-    next: Option<Instant>,
-    shown: bool,
-    size: Option<u64>,
-    done: u64,
-}
-
-impl Progress {
-    fn new() -> Self {
-        let next = std::io::stderr().is_terminal().then(|| Instant::now() + Duration::from_secs(1));
-        Self { next, shown: false, size: None, done: 0 }
-    }
-
-    fn advance(&mut self, file: &str, bytes: usize, records: u64) {
-        self.done += bytes as u64;
-        if self.next.is_some_and(|next| Instant::now() >= next) {
-            let part = self.size.and_then(|size| text::ratio(self.done as f64, size as f64));
-            let part = part.map(|part| format!(", {}", text::percent(part.min(1.0))));
-            let (file, records) = (text::brief(file, 40), text::count(records, "record"));
-            eprint!("\x1b[KReading {file}: {records}{}\r", part.unwrap_or_default());
-            (self.next, self.shown) = (Some(Instant::now() + Duration::from_millis(200)), true);
-        }
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        if self.shown {
-            eprint!("\x1b[K");
+        if job.end > 0 {
+            records.in_week(worker.weeks.week_of(job.end)).readable += entry.records;
         }
     }
 }

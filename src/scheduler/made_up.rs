@@ -2,9 +2,11 @@
 
 use std::io::Write;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 
-use super::{Format, gridengine, lsf, pbs, slurm};
+use super::all;
+use super::interface::MadeUpLog;
+use super::settings::Format;
 use crate::model::made_up::MadeUpJob;
 
 /// The format of the demo's logs.
@@ -16,48 +18,24 @@ const NODES: &str = r#"node = [
 ]
 "#;
 
-/// Writes one job's records. The flag asks for a Jobstats summary, where the format has a place.
-type WriteJob = fn(&mut dyn Write, &MadeUpJob, bool) -> Result<()>;
-
-/// What it takes to write a log in one format.
 pub struct LogWriter {
     format: Format,
-    cluster_keys: &'static str,
-    header: &'static str,
-    write_job: WriteJob,
+    log: MadeUpLog,
 }
 
 impl LogWriter {
     pub fn of(format: Format) -> Result<Self> {
-        let writer = |cluster_keys, header, write_job: WriteJob| Self {
+        let log = all::of_format(format).and_then(|scheduler| scheduler.made_up_log());
+        Ok(Self {
             format,
-            cluster_keys,
-            header,
-            write_job,
-        };
-        Ok(match format {
-            Format::Slurm => {
-                writer(slurm::made_up::CLUSTER_KEYS, slurm::made_up::HEADER, slurm::made_up::write)
-            }
-            Format::Pbs => {
-                writer(pbs::made_up::CLUSTER_KEYS, "", |out, job, _| pbs::made_up::write(out, job))
-            }
-            Format::GridEngine => writer(
-                gridengine::made_up::CLUSTER_KEYS,
-                gridengine::made_up::HEADER,
-                |out, job, _| gridengine::made_up::write(out, job),
-            ),
-            Format::Lsf => {
-                writer(lsf::made_up::CLUSTER_KEYS, "", |out, job, _| lsf::made_up::write(out, job))
-            }
-            Format::Swf => bail!("logs can be made for slurm, pbs, gridengine and lsf"),
+            log: log.context("logs can be made for slurm, pbs, gridengine and lsf")?,
         })
     }
 
     /// The `[[cluster]]` table that goes with these logs.
     pub fn cluster_settings(&self) -> String {
-        let Self { format, cluster_keys, .. } = self;
-        format!("[[cluster]]\nname = \"tiger\"\nformat = \"{format}\"\n{cluster_keys}{NODES}")
+        let (format, keys) = (self.format, self.log.cluster_keys);
+        format!("[[cluster]]\nname = \"tiger\"\nformat = \"{format}\"\n{keys}{NODES}")
     }
 
     pub fn write(
@@ -66,7 +44,7 @@ impl LogWriter {
         jobs: impl IntoIterator<Item = MadeUpJob>,
         jobstats: bool,
     ) -> Result<()> {
-        out.write_all(self.header.as_bytes())?;
-        jobs.into_iter().try_for_each(|job| (self.write_job)(out, &job, jobstats))
+        out.write_all(self.log.header.as_bytes())?;
+        jobs.into_iter().try_for_each(|job| (self.log.write_job)(out, &job, jobstats))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use anyhow::{Result, bail};
 
-use crate::model::{named, text};
+use crate::model::{Note, Week, named, text};
 
 named! {
     /// Why a record gave no job. Those from `Malformed` on are faults in the input.
@@ -31,7 +31,7 @@ impl Skip {
 }
 
 /// Where a skipped record is, and what was wrong.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Problem {
     pub file: String,
     pub line: u64,
@@ -45,8 +45,7 @@ impl std::fmt::Display for Problem {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub struct Records {
     pub read: u64,
     pub used: u64,
@@ -55,29 +54,54 @@ pub struct Records {
     pub problems: Vec<Problem>,
     /// Records met on the way that ended outside the period, or were not asked for. They are not
     /// counted as read.
-    #[serde(skip)]
     pub passed_over: u64,
     /// What had to be assumed, and how to settle it.
-    pub notes: BTreeSet<String>,
+    pub notes: BTreeSet<Note>,
     /// Files that could not be read to their end.
     pub failures: Vec<String>,
+    pub by_week: BTreeMap<Week, WeekRecords>,
+    /// Those in files with no readable record, which could be of any week.
+    pub unreadable_in_no_week: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct WeekRecords {
+    pub readable: u64,
+    pub unreadable: u64,
 }
 
 impl Records {
     pub const PROBLEMS_PER_REASON: usize = 5;
 
     pub fn skip(&mut self, reason: Skip, records: u64) {
-        self.read += records;
-        *self.skipped.entry(reason).or_default() += records;
+        if records > 0 {
+            self.read += records;
+            *self.skipped.entry(reason).or_default() += records;
+        }
+    }
+
+    #[inline]
+    pub(super) fn in_week(&mut self, week: Week) -> &mut WeekRecords {
+        self.by_week.entry(week).or_default()
+    }
+
+    /// Fails unless every file was read, for callers that must not act on part of a week.
+    pub fn whole(self) -> Result<Self> {
+        if self.failures.is_empty() { Ok(self) } else { bail!("{}", self.failures.join("\n")) }
     }
 
     pub fn unreadable(&self) -> u64 {
         self.skipped.iter().filter(|(reason, _)| reason.is_unreadable()).map(|(_, n)| n).sum()
     }
 
-    /// An unreadable record has no date, so it is weighed against every record that was met.
-    pub fn unreadable_share(&self) -> f64 {
-        text::ratio(self.unreadable() as f64, (self.read + self.passed_over) as f64).unwrap_or(0.0)
+    /// The part of the records of these weeks that could not be read.
+    pub fn unreadable_share(&self, first: Week, last: Week) -> f64 {
+        let (mut readable, mut unreadable) = (0, self.unreadable_in_no_week);
+        for (_, week) in self.by_week.range(first..=last) {
+            readable += week.readable;
+            unreadable += week.unreadable;
+        }
+        text::ratio(unreadable as f64, (readable + unreadable) as f64).unwrap_or(0.0)
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -90,6 +114,12 @@ impl Records {
         self.problems.extend(other.problems);
         self.notes.extend(other.notes);
         self.failures.extend(other.failures);
+        self.unreadable_in_no_week += other.unreadable_in_no_week;
+        for (week, theirs) in other.by_week {
+            let ours = self.in_week(week);
+            ours.readable += theirs.readable;
+            ours.unreadable += theirs.unreadable;
+        }
     }
 
     /// `240 records read, 3 skipped (2 never-started, 1 malformed)`.

@@ -1,11 +1,12 @@
 //! The `[[cluster]]` table.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
-use crate::model::{Bytes, Seconds, named};
+use crate::model::{Bytes, DefaultMemory, Limits, Per, Seconds, named};
 
 named! {
     Format { Slurm = "slurm", Pbs = "pbs", GridEngine = "gridengine", Lsf = "lsf", Swf = "swf" }
@@ -14,6 +15,16 @@ named! {
 named! {
     /// What an amount in a request is multiplied by.
     Scope { Job = "job", Host = "host", Slot = "slot" }
+}
+
+impl From<Scope> for Per {
+    fn from(scope: Scope) -> Self {
+        match scope {
+            Scope::Job => Self::Job,
+            Scope::Host => Self::Node,
+            Scope::Slot => Self::Core,
+        }
+    }
 }
 
 named! {
@@ -45,6 +56,44 @@ pub struct NodeSettings {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct TimeLimit(#[serde(deserialize_with = "Seconds::setting")] pub Seconds);
+
+/// A partition's defaults and limits, where no listing gives them.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LimitSettings {
+    /// `None` for every partition.
+    pub partition: Option<String>,
+    #[serde(deserialize_with = "Bytes::setting")]
+    default_memory_per_node: Option<Bytes>,
+    #[serde(deserialize_with = "Bytes::setting")]
+    default_memory_per_core: Option<Bytes>,
+    #[serde(deserialize_with = "Bytes::setting")]
+    default_memory_per_gpu: Option<Bytes>,
+    default_cores_per_gpu: Option<NonZeroU32>,
+    #[serde(deserialize_with = "Bytes::setting")]
+    max_memory_per_core: Option<Bytes>,
+    #[serde(deserialize_with = "Bytes::setting")]
+    max_memory_per_node: Option<Bytes>,
+    #[serde(deserialize_with = "Seconds::setting")]
+    max_time: Option<Seconds>,
+    jobs_per_core: Option<NonZeroU32>,
+}
+
+impl LimitSettings {
+    pub fn limits(&self) -> Limits {
+        let per_core = self.default_memory_per_core.map(DefaultMemory::PerCore);
+        Limits {
+            jobs_per_core: self.jobs_per_core.map(u32::from),
+            longest_time_limit: self.max_time,
+            default_memory: per_core.or(self.default_memory_per_node.map(DefaultMemory::PerNode)),
+            default_memory_per_gpu: self.default_memory_per_gpu,
+            default_cores_per_gpu: self.default_cores_per_gpu.map(u32::from),
+            most_memory_per_core: self.max_memory_per_core,
+            most_memory_per_node: self.max_memory_per_node,
+            ..Limits::default()
+        }
+    }
+}
 
 /// A site resource that holds a job's GPU use.
 #[derive(Clone, Debug, Deserialize)]
@@ -82,6 +131,7 @@ pub struct ClusterSettings {
     pub whole_node_partitions: Vec<String>,
     pub default_time_limits: BTreeMap<String, TimeLimit>,
 
+    pub limits: Vec<LimitSettings>,
     pub slurm_bin: Option<PathBuf>,
     pub slurm_cluster: Option<String>,
     pub slurm_version: Option<String>,
@@ -105,6 +155,9 @@ pub struct ClusterSettings {
     /// Commands that print listings, for a scheduler found on this host.
     #[serde(skip)]
     pub listing_commands: &'static [&'static [&'static str]],
+    /// The user's shell has chosen it, over any other that is installed here.
+    #[serde(skip)]
+    pub loaded_by_shell: bool,
 }
 
 impl ClusterSettings {
@@ -115,19 +168,22 @@ impl ClusterSettings {
         self.files.iter().any(|path| path.as_os_str() == "-")
     }
 
-    /// Whether it is a Slurm cluster with no files to read.
-    pub fn asks_slurm(&self) -> bool {
-        self.is_live() && self.format.is_none_or(|format| format == Format::Slurm)
+    pub fn allows(&self, format: Format) -> bool {
+        self.format.is_none_or(|chosen| chosen == format)
     }
 
     /// Has live queries name this cluster, for a host that can be asked about several.
     pub fn ask_by_name(&mut self) {
-        if self.format.is_none_or(|format| format == Format::Slurm) {
+        if self.allows(Format::Slurm) {
             self.slurm_cluster.get_or_insert(self.name.clone());
         }
     }
 
-    /// Whether records come from running `sacct`.
+    pub fn has_node_sizes(&self) -> bool {
+        !self.nodes.is_empty() || !self.node.is_empty()
+    }
+
+    /// Whether records come from asking the scheduler.
     pub fn is_live(&self) -> bool {
         self.files.is_empty()
     }

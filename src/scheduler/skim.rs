@@ -5,13 +5,14 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 
-use super::Query;
 use super::batch::{Batch, Parser};
+use super::query::Query;
 use crate::input::open::fill;
 use crate::model::{Period, Timestamp};
 
@@ -24,8 +25,7 @@ const SLACK: i64 = 2 * 86_400;
 const LONGEST_PARALLEL_JOB: i64 = 35 * 86_400;
 
 pub struct Part {
-    pub reader: std::io::Take<File>,
-    pub offset: u64,
+    pub range: Range<u64>,
     /// Nothing that ended from this moment on was jumped over.
     pub complete_from: Timestamp,
 }
@@ -41,7 +41,7 @@ struct Sample {
 /// When the whole records in `bytes` ended.
 fn ends(bytes: &[u8], offset: u64, parser: &dyn Parser) -> Option<Sample> {
     let any = Query::new(Period::ALWAYS, 1);
-    let text = String::from_utf8_lossy(&bytes[..parser.boundary(bytes)?]);
+    let text = crate::input::text(&bytes[..parser.boundary(bytes)?]);
     let mut batch = Batch::new(&text, &any);
     parser.parse(&text, &mut batch);
     let ends = batch.entries.iter().map(|entry| entry.job.end).filter(|end| *end > 0);
@@ -58,16 +58,19 @@ fn sample(file: &mut File, at: u64, parser: &dyn Parser) -> Result<Option<Sample
 }
 
 /// The part of a file that can hold the period, or `None` if all of it must be read.
-pub fn part_for(path: &Path, parser: &dyn Parser, query: &Query) -> Result<Option<Part>> {
-    let mut file = File::open(path)?;
-    let size = file.metadata()?.len();
+pub fn part_for(
+    file: &mut File,
+    size: u64,
+    parser: &dyn Parser,
+    query: &Query,
+) -> Result<Option<Part>> {
     if size < SMALLEST_FILE || query.period == Period::ALWAYS || !parser.in_order_of_ending() {
         return Ok(None);
     }
     let mut samples = Vec::<Sample>::new();
     let mut reached = 0;
     for at in (0..size).step_by(STEP as usize).chain([size - SAMPLE as u64]) {
-        let Some(sample) = sample(&mut file, at, parser)? else { continue };
+        let Some(sample) = sample(file, at, parser)? else { continue };
         reached = sample.latest.max(reached);
         if sample.earliest < reached - SLACK {
             return Ok(None);
@@ -81,9 +84,8 @@ pub fn part_for(path: &Path, parser: &dyn Parser, query: &Query) -> Result<Optio
     let Some(offset) = before.map(|sample| sample.offset).or(after.map(|_| 0)) else {
         return Ok(None);
     };
-    file.seek(SeekFrom::Start(offset))?;
-    let length = after.map_or(u64::MAX, |sample| sample.offset.saturating_sub(offset));
-    Ok(Some(Part { reader: file.take(length), offset, complete_from }))
+    let end = after.map_or(size, |sample| sample.offset);
+    Ok(Some(Part { range: offset..end, complete_from }))
 }
 
 /// Whether a rotated log was closed long before the period. Its time stamp is believed only if it

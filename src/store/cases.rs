@@ -37,6 +37,8 @@ fn case(row: &Row) -> rusqlite::Result<Case> {
         latest_waste: row.get(15)?,
         relapse: row.get(16)?,
         thanks_due: row.get(17)?,
+        about: stored::progress_from(json(row, 18)?),
+        improved: row.get(19)?,
     })
 }
 
@@ -88,9 +90,11 @@ impl Store {
             c.baseline,
             c.latest_waste,
             c.relapse,
-            c.thanks_due
+            c.thanks_due,
+            Json(stored::progress(&c.about)),
+            c.improved
         ];
-        self.run("INSERT OR REPLACE INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.run("INSERT OR REPLACE INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
     /// Makes way for a new audit of a week. Decisions that changed something stay on record.
@@ -144,8 +148,19 @@ impl Store {
     pub fn record_advice(&self, message: i64, cluster: &str, advised: &Advised) -> Result<()> {
         let (memory, limit) =
             (advised.memory.map(|size| size.0 as i64), advised.time_limit.map(|limit| limit.0));
-        let values = params![message, cluster, advised.stem, advised.cores, memory, limit];
-        self.run("INSERT INTO advice VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+        let replaced = advised.replaced.map(|size| Json(stored::Size::from(size)));
+        let values = params![
+            message,
+            cluster,
+            advised.stem,
+            advised.cores,
+            memory,
+            limit,
+            advised.nodes,
+            advised.gpus,
+            replaced
+        ];
+        self.run("INSERT INTO advice VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
     /// The latest setback of each family that the user has not been told of, with its cluster.

@@ -11,7 +11,10 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 use super::Store;
 
 /// The format's version is the number of these that have run. A released one is never edited.
-const MIGRATIONS: &[&str] = &[include_str!("../../migrations/0001_initial.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("../../migrations/0001_initial.sql"),
+    include_str!("../../migrations/0002_advice_and_change.sql"),
+];
 /// A larger file is checked whole only by `check` and `backup`. SQLite still notices damage in
 /// the pages that a run reads.
 const LARGEST_CHECKED_EACH_RUN: u64 = 64 << 20;
@@ -234,16 +237,20 @@ mod tests {
         let path = store.path.clone();
         drop(store);
 
-        let broken = [MIGRATIONS[0], "DELETE FROM notes; not SQL"];
+        let broken = [MIGRATIONS, &["DELETE FROM notes; not SQL"]].concat();
         assert!(Store::open_with(&path, &broken).is_err());
         assert_eq!(Store::open(folder.path()).unwrap().notes("ana").unwrap().len(), 1);
 
-        let next = [MIGRATIONS[0], "UPDATE notes SET text = 'changed'"];
+        let next = [MIGRATIONS, &["UPDATE notes SET text = 'changed'"]].concat();
         assert_eq!(
             Store::open_with(&path, &next).unwrap().notes("ana").unwrap()[0].text,
             "changed"
         );
-        let before = Store::open_with(&path.with_extension("db.before-v2"), MIGRATIONS).unwrap();
+        let before = Store::open_with(
+            &path.with_extension(format!("db.before-v{}", next.len())),
+            MIGRATIONS,
+        )
+        .unwrap();
         assert_eq!(before.notes("ana").unwrap()[0].text, "kept");
     }
 

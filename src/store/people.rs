@@ -26,6 +26,10 @@ impl Exemption {
         self.holds_on(week.monday())
     }
 
+    pub fn applies_to(&self, user: &str, rule: &str, week: Week) -> bool {
+        self.user == user && self.rule.as_ref().is_none_or(|own| own == rule) && self.covers(week)
+    }
+
     pub fn holds_on(&self, day: NaiveDate) -> bool {
         self.lifted_at.is_none() && self.until.is_none_or(|until| until >= day)
     }

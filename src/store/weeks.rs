@@ -7,10 +7,10 @@ use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
 use super::{Store, WeekStatus, stored};
-use crate::audit::{History, WeekSummary};
 use crate::followup::Delivery;
 use crate::model::{
-    Action, Advised, Bytes, Finding, Peak, Seconds, Timestamp, Totals, UserWeek, Week,
+    Action, Advised, Bytes, FamilyWeek, Finding, History, Seconds, Timestamp, Totals, UserWeek,
+    Week, WeekSummary,
 };
 use crate::scheduler::Records;
 
@@ -88,9 +88,9 @@ fn finding(row: &Row) -> rusqlite::Result<Finding> {
     json::<stored::Finding>(row, 0).map(Finding::from)
 }
 
-fn peaks(row: &Row, index: usize) -> rusqlite::Result<Vec<Peak>> {
+fn peaks(row: &Row, index: usize) -> rusqlite::Result<Vec<FamilyWeek>> {
     let peaks: Vec<stored::Peak> = json(row, index)?;
-    Ok(peaks.into_iter().map(Peak::from).collect())
+    Ok(peaks.into_iter().map(FamilyWeek::from).collect())
 }
 
 impl Grouping {
@@ -211,7 +211,7 @@ impl Store {
             params![week, cluster, user, Json(waste)],
         )?;
 
-        let peaks: Vec<_> = own.peaks.iter().map(stored::Peak::from).collect();
+        let peaks: Vec<_> = own.families.iter().map(stored::Peak::from).collect();
         self.run(
             "INSERT INTO peaks VALUES (?, ?, ?, ?)",
             params![week, cluster, user, Json(peaks)],
@@ -241,17 +241,25 @@ impl Store {
             |row| Ok((row.get(0)?, peaks(row, 1)?)),
         )?;
         let advised = self.rows(
-            "SELECT stem, week, cores, mem_bytes, time_limit_s
+            "SELECT stem, week, cores, mem_bytes, time_limit_s, nodes, gpus, replaced
              FROM messages INDEXED BY messages_by_user CROSS JOIN advice ON advice.message = messages.id
              WHERE user = ? AND cluster = ? AND week >= ? AND status IN ('sending', 'sent', 'unknown') ORDER BY week DESC",
             params![user, cluster, first - History::ADVICE_WEEKS],
             |row| {
                 let memory = row.get::<_, Option<i64>>(3)?.map(|bytes| Bytes(bytes.unsigned_abs()));
                 let time_limit = row.get::<_, Option<u32>>(4)?.map(Seconds);
-                Ok(Advised { stem: row.get(0)?, week: row.get(1)?, cores: row.get(2)?, memory, time_limit })
+                let replaced = row.get::<_, Option<Json<stored::Size>>>(7)?.map(|size| size.0.into());
+                let (cores, nodes, gpus) = (row.get(2)?, row.get(5)?, row.get(6)?);
+                Ok(Advised { stem: row.get(0)?, week: row.get(1)?, cores, nodes, gpus, memory, time_limit, replaced })
             },
         )?;
-        Ok(History { peaks, advised })
+        let mut cases = self.cases_of(user)?;
+        cases.retain(|case| case.cluster == cluster && case.stage.is_open());
+        Ok(History {
+            weeks: peaks,
+            advised,
+            open_cases: cases.into_iter().map(|case| case.rule).collect(),
+        })
     }
 
     /// Totals by two keys, in their order.

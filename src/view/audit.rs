@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::finding::Finding;
+use super::phrases::Phrase;
 use super::totals::Totals;
-use super::{phrases, words};
+use super::words;
 use crate::analysis::overview::Overview;
 use crate::model::{self, Action, NotJudged, Unit, Week};
-use crate::scheduler::{self, Skip, syntax};
+use crate::scheduler::{self, Skip};
 
 /// All that an audit found.
 #[derive(Serialize)]
@@ -40,7 +41,7 @@ impl From<&Overview> for Audit {
             judged_share: summary.totals.judged_share(),
             not_judged,
             possibly_unmeasured: summary.possibly_unmeasured.clone(),
-            notes: overview.notes(),
+            notes: words::overview_notes(overview),
             users: overview
                 .users
                 .iter()
@@ -106,7 +107,7 @@ impl From<&scheduler::Records> for Records {
             used: records.used,
             skipped: records.skipped.clone(),
             problems: records.problems.iter().map(Into::into).collect(),
-            notes: records.notes.clone(),
+            notes: words::reading_notes(records).into_iter().collect(),
             failures: records.failures.clone(),
         }
     }
@@ -172,15 +173,11 @@ pub fn first_change(finding: &model::Finding) -> String {
     let Some(advice) = finding.advice.first() else { return String::new() };
     let name = words::family_name(advice);
 
-    if let Some(bundle) = advice.change.bundle {
-        return format!("{name}: bundle {bundle} a job");
+    if let Some(bundle) = &advice.edit.bundle {
+        return format!("{name}: bundle {} a job", bundle.tasks_a_job);
     }
 
-    let options = syntax::options(&advice.request, &advice.change, advice.many_tasks);
+    let options = scheduler::lines(&advice.request, &advice.edit, &advice.name).options;
     let options = options.join(" ").replace("--ntasks=1 ", "");
-    if options.is_empty() {
-        format!("{name}: {}", phrases::look_up("cause", &advice.cause).unwrap_or(&advice.cause))
-    } else {
-        format!("{name}: {options}")
-    }
+    format!("{name}: {}", if options.is_empty() { advice.cause.phrase() } else { &options })
 }

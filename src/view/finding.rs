@@ -2,8 +2,11 @@
 
 use serde::Serialize;
 
-use crate::model::{self, Action, Bytes, Firmness, Scheduler, Seconds, Unit, Week};
-use crate::scheduler::syntax;
+use super::phrases::Phrase;
+use crate::model::{
+    self, Action, Bytes, Dialect, Firmness, Per, Pressure, Seconds, SiteSetting, Unit, Week,
+};
+use crate::scheduler;
 
 /// One rule's waste for one user and week, once it has reached the floor.
 #[derive(Serialize)]
@@ -34,6 +37,10 @@ pub struct Finding {
     pub waste_by_age: Vec<(u8, f64)>,
     pub advice: Vec<Advice>,
     pub worst_jobs: Vec<WorstJob>,
+    /// How far its case can go: `notice`, `question` or `lines`.
+    pub pressure: Pressure,
+    /// How many families have waste. `advice` has the worst five.
+    pub families: u32,
 }
 
 impl From<&model::Finding> for Finding {
@@ -52,7 +59,9 @@ impl From<&model::Finding> for Finding {
             severity: finding.severity,
             share: finding.share,
             justified: finding.justified,
-            caveat: finding.caveat.clone(),
+            pressure: finding.pressure,
+            families: finding.families,
+            caveat: finding.caveat.map(|caveat| caveat.phrase().to_owned()),
             account: finding.account.clone(),
             waste_by_age: finding.waste_by_age.clone(),
             advice: finding.advice.iter().map(Into::into).collect(),
@@ -66,9 +75,9 @@ impl Finding {
     pub fn with_lines(finding: &model::Finding) -> Self {
         let mut view = Self::from(finding);
         for (shown, advice) in view.advice.iter_mut().zip(&finding.advice) {
-            let lines =
-                syntax::lines(&advice.request, &advice.change, advice.many_tasks, advice.jobs);
-            shown.lines = Some(lines);
+            let lines = scheduler::lines(&advice.request, &advice.edit, &advice.name);
+            shown.lines = Some(lines.to_paste());
+            shown.remove = Some(lines.remove);
         }
         view
     }
@@ -103,6 +112,13 @@ pub struct Advice {
     /// The change as lines to paste. `user` leaves this out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lines: Option<Vec<String>>,
+    /// Beside `lines`: the options that must go, if they are there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remove: Option<Vec<&'static str>>,
+    /// The site's default that the wasted amount equals.
+    pub default: Option<SiteSetting>,
+    /// The ids of the rare runs that needed far more, which the change does not fit.
+    pub exceptions: Vec<String>,
 }
 
 impl From<&model::Advice> for Advice {
@@ -115,15 +131,18 @@ impl From<&model::Advice> for Advice {
             jobs: advice.jobs,
             waste: advice.waste,
             cause: advice.cause.to_string(),
-            change: (&advice.change).into(),
+            change: (&advice.edit).into(),
             frees: advice.frees,
-            many_tasks: advice.many_tasks,
+            many_tasks: advice.request.rank_count() > 1,
             most_busy_cores: advice.most_busy_cores,
             mem_peak_bytes: advice.peak,
             earlier_peak_bytes: advice.earlier_peak,
             longest_s: advice.longest,
             gpu_util: advice.gpu_use,
             lines: None,
+            remove: None,
+            default: advice.default,
+            exceptions: advice.exceptions.iter().map(|job| job.id.clone()).collect(),
         }
     }
 }
@@ -131,7 +150,7 @@ impl From<&model::Advice> for Advice {
 /// What each job of a family held.
 #[derive(Serialize)]
 pub struct Request {
-    pub scheduler: Scheduler,
+    pub scheduler: Dialect,
     /// As the scheduler counts them: a hyperthread may be one.
     pub cores: u32,
     pub nodes: u32,
@@ -142,12 +161,16 @@ pub struct Request {
     pub time_limit: Option<Seconds>,
     /// Grid Engine's parallel environment, else empty.
     pub parallel_env: String,
+    /// The processes that the scheduler started at once, where it was several.
+    pub ranks: Option<u32>,
+    /// The GPU model that was asked for.
+    pub gpu_type: Option<String>,
 }
 
-impl From<&model::Request<'_>> for Request {
+impl From<&model::Request> for Request {
     fn from(request: &model::Request) -> Self {
         Self {
-            scheduler: request.scheduler,
+            scheduler: request.dialect,
             cores: request.cores,
             nodes: request.nodes,
             gpus: request.gpus,
@@ -155,6 +178,8 @@ impl From<&model::Request<'_>> for Request {
             memory_request: (&request.memory_request).into(),
             time_limit: request.time_limit,
             parallel_env: request.parallel_env.to_string(),
+            ranks: request.ranks,
+            gpu_type: Some(request.gpu_model.to_string()).filter(|model| !model.is_empty()),
         }
     }
 }
@@ -175,12 +200,12 @@ pub struct MemoryRequest {
     pub assumed: bool,
 }
 
-impl From<&model::MemoryRequest<'_>> for MemoryRequest {
+impl From<&model::MemoryRequest> for MemoryRequest {
     fn from(memory: &model::MemoryRequest) -> Self {
         Self {
             name: memory.name.to_string(),
-            per_core: memory.per_core,
-            per_host: memory.per_host,
+            per_core: memory.per == Some(Per::Core),
+            per_host: memory.per == Some(Per::Node),
             unit: memory.unit,
             limits_address_space: memory.limits_address_space,
             assumed: memory.assumed,
@@ -203,10 +228,12 @@ pub struct Change {
     pub bundle: Option<u32>,
     /// A site resource, and the amount to ask for as it is to be written.
     pub resource: Option<(String, String)>,
+    /// Set only when there are to be fewer.
+    pub ranks: Option<u32>,
 }
 
-impl From<&model::Change> for Change {
-    fn from(change: &model::Change) -> Self {
+impl From<&model::Edit> for Change {
+    fn from(change: &model::Edit) -> Self {
         Self {
             cores: change.cores,
             nodes: change.nodes,
@@ -214,9 +241,13 @@ impl From<&model::Change> for Change {
             firmness: change.firmness,
             time_limit_s: change.time_limit,
             gpus: change.gpus,
-            gpu_type: change.gpu_type.clone(),
-            bundle: change.bundle,
-            resource: change.resource.clone(),
+            gpu_type: change.gpu_model.clone(),
+            bundle: change.bundle.as_ref().map(|bundle| bundle.tasks_a_job),
+            resource: change
+                .resource
+                .as_ref()
+                .map(|resource| (resource.name.clone(), resource.written("G"))),
+            ranks: change.ranks,
         }
     }
 }

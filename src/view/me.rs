@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::finding::Finding;
 use super::phrases::{Phrase, Remark};
 use super::totals::Totals;
+use super::words;
 use crate::analysis::inspect::{FamilyTotals, Inspection};
 use crate::model::{self, Bytes, Unit, Week};
 
@@ -36,7 +37,7 @@ impl OwnReport {
             findings.extend(week.findings.iter().map(Finding::with_lines));
         }
 
-        let mut notes = own.overview.notes();
+        let mut notes = words::overview_notes(&own.overview);
         notes.push(Remark::BlindSpots.phrase().into());
 
         let totals = own.totals();

@@ -10,6 +10,7 @@ pub mod case;
 pub mod contact;
 pub mod finding;
 pub mod impact;
+mod instructions;
 pub mod job;
 pub mod mail;
 pub mod me;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-use crate::model::{Action, Firmness, NotJudged, Reason, named};
+use crate::model::{Action, Cause, Caveat, Gap, Missing, NotJudged, Reason, SiteSetting, named};
+use crate::scheduler::Hint;
 
 type Book = BTreeMap<String, BTreeMap<String, String>>;
 
@@ -13,7 +14,7 @@ static BOOK: LazyLock<Book> = LazyLock::new(|| {
     toml::from_str(include_str!("../../templates/phrases.toml")).unwrap_or_default()
 });
 
-pub fn look_up(section: &str, key: &str) -> Option<&'static str> {
+fn look_up(section: &str, key: &str) -> Option<&'static str> {
     BOOK.get(section)?.get(key).map(String::as_str)
 }
 
@@ -109,6 +110,49 @@ named! {
         ImpactMethod = "impact-method",
         TooFew = "too-few",
         NotTried = "not-tried",
+        CouldNotRun = "could-not-run",
+        ListingFailed = "listing-failed",
+        InSomeWeeks = "in-some-weeks",
+        Unreadable = "unreadable",
+        TooManyFlagged = "too-many-flagged",
+        NeedsAPerson = "needs-a-person",
+        ToRestrict = "to-restrict",
+        ToUndo = "to-undo",
+    }
+}
+
+named! {
+    /// What stands around the lines to paste.
+    Instruction {
+        InScript = "in-script",
+        OnCommandLine = "on-command-line",
+        InPlaceOf = "in-place-of",
+        ForTheCommand = "for-the-command",
+        Remove = "remove",
+        RemoveTyped = "remove-typed",
+    }
+}
+
+named! {
+    /// What an edit does, and what else there is to know about a family.
+    Detail {
+        Firm = "firm",
+        Provisional = "provisional",
+        Peak = "peak",
+        SameMemory = "same-memory",
+        CoresForMemory = "cores-for-memory",
+        MoreCores = "more-cores",
+        FewerRanks = "fewer-ranks",
+        WithTheGpus = "with-the-gpus",
+        LongerLimit = "longer-limit",
+        LoopOverIndices = "loop-over-indices",
+        LoopOverJobs = "loop-over-jobs",
+        Default = "default",
+        MemoryExceptions = "memory-exceptions",
+        CoreExceptions = "core-exceptions",
+        StillRunning = "still-running",
+        LeftOut = "left-out",
+        OneLeftOut = "one-left-out",
     }
 }
 
@@ -137,7 +181,14 @@ macro_rules! sections {
 sections! {
     Action = "action",
     EmptyWeek = "empty-week",
-    Firmness = "firmness",
+    Cause = "cause",
+    Caveat = "caveat",
+    Detail = "detail",
+    Gap = "gap",
+    Hint = "hint",
+    Instruction = "instruction",
+    Missing = "missing",
+    SiteSetting = "site-setting",
     MailOutcome = "mail-outcome",
     NotJudged = "not-judged",
     Outlook = "outlook",

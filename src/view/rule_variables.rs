@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::words::quantity;
-use crate::model::{Advice, Finding, Prices, text};
+use crate::model::{Advice, Cause, Finding, Prices, text};
 
 const HOURS_A_WEEK: f64 = 168.0;
 
@@ -39,6 +39,7 @@ impl Part {
 #[derive(Serialize)]
 pub struct FindingVariables {
     pub jobs: String,
+    pub one_job: bool,
     pub waste: String,
     /// How many units held for the whole week would waste as much.
     pub all_week: Option<String>,
@@ -52,6 +53,7 @@ impl FindingVariables {
         let held_all_week = finding.waste / HOURS_A_WEEK;
         Self {
             jobs: text::count(finding.jobs, "job"),
+            one_job: finding.jobs == 1,
             waste: quantity(finding.waste, finding.unit),
             all_week: (held_all_week >= 1.5).then(|| text::amount(held_all_week.round())),
             cost: finding.cost.map(|cost| prices.show(cost)),
@@ -67,7 +69,23 @@ pub struct FamilyVariables {
     pub cause: String,
     /// It has one job.
     pub one: bool,
+    /// "It" or "These", and "it" or "they".
     pub these: &'static str,
+    pub they: &'static str,
+    /// The same as `these`, or "5 of these" where the cause is true of only some.
+    pub affected: String,
+    /// There are lines to paste. `lacks_lines` is for a cause that usually has them.
+    pub has_lines: bool,
+    pub lacks_lines: bool,
+    pub cuts_memory: bool,
+    pub one_node: bool,
+    /// Where that is known, as is the next.
+    pub asked_cores: Option<String>,
+    pub ranks: Option<String>,
+    /// The highest average of recent runs of the name, where that is above `busy`.
+    pub earlier_busy: Option<String>,
+    /// Those of each job that read idle throughout.
+    pub idle_gpus: u32,
     pub partition: String,
     pub cores: String,
     pub nodes: String,
@@ -91,11 +109,29 @@ pub struct FamilyVariables {
 
 impl From<&Advice> for FamilyVariables {
     fn from(advice: &Advice) -> Self {
-        let Advice { request, change, .. } = advice;
+        let Advice { request, edit, .. } = advice;
+        let these = if advice.jobs == 1 { "It" } else { "These" };
+        let usually_has_lines = matches!(
+            advice.cause,
+            Cause::Serial | Cause::Light | Cause::Scaling | Cause::Exclusive
+        );
         Self {
             cause: advice.cause.to_string(),
             one: advice.jobs == 1,
-            these: if advice.jobs == 1 { "It" } else { "These" },
+            these,
+            they: if advice.jobs == 1 { "it" } else { "they" },
+            affected: match advice.affected_jobs < advice.jobs {
+                true => format!("{} of these", text::amount(advice.affected_jobs as f64)),
+                false => these.to_owned(),
+            },
+            has_lines: !edit.is_empty(),
+            lacks_lines: edit.is_empty() && usually_has_lines,
+            cuts_memory: edit.firmness.is_some(),
+            one_node: request.nodes <= 1,
+            asked_cores: request.cores_asked.map(|cores| text::count(cores, "core")),
+            ranks: request.ranks.map(|ranks| text::count(ranks, "rank")),
+            earlier_busy: advice.earlier_busy_cores.map(text::amount),
+            idle_gpus: advice.idle_gpus,
             partition: text::printable(&advice.partition).into_owned(),
             cores: text::count(request.cores, "core"),
             nodes: text::count(request.nodes, "node"),
@@ -108,8 +144,8 @@ impl From<&Advice> for FamilyVariables {
             earlier_peak: advice.earlier_peak.map(|size| size.to_string()),
             longest: advice.longest.to_string(),
             gpu_use: advice.gpu_use.map(text::percent),
-            bundle: change.bundle,
-            resource: change.resource.as_ref().map(|(name, _)| name.clone()),
+            bundle: edit.bundle.as_ref().map(|bundle| bundle.tasks_a_job),
+            resource: edit.resource.as_ref().map(|resource| resource.name.clone()),
         }
     }
 }

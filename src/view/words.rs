@@ -1,9 +1,16 @@
 //! Amounts, names and states in the few words that every output uses for them.
 
+use std::fmt::Display;
+
 use super::phrases::{Outlook, Phrase, Remark, WeekTrouble};
-use crate::audit::{WeekSummary, rules};
-use crate::model::{Advice, Calendar, Case, Stage, Unit, Week, text};
-use crate::store::{MessageRow, Note, WeekRow, WeekStatus};
+use crate::analysis::overview::Overview;
+use crate::audit::rules;
+use crate::followup::Blown;
+use crate::model::{
+    self, Advice, Calendar, Case, Dialect, SettingWaste, Stage, Unit, Week, WeekSummary, text,
+};
+use crate::scheduler::{self, Records};
+use crate::store::{DecisionRow, MessageRow, Note, WeekRow, WeekStatus};
 
 /// `1,234 core-hours`.
 pub fn quantity(amount: f64, unit: Unit) -> String {
@@ -55,7 +62,61 @@ pub fn not_judged(summary: &WeekSummary) -> Vec<String> {
 
 /// What was assumed in reading and in judging a week.
 pub fn week_notes(row: &WeekRow) -> Vec<String> {
-    row.records.notes.iter().chain(&row.summary.notes).cloned().collect()
+    row.records.notes.iter().chain(&row.summary.notes).map(note_on_records).collect()
+}
+
+fn note_on_records(note: &model::Note) -> String {
+    match note {
+        model::Note::Gap(gap) => gap.phrase().to_owned(),
+        model::Note::CouldNotRun { rules, missing } => Remark::CouldNotRun
+            .phrase_with(&[("rules", &listed(rules)), ("missing", &missing.phrase())]),
+        model::Note::ListingFailed(cause) => Remark::ListingFailed.phrase_with(&[("cause", cause)]),
+        model::Note::Recorded(sentence) => sentence.clone(),
+    }
+}
+
+/// What was assumed in a read.
+pub fn reading_notes(records: &Records) -> Vec<String> {
+    records.notes.iter().map(note_on_records).collect()
+}
+
+/// The same, and which rules lacked their input.
+pub fn overview_notes(overview: &Overview) -> Vec<String> {
+    let mut notes = reading_notes(&overview.records);
+    for (note, weeks) in &overview.weekly_notes {
+        let note = note_on_records(note);
+        notes.push(match *weeks < overview.weeks {
+            true => Remark::InSomeWeeks.phrase_with(&[
+                ("weeks", weeks),
+                ("all", &overview.weeks),
+                ("note", &note),
+            ]),
+            false => note,
+        });
+    }
+    notes
+}
+
+pub fn blown(fuse: &Blown) -> String {
+    match fuse {
+        Blown::Unreadable { share } => {
+            Remark::Unreadable.phrase_with(&[("share", &text::percent(*share))])
+        }
+        Blown::TooManyFlagged { rule, flagged, users } => Remark::TooManyFlagged.phrase_with(&[
+            ("rule", rule),
+            ("flagged", flagged),
+            ("users", users),
+        ]),
+    }
+}
+
+/// `a`, `a and b`, `a, b and c`.
+pub fn listed(items: &[impl AsRef<str>]) -> String {
+    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
 }
 
 /// What administrators are told of a week that does not count.
@@ -92,4 +153,34 @@ pub fn reply(message: &MessageRow) -> &str {
 pub fn note(note: &Note, calendar: &Calendar) -> String {
     let Note { kind, author, text, added_at, .. } = note;
     format!("{}, {kind} by {author}: {text}", calendar.show(*added_at))
+}
+
+/// The commands that would restrict a user and undo that, with a comment above each.
+pub fn restriction(dialect: Dialect, user: &str) -> Vec<String> {
+    let Some(commands) = scheduler::restriction(dialect, user) else { return Vec::new() };
+    let comment = |remark: Remark| vec![remark.phrase().to_owned()];
+    [comment(Remark::ToRestrict), commands.restrict, comment(Remark::ToUndo), commands.undo]
+        .concat()
+}
+
+pub fn needs_a_person(DecisionRow { user, rule, cluster, .. }: &DecisionRow) -> String {
+    Remark::NeedsAPerson.phrase_with(&[("user", user), ("rule", rule), ("cluster", cluster)])
+}
+
+/// Which setting caused waste where, and what a change would free.
+pub fn setting_waste(row: &WeekRow, caused: &SettingWaste) -> String {
+    let name = scheduler::setting_name(row.summary.dialect, caused.setting);
+    let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
+    let people = match caused.users {
+        1 => "1 person".to_owned(),
+        users => format!("{} people", text::amount(users as f64)),
+    };
+    let waste = quantity(caused.waste, caused.unit);
+
+    let place = match caused.partition.as_str() {
+        "" => row.cluster.clone(),
+        partition => format!("{}, {}", row.cluster, text::brief(partition, 40)),
+    };
+    let values: [(_, &dyn Display); 3] = [("people", &people), ("name", &name), ("waste", &waste)];
+    format!("{place}: {}", caused.setting.phrase_with(&values))
 }

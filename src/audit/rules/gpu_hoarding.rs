@@ -2,8 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Flagged, Mark, Rule, Run, Suspicion, WeekFacts, advice};
-use crate::model::{Action, Bytes, Change, Firmness, Placement, Request, Totals, Unit, text};
+use crate::audit::context::Context;
+use crate::audit::family::Family;
+use crate::audit::rule::{self, Amount, Definition, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Bytes, Cause, Missing, Placement, Request, SiteSetting, Totals, Unit, text};
+use crate::tally::{Group, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
     name: "gpu-hoarding",
@@ -26,8 +30,14 @@ never goes past `notified`.",
     waste_is_idle: true,
     action: Action::Notify,
     min_waste: 24.0,
-    build: super::build::<GpuHoarding>,
+    concerns: &[Amount::Cores, Amount::Memory],
+    unused: |group| blocked_hours(group, group.request().cores.into(), group.request().gib()).unwrap_or(0.0),
+    share: |wasteful, waste, all| text::ratio(wasteful.gpu_hours + waste, all.gpu_hours + waste),
+    build: rule::build::<GpuHoarding>,
 };
+
+/// Nobody can ask for exactly what they use.
+const ROOM: f64 = 1.15;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -52,110 +62,93 @@ impl Footprint {
             gpus_held: f64::from(request.gpus?) / nodes,
             gpus_there: gpus / nodes,
             cores_per_gpu: f64::from(on.cpus) / gpus,
-            gib_per_gpu: on
-                .memory
-                .filter(|_| !request.memory_request.assumed)
-                .map(|memory| memory.gib() / gpus),
+            gib_per_gpu: on.memory.map(|memory| memory.gib() / gpus),
         })
     }
 
     /// The whole GPUs that so many cores and GiB in all would block.
     fn blocked(&self, cores: f64, gib: f64) -> f64 {
-        let worth = (cores / self.cores_per_gpu)
-            .max(self.gib_per_gpu.map_or(0.0, |share| gib / share))
-            / self.nodes;
+        let by_memory = self.gib_per_gpu.map_or(0.0, |share| gib / share);
+        let worth = (cores / self.cores_per_gpu).max(by_memory) / self.nodes;
         (worth.min(self.gpus_there) - self.gpus_held + 1e-9).floor().max(0.0) * self.nodes
     }
 }
 
+fn blocked_hours(group: &Group, cores: f64, gib: f64) -> Option<f64> {
+    Some(Footprint::new(group.request(), group.key.placement)?.blocked(cores, gib) * group.hours())
+}
+
+/// The cores and GiB that the user answers for.
+fn held_by_choice(family: &Family, context: &Context) -> (f64, f64) {
+    let request = &family.request;
+    let is_certain = !context.memory_is_uncertain(family);
+    let gib = context.reserved_memory(family).filter(|_| is_certain).map_or(0.0, Bytes::gib);
+    match request.cores_asked.filter(|_| context.added_cores(family)) {
+        // Memory by the core grew with the cores that the site added.
+        Some(asked) if request.memory_parts() == request.cores => (asked.into(), 0.0),
+        Some(asked) => (asked.into(), gib),
+        None => (request.cores.into(), gib),
+    }
+}
+
+fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footprint) -> Verdict {
+    let request = &family.request;
+    let (cores, gib) = held_by_choice(family, context);
+    let busy = context.recent.busy_cores().unwrap_or(0.0) * f64::from(family.threads_per_core());
+    let need = context.recent.need().map_or(0.0, Bytes::gib);
+    if request.gpu_count() == 0 {
+        return Verdict::new(waste, Cause::NoGpu);
+    }
+    if footprint.blocked((busy * ROOM).min(cores), (need * ROOM).min(gib)) > 0.0 {
+        return Verdict::new(waste, Cause::Justified);
+    }
+
+    let gpus = f64::from(request.gpu_count());
+    let (by_cores, by_memory) = (footprint.blocked(cores, 0.0) > 0.0, footprint.blocked(0.0, gib) > 0.0);
+    let share_of_cores = (footprint.cores_per_gpu * gpus).floor().max(busy.ceil()).max(1.0) as u32;
+    let share_of_memory = |gpus: f64| footprint.gib_per_gpu.filter(|_| by_memory).map(|each| Bytes::GIB.times(each * gpus));
+    let needs = Needs {
+        cores: by_cores.then(|| share_of_cores.div_ceil(family.threads_per_core())),
+        less_memory: by_memory,
+        least_memory: share_of_memory(gpus),
+        most_memory: share_of_memory((gpus + footprint.nodes) * 0.99),
+        ..Needs::default()
+    };
+
+    let default_cores = context.limits.default_cores_per_gpu.filter(|each| each.saturating_mul(request.gpu_count()) == request.cores);
+    let default_cores = default_cores.map(|_| SiteSetting::DefaultCoresPerGpu);
+    let default_memory = context.default_memory(family);
+    let (cause, setting) = match (by_cores, by_memory) {
+        (true, true) => (Cause::Both, default_cores.and(default_memory)),
+        (true, false) => (Cause::Cores, default_cores),
+        (false, _) => (Cause::Memory, default_memory),
+    };
+    let cause = if family.did_the_work() { cause } else { Cause::Unfinished };
+    Verdict { setting, needs, ..Verdict::new(waste, cause) }
+}
+
 impl Rule for GpuHoarding {
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        let request = &run.job.request;
-        let footprint = Footprint::new(request, run.placement)?;
-        // Cores that the site added are not the user's, and nor is the memory that came with them.
-        let by_site = run.was_widened() && run.holds_whole_nodes() != Some(true);
-        let cores = f64::from(run.job.cores_asked.filter(|_| by_site).unwrap_or(request.cores));
-        let gib = request.memory.map_or(0.0, Bytes::gib);
-        let added = by_site && request.memory_request.per_core;
-        let blocked = footprint.blocked(cores, if added { 0.0 } else { gib });
-        (blocked > 0.0).then(|| Suspicion::of(blocked * run.hours, 0))
-    }
-
-    fn waste(&self, evidence: &Evidence, mark: &Mark) -> f64 {
-        if evidence.given_whole_nodes() || !evidence.seen.records_gpus { 0.0 } else { mark.waste }
-    }
-
-    fn is_justified(&self, evidence: &Evidence) -> bool {
-        let (family, traits) = (evidence.family, &evidence.family.traits);
-        Footprint::new(&family.request, family.placement).is_some_and(|footprint| {
-            let gib = if traits.out_of_memory { family.request.memory } else { traits.peak };
-            let busy = traits.most_busy_cores.unwrap_or(0.0) * f64::from(family.threads_per_core);
-            // Nobody can ask for exactly what they use.
-            let cores = (busy * 1.15).min(family.request.cores.into());
-            footprint.blocked(
-                cores,
-                gib.map(|gib| gib.times(1.15)).min(family.request.memory).map_or(0.0, Bytes::gib),
-            ) > 0.0
-        })
-    }
-
-    fn advise(&self, evidence: &Evidence, _: &[&Mark]) -> (&'static str, Change) {
-        let (family, traits, request) =
-            (evidence.family, &evidence.family.traits, &evidence.family.request);
-        let footprint =
-            Footprint::new(request, family.placement).filter(|_| request.gpu_count() > 0);
-        let Some(footprint) = footprint else { return ("no-gpu", Change::default()) };
-        if self.is_justified(evidence) {
-            return ("justified", Change::default());
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        if !context.records_gpus() {
+            return None;
         }
-        let gpus = f64::from(request.gpu_count());
-        let mut change = Change::default();
-        if footprint.blocked(request.cores.into(), 0.0) > 0.0 {
-            let busy = traits.most_busy_cores.unwrap_or(0.0) * f64::from(family.threads_per_core);
-            change.cores =
-                Some((footprint.cores_per_gpu * gpus).floor().max(busy.ceil()).max(1.0) as u32);
+        let (cores, gib) = held_by_choice(family, context);
+        let waste = Waste::of(family, |group| blocked_hours(group, cores, gib))?;
+        if context.gives_whole_nodes(family) {
+            let verdict = Verdict::new(waste, Cause::Both).caused_by(SiteSetting::WholeNodes);
+            return context.limits.whole_nodes.then_some(verdict);
         }
-        let share = footprint
-            .gib_per_gpu
-            .filter(|_| footprint.blocked(0.0, request.memory.map_or(0.0, Bytes::gib)) > 0.0);
-        let Some(share) = share else { return ("cores", change) };
-        // Memory is cut only on evidence: half as much again as was needed, or what just fits.
-        let down = |gib: f64| advice::round_memory_down(Bytes::GIB.times(gib), request);
-        let most = down(share * (gpus + footprint.nodes) * 0.99);
-        match evidence
-            .largest_need()
-            .filter(|_| traits.judged_jobs > 0 && !evidence.memory_is_address_space())
-        {
-            Some(need) if need.times(1.1) <= most => {
-                change.memory = Some(
-                    advice::round_memory(need.times(1.5), request)
-                        .min(most)
-                        .max(down(share * gpus)),
-                );
-                change.firmness = Some(Firmness::Provisional);
-                (if change.cores.is_some() { "both" } else { "memory" }, change)
-            }
-            _ => ("memory-unproven", change),
-        }
+
+        let (worst, _) = waste.groups(family).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let footprint = Footprint::new(&family.request, worst.key.placement)?;
+        Some(explain(waste, family, context, &footprint))
     }
 
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<&'static str> {
-        if facts.jobs_with_known_nodes == 0 {
-            return Some(super::NEEDS_NODES);
+    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
+        if !facts.on_known_nodes {
+            return Some(Missing::NodeSizes);
         }
-        let recorded =
-            totals.gpu_hours > 0.0 || facts.partitions.values().any(|seen| seen.records_gpus);
-        (facts.jobs_on_gpu_nodes > 0 && !recorded).then_some(
-            "jobs ran on GPU nodes and none records a GPU. On Slurm add gres/gpu to AccountingStorageTRES; \
-             elsewhere set `gpu_resource` under [[cluster]]",
-        )
-    }
-
-    fn share(&self, flagged: &Flagged, totals: &Totals) -> Option<f64> {
-        text::ratio(flagged.gpu_hours + flagged.waste, totals.gpu_hours + flagged.waste)
-    }
-
-    fn part_of_node(&self, evidence: &Evidence, blocked: f64) -> Option<f64> {
-        text::ratio(blocked, evidence.family.placement?.gpus.into())
+        let recorded = totals.gpu_hours > 0.0 || facts.partitions.values().any(|seen| seen.records_gpus);
+        (facts.on_gpu_nodes && !recorded).then_some(Missing::GpuCounts)
     }
 }

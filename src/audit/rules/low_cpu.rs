@@ -2,39 +2,49 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Fraction, Mark, Rule, Run, Suspicion, WeekFacts};
-use crate::audit::run::IDLE;
-use crate::model::{Action, Bytes, Change, Totals, Unit};
+use crate::audit::context::Context;
+use crate::audit::family::{Family, is_stuck};
+use crate::audit::reshape::is_plainly_serial;
+use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Bytes, Cause, Caveat, Missing, SiteSetting, Totals, Unit};
+use crate::tally::{Busy, Group, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
     name: "low-cpu",
     summary: "holds far more cores than it keeps busy",
     explanation: "\
 A job with no GPU is wasteful when the cores it needed, divided by the cores it held, is under \
-`below` (0.5). It needed the larger of its busy cores and the cores whose share of memory holds its \
-family's largest peak, rounded up. Two hyperthreads are one core. Waste is (held - needed) x hours.
+`below` (0.5). It needed the larger of its busy cores and the cores whose share of memory holds the \
+largest peak under its name, rounded up. Two hyperthreads are one core. Waste is (held - needed) x hours.
 
 Idle cores are closed to everyone else, and a wide job waits longer to start. A program that is not \
 parallel runs no faster on 32 cores than on one.
 
-Left alone: jobs that need their cores' memory; cores that the site added, as in a whole-node \
-partition; jobs on GPU nodes at a site that records no GPUs; and one-core jobs, whose idle hours are \
-shown to administrators only.
+Left alone: jobs that need their cores' memory; a name whose recent runs needed the cores, unless it \
+has turned serial or stuck; cores that the site added or shares out among jobs; jobs on GPU nodes at a \
+site that records no GPUs; and one-core jobs, whose idle hours are shown to administrators only. So are \
+several whole nodes that are a quarter filled or more with busy ranks.
 
-The advice tells apart a serial program, a job that did nothing, and poor scaling. Fewer cores for a \
-parallel job is offered as something to try, and not after a time-out.",
+The advice tells apart a serial program, poor scaling, a job that did nothing and one that hung. Fewer \
+cores for a parallel job is offered as something to try, with more time, and not after a time-out.",
     template: include_str!("../../../templates/rules/low-cpu.hbs"),
     unit: Unit::CoreHours,
     waste_is_idle: true,
     action: Action::Notify,
     min_waste: 500.0,
-    build: super::build::<LowCpu>,
+    concerns: &[Amount::Cores],
+    unused: |group| f64::from(group.cores()) * group.hours() - group.sums.usage.cpu_hours(),
+    share: rule::share_of_cores,
+    build: rule::build::<LowCpu>,
 };
 
-/// A serial program's helper threads can take it a little past one core.
-const SERIAL: f64 = 1.1;
 /// Busy cores are an average, and a parallel phase needs more than that.
 const HEADROOM: f64 = 1.25;
+/// Where memory decides the cores, a request is fair unless the work needs less of it than this.
+const FAIR_USE_OF_MEMORY: f64 = 0.35;
+/// Ranks this busy, on a quarter of their nodes' cores or more, may be spread out on purpose.
+const BUSY_RANK: f64 = 0.85;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -48,79 +58,167 @@ impl Default for LowCpu {
     }
 }
 
-/// Rounds up, forgiving the noise of floating point.
-fn whole_cores(cores: f64) -> f64 {
-    f64::from((cores - 1e-6) as u32) + 1.0
+/// How a site hands out cores.
+#[derive(Clone, Copy)]
+struct Handout {
+    /// A job gets one part in this many of each core's time.
+    jobs_per_core: f64,
+    /// Cores come in lots of this many.
+    lot: u32,
 }
 
-/// The cores that a family needs for its memory, or at least `busy`.
-fn needed(evidence: &Evidence, busy: f64) -> f64 {
-    let family = evidence.family;
-    let peak = if family.traits.out_of_memory { family.request.memory } else { family.traits.peak };
-    let cores = whole_cores(busy.max(peak.map_or(0.0, Bytes::gib) / family.traits.share.gib()));
-    let on_one_node = family.physical_cores() / f64::from(family.request.nodes.max(1));
-    if evidence.given_whole_nodes() {
-        whole_cores(cores / on_one_node) * on_one_node
-    } else {
-        cores
+const ONE_BY_ONE: Handout = Handout { jobs_per_core: 1.0, lot: 1 };
+
+impl Handout {
+    fn at_site(family: &Family, context: &Context) -> Self {
+        let on_a_node = family.cores() / family.request.node_count();
+        Self {
+            jobs_per_core: context.limits.jobs_per_core.unwrap_or(1).into(),
+            lot: if context.gives_whole_nodes(family) { on_a_node.max(1) } else { 1 },
+        }
     }
+
+    fn is_one_by_one(self) -> bool {
+        self.jobs_per_core == 1.0 && self.lot == 1
+    }
+
+    /// The cores to hold for so many busy ones, and at least `for_memory`.
+    fn cores_for(self, busy: f64, for_memory: u32) -> u32 {
+        let busy = busy * self.jobs_per_core;
+        let for_work = if Busy::of(busy) <= Busy::One { 1 } else { (busy - 1e-6).ceil() as u32 };
+        for_work.max(for_memory).div_ceil(self.lot).saturating_mul(self.lot)
+    }
+}
+
+/// The cores whose share of memory holds what a group needed. With no peak, that is all it held.
+fn cores_for_memory(group: &Group, family: &Family, context: &Context) -> u32 {
+    let need = if group.peak().is_some() { context.recent.need() } else { context.reserved_memory(family) };
+    let most = context.limits.most_memory_per_core.map(|each| each.times(family.threads_per_core().into()));
+    let share = context.share(group.key.placement).min(most.unwrap_or(Bytes(u64::MAX)));
+    need.map_or(0, |need| need.0.div_ceil(share.0.max(1)).min(u32::MAX.into()) as u32)
+}
+
+impl LowCpu {
+    fn is_wasteful(&self, needed: u32, held: u32) -> bool {
+        f64::from(needed) < f64::from(held) * self.below.0
+    }
+
+    /// Whether some recent run of its name kept enough cores busy to need the request.
+    fn has_run_in_parallel(&self, family: &Family, context: &Context, handout: Handout) -> bool {
+        let busy = context.recent.busy_cores().unwrap_or(0.0);
+        !self.is_wasteful(handout.cores_for(busy, 0), family.cores())
+    }
+
+    fn waste(&self, family: &Family, context: &Context, handout: Handout) -> Option<Waste> {
+        let was_parallel = self.has_run_in_parallel(family, context, handout);
+        Waste::of(family, |group| {
+            let (least_busy, most_busy) = (group.least_busy_cores()?, group.most_busy_cores()?);
+            let has_broken = group.busy() == Some(Busy::One) || is_stuck(group);
+            if (was_parallel && !has_broken) || context.may_hide_gpus(group.key.placement) {
+                return None;
+            }
+
+            let for_memory = cores_for_memory(group, family, context);
+            let needed = handout.cores_for(most_busy, for_memory);
+            let each_by_its_own = handout.is_one_by_one() && handout.cores_for(least_busy, 0) >= for_memory;
+            let needed_hours = match each_by_its_own {
+                true => group.sums.usage.needed_core_seconds as f64 / 3600.0,
+                false => f64::from(needed) * group.hours(),
+            };
+            self.is_wasteful(needed, group.cores()).then(|| f64::from(group.cores()) * group.hours() - needed_hours)
+        })
+    }
+
+    fn explain(&self, waste: Waste, family: &Family, context: &Context, handout: Handout) -> Verdict {
+        if waste.in_groups(family, is_stuck) * 2.0 > waste.total() {
+            return Verdict::new(waste, Cause::Stuck).only_of(is_stuck);
+        }
+        if self.has_run_in_parallel(family, context, handout) {
+            return Verdict::new(waste, Cause::Broke).only_of(|group| !is_stuck(group));
+        }
+        if !family.did_the_work() {
+            return Verdict::new(waste, Cause::Unfinished);
+        }
+
+        let busy = context.recent.busy_cores().unwrap_or(0.0);
+        let ranks = family.request.rank_count();
+        let is_serial = ranks == 1 && handout.jobs_per_core == 1.0 && is_plainly_serial(family, context);
+        let cause = match Busy::of(busy) {
+            _ if family.was_widened() && handout.lot == 1 => Cause::Exclusive,
+            _ if is_serial => Cause::Serial,
+            _ if family.timed_out_busy() => return Verdict::new(waste, Cause::TimedOut),
+            Busy::Idle if ranks > 1 => return Verdict::new(waste, Cause::Idle),
+            Busy::Idle => Cause::Idle,
+            Busy::Several => Cause::Scaling,
+            _ if ranks > 1 => Cause::Scaling,
+            _ => Cause::Light,
+        };
+
+        // Ranks that keep one core busy each, or less, start no threads.
+        let with_headroom = match Busy::of(busy / f64::from(ranks)) {
+            Busy::Several => busy * HEADROOM,
+            _ => (busy * HEADROOM).min(ranks.into()),
+        };
+        let for_memory = waste.groups(family).map(|(group, _)| cores_for_memory(group, family, context)).max();
+        let cores = handout.cores_for(with_headroom, for_memory.unwrap_or(0));
+        let needs = Needs {
+            cores: Some(cores),
+            nodes: (handout.lot > 1).then(|| cores / handout.lot),
+            // Work that was started outside the job hides its memory as well.
+            less_memory: cause != Cause::Idle,
+            ..Needs::default()
+        };
+        Verdict::new(waste, cause).needing(needs)
+    }
+}
+
+/// Whether its cores follow from a memory request that is not itself wasteful.
+fn cores_come_with_fair_memory(family: &Family, context: &Context) -> bool {
+    let fair = family.request.memory.map(|held| held.times(FAIR_USE_OF_MEMORY));
+    context.memory_explains_cores(family) && context.recent.need().is_none_or(|need| Some(need) >= fair)
+}
+
+/// Several whole nodes, half filled with busy ranks, as for memory bandwidth.
+fn is_spread_on_purpose(family: &Family) -> bool {
+    let request = &family.request;
+    let asked = request.cores_asked.filter(|_| family.was_widened());
+    let processes = f64::from(asked.or(request.ranks).unwrap_or(0));
+    let mut measured = family.vouching().filter_map(Group::least_busy_cores).peekable();
+    request.nodes > 1
+        && family.holds_whole_nodes().unwrap_or(family.was_widened())
+        && processes * 4.0 >= f64::from(family.cores())
+        && measured.peek().is_some()
+        && measured.all(|busy| busy >= processes * BUSY_RANK)
 }
 
 impl Rule for LowCpu {
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        let busy = run
-            .busy_cores
-            .filter(|busy| *busy < run.cores * self.below.0 && run.job.request.gpu_count() == 0)?;
-        let needed =
-            whole_cores(busy.max(run.needed_memory().gib() / run.share_or_assumed().gib()));
-        (needed < run.cores * self.below.0)
-            .then(|| Suspicion::of((run.cores - needed) * run.hours, needed as u32))
-    }
-
-    fn waste(&self, evidence: &Evidence, mark: &Mark) -> f64 {
-        let (family, needed) = (evidence.family, needed(evidence, mark.class.into()));
-        let blameless = needed >= family.physical_cores() * self.below.0
-            || family.traits.widened_by_site
-            || evidence.may_hold_gpus()
-            || evidence.followed(|advised| advised.cores >= Some(family.request.cores));
-        if blameless { 0.0 } else { (family.physical_cores() - needed) * mark.hours }
-    }
-
-    fn advise(&self, evidence: &Evidence, _: &[&Mark]) -> (&'static str, Change) {
-        let (family, traits) = (evidence.family, &evidence.family.traits);
-        let busy = traits.most_busy_cores.unwrap_or(0.0);
-        let (cause, wanted) = match busy {
-            ..IDLE => ("idle", 1.0),
-            ..=SERIAL if !traits.many_tasks => ("serial", 1.0),
-            _ if traits.timed_out => return ("timed-out", Change::default()),
-            _ => ("scaling", busy * HEADROOM),
-        };
-        let cores = needed(evidence, wanted);
-        if cores >= family.physical_cores() {
-            return ("mixed", Change::default());
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        if family.request.gpu_count() > 0 {
+            return None;
         }
-        let threads = if cores > 1.0 { family.threads_per_core } else { 1 };
-        let cause =
-            if traits.widened && !evidence.given_whole_nodes() { "exclusive" } else { cause };
-        (cause, Change { cores: Some(cores as u32 * threads), ..evidence.memory_cut(cores) })
+        let as_held = self.waste(family, context, ONE_BY_ONE)?;
+        let limits = &context.limits;
+        let of_the_site = |setting, is_listed: bool| {
+            is_listed.then(|| Verdict::new(as_held.clone(), Cause::Oversized).caused_by(setting))
+        };
+
+        let added = context.added_cores(family) && !context.gives_whole_nodes(family);
+        if added || cores_come_with_fair_memory(family, context) {
+            return of_the_site(SiteSetting::MostMemoryPerCore, context.memory_explains_cores(family));
+        }
+        let handout = Handout::at_site(family, context);
+        let Some(waste) = self.waste(family, context, handout) else {
+            let whole_nodes = of_the_site(SiteSetting::WholeNodes, limits.whole_nodes);
+            return whole_nodes.or_else(|| of_the_site(SiteSetting::Oversubscription, limits.jobs_per_core.is_some()));
+        };
+
+        let verdict = self.explain(waste, family, context, handout);
+        let on_purpose = !verdict.cause.is_a_fault() && is_spread_on_purpose(family);
+        let caveat = context.share_caveat(family).or(on_purpose.then_some(Caveat::HalfFilledNodes));
+        Some(Verdict { caveat, ..verdict })
     }
 
-    fn lacks(&self, totals: &Totals, _: &WeekFacts) -> Option<&'static str> {
-        (totals.cpu_held_hours <= totals.judged_core_hours * 0.1)
-            .then_some("no judged job has its CPU time recorded")
-    }
-
-    fn caveat(&self, evidence: &Evidence) -> Option<&'static str> {
-        evidence.share_caveat()
-    }
-
-    fn frees_each_hour(&self, evidence: &Evidence, change: &Change) -> Option<f64> {
-        let family = evidence.family;
-        let kept = change.cores.unwrap_or(family.request.cores).div_ceil(family.threads_per_core);
-        Some(family.physical_cores() - f64::from(kept))
-    }
-
-    fn part_of_node(&self, evidence: &Evidence, idle_cores: f64) -> Option<f64> {
-        Some(idle_cores / evidence.family.physical_cores())
+    fn lacks(&self, totals: &Totals, _: &WeekFacts) -> Option<Missing> {
+        (totals.cpu_held_hours <= totals.judged_core_hours * 0.1).then_some(Missing::CpuTime)
     }
 }

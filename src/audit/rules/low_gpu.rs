@@ -2,16 +2,21 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Flagged, Fraction, Mark, Rule, Run, Suspicion, WeekFacts};
-use crate::model::{Action, Change, Totals, Unit, text};
+use crate::audit::context::Context;
+use crate::audit::family::Family;
+use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Cause, Missing, SiteSetting, Totals, Unit};
+use crate::tally::{GpuReading, Group, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
     name: "low-gpu",
     summary: "holds GPUs that it hardly uses",
     explanation: "\
-A job is wasteful when its measured GPU use is under `below` (0.2). Waste is GPUs x idle part x hours. \
-Use comes from a Jobstats summary (`JS1:`), from Slurm's `gres/gpuutil`, or from the site resource that \
-`gpu_use` names under `[[cluster]]`.
+A family is wasteful when the highest GPU use under its name in eight weeks is under `below` (0.2), or \
+when it holds three GPUs or more whose use adds up to one or less. So is any GPU that reads idle throughout \
+a job. Waste is GPUs x idle part x hours. Use comes from a Jobstats summary (`JS1:`), from Slurm's \
+`gres/gpuutil`, or from the site resource that `gpu_use` names under `[[cluster]]`.
 
 GPUs are the scarcest thing on most clusters, and an idle one is usually a program that never found \
 it or that waits for its data.
@@ -24,10 +29,17 @@ last GPU of each task, so unless `slurm_version` is later a reading stands for o
     waste_is_idle: true,
     action: Action::Notify,
     min_waste: 48.0,
-    build: super::build::<LowGpu>,
+    concerns: &[Amount::Gpus],
+    unused: idle_hours,
+    share: rule::share_of_gpus,
+    build: rule::build::<LowGpu>,
 };
 
-const READS_ZERO: u32 = 1;
+/// This many GPUs are wasteful, whatever their average, when one could do all their work.
+const SEVERAL: u32 = 3;
+/// Readings are rounded.
+const ONE_GPU: f64 = 1.02;
+const HEADROOM: f64 = 1.25;
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -41,55 +53,81 @@ impl Default for LowGpu {
     }
 }
 
-impl Rule for LowGpu {
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        let used = run.gpu_use.filter(|used| *used < self.below.0)?;
-        let idle = f64::from(run.job.request.gpu_count()) * (1.0 - used) * run.hours;
-        Some(Suspicion::of(idle, if used == 0.0 { READS_ZERO } else { 0 }))
+fn idle_hours(group: &Group) -> f64 {
+    f64::from(group.request().gpu_count()) * (group.hours() - group.sums.usage.gpu_use_hours())
+}
+
+fn reads_zero(group: &Group) -> bool {
+    group.key.class.gpu == GpuReading::Zero
+}
+
+/// Its GPUs that read idle throughout beside others that did not.
+fn idle_beside_busy(group: &Group) -> u32 {
+    if reads_zero(group) { 0 } else { group.key.class.idle_gpus.into() }
+}
+
+impl LowGpu {
+    /// Whether some recent run of its name needed the GPUs.
+    fn has_been_busy(&self, held: u32, busy: f64) -> bool {
+        busy >= f64::from(held) * self.below.0 && (held < SEVERAL || busy > ONE_GPU)
     }
 
-    fn waste(&self, evidence: &Evidence, mark: &Mark) -> f64 {
-        let family = evidence.family;
-        let sensor_works = evidence.facts.busy_gpu_types.contains(&family.gpu_type);
-        // A whole-node partition hands out GPUs that nobody asked for.
-        let imposed = evidence.given_whole_nodes()
-            && family.request.gpu_count() > family.request.nodes
-            && mark.class != READS_ZERO;
-        if imposed || (mark.class == READS_ZERO && !sensor_works) { 0.0 } else { mark.waste }
-    }
-
-    fn advise(&self, evidence: &Evidence, _: &[&Mark]) -> (&'static str, Change) {
-        let (family, traits) = (evidence.family, &evidence.family.traits);
-        let (held, used) = (family.request.gpu_count(), traits.most_gpu_use.unwrap_or(0.0));
-        let enough =
-            (f64::from(held) * used * 1.5).ceil().max(family.request.nodes.max(1).into()) as u32;
-        match used {
-            0.0 => ("unused", Change::default()),
-            _ if enough < held && !traits.timed_out => {
-                ("too-many", Change { gpus: Some(enough), ..Change::default() })
-            }
-            _ => ("starved", Change::default()),
+    fn explain(&self, waste: Waste, family: &Family, busy: f64) -> Verdict {
+        let held = family.request.gpu_count();
+        let was_busy = self.has_been_busy(held, busy);
+        if waste.in_groups(family, reads_zero) * 2.0 > waste.total() {
+            return Verdict::new(waste, if was_busy { Cause::Broke } else { Cause::Unused }).only_of(reads_zero);
         }
+        if !family.did_the_work() {
+            return Verdict::new(waste, Cause::Unfinished);
+        }
+
+        let always_idle = family.vouching().filter(|group| group.most_gpu_use().is_some()).map(idle_beside_busy).min();
+        let in_use = held.saturating_sub(always_idle.unwrap_or(0));
+        let enough = match busy {
+            _ if was_busy => in_use.max((busy / ONE_GPU).ceil() as u32),
+            ..=ONE_GPU => 1,
+            _ => in_use.min((busy * HEADROOM).ceil() as u32),
+        };
+        let verdict = match (was_busy || in_use < held, enough < held) {
+            (true, _) => Verdict::new(waste, Cause::SomeIdle).only_of(|group| idle_beside_busy(group) > 0),
+            (false, true) => Verdict::new(waste, Cause::TooMany),
+            (false, false) => Verdict::new(waste, Cause::Starved),
+        };
+        // Work that already runs out of time gets nothing slower, unless what goes did none of it.
+        let gpus = Some(if family.timed_out_busy() { in_use.max(enough) } else { enough });
+        verdict.needing(Needs { gpus: gpus.filter(|gpus| *gpus < held), ..Needs::default() })
+    }
+}
+
+impl Rule for LowGpu {
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let request = &family.request;
+        let busy = context.recent.busy_gpus().filter(|_| request.gpu_count() > 0)?;
+        let was_busy = self.has_been_busy(request.gpu_count(), busy);
+        let waste = Waste::of(family, |group| {
+            group.most_gpu_use()?;
+            if reads_zero(group) {
+                // A device that cannot report reads zero too.
+                context.facts.reporting_gpus.contains(&group.key.gpu_type).then(|| idle_hours(group))
+            } else if was_busy {
+                Some(f64::from(idle_beside_busy(group)) * group.hours())
+            } else {
+                Some(idle_hours(group))
+            }
+        })?;
+
+        let verdict = self.explain(waste, family, busy);
+        // A whole-node partition hands out GPUs that nobody asked for.
+        let were_handed_out = context.gives_whole_nodes(family) && request.gpu_count() > request.nodes;
+        if were_handed_out && !verdict.cause.is_a_fault() {
+            return context.limits.whole_nodes.then(|| verdict.caused_by(SiteSetting::WholeNodes));
+        }
+        Some(verdict)
     }
 
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<&'static str> {
-        (totals.gpu_hours > 0.0
-            && (totals.gpu_held_hours == 0.0 || facts.busy_gpu_types.is_empty()))
-        .then_some(
-            "no judged job has its GPU use recorded. On Slurm 23.02.6 or later add gres/gpuutil to \
-             AccountingStorageTRES, or use Jobstats; elsewhere set `gpu_use` under [[cluster]]",
-        )
-    }
-
-    fn share(&self, flagged: &Flagged, totals: &Totals) -> Option<f64> {
-        text::ratio(flagged.gpu_hours, totals.gpu_held_hours)
-    }
-
-    fn frees_each_hour(&self, evidence: &Evidence, change: &Change) -> Option<f64> {
-        Some(f64::from(evidence.family.request.gpu_count().saturating_sub(change.gpus?)))
-    }
-
-    fn part_of_node(&self, evidence: &Evidence, idle_gpus: f64) -> Option<f64> {
-        text::ratio(idle_gpus, evidence.family.request.gpu_count().into())
+    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
+        let is_unread = totals.gpu_held_hours == 0.0 || facts.reporting_gpus.is_empty();
+        (totals.gpu_hours > 0.0 && is_unread).then_some(Missing::GpuUse)
     }
 }

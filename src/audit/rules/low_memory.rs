@@ -2,30 +2,39 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Flagged, Fraction, Mark, Rule, Run, Suspicion, WeekFacts};
-use crate::model::{Action, Change, Totals, Unit, text};
+use crate::audit::context::Context;
+use crate::audit::family::Family;
+use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Cause, Caveat, Missing, Totals, Unit, text};
+use crate::tally::WeekFacts;
 
 pub const DEFINITION: Definition = Definition {
     name: "low-memory",
     summary: "holds far more memory than it ever uses",
     explanation: "\
-A family of jobs with no GPU is wasteful when its largest peak, divided by the memory each job held, \
-is under `below` (0.35), and it holds more than its cores' share of the node. Waste is (held - the \
-larger of peak and share) x hours.
+A family of jobs with no GPU is wasteful when the largest peak under its name in eight weeks, divided by \
+the memory each job held, is under `below` (0.35), and it holds more than its cores' share of the node. \
+Waste is (held - the larger of peak and share) x hours.
 
 Memory beyond a job's share strands the node's other cores: they are free, and nothing can run on them.
 
-Left alone: a family with a run that ran out of memory; a request within its share, however little of \
-it is used; a request at or below what we advised; and whole nodes that the site imposed.
+Left alone: a family that ran out of memory, unless that run is a rare exception; a request within its \
+share, however little of it is used; a request at or below what we advised; and whole nodes that the site \
+imposed. A default is called a default, and brings one notice.
 
-The advice is firm or provisional, never goes below a peak seen under the same name in eight weeks, \
-and never lowers an address-space limit such as `h_vmem` on the strength of resident figures.",
+The advice is firm or provisional, never goes below a peak seen under the same name in eight weeks but \
+for the exceptions that it names, and never lowers an address-space limit such as `h_vmem` on the strength \
+of resident figures.",
     template: include_str!("../../../templates/rules/low-memory.hbs"),
     unit: Unit::GibHours,
     waste_is_idle: true,
     action: Action::Notify,
     min_waste: 5000.0,
-    build: super::build::<LowMemory>,
+    concerns: &[Amount::Memory],
+    unused: |group| group.request().gib() * group.hours() - group.sums.usage.peak_gib_hours(),
+    share: |wasteful, _, all| text::ratio(wasteful.gib_hours, all.gib_held_hours),
+    build: rule::build::<LowMemory>,
 };
 
 #[derive(Deserialize)]
@@ -40,67 +49,40 @@ impl Default for LowMemory {
     }
 }
 
-impl LowMemory {
-    /// All in GiB.
-    fn idle(&self, held: f64, peak: f64, share: f64) -> Option<f64> {
-        (peak < held * self.below.0 && held > share).then(|| held - peak.max(share))
-    }
-}
-
 impl Rule for LowMemory {
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        let held = run.job.request.memory.filter(|_| run.job.request.gpu_count() == 0)?;
-        let idle =
-            self.idle(held.gib(), run.peak?.gib(), run.share_or_assumed().gib() * run.cores)?;
-        Some(Suspicion::of(idle * run.hours, 0))
-    }
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let request = &family.request;
+        let held = context.reserved_memory(family)?.gib();
+        let need = context.recent.need()?.gib();
+        if need >= held * self.below.0 || request.gpu_count() > 0 || context.gives_whole_nodes(family) {
+            return None;
+        }
 
-    fn waste(&self, evidence: &Evidence, mark: &Mark) -> f64 {
-        let (family, traits) = (evidence.family, &evidence.family.traits);
-        let (held, peak) =
-            (family.request.memory.unwrap_or_default(), traits.peak.unwrap_or_default());
-        let blameless = traits.out_of_memory
-            || evidence.given_whole_nodes()
-            || evidence.may_hold_gpus()
-            // Dividing a figure among cores or nodes rounds it up a little.
-            || evidence.followed(|advised| advised.memory.is_some_and(|ours| held <= ours.times(1.05)));
-        let idle = self.idle(held.gib(), peak.gib(), traits.share.gib() * family.physical_cores());
-        idle.filter(|_| !blameless).map_or(0.0, |idle| idle * mark.hours)
-    }
+        // Cores that the site added to cover the memory bring no share with them.
+        let asked = request.cores_asked.filter(|_| context.added_cores(family) && context.memory_explains_cores(family));
+        let waste = Waste::of(family, |group| {
+            let counts = group.is_fully_judged() && group.peak().is_some() && !context.may_hide_gpus(group.key.placement);
+            let share = context.share(group.key.placement).gib() * f64::from(asked.unwrap_or(group.cores()));
+            counts.then(|| (held - need.max(share)) * group.hours())
+        })?;
 
-    fn advise(&self, evidence: &Evidence, _: &[&Mark]) -> (&'static str, Change) {
-        let change = evidence.memory_cut(evidence.family.physical_cores());
-        let cause = match change.memory {
-            Some(_) => "oversized",
-            None if evidence.memory_is_address_space() => "address-space",
-            None if evidence.largest_need() > evidence.family.traits.sizing_peak => "larger-runs",
-            None => "no-safe-cut",
+        let cause = if !family.did_the_work() {
+            Cause::Unfinished
+        } else if family.hides_address_space() {
+            Cause::AddressSpace
+        } else {
+            Cause::Oversized
         };
-        (cause, change)
+        let uncertain = context.memory_is_uncertain(family).then_some(Caveat::MemoryAssumed);
+        Some(Verdict {
+            caveat: context.share_caveat(family).or(uncertain),
+            setting: context.default_memory(family),
+            needs: Needs { less_memory: true, ..Needs::default() },
+            ..Verdict::new(waste, cause)
+        })
     }
 
-    fn lacks(&self, totals: &Totals, _: &WeekFacts) -> Option<&'static str> {
-        (totals.gib_held_hours == 0.0)
-            .then_some("no judged job has both its memory request and its peak recorded")
-    }
-
-    fn share(&self, flagged: &Flagged, totals: &Totals) -> Option<f64> {
-        text::ratio(flagged.gib_hours, totals.gib_held_hours)
-    }
-
-    fn caveat(&self, evidence: &Evidence) -> Option<&'static str> {
-        let assumed = evidence.family.request.memory_request.assumed;
-        evidence
-            .share_caveat()
-            .or(assumed.then_some("the records do not settle how much memory was reserved"))
-    }
-
-    fn frees_each_hour(&self, evidence: &Evidence, change: &Change) -> Option<f64> {
-        let held = evidence.family.request.memory?;
-        Some(held.gib() - change.memory.unwrap_or(held).gib())
-    }
-
-    fn part_of_node(&self, evidence: &Evidence, idle_gib: f64) -> Option<f64> {
-        Some(idle_gib / evidence.family.request.memory?.gib())
+    fn lacks(&self, totals: &Totals, _: &WeekFacts) -> Option<Missing> {
+        (totals.gib_held_hours == 0.0).then_some(Missing::MemoryUse)
     }
 }

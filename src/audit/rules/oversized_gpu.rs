@@ -2,8 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Flagged, Fraction, Mark, Rule, Run, Suspicion, WeekFacts};
-use crate::model::{Action, Bytes, Change, Totals, Unit, text};
+use crate::audit::context::Context;
+use crate::audit::family::Family;
+use crate::audit::rule::{self, Definition, Fraction, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Bytes, Cause, Missing, Totals, Unit};
+use crate::tally::{Group, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
     name: "oversized-gpu",
@@ -27,7 +31,10 @@ are for `low-gpu`.",
     waste_is_idle: false,
     action: Action::Off,
     min_waste: 48.0,
-    build: super::build::<OversizedGpu>,
+    concerns: &[],
+    unused: gpu_hours,
+    share: rule::share_of_gpus,
+    build: rule::build::<OversizedGpu>,
 };
 
 const SPARE: f64 = 1.2;
@@ -48,46 +55,31 @@ struct OversizedGpu {
     smaller: Vec<Smaller>,
 }
 
-impl OversizedGpu {
-    fn fitting(&self, model: &str, used: Option<f64>, memory: Option<Bytes>) -> Option<&Smaller> {
-        let (used, memory) = (used.filter(|used| *used > 0.0)?, memory?);
-        self.smaller.iter().find(|smaller| {
-            smaller.than.eq_ignore_ascii_case(model)
-                && used * SPARE <= smaller.speed.0
-                && Some(memory.times(SPARE)) <= smaller.memory
-        })
-    }
-
-    fn fitting_family(&self, evidence: &Evidence) -> Option<&Smaller> {
-        let traits = &evidence.family.traits;
-        self.fitting(&evidence.family.gpu_type, traits.most_gpu_use, traits.gpu_memory_peak)
-    }
+fn gpu_hours(group: &Group) -> f64 {
+    f64::from(group.request().gpu_count()) * group.hours()
 }
 
 impl Rule for OversizedGpu {
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        self.fitting(run.gpu_type, run.gpu_use, run.job.gpu_memory_peak)?;
-        Some(Suspicion::of(f64::from(run.job.request.gpu_count()) * run.hours, 0))
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let used = context.recent.busy_gpus()? / f64::from(family.request.gpu_count().max(1));
+        let memory = family.groups.iter().map(|group| group.sums.usage.gpu_memory_peak).max()?;
+        let fits = |smaller: &&Smaller| used * SPARE <= smaller.speed.0 && Some(memory.times(SPARE)) <= smaller.memory;
+
+        self.smaller.iter().filter(fits).find_map(|smaller| {
+            let waste = Waste::of(family, |group| {
+                let is_measured = group.most_gpu_use()? > 0.0 && group.key.class.has_gpu_memory;
+                (is_measured && smaller.than.eq_ignore_ascii_case(&group.key.gpu_type)).then(|| gpu_hours(group))
+            })?;
+            let needs = Needs { gpu_model: Some(smaller.name.clone()), ..Needs::default() };
+            Some(Verdict::new(waste, Cause::FitsSmaller).needing(needs))
+        })
     }
 
-    fn waste(&self, evidence: &Evidence, mark: &Mark) -> f64 {
-        self.fitting_family(evidence).map_or(0.0, |_| mark.waste)
-    }
-
-    fn advise(&self, evidence: &Evidence, _: &[&Mark]) -> (&'static str, Change) {
-        let gpu_type = self.fitting_family(evidence).map(|smaller| smaller.name.clone());
-        ("fits-smaller", Change { gpu_type, ..Change::default() })
-    }
-
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<&'static str> {
+    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
         if self.smaller.is_empty() {
-            return Some("no smaller GPU is described. See `jobaudit rules oversized-gpu`");
+            return Some(Missing::SmallerGpus);
         }
-        (totals.gpu_hours > 0.0 && (totals.gpu_held_hours == 0.0 || !facts.has_gpu_memory))
-            .then_some("no judged job has both its GPU use and its GPU memory recorded")
-    }
-
-    fn share(&self, flagged: &Flagged, totals: &Totals) -> Option<f64> {
-        text::ratio(flagged.gpu_hours, totals.gpu_held_hours)
+        let is_unread = totals.gpu_held_hours == 0.0 || !facts.has_gpu_memory;
+        (totals.gpu_hours > 0.0 && is_unread).then_some(Missing::GpuMemory)
     }
 }

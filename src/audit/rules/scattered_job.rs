@@ -2,8 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Mark, Rule, Run, Suspicion, WeekFacts};
-use crate::model::{Action, Bytes, Change, Placement, Request, Totals, Unit};
+use crate::audit::context::Context;
+use crate::audit::family::Family;
+use crate::audit::rule::{self, Amount, Definition, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Bytes, Cause, Missing, Totals, Unit};
+use crate::tally::{Group, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
     name: "scattered-job",
@@ -22,54 +26,48 @@ programs are spread on purpose, for memory bandwidth, so this is only a mention.
     waste_is_idle: false,
     action: Action::Mention,
     min_waste: 2000.0,
-    build: super::build::<ScatteredJob>,
+    concerns: &[Amount::Nodes],
+    unused: |group| f64::from(group.request().nodes) * group.hours(),
+    share: rule::share_of_cores,
+    build: rule::build::<ScatteredJob>,
 };
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ScatteredJob {}
 
-/// How many nodes like these the request would fit on.
-fn fits_on(request: &Request, memory: Bytes, on: Placement) -> u32 {
-    let part = |needed: f64, there: f64| if needed > 0.0 { needed / there } else { 0.0 };
-    let by_memory = on.memory.map_or(0.0, |there| part(memory.gib(), there.gib()));
-    let largest = part(request.cores.into(), on.cpus.into())
-        .max(part(request.gpu_count().into(), on.gpus.into()))
-        .max(by_memory);
-    (largest * f64::from(on.nodes) - 1e-9).ceil().clamp(1.0, 1e6) as u32
-}
+/// How many nodes like its own a group would fit on. With no peak, it needs all that it held.
+fn fits_on(group: &Group, need: Option<Bytes>) -> Option<u32> {
+    let (request, on) = (group.request(), group.key.placement?);
+    let memory = group.peak().and(need).or(request.memory).unwrap_or_default();
 
-fn family_fits_on(evidence: &Evidence, marks: &[&Mark]) -> u32 {
-    let (family, traits) = (evidence.family, &evidence.family.traits);
-    let memory =
-        if traits.out_of_memory { family.request.memory } else { traits.peak }.unwrap_or_default();
-    let by_peak = family.placement.map(|on| fits_on(&family.request, memory, on));
-    marks.iter().map(|mark| mark.class).chain(by_peak).max().unwrap_or(1)
+    let part = |needed: f64, there: f64| if needed > 0.0 { needed / there } else { 0.0 };
+    let by_cores = part(request.cores.into(), on.cpus.into());
+    let by_gpus = part(request.gpu_count().into(), on.gpus.into());
+    let by_memory = part(memory.gib(), on.memory?.gib());
+    let nodes = by_cores.max(by_gpus).max(by_memory) * f64::from(on.nodes);
+    Some((nodes - 1e-9).ceil().clamp(1.0, 1e6) as u32)
 }
 
 impl Rule for ScatteredJob {
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        let on =
-            run.placement.filter(|on| on.nodes > 1 && on.memory.is_some() && run.is_judged())?;
-        let fit = fits_on(&run.job.request, run.needed_memory(), on);
-        (on.nodes >= 2 * fit).then(|| Suspicion::of(run.cores * run.hours, fit))
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let nodes = family.request.nodes;
+        if nodes < 2 || context.gives_whole_nodes(family) {
+            return None;
+        }
+
+        let need = context.recent.need();
+        let waste = Waste::of(family, |group| {
+            let is_scattered = group.is_fully_judged() && nodes >= 2 * fits_on(group, need)?;
+            is_scattered.then(|| f64::from(group.cores()) * group.hours())
+        })?;
+
+        let enough = waste.groups(family).filter_map(|(group, _)| fits_on(group, need)).max();
+        let needs = Needs { nodes: enough, less_memory: true, ..Needs::default() };
+        Some(Verdict::new(waste, Cause::Scattered).needing(needs))
     }
 
-    fn waste(&self, evidence: &Evidence, mark: &Mark) -> f64 {
-        let scattered = evidence.family.request.nodes >= 2 * family_fits_on(evidence, &[mark]);
-        if scattered && !evidence.given_whole_nodes() { mark.waste } else { 0.0 }
-    }
-
-    fn advise(&self, evidence: &Evidence, marks: &[&Mark]) -> (&'static str, Change) {
-        let nodes = Some(family_fits_on(evidence, marks));
-        ("scattered", Change { nodes, ..evidence.memory_cut(evidence.family.physical_cores()) })
-    }
-
-    fn lacks(&self, _: &Totals, facts: &WeekFacts) -> Option<&'static str> {
-        (facts.jobs_with_known_nodes == 0).then_some(super::NEEDS_NODES)
-    }
-
-    fn frees_each_hour(&self, _: &Evidence, _: &Change) -> Option<f64> {
-        Some(0.0)
+    fn lacks(&self, _: &Totals, facts: &WeekFacts) -> Option<Missing> {
+        (!facts.on_known_nodes).then_some(Missing::NodeSizes)
     }
 }

@@ -2,32 +2,45 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Flagged, Mark, Rule, Run, Suspicion, WeekFacts, advice};
-use crate::model::{Action, Change, Seconds, State, Totals, Unit, text};
+use crate::audit::context::Context;
+use crate::audit::family::Family;
+use crate::audit::rule::{self, Definition, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Bundle, Cause, Indices, Seconds, State, Unit, text};
+use crate::tally::{Group, Scheme};
 
 pub const DEFINITION: Definition = Definition {
     name: "short-jobs",
     summary: "floods the scheduler with tiny jobs",
     explanation: "\
-A job counts when it started and ran for less than `shorter_than` (60s). Array tasks count singly. \
+A job counts when it completed or failed in less than `shorter_than` (60s). Array tasks count singly. \
 Waste is the number of such jobs, and `min_share` is of all the user's started jobs. The rule needs no \
 usage figures, so it ignores `min_runtime`.
 
 Starting and cleaning up after a job takes the scheduler longer than such a job runs, and thousands \
 of them slow scheduling for everyone.
 
-Left alone: jobs that never launched, and jobs ended by a node failure, preemption or a requeue.
+Left alone: jobs that never launched or were cancelled, and jobs ended by a node failure, preemption or a \
+requeue.
 
-The advice tells apart tiny tasks, which get a loop that bundles them, and a crash loop.",
+The advice tells apart tiny tasks, which get a loop over their own indices, and a crash loop.",
     template: include_str!("../../../templates/rules/short-jobs.hbs"),
     unit: Unit::Jobs,
     waste_is_idle: false,
     action: Action::Notify,
     min_waste: 1000.0,
-    build: super::build::<ShortJobs>,
+    concerns: &[],
+    unused: |group| group.jobs() as f64,
+    share: |wasteful, _, all| text::ratio(wasteful.jobs as f64, all.jobs as f64),
+    build: rule::build::<ShortJobs>,
 };
 
-const CRASHED: u32 = 1;
+/// The numbers of tasks to a job that are offered, of which the largest that fits an hour is taken.
+const BUNDLES: [u32; 7] = [1000, 500, 200, 100, 50, 20, 10];
+/// A loop over more runs of indices than this is no longer one to paste.
+const MOST_RUNS_OF_INDICES: usize = 12;
+/// What a bundle may ask for where the site's limit is unknown.
+const LONGEST_BUNDLE: Seconds = Seconds(24 * 3600);
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -42,47 +55,75 @@ impl Default for ShortJobs {
     }
 }
 
+fn crashed(group: &Group) -> bool {
+    matches!(group.state(), State::Failed | State::OutOfMemory)
+}
+
+/// The indices of all its tasks, ended or not. Jobs that were no array are numbered.
+fn indices(family: &Family) -> (Vec<Indices>, bool) {
+    let all = family.all_groups().chain(&family.running);
+    let mut indices: Vec<u32> = all.flat_map(|group| &group.sums.indices).copied().collect();
+    indices.sort_unstable();
+    indices.dedup();
+
+    // A few arrays among many single jobs are not what is to be bundled.
+    let in_arrays = family.jobs_that(|group| !group.sums.indices.is_empty());
+    let jobs = family.jobs_that(|_| true);
+    if in_arrays * 2 > jobs {
+        return (Indices::covering(&indices), true);
+    }
+    (vec![Indices { first: 1, last: jobs.min(u32::MAX.into()) as u32, step: 1 }], false)
+}
+
+impl ShortJobs {
+    fn is_short(&self, group: &Group) -> bool {
+        group.longest() < self.shorter_than && !group.key.class.lost_its_length
+    }
+
+    /// Enough tasks for about an hour, with time for each to take twice as long as it has.
+    fn bundle(&self, family: &Family, context: &Context) -> Option<Needs> {
+        let (indices, was_an_array) = indices(family);
+        let mut bundle = Bundle { tasks_a_job: 1, indices, was_an_array };
+        let (short, long): (Vec<_>, Vec<_>) = family.all_groups().chain(&family.running).partition(|group| self.is_short(group));
+        let each = short.iter().map(|group| group.longest()).max()?.as_f64().max(1.0);
+
+        let sizes = BUNDLES.into_iter().filter(|tasks| tasks * 2 <= bundle.tasks());
+        let fitting = sizes.clone().find(|tasks| f64::from(*tasks) * each <= Seconds::HOUR.as_f64());
+        bundle.tasks_a_job = fitting.or(sizes.min())?;
+
+        // All the long tasks might fall to one job.
+        let tasks = f64::from(bundle.tasks_a_job);
+        let long_seconds: f64 = long.iter().map(|group| group.sums.usage.seconds as f64).sum();
+        let longest = long.iter().map(|group| group.longest().as_f64()).fold(0.0, f64::max);
+        let limit = Seconds::checked(2.0 * (tasks * (each + 1.0) + long_seconds.min(tasks * longest)))?;
+
+        let most = context.limits.longest_time_limit.unwrap_or(LONGEST_BUNDLE);
+        let can_be_pasted = bundle.indices.len() <= MOST_RUNS_OF_INDICES && limit <= most;
+        can_be_pasted.then(|| Needs { bundle: Some(bundle), longer_limit: Some(limit), ..Needs::default() })
+    }
+}
+
 impl Rule for ShortJobs {
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        let job = run.job;
-        // Some releases of PBS record no time for a job that ran for hours.
-        let lost_its_time =
-            job.elapsed.0 == 0 && job.end - job.start > i64::from(self.shorter_than.0) + 300;
-        let class = match job.state {
-            _ if job.elapsed >= self.shorter_than || lost_its_time => return None,
-            State::NodeFailure | State::Preempted | State::Requeued | State::Resized => {
-                return None;
-            }
-            State::Failed | State::OutOfMemory => CRASHED,
-            _ => 0,
-        };
-        Some(Suspicion { waste: 1.0, class, level: job.elapsed.as_f64() })
-    }
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let waste = Waste::of(family, |group| {
+            let ended_by_itself = group.state() == State::Completed || crashed(group);
+            (ended_by_itself && self.is_short(group)).then(|| group.jobs() as f64)
+        })?;
 
-    fn advise(&self, evidence: &Evidence, marks: &[&Mark]) -> (&'static str, Change) {
-        let jobs = |class| {
-            marks.iter().filter(|mark| mark.class == class).map(|mark| mark.jobs).sum::<u64>()
-        };
-        if jobs(CRASHED) > jobs(0) {
-            return ("crash-loop", Change::default());
+        if waste.in_groups(family, crashed) * 2.0 > waste.total() {
+            return Some(Verdict::new(waste, Cause::CrashLoop).only_of(crashed));
         }
-        // Enough tasks for about an hour, and time for each to take twice as long as the longest.
-        let longest = marks.iter().map(|mark| mark.level).fold(1.0, f64::max);
-        let fits = [1000, 500, 200, 100, 50, 20]
-            .into_iter()
-            .find(|n| f64::from(*n) * longest <= 3600.0 && u64::from(*n) <= jobs(0));
-        let bundle = fits.unwrap_or(10);
-        let limit = advice::round_time(f64::from(bundle) * (longest + 1.0) * 2.0);
-        let time_limit =
-            Some(limit).filter(|limit| Some(*limit) > evidence.family.request.time_limit);
-        ("tiny", Change { bundle: Some(bundle), time_limit, ..Change::default() })
+        // A few short runs are no reason to rewrite a family.
+        if waste.total() * 2.0 < family.jobs_that(|_| true) as f64 {
+            return Some(Verdict::new(waste, Cause::Mixed));
+        }
+        let needs = self.bundle(family, context).unwrap_or_default();
+        Some(Verdict::new(waste, Cause::Tiny).only_of(|group| !crashed(group)).needing(needs))
     }
 
-    fn lacks(&self, _: &Totals, _: &WeekFacts) -> Option<&'static str> {
-        None
-    }
-
-    fn share(&self, flagged: &Flagged, totals: &Totals) -> Option<f64> {
-        text::ratio(flagged.jobs as f64, totals.jobs as f64)
+    fn prepare(&self, scheme: &mut Scheme) {
+        if !scheme.length_edges.contains(&self.shorter_than) {
+            scheme.length_edges.push(self.shorter_than);
+        }
     }
 }

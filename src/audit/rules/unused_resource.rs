@@ -2,8 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{Definition, Evidence, Fraction, Mark, Rule, Run, Suspicion, WeekFacts};
-use crate::model::{Action, Change, Totals, Unit, Value};
+use crate::audit::context::Context;
+use crate::audit::family::{Family, highest};
+use crate::audit::rule::{self, Definition, Fraction, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Cause, Missing, ResourceAmount, Totals, Unit};
+use crate::tally::{Group, ResourceUse, Scheme, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
     name: "unused-resource",
@@ -26,27 +30,14 @@ The advice is twice the largest use, and at least a tenth of the request.",
     waste_is_idle: false,
     action: Action::Off,
     min_waste: 1000.0,
-    build: super::build::<UnusedResource>,
+    concerns: &[],
+    unused: |group| {
+        let unused = |place| Some(asked(group, place)? - group.sums.resource_peaks.get(place)?);
+        (0..group.key.resources.len()).filter_map(unused).sum::<f64>().max(0.0) * group.hours()
+    },
+    share: rule::share_of_cores,
+    build: rule::build::<UnusedResource>,
 };
-
-/// A mark's class is the request, as the bits of an `f32` whose sign says that it is a size.
-fn class(requested: f64, is_size: bool) -> u32 {
-    (if is_size { -requested } else { requested } as f32).to_bits()
-}
-
-fn requested(mark: &Mark) -> f64 {
-    f32::from_bits(mark.class).abs().into()
-}
-
-/// The largest use among all the family's jobs with the same request.
-fn largest_use(evidence: &Evidence, mark: &Mark) -> f64 {
-    let alike = evidence
-        .family
-        .marks
-        .iter()
-        .filter(|other| (other.rule, other.class) == (mark.rule, mark.class));
-    alike.map(|other| other.level).fold(0.0, f64::max)
-}
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -62,52 +53,49 @@ impl Default for UnusedResource {
     }
 }
 
+/// `place` is that of the resource in the scheme.
+fn asked(group: &Group, place: usize) -> Option<f64> {
+    Some((*group.key.resources.get(place)?)?.thousandths as f64 / 1000.0)
+}
+
+impl UnusedResource {
+    fn names(&self) -> ResourceUse {
+        let used = self.used.as_ref().unwrap_or(&self.resource);
+        ResourceUse { requested: self.resource.clone(), used: used.clone() }
+    }
+}
+
 impl Rule for UnusedResource {
-    /// Every measured job is marked, as one that used much clears the others.
-    fn suspect(&self, run: &Run) -> Option<Suspicion> {
-        let asked =
-            run.job.resource(&self.resource)?.requested.as_ref().filter(|_| run.is_judged())?;
-        let used = run.job.resource(self.used.as_ref().unwrap_or(&self.resource))?.used.as_ref()?;
-        let is_size = matches!(asked, Value::Size(_));
-        // A size with no unit is in bytes.
-        let scale = if is_size && !matches!(used, Value::Size(_)) { 1024f64.powi(-3) } else { 1.0 };
-        let (asked, used) = (asked.quantity()?, used.quantity()? * scale);
-        Some(Suspicion {
-            waste: (asked - used).max(0.0) * run.hours,
-            class: class(asked, is_size),
-            level: used,
-        })
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let place = context.scheme.resources.iter().position(|names| *names == self.names())?;
+        // Runs that asked for different amounts needed different amounts.
+        let largest_use = |amount: f64| {
+            let alike = family.groups.iter().filter(|group| asked(group, place) == Some(amount));
+            highest(alike.filter_map(|group| group.sums.resource_peaks.get(place).copied()))
+        };
+        let waste = Waste::of(family, |group| {
+            let amount = asked(group, place).filter(|_| group.is_fully_judged())?;
+            let used = largest_use(amount)?;
+            (used < amount * self.below.0).then(|| (amount - used) * group.hours())
+        })?;
+
+        let enough = |amount: f64| Some((largest_use(amount)? * 2.0).max(amount / 10.0).ceil());
+        let amounts = waste.groups(family).filter_map(|(group, _)| enough(asked(group, place)?));
+        let is_size = waste.groups(family).any(|(group, _)| group.key.resources[place].is_some_and(|asked| asked.is_size));
+        let resource = ResourceAmount { name: self.resource.clone(), amount: highest(amounts)?.max(1.0) as u64, is_size };
+        Some(Verdict::new(waste, Cause::Oversized).needing(Needs { resource: Some(resource), ..Needs::default() }))
     }
 
-    fn waste(&self, evidence: &Evidence, mark: &Mark) -> f64 {
-        let (asked, used) = (requested(mark), largest_use(evidence, mark));
-        if used < asked * self.below.0 { (asked - used) * mark.hours } else { 0.0 }
-    }
-
-    fn advise(&self, evidence: &Evidence, marks: &[&Mark]) -> (&'static str, Change) {
-        let enough =
-            |mark: &&Mark| (largest_use(evidence, mark) * 2.0).max(requested(mark) / 10.0).ceil();
-        let is_size = marks.iter().any(|mark| f32::from_bits(mark.class) < 0.0);
-        let amount = format!(
-            "{}{}",
-            marks.iter().map(enough).fold(1.0, f64::max),
-            if is_size { "G" } else { "" }
-        );
-        (
-            "oversized",
-            Change { resource: Some((self.resource.clone(), amount)), ..Change::default() },
-        )
-    }
-
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<&'static str> {
+    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
         if self.resource.is_empty() {
-            return Some("no resource is named. See `jobaudit rules unused-resource`");
+            return Some(Missing::ResourceName);
         }
-        (!facts.has_resource_use || totals.judged_jobs == 0)
-            .then_some("no judged job has both its request and its use of the resource recorded")
+        (!facts.has_resource_use || totals.judged_jobs == 0).then_some(Missing::ResourceUse)
     }
 
-    fn needs_resources(&self) -> bool {
-        true
+    fn prepare(&self, scheme: &mut Scheme) {
+        if !self.resource.is_empty() && !scheme.resources.contains(&self.names()) {
+            scheme.resources.push(self.names());
+        }
     }
 }

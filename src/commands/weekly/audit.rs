@@ -1,15 +1,20 @@
 //! Reads and audits the weeks that are due.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use super::plan::{Due, Plan};
 use super::run::{Recorded, Run};
-use crate::analysis::read::{Past, audit_records};
+use crate::analysis::read::{Judging, Past, Summaries, Tallied};
 use crate::followup;
+use crate::followup::Blown;
+use crate::model::History;
 use crate::model::{UserWeek, Week};
-use crate::scheduler::{ClusterSettings, Query, Records, Source};
+use crate::scheduler::{Cluster, ClusterSettings, Query, Records};
 use crate::store::{Store, WeekRow, WeekStatus};
 use crate::view::phrases::{EmptyWeek, Phrase};
+use crate::view::words;
 
 /// One cluster's week, audited.
 pub struct Audited {
@@ -66,44 +71,40 @@ fn one_cluster(
     tracing::debug!("reading {} from {first} to {last}", cluster.name);
 
     let config = run.config;
-    let source = Source::open(cluster.clone(), &config.calendar)?;
+    let opened = Cluster::open(cluster.clone(), &config.calendar)?;
     let mut period = config.calendar.period(first, last);
     if cluster.is_live() {
         period.to = period.to.min(run.now + 60);
     }
     let query = Query::new(period, run.threads);
-    let history = |user: &str| store.history(&cluster.name, user, first, last);
+    let tallied = Tallied::read(&opened, &query, &config.audit, 0)?;
+    let records = tallied.records.clone().whole()?;
 
-    let mut all_weeks = Vec::new();
-    let mut keep = |_: &str, own| {
-        all_weeks.push(own);
-        Ok(())
+    let history = |user: &str| store.history(&cluster.name, user, first, last);
+    let exemptions = store.exemptions()?;
+    let fuse = |week, user_weeks: &[UserWeek]| {
+        let is_exempt =
+            |user: &str, rule: &str| exemptions.iter().any(|one| one.applies_to(user, rule, week));
+        followup::fuse(
+            &config.followup,
+            user_weeks,
+            records.unreadable_share(week, week),
+            &is_exempt,
+        )
     };
-    let mut found = audit_records(
-        &source,
-        &query,
-        &config.audit,
-        Past::Stored(&history),
-        &mut |_| {},
-        &mut keep,
-    )?;
-    let records = found.records.whole()?;
+    let mut judged = Judged::believing_no_fused_week(&tallied, &history, &fuse)?;
 
     let mut audited = Vec::new();
     for &Due { week, delivery } in due {
-        let mut user_weeks: Vec<_> = all_weeks.extract_if(.., |own| own.week == week).collect();
-        user_weeks.sort_by(|a, b| a.user.cmp(&b.user));
-
-        let fused = followup::fuse(&config.followup, &user_weeks, records.unreadable_share());
-        let (status, cause) = match fused {
-            Some(cause) => (WeekStatus::Fused, Some(cause)),
+        let user_weeks = judged.users.remove(&week).unwrap_or_default();
+        let (status, cause) = match fuse(week, &user_weeks) {
+            Some(blown) => (WeekStatus::Fused, Some(words::blown(&blown))),
             None if user_weeks.is_empty() => {
                 (WeekStatus::Empty, Some(why_empty(cluster, &records)))
             }
             None if week >= run.this_week() => (WeekStatus::Partial, None),
             None => (WeekStatus::Complete, None),
         };
-
         let row = WeekRow {
             week,
             cluster: cluster.name.clone(),
@@ -113,12 +114,45 @@ fn one_cluster(
             recorded_at: run.now,
             recorded_in: run.this_week(),
             digested: false,
-            summary: found.weeks.remove(&(cluster.name.clone(), week)).unwrap_or_default(),
+            summary: judged.summaries.remove(&(cluster.name.clone(), week)).unwrap_or_default(),
             records: records.clone(),
         };
         audited.push(Audited { row, user_weeks });
     }
     Ok(audited)
+}
+
+struct Judged {
+    /// In order of user.
+    users: BTreeMap<Week, Vec<UserWeek>>,
+    summaries: Summaries,
+}
+
+impl Judged {
+    /// Whether a week is fused shows only once everyone is judged, so the weeks after one are judged
+    /// again without it.
+    fn believing_no_fused_week(
+        tallied: &Tallied,
+        history: &dyn Fn(&str) -> Result<History>,
+        fuse: &dyn Fn(Week, &[UserWeek]) -> Option<Blown>,
+    ) -> Result<Self> {
+        let mut fused = Vec::new();
+        loop {
+            let mut users = BTreeMap::<Week, Vec<UserWeek>>::new();
+            let judging =
+                Judging { past: Past::Stored(history), fused: &fused, ..Judging::default() };
+            let summaries =
+                tallied.judge(judging, |_, own| users.entry(own.week).or_default().push(own))?;
+
+            let mut before_the_last = users.iter().take(users.len().saturating_sub(1));
+            match before_the_last
+                .find(|(week, own)| !fused.contains(*week) && fuse(**week, own).is_some())
+            {
+                Some((week, _)) => fused.push(*week),
+                None => return Ok(Self { users, summaries }),
+            }
+        }
+    }
 }
 
 fn why_empty(cluster: &ClusterSettings, records: &Records) -> String {

@@ -18,7 +18,10 @@ pub fn and_record(
     problems: &mut Vec<String>,
 ) -> Result<Vec<i64>> {
     let week = audited.first().context("a week with no cluster")?.row.week;
-    if audited.iter().any(|one| one.row.status.counts() && one.row.delivery.moves_cases()) {
+    if audited
+        .iter()
+        .any(|one| one.row.status == WeekStatus::Complete && one.row.delivery.moves_cases())
+    {
         store.expire_older_than(week, run.now)?;
     }
     let decisions = decide(run, store, week, audited)?;
@@ -43,12 +46,11 @@ pub fn and_record(
 
 fn decide(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<Vec<Decision>> {
     let refused = store.undeliverable()?;
-    let in_force = store.exemptions()?.into_iter().filter(|exemption| exemption.covers(week));
-    let exemptions: Vec<_> = in_force.map(|exemption| (exemption.user, exemption.rule)).collect();
+    let exemptions = store.exemptions()?;
     let (written, notices) = store.written_since(week)?;
     let background = Background {
         cases: &store.latest_cases()?,
-        exemptions: &exemptions,
+        is_exempt: &|user, rule| exemptions.iter().any(|one| one.applies_to(user, rule, week)),
         written: &written,
         notices,
         obstacle: &|user| obstacle(run, &refused, user),
@@ -74,7 +76,7 @@ fn obstacle(run: &Run, refused: &[MessageRow], user: &str) -> Option<Reason> {
     let Ok(address) = run.directory.find(user) else { return Some(Reason::NoAddress) };
 
     let mut own = refused.iter().filter(|message| message.user.as_deref() == Some(user));
-    own.any(|message| message.address == address.as_ref()).then_some(Reason::Undeliverable)
+    own.any(|message| message.address == address.to_string()).then_some(Reason::Undeliverable)
 }
 
 fn missing_address(run: &Run, week: Week, decisions: &[Decision]) -> Option<String> {

@@ -23,7 +23,8 @@ pub struct Plan<'a> {
 
 pub fn of<'a>(run: &Run, cluster: &'a ClusterSettings, recorded: &[WeekRow]) -> Plan<'a> {
     let own: Vec<_> = recorded.iter().filter(|row| row.cluster == cluster.name).collect();
-    let newest = own.iter().rfind(|row| row.status.counts()).map(|row| row.week);
+    // A look at the week under way uses up no earlier week's mail.
+    let newest = own.iter().rfind(|row| row.status == WeekStatus::Complete).map(|row| row.week);
     let last = run.options.week.unwrap_or(run.this_week() - 1);
 
     let mut due = Vec::new();

@@ -10,9 +10,8 @@ use super::post::post;
 use super::run::Run;
 use crate::followup::{self, Delivery};
 use crate::model::text::printable;
-use crate::model::{Advised, Audience, Change, Decision, Finding, Kind, Message, Week};
+use crate::model::{Audience, Decision, Finding, Kind, Message, Week};
 use crate::store::{NewMessage, Store};
-use crate::view::advice::FAMILIES_IN_A_MESSAGE;
 use crate::view::mail::{Mail, Occasion, UserMessage};
 
 /// A setback older than this is no longer news.
@@ -106,22 +105,15 @@ fn word_copy(run: &Run, occasion: &Occasion, rehearsal: Option<&str>) -> Result<
 
 /// Records the figures that the message gives, so that following them is never called waste.
 fn remember_advice(store: &Store, message: i64, occasion: &Occasion) -> Result<()> {
-    let remember = |cluster: &str, stem: &str, change: &Change| match Advised::new(
-        stem,
-        occasion.week,
-        change,
-    ) {
-        Some(advised) => store.record_advice(message, cluster, &advised),
-        None => Ok(()),
-    };
-
     for finding in occasion.items.iter().filter_map(|(_, finding)| *finding) {
-        for advice in finding.advice.iter().take(FAMILIES_IN_A_MESSAGE) {
-            remember(&finding.cluster, &advice.family, &advice.change)?;
+        for advised in finding.advised() {
+            store.record_advice(message, &finding.cluster, &advised)?;
         }
     }
     for (cluster, setback) in occasion.setbacks {
-        remember(cluster, &setback.family, &setback.change)?;
+        if let Some(advised) = setback.advised(occasion.week) {
+            store.record_advice(message, cluster, &advised)?;
+        }
         store.tell_setback(message, occasion.user, cluster, &setback.family)?;
     }
     Ok(())

@@ -1,33 +1,22 @@
 //! What a job held, from its `category` (`-l h_vmem=2G,gpu=1 -soft -l x=1 -pe smp 4`) and the
 //! site's complexes.
 
-use super::complexes::{self, Complexes};
+use super::complexes::{self, USUAL_GPUS, USUAL_MEMORY};
 use crate::input::fields::{clock_seconds, pairs, pieces};
 use crate::model::text::decimal;
-use crate::model::{Bytes, Job, MemoryRequest, Seconds, Spread, Value};
-use crate::scheduler::Source;
+use crate::model::{Bytes, Gap, Job, MemoryRequest, Seconds, Spread, Value};
 use crate::scheduler::batch::{Batch, Flaw};
+use crate::scheduler::cluster::Cluster;
 use crate::scheduler::settings::Scope;
 
-const USUAL_MEMORY: [&str; 8] =
-    ["h_vmem", "mem_free", "m_mem_free", "h_data", "virtual_free", "h_rss", "s_vmem", "mem"];
-const USUAL_GPUS: [&str; 5] = ["gpu", "gpus", "ngpus", "gpu_card", "cuda"];
 /// Words in the usual names of parallel environments that stay on one host.
 const ONE_HOST_WORDS: [&str; 9] =
     ["smp", "thread", "openmp", "shm", "shar", "local", "serial", "core", "single"];
 /// More GPUs than this on one host suggests that a request was not per slot.
 const MOST_GPUS_A_HOST: u32 = 8;
 
-const MEMORY_NOTE: &str = "Grid Engine memory requests are taken to be per slot, and defaults are unknown. \
-    Pass the output of `qconf -sc` with --nodes (in the settings: `complexes`), or set `memory_scope`";
-const GPU_NOTE: &str = "Grid Engine GPU requests are taken to be per slot, unless that is more than a host has. \
-    Pass the output of `qconf -sc` with --nodes (in the settings: `complexes`), or set `gpu_scope`";
-const PARALLEL_NOTE: &str = "jobs in a parallel environment that may span hosts unmeasured are not judged while \
-    they look idle. Pass the output of `qconf -sp NAME` with --nodes (in the settings: `complexes`)";
-
 pub struct Requests<'s> {
-    source: &'s Source,
-    complexes: &'s Complexes,
+    cluster: &'s Cluster,
     /// The complexes that reserve RAM, with their scope if it is known.
     memory: Vec<(&'s str, Option<Scope>)>,
     /// What a job that names none of them holds.
@@ -39,22 +28,20 @@ fn times(scope: Scope, job: &Job) -> u32 {
 }
 
 impl<'s> Requests<'s> {
-    pub fn new(source: &'s Source) -> Self {
-        let (settings, complexes) = (&source.settings, &source.site.complexes);
-        let listed = |name: &str| complexes.by_name.get(name);
+    pub fn new(cluster: &'s Cluster) -> Self {
+        let (settings, complexes) = (&cluster.settings, &cluster.site.consumables);
+        let listed = |name: &str| complexes.get(name);
         let names: Vec<&str> = if !settings.memory_resources.is_empty() {
             settings.memory_resources.iter().map(String::as_str).collect()
-        } else if complexes.by_name.is_empty() {
+        } else if complexes.is_empty() {
             USUAL_MEMORY.into()
         } else {
             let is_ram = |name: &str| {
                 USUAL_MEMORY.contains(&name)
                     || ((name.contains("mem") || name.contains("ram")) && !name.contains("gpu"))
             };
-            let reserving = complexes
-                .by_name
-                .iter()
-                .filter(|(_, complex)| complex.is_size && complex.scope.is_some());
+            let reserving =
+                complexes.iter().filter(|(_, complex)| complex.is_size && complex.scope.is_some());
             reserving.map(|(name, _)| name.as_str()).filter(|name| is_ram(name)).collect()
         };
         let memory: Vec<_> = names
@@ -68,42 +55,48 @@ impl<'s> Requests<'s> {
                 scope.unwrap_or(Scope::Slot),
             ))
         });
-        Self {
-            source,
-            complexes,
-            default_memory: defaults.rev().max_by_key(|default| default.1),
-            memory,
-        }
+        Self { cluster, default_memory: defaults.rev().max_by_key(|default| default.1), memory }
     }
 
     /// Sites name two memory complexes for one amount, so the largest counts and not the sum.
-    fn hold_memory(&self, name: &'s str, each: Bytes, scope: Scope, job: &mut Job<'s>) {
+    fn hold_memory(name: &str, each: Bytes, known: Option<Scope>, job: &mut Job) {
+        let scope = known.unwrap_or(Scope::Slot);
         let total =
             Bytes::checked(each.0 as f64 * f64::from(times(scope, job))).and_then(Bytes::nonzero);
         if total > job.request.memory {
             job.request.memory = total;
             job.request.memory_request = MemoryRequest {
                 name: name.into(),
-                per_core: scope == Scope::Slot,
-                per_host: scope == Scope::Host,
-                limits_address_space: matches!(name, "h_vmem" | "s_vmem" | "h_data"),
-                ..Default::default()
+                per: Some(scope.into()),
+                limits_address_space: complexes::limits_address_space(name),
+                // One slot is the same under every scope.
+                assumed: known.is_none() && job.request.cores > 1,
+                ..MemoryRequest::default()
             };
         }
     }
 
+    /// Keeps an item that advice may have to write again.
+    fn quote(name: &str, value: &str, job: &mut Job) {
+        job.request.typed.extend([name, "=", value, ","]);
+    }
+
     fn hold_gpus(&self, name: &str, each: u32, job: &mut Job, batch: &mut Batch) {
-        let known = self.source.settings.gpu_scope.or_else(|| {
-            self.complexes.by_name.get(name).map(|complex| complex.scope.unwrap_or(Scope::Job))
+        let known = self.cluster.settings.gpu_scope.or_else(|| {
+            self.cluster
+                .site
+                .consumables
+                .get(name)
+                .map(|complex| complex.scope.unwrap_or(Scope::Job))
         });
         let per_slot = each.saturating_mul(job.request.cores);
         job.request.gpus = Some(match known {
             Some(scope) => each.saturating_mul(times(scope, job)),
             None if per_slot == each => each,
             None => {
-                batch.note(GPU_NOTE);
+                batch.note(Gap::SlotGpusAssumed);
                 let on_host = self
-                    .source
+                    .cluster
                     .site
                     .inventory
                     .node(&job.hosts)
@@ -111,10 +104,12 @@ impl<'s> Requests<'s> {
                 if per_slot <= on_host { per_slot } else { each }
             }
         });
+        job.request.gpus_follow_cores =
+            each > 0 && job.request.cores > 1 && known.is_none_or(|scope| scope == Scope::Slot);
     }
 
     #[inline]
-    pub fn read(&self, category: &str, job: &mut Job<'s>, batch: &mut Batch) -> Result<(), Flaw> {
+    pub fn read(&self, category: &str, job: &mut Job, batch: &mut Batch) -> Result<(), Flaw> {
         job.request.gpus = Some(0);
         let (mut hard, mut is_list) = (true, false);
         for word in pieces(category, b' ') {
@@ -128,18 +123,19 @@ impl<'s> Requests<'s> {
         if let Some((name, each, scope)) =
             self.default_memory.filter(|_| job.request.memory.is_none())
         {
-            self.hold_memory(name, each, scope, job);
+            Self::hold_memory(name, each, Some(scope), job);
+            job.request.memory_request.by_default = true;
         }
         let environment = &*job.request.parallel_env;
         if job.request.cores > 1 && !matches!(environment, "" | "smp") {
-            let known = self.complexes.fully_measured.get(environment).copied();
+            let known = self.cluster.site.fully_measured.get(environment).copied();
             let by_name = || {
                 environment == "omp" || ONE_HOST_WORDS.iter().any(|word| environment.contains(word))
             };
             if !known.unwrap_or_else(by_name) {
                 job.spread = Spread::Unproven { one_host: job.request.cores };
                 if known.is_none() {
-                    batch.note(PARALLEL_NOTE);
+                    batch.note(Gap::ParallelEnvUnknown);
                 }
             }
         }
@@ -151,10 +147,10 @@ impl<'s> Requests<'s> {
         &self,
         name: &str,
         value: &str,
-        job: &mut Job<'s>,
+        job: &mut Job,
         batch: &mut Batch,
     ) -> Result<(), Flaw> {
-        let gpu_name = self.source.settings.gpu_resource.as_deref();
+        let gpu_name = self.cluster.settings.gpu_resource.as_deref();
         if name == "h_rt" {
             job.request.time_limit =
                 clock_seconds(value).and_then(Seconds::checked).filter(|limit| limit.0 > 0);
@@ -164,9 +160,10 @@ impl<'s> Requests<'s> {
             }
             let each = complexes::size(value).ok_or_else(|| Flaw::value(name, value, "a size"))?;
             if scope.is_none() {
-                batch.note(MEMORY_NOTE);
+                batch.note(Gap::SlotMemoryAssumed);
             }
-            self.hold_memory(name, each, scope.unwrap_or(Scope::Slot), job);
+            Self::hold_memory(name, each, scope, job);
+            Self::quote(name, value, job);
         } else if gpu_name.map_or(USUAL_GPUS.contains(&name), |gpu| gpu == name) {
             // A resource map may name cards: `gpu=2(a100)`.
             let count = value
@@ -175,8 +172,10 @@ impl<'s> Requests<'s> {
                 .and_then(decimal)
                 .unwrap_or(f64::from(value.eq_ignore_ascii_case("true")));
             self.hold_gpus(name, count.ceil().min(1e6) as u32, job, batch);
+            Self::quote(name, "", job);
         } else if batch.query.resources {
-            let per_slot = self.complexes.by_name.get(name).and_then(|complex| complex.scope);
+            let per_slot =
+                self.cluster.site.consumables.get(name).and_then(|complex| complex.scope);
             let times = f64::from(times(per_slot.unwrap_or(Scope::Job), job));
             let value = match (decimal(value), complexes::size(value)) {
                 (Some(number), _) => (number * times).into(),

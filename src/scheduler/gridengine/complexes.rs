@@ -1,27 +1,17 @@
 //! How a site has set Grid Engine up: `qconf -sc` for complexes, `qconf -sp` for parallel
 //! environments.
 
-use std::collections::BTreeMap;
-
 use crate::model::Bytes;
 use crate::model::text::decimal;
 use crate::scheduler::settings::Scope;
+use crate::scheduler::site::{Consumable, Site};
 
-#[derive(Debug)]
-pub struct Complex {
-    pub is_size: bool,
-    /// `None` if it is not consumable, and so reserves nothing.
-    pub scope: Option<Scope>,
-    /// What a job holds without asking. No row shows it.
-    pub default: Option<Bytes>,
-}
+pub const USUAL_MEMORY: [&str; 8] =
+    ["h_vmem", "mem_free", "m_mem_free", "h_data", "virtual_free", "h_rss", "s_vmem", "mem"];
+pub const USUAL_GPUS: [&str; 5] = ["gpu", "gpus", "ngpus", "gpu_card", "cuda"];
 
-#[derive(Debug, Default)]
-pub struct Complexes {
-    pub by_name: BTreeMap<String, Complex>,
-    /// For each parallel environment, whether accounting sees all of a job: it stays on one host,
-    /// or its tasks are started through the scheduler.
-    pub fully_measured: BTreeMap<String, bool>,
+pub fn limits_address_space(name: &str) -> bool {
+    matches!(name, "h_vmem" | "s_vmem" | "h_data")
 }
 
 /// `K`, `M`, `G` and `T` are powers of 1024, and their lower-case forms powers of 1000.
@@ -35,46 +25,36 @@ pub fn size(text: &str) -> Option<Bytes> {
     }
 }
 
-impl Complexes {
-    /// Returns whether the text held either kind of listing.
-    pub fn read(&mut self, text: &str) -> bool {
-        let (mut found, mut environment) = (false, None);
-        for line in text.lines().filter(|line| !line.starts_with('#')) {
-            match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
-                [
-                    name,
-                    _,
-                    kind,
-                    "<=" | "==" | ">=" | "<" | ">" | "!=" | "EXCL",
-                    _,
-                    consumable,
-                    default,
-                    ..,
-                ] => {
-                    let scope = match consumable {
-                        "YES" => Some(Scope::Slot),
-                        "JOB" => Some(Scope::Job),
-                        "HOST" => Some(Scope::Host),
-                        _ => None,
-                    };
-                    let complex = Complex {
-                        is_size: kind == "MEMORY",
-                        scope,
-                        default: size(default).and_then(Bytes::nonzero),
-                    };
-                    self.by_name.insert(name.to_owned(), complex);
-                    found = true;
-                }
-                ["pe_name", name] => {
-                    self.fully_measured.insert(name.to_owned(), false);
-                    (found, environment) = (true, Some(name));
-                }
-                ["allocation_rule", "$pe_slots"] | ["control_slaves", "TRUE"] => {
-                    self.fully_measured.extend(environment.map(|name| (name.to_owned(), true)));
-                }
-                _ => {}
+/// Returns whether the text held either kind of listing.
+pub fn read(text: &str, site: &mut Site) -> bool {
+    const RELATIONS: [&str; 7] = ["<=", "==", ">=", "<", ">", "!=", "EXCL"];
+    let (mut found, mut environment) = (false, None);
+
+    for line in text.lines().filter(|line| !line.starts_with('#')) {
+        match line.split_ascii_whitespace().collect::<Vec<_>>()[..] {
+            [name, _, kind, relation, _, consumable, default, ..]
+                if RELATIONS.contains(&relation) =>
+            {
+                let scope = match consumable {
+                    "YES" => Some(Scope::Slot),
+                    "JOB" => Some(Scope::Job),
+                    "HOST" => Some(Scope::Host),
+                    _ => None,
+                };
+                let default = size(default).and_then(Bytes::nonzero);
+                let consumable = Consumable { is_size: kind == "MEMORY", scope, default };
+                site.consumables.insert(name.to_owned(), consumable);
+                found = true;
             }
+            ["pe_name", name] => {
+                site.fully_measured.insert(name.to_owned(), false);
+                (found, environment) = (true, Some(name));
+            }
+            ["allocation_rule", "$pe_slots"] | ["control_slaves", "TRUE"] => {
+                site.fully_measured.extend(environment.map(|name| (name.to_owned(), true)));
+            }
+            _ => {}
         }
-        found
     }
+    found
 }

@@ -5,13 +5,10 @@
 
 use crate::input::fields::{cut, pairs, pieces};
 use crate::model::text::decimal;
-use crate::model::{Bytes, Job, MemoryRequest, Value};
-use crate::scheduler::ClusterSettings;
+use crate::model::{Bytes, Gap, Job, MemoryRequest, Value};
 use crate::scheduler::batch::Batch;
+use crate::scheduler::settings::ClusterSettings;
 use crate::scheduler::settings::Scope;
-
-const MEMORY_NOTE: &str = "LSF's rusage[mem=] is taken to be in MB per host, so memory findings go to \
-    administrators only. Set `memory_unit` (LSF_UNIT_FOR_LIMITS) and `memory_scope` under [[cluster]]";
 
 /// Splits `8G/task` into the amount and its scope.
 fn scoped(value: &str) -> (&str, Option<Scope>) {
@@ -35,6 +32,7 @@ pub fn read(requirement: &str, settings: &ClusterSettings, job: &mut Job, batch:
     job.request.gpus = Some(0);
     // In `2*{...} + 4*{...}` and `a || b`, the record does not say which part applied where.
     let compound = memchr::memchr(b'{', requirement.as_bytes()).is_some();
+    job.request.has_unlike_parts = compound;
     let mut rest = requirement;
     while let Some(open) = memchr::memchr(b'[', rest.as_bytes()) {
         let (section, inside) = (&rest[..open], &rest[open + 1..]);
@@ -50,12 +48,18 @@ pub fn read(requirement: &str, settings: &ClusterSettings, job: &mut Job, batch:
             match name.trim_ascii() {
                 "duration" | "decay" => {}
                 "mem" if uncertain => {}
-                "mem" => hold_memory(amount, scope, settings, job, batch),
+                "mem" => {
+                    hold_memory(amount, scope, settings, job, batch);
+                    // Advice writes the same `/task` or the like after its own amount.
+                    job.request.typed = value.trim_ascii()[amount.len()..].into();
+                }
                 name if name.starts_with("ngpus")
                     || Some(name) == settings.gpu_resource.as_deref() =>
                 {
-                    let gpus =
-                        decimal(amount).unwrap_or(1.0) * times(scope.or(settings.gpu_scope), job);
+                    let scope = scope.or(settings.gpu_scope);
+                    job.request.gpus_follow_cores =
+                        scope == Some(Scope::Slot) && job.request.cores > 1;
+                    let gpus = decimal(amount).unwrap_or(1.0) * times(scope, job);
                     job.request.gpus = job.request.gpus.max(Some(gpus.ceil().min(1e8) as u32));
                 }
                 name if batch.query.resources => {
@@ -80,15 +84,14 @@ fn hold_memory(
     // One slot is the same under every scope.
     let assumed = (bare && unit.is_none()) || (scope.is_none() && job.request.cores > 1);
     if assumed {
-        batch.note(MEMORY_NOTE);
+        batch.note(Gap::HostMemoryAssumed);
     }
     let each = Bytes::parse(amount, unit.unwrap_or(Bytes::MIB));
     job.request.memory = each
         .and_then(|each| Bytes::checked(each.0 as f64 * times(scope, job)))
         .and_then(Bytes::nonzero);
     job.request.memory_request = MemoryRequest {
-        per_core: scope == Some(Scope::Slot),
-        per_host: scope.is_none_or(|scope| scope == Scope::Host),
+        per: Some(scope.unwrap_or(Scope::Host).into()),
         unit: unit.or(bare.then_some(Bytes::MIB)),
         assumed,
         ..Default::default()

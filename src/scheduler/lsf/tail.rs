@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Tokens;
+use super::tokens::Tokens;
 use crate::model::text::decimal;
 use crate::model::{Job, Seconds, Value};
 

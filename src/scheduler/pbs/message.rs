@@ -57,6 +57,8 @@ pub enum Key {
     Ncpus,
     Mem,
     Pmem,
+    Vmem,
+    Pvmem,
     Gpus,
     Gres,
     Select,
@@ -68,6 +70,7 @@ pub enum Key {
     Walltime,
     UsedCput,
     UsedMem,
+    UsedVmem,
     UsedWalltime,
     UsedEnergy,
     Other,
@@ -81,6 +84,8 @@ fn key(name: &str, gpu_name: Option<&str>) -> Key {
         (Some("ncpus"), ..) => Key::Ncpus,
         (Some("mem"), ..) => Key::Mem,
         (Some("pmem"), ..) => Key::Pmem,
+        (Some("vmem"), ..) => Key::Vmem,
+        (Some("pvmem"), ..) => Key::Pvmem,
         (Some("select"), ..) => Key::Select,
         (Some("nodes"), ..) => Key::Nodes,
         (Some("nodect"), ..) => Key::Nodect,
@@ -93,6 +98,7 @@ fn key(name: &str, gpu_name: Option<&str>) -> Key {
         (requested @ Some(_), ..) if requested == gpu_name => Key::Gpus,
         (_, Some("cput"), _) => Key::UsedCput,
         (_, Some("mem"), _) => Key::UsedMem,
+        (_, Some("vmem"), _) => Key::UsedVmem,
         (_, Some("walltime"), _) => Key::UsedWalltime,
         (_, Some("energy"), _) => Key::UsedEnergy,
         (.., "user") => Key::User,
@@ -232,7 +238,7 @@ impl<'a> Message<'a> {
         }
         // Some are asked for per chunk and appear nowhere else.
         let mut totals = Vec::<(&str, Value)>::new();
-        for (count, chunk) in pieces(self.get(Key::Select), b'+').map(super::request::counted) {
+        for (count, chunk) in pieces(self.get(Key::Select), b'+').map(super::chunks::counted) {
             for (name, value) in pairs(chunk, b':').filter(|(name, _)| !STANDARD.contains(name)) {
                 let known = totals.iter().position(|(known, _)| *known == name);
                 let value =

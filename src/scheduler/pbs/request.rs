@@ -2,41 +2,25 @@
 
 use std::borrow::Cow;
 
+use super::chunks::{self, counted, task_total, total};
 use super::message::{Key, Message};
-use crate::input::fields::{clock_seconds, cut, pairs, pieces};
+use crate::input::fields::{clock_seconds, cut, pieces};
 use crate::model::text::whole;
-use crate::model::{Bytes, Inventory, Job, Scheduler, Seconds, Spread, hostlist};
-use crate::scheduler::batch::{self, Flaw};
+use crate::model::{
+    Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds, Spread, hostlist,
+};
+use crate::scheduler::batch::Flaw;
 
-/// Splits `2:ncpus=4` into its count and the rest. A chunk with no count, or a host name, is one.
-pub fn counted(chunk: &str) -> (u32, &str) {
-    let (first, rest) = cut(chunk, b':').unwrap_or((chunk, ""));
-    whole(first).map_or((1, chunk), |count| (count.min(Job::MOST_CORES) as u32, rest))
+/// Where a job ran.
+struct Hosts<'a> {
+    list: Cow<'a, str>,
+    count: u32,
+    slots: u64,
+    slots_on_first: u64,
 }
 
-/// Adds up one amount over the chunks of `2:ncpus=4+1:ncpus=1`. `None` if no chunk names it.
-fn total(chunks: &str, names: &[&str], parse: impl Fn(&str) -> Option<u64>) -> Option<u64> {
-    pieces(chunks, b'+').map(counted).fold(None, |sum, (count, chunk)| {
-        let each = pairs(chunk, b':').find(|(name, _)| names.contains(name));
-        match each.and_then(|(_, value)| parse(value.trim_end_matches(')'))) {
-            Some(each) => {
-                Some(sum.unwrap_or(0u64).saturating_add(each.saturating_mul(count.into())))
-            }
-            None => sum,
-        }
-    })
-}
-
-/// The same over Torque 6's `-L tasks=2:lprocs=4 -L ...`, where amounts are per task.
-fn task_total(request: &str, name: &str, parse: impl Fn(&str) -> Option<u64>) -> Option<u64> {
-    let groups = request.split("-L ").filter_map(|group| group.trim().strip_prefix("tasks="));
-    groups.filter_map(|group| total(group, &[name], &parse)).reduce(u64::saturating_add)
-}
-
-/// The hosts in `exec_host`, with the slots on all of them and on the first.
-///
 /// Pro writes `n1/0*4+n2/3`; Torque `n1/0+n1/1`, or from 5.1 `n1/0-3,7`.
-fn hosts(exec_host: &str) -> (Cow<'_, str>, u32, u64, u64) {
+fn hosts(exec_host: &str) -> Hosts<'_> {
     let mut names = Vec::new();
     let (mut first, mut previous) = ("", "");
     let (mut slots, mut on_first) = (0u64, 0u64);
@@ -62,7 +46,7 @@ fn hosts(exec_host: &str) -> (Cow<'_, str>, u32, u64, u64) {
         previous = host;
     }
     let (list, count) = hostlist::join(first, names);
-    (list, count, slots, on_first)
+    Hosts { list, count, slots, slots_on_first: on_first }
 }
 
 pub fn read<'a>(
@@ -70,89 +54,138 @@ pub fn read<'a>(
     inventory: &Inventory,
     job: &mut Job<'a>,
 ) -> Result<(), Flaw> {
-    let pro = !(message.get(Key::ExecVnode).is_empty()
-        && message.get(Key::Select).is_empty()
-        && message.get(Key::RunCount).is_empty());
-    let (names, host_count, slots, on_first) = hosts(message.get(Key::ExecHost));
-    let slots = Some(slots).filter(|slots| *slots > 0);
-    let bytes = |text: &str| Bytes::parse(text, Bytes(1)).map(|size| size.0);
-    let size = |key, text: &str| match text {
-        "" => Ok(None),
-        _ => bytes(text).map(Some).ok_or_else(|| Flaw::value(key, text, "a size")),
-    };
+    let of_pro = [Key::ExecVnode, Key::Select, Key::RunCount];
+    let pro = of_pro.iter().any(|key| !message.get(*key).is_empty());
+    let hosts = hosts(message.get(Key::ExecHost));
     // Edited logs have been seen with the node list under `nodect`.
-    let node_list = if message.get(Key::Nodes).is_empty() {
-        message.get(Key::Nodect)
-    } else {
-        message.get(Key::Nodes)
+    let node_list = match message.get(Key::Nodes) {
+        "" => message.get(Key::Nodect),
+        list => list,
     };
-    let listed_nodes =
-        || pieces(node_list, b'+').map(|chunk| counted(chunk).0).fold(0, u32::saturating_add);
+    let chunks = if pro { message.get(Key::Select) } else { node_list };
 
+    let request = &mut job.request;
+    request.dialect = if pro { Dialect::PbsPro } else { Dialect::Torque };
+    request.cores = cores(message, pro, node_list, hosts.slots)?;
+    request.nodes = match hosts.count {
+        0 if !node_list.is_empty() => {
+            pieces(node_list, b'+').map(|chunk| counted(chunk).0).fold(0, u32::saturating_add)
+        }
+        count => count,
+    };
+    request.gpus = Some(gpus(message, chunks).min(Job::MOST_CORES) as u32);
+    request.time_limit = clock_seconds(message.get(Key::Walltime))
+        .and_then(Seconds::checked)
+        .filter(|limit| limit.0 > 0);
+    read_memory(message, pro, request)?;
+    read_shape(chunks, pro, request);
+
+    // The daemons miss ranks started by ssh, and nothing in a record shows whether they did.
+    if request.nodes > 1 || !message.get(Key::Mppwidth).is_empty() {
+        let even = request.cores.div_ceil(request.node_count());
+        let on_first = hosts.slots_on_first.min(request.cores.into()) as u32;
+        job.spread = Spread::Unproven { one_host: even.max(on_first) };
+    }
+
+    job.hosts = hosts.list;
+    let whole_hosts = pieces(message.get(Key::Place), b':').any(|way| {
+        way == "exclhost" || (way == "excl" && !message.get(Key::ExecVnode).contains('['))
+    });
+    if whole_hosts
+        && let Some(nodes) = inventory.place(job).filter(|on| on.cpus > job.request.cores)
+    {
+        job.request.cores_asked = Some(job.request.cores);
+        job.request.cores = nodes.cpus;
+    }
+    Ok(())
+}
+
+fn cores(message: &Message, pro: bool, node_list: &str, slots: u64) -> Result<u32, Flaw> {
+    let number = |key| whole(message.get(key));
+    let slots = Some(slots).filter(|slots| *slots > 0);
     let cores = if pro {
-        whole(message.get(Key::Mppwidth))
-            .or(whole(message.get(Key::Ncpus)))
+        number(Key::Ncpus)
             .or_else(|| total(message.get(Key::ExecVnode), &["ncpus"], whole))
             .or(slots)
     } else {
         // Torque's `ncpus` can say 1 beside `nodes=1:ppn=4`.
-        let asked = || {
-            total(node_list, &["ppn"], whole)
-                .or(whole(message.get(Key::Procs)))
-                .or(whole(message.get(Key::Ncpus)))
-        };
-        whole(message.get(Key::Mppwidth))
-            .or(whole(message.get(Key::Slots)))
-            .or(slots)
-            .or_else(asked)
+        let asked =
+            || total(node_list, &["ppn"], whole).or(number(Key::Procs)).or(number(Key::Ncpus));
+        number(Key::Slots).or(slots).or_else(asked)
     };
-    let cores = match cores {
-        Some(cores @ Job::MOST_CORES..) => batch::count("the number of cores", &cores.to_string())?,
-        cores => cores.unwrap_or(0) as u32,
+    match number(Key::Mppwidth).or(cores).unwrap_or(0) {
+        cores @ 0..=Job::MOST_CORES => Ok(cores as u32),
+        cores => Err(Flaw::value("the number of cores", &cores.to_string(), "a count")),
+    }
+}
+
+fn gpus(message: &Message, chunks: &str) -> u64 {
+    whole(message.get(Key::Gpus))
+        .or_else(|| total(chunks, &["ngpus", "gpus", "gpu"], whole))
+        .or_else(|| task_total(message.get(Key::TaskRequest), "gpus", whole))
+        .or_else(|| whole(message.get(Key::Gres).strip_prefix("gpus:")?))
+        .unwrap_or(0)
+}
+
+fn bytes(text: &str) -> Option<u64> {
+    Bytes::parse(text, Bytes(1)).map(|size| size.0)
+}
+
+fn read_memory(message: &Message, pro: bool, request: &mut Request) -> Result<(), Flaw> {
+    let size = |key, field| match message.get(key) {
+        "" => Ok(None),
+        text => bytes(text).map(Some).ok_or_else(|| Flaw::value(field, text, "a size")),
     };
-    let for_job = size("Resource_List.mem", message.get(Key::Mem))?;
-    let by_process = size("Resource_List.pmem", message.get(Key::Pmem))?
-        .map(|each| each.saturating_mul(cores.into()));
-    let memory = (for_job.max(by_process))
+    let on_all_cores = |each: u64| each.saturating_mul(request.cores.into());
+    let asked = |name: &str, per| MemoryRequest {
+        name: name.into(),
+        per: Some(per),
+        ..MemoryRequest::default()
+    };
+
+    let for_job = size(Key::Mem, "Resource_List.mem")?;
+    let by_process = size(Key::Pmem, "Resource_List.pmem")?.map(on_all_cores);
+    let resident = for_job
+        .max(by_process)
         .or_else(|| total(message.get(Key::Select), &["mem"], bytes))
         .or_else(|| task_total(message.get(Key::TaskRequest), "memory", bytes));
-    let gpus = whole(message.get(Key::Gpus))
-        .or_else(|| {
-            total(
-                if pro { message.get(Key::Select) } else { node_list },
-                &["ngpus", "gpus", "gpu"],
-                whole,
-            )
-        })
-        .or_else(|| task_total(message.get(Key::TaskRequest), "gpus", whole))
-        .or_else(|| whole(message.get(Key::Gres).strip_prefix("gpus:")?));
 
-    job.hosts = names;
-    job.tasks = (cores > 1)
-        .then(|| total(message.get(Key::Select), &["mpiprocs"], whole)?.try_into().ok())
-        .flatten();
-    let request = &mut job.request;
-    request.scheduler = if pro { Scheduler::PbsPro } else { Scheduler::Torque };
-    request.cores = cores;
-    request.nodes =
-        if host_count > 0 || node_list.is_empty() { host_count } else { listed_nodes() };
+    let (memory, way) = if by_process > for_job {
+        (resident, asked("pmem", Per::Core))
+    } else if pro {
+        (resident, asked("", Per::Node))
+    } else if resident.is_some() {
+        (resident, asked("", Per::Job))
+    } else {
+        // Some Torque sites schedule by address space alone.
+        let for_job = bytes(message.get(Key::Vmem));
+        let by_process = bytes(message.get(Key::Pvmem)).map(on_all_cores);
+        let way =
+            if by_process > for_job { asked("pvmem", Per::Core) } else { asked("vmem", Per::Job) };
+        (
+            for_job.max(by_process),
+            MemoryRequest { limits_address_space: true, stands_in: true, ..way },
+        )
+    };
+
     request.memory = memory.and_then(|bytes| Bytes::checked(bytes as f64)).and_then(Bytes::nonzero);
-    request.memory_request.per_core = by_process > for_job;
-    request.gpus = Some(gpus.unwrap_or(0).min(Job::MOST_CORES) as u32);
-    request.time_limit = clock_seconds(message.get(Key::Walltime))
-        .and_then(Seconds::checked)
-        .filter(|limit| limit.0 > 0);
-
-    // The daemons miss ranks started by ssh, and nothing in a record shows whether they did.
-    if request.nodes > 1 || !message.get(Key::Mppwidth).is_empty() {
-        let even = cores.div_ceil(request.nodes.max(1));
-        job.spread = Spread::Unproven { one_host: even.max(on_first.min(cores.into()) as u32) };
-    }
-    let whole_hosts = pieces(message.get(Key::Place), b':').any(|way| {
-        way == "exclhost" || (way == "excl" && !message.get(Key::ExecVnode).contains('['))
-    });
-    if whole_hosts && let Some(nodes) = inventory.place(job).filter(|nodes| nodes.cpus > cores) {
-        (job.cores_asked, job.request.cores) = (Some(cores), nodes.cpus);
+    if request.memory.is_some() {
+        request.memory_request = way;
     }
     Ok(())
+}
+
+/// The ranks, and the chunks as they were typed.
+fn read_shape(chunks: &str, pro: bool, request: &mut Request) {
+    let alike = chunks::alike(chunks);
+    request.has_unlike_parts = alike.is_none();
+    request.typed = chunks.into();
+
+    let ranks = match total(chunks, &["mpiprocs"], whole) {
+        Some(ranks) => u32::try_from(ranks).ok(),
+        // Pro starts one rank in each chunk, and Torque's node file has a line for each core.
+        None if pro => alike.map(|(count, _)| count),
+        None => (request.nodes > 1).then_some(request.cores),
+    };
+    request.ranks = ranks.filter(|ranks| *ranks > 1);
 }

@@ -3,6 +3,12 @@
 use anyhow::{Result, bail};
 
 use crate::input::fields::{Fields, take_line, unquote};
+use crate::model::Gap;
+
+/// What to tell someone whose saved output lacks something.
+pub const SAVE_COMMAND: &str = "sacct -a -P -D -S now-14days -E now -o JobID,User,Account,Partition,\
+QOS,State,Submit,Start,End,ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,ReqTRES,AllocTRES,TotalCPU,\
+MaxRSS,TRESUsageInTot,AdminComment,JobName";
 
 macro_rules! columns {
     ($($column:ident = $names:literal),+ $(,)?) => {
@@ -24,7 +30,7 @@ columns! {
     Tasks = "NTasks", ReqCpus = "ReqCPUS", AllocCpus = "AllocCPUS NCPUS", ReqMem = "ReqMem",
     ReqTres = "ReqTRES", AllocTres = "AllocTRES", AllocGres = "AllocGRES", TotalCpu = "TotalCPU",
     UserCpu = "UserCPU", SystemCpu = "SystemCPU", MaxRss = "MaxRSS", UsageTotal = "TRESUsageInTot",
-    UsageMax = "TRESUsageInMax", AdminComment = "AdminComment", Energy = "ConsumedEnergyRaw",
+    UsageMax = "TRESUsageInMax", AdminComment = "AdminComment", SubmitLine = "SubmitLine", Energy = "ConsumedEnergyRaw",
 }
 
 /// Columns that hold whatever a user or administrator typed, the job name first.
@@ -64,7 +70,7 @@ pub struct Layout {
     /// Lines that repeat in files which were joined together.
     pub header: Vec<String>,
     /// What the missing columns mean for the audit.
-    pub notes: Vec<&'static str>,
+    pub notes: Vec<Gap>,
     /// By `Column`; out of range where absent.
     positions: [usize; COLUMNS.len()],
 }
@@ -146,13 +152,12 @@ pub fn looks_headerless(line: &str) -> bool {
 
 impl Layout {
     /// The layout of `text` if it starts with a header, or with a row of the `given` columns, and
-    /// the length of the header.
+    /// how many lines its header has.
     pub fn detect(text: &str, given: &[String]) -> Result<Option<(Self, usize)>> {
         let mut rest = text;
         let line = take_line(&mut rest);
         let mut layout = if let Some((names, delimiter)) = header(line) {
-            let mut after_rule = rest;
-            let rule = take_line(&mut after_rule);
+            let rule = take_line(&mut rest);
             let mut layout;
             if delimiter == " " && rule.starts_with('-') && rule.bytes().all(|b| b"- ".contains(&b))
             {
@@ -160,7 +165,6 @@ impl Layout {
                     (0..rule.len()).filter(|&at| at == 0 || rule[at - 1..].starts_with(" -"));
                 layout = Self::new(&names, Separator::Fixed(starts.collect()))?;
                 layout.header.push(rule.to_owned());
-                rest = after_rule;
             } else {
                 layout = Self::new(&names, Separator::Delimiter(delimiter.to_owned()))?;
                 layout.quoted |= line.contains('"');
@@ -176,13 +180,13 @@ impl Layout {
             let mut fields = Fields::default();
             fields.split_quoted(line, &delimiter);
             names.resize(fields.count(), "");
-            rest = text;
             Self::new(&names, Separator::Delimiter(delimiter))?
         } else {
             return Ok(None);
         };
         layout.add_notes();
-        Ok(Some((layout, text.len() - rest.len())))
+        let header_lines = layout.header.len();
+        Ok(Some((layout, header_lines)))
     }
 
     fn new(names: &[&str], separator: Separator) -> Result<Self> {
@@ -210,40 +214,19 @@ impl Layout {
         } else {
             return Ok(layout);
         };
-        bail!(
-            "this sacct output has {missing}. Save it again with:\n  {}",
-            super::live::SAVE_COMMAND
-        )
+        bail!("this sacct output has {missing}. Save it again with:\n  {}", SAVE_COMMAND)
     }
 
     fn add_notes(&mut self) {
         use Column as C;
-        let needs: [(&[Column], &str); 7] = [
-            (&[C::User], "the records have no User column, so no rule can run"),
-            (
-                &[C::AllocCpus, C::AllocTres, C::ReqCpus],
-                "the records have no AllocCPUS or AllocTRES column, so core-hours are unknown",
-            ),
-            (
-                &[C::TotalCpu, C::UserCpu, C::UsageTotal],
-                "the records have no TotalCPU column, which low-cpu needs",
-            ),
-            (
-                &[C::MaxRss, C::UsageTotal, C::UsageMax],
-                "the records have no MaxRSS or TRESUsageInTot column, which low-memory needs",
-            ),
-            (
-                &[C::AllocTres, C::ReqMem],
-                "the records have no AllocTRES or ReqMem column, which low-memory needs",
-            ),
-            (
-                &[C::AllocTres, C::AllocGres],
-                "the records have no AllocTRES column, which the GPU rules need",
-            ),
-            (
-                &[C::NodeList],
-                "the records have no NodeList column, which is needed to look up node sizes",
-            ),
+        let needs: [(&[Column], Gap); 7] = [
+            (&[C::User], Gap::NoUserColumn),
+            (&[C::AllocCpus, C::AllocTres, C::ReqCpus], Gap::NoCoresColumn),
+            (&[C::TotalCpu, C::UserCpu, C::UsageTotal], Gap::NoCpuColumn),
+            (&[C::MaxRss, C::UsageTotal, C::UsageMax], Gap::NoPeakColumn),
+            (&[C::AllocTres, C::ReqMem], Gap::NoMemoryColumn),
+            (&[C::AllocTres, C::AllocGres], Gap::NoGpuColumn),
+            (&[C::NodeList], Gap::NoNodesColumn),
         ];
         for (columns, note) in needs {
             if !columns.iter().any(|column| self.has(*column)) {

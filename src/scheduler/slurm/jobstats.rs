@@ -13,6 +13,9 @@ use crate::scheduler::batch::cpu_seconds;
 /// The most that a comment may unpack to. A node takes about 400 bytes.
 const LARGEST_SUMMARY: u64 = 1 << 20;
 
+/// A program that only opens a GPU leaves a trace of use.
+const IDLE_PERCENT: f64 = 0.5;
+
 #[derive(Deserialize)]
 struct Summary<'a> {
     #[serde(borrow)]
@@ -41,6 +44,7 @@ pub fn add_summary(comment: &str, job: &mut Job) {
     if let Some(all) =
         readings.filter(complete).filter(|all| all.iter().all(|p| (0.0..=100.0).contains(p)))
     {
+        job.idle_gpus = all.iter().filter(|percent| **percent < IDLE_PERCENT).count() as u32;
         job.gpu_use = Some(all.iter().sum::<f64>() / all.len() as f64 / 100.0);
     }
     let gpu_memory = nodes.values().flat_map(|node| node.gpu_used_memory.values());

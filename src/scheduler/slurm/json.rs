@@ -1,24 +1,20 @@
 //! `sacct --json` and slurmrestd replies, from dbv0.0.37 to v0.0.45, one job at a time.
-//!
-//! Between schemas a number becomes `{"set", "infinite", "number"}`, a state becomes a list, and a
-//! step's id gains its job's. Usage is under `tres.requested`, despite the name: memory in bytes
-//! and CPU time in milliseconds. Allocated memory is in MiB.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::{BufReader, Read};
 
 use anyhow::{Result, bail};
-use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
-use super::steps::{Allocation, Step, StepKind};
-use super::values::{self, Gpus};
-use crate::model::{Bytes, Job, Period, Seconds, State, Timestamp, Value, hostlist};
-use crate::scheduler::batch::{self, Batch, Entry, Flaw};
+use super::json_record::Record;
+use super::values;
+use crate::input::open::text_stream;
+use crate::model::State;
+use crate::scheduler::batch::{Batch, Entry, Flaw};
 use crate::scheduler::collector::Collector;
-use crate::scheduler::{Query, Source};
+use crate::scheduler::query::Query;
 
 /// The most text for one job with all its steps; a step takes about 10 KB.
 const LARGEST_JOB: u64 = 64 << 20;
@@ -29,232 +25,6 @@ pub fn recognises(text: &str) -> bool {
         .iter()
         .any(|key| rest.trim_start().starts_with(key))
         && !text.contains("\"job_number\"")
-}
-
-/// A number in any schema's spelling.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(untagged)]
-enum Number {
-    Plain(f64),
-    Flagged {
-        set: bool,
-        infinite: bool,
-        number: f64,
-    },
-    #[default]
-    Null,
-}
-
-impl Number {
-    fn get(self) -> Option<f64> {
-        match self {
-            Self::Plain(number) | Self::Flagged { set: true, infinite: false, number } => {
-                Some(number)
-            }
-            _ => None,
-        }
-    }
-
-    fn count(self) -> Option<u32> {
-        self.get().filter(|n| (0.0..=Job::MOST_CORES as f64).contains(n)).map(|n| n as u32)
-    }
-
-    fn time(self) -> Option<Timestamp> {
-        self.get().map(|n| n as i64).filter(|time| *time > 0 && Period::ALWAYS.contains(*time))
-    }
-}
-
-/// Declares parts of the document in which anything may be missing.
-macro_rules! parts {
-    ($($name:ident { $($field:ident: $kind:ty),+ })+) => {
-        $(#[derive(Default, Deserialize)] #[serde(default)] struct $name { $($field: $kind),+ })+
-    };
-}
-
-type Text = Option<String>;
-type Json = serde_json::Value;
-
-parts! {
-    Record {
-        job_id: Number, name: Text, user: Text, account: Text, partition: Text, qos: Text,
-        cluster: Text, nodes: Text, allocation_nodes: Number, array: Array, het: Het, time: Times,
-        state: States, comment: Comments, required: Required, tres: JobTres, steps: Vec<StepRecord>
-    }
-    Array { job_id: Number, task_id: Number }
-    Het { job_id: Number, job_offset: Number }
-    Times { submission: Number, start: Number, end: Number, elapsed: Number, limit: Number, total: CpuTime }
-    CpuTime { seconds: Number, microseconds: Number }
-    States { current: Json }
-    Comments { administrator: Text }
-    JobTres { allocated: Vec<Tres>, requested: Vec<Tres> }
-    Tres { r#type: String, name: Text, count: Number }
-    StepRecord { step: StepId, time: Times, nodes: StepNodes, tasks: StepTasks, state: Json, tres: StepTres }
-    StepId { id: Json }
-    StepNodes { count: Number, range: Text }
-    StepTasks { count: Number }
-    StepTres { requested: Usage }
-    Usage { total: Vec<Tres>, max: Vec<Tres> }
-}
-
-#[derive(Default, Deserialize)]
-struct Required {
-    #[serde(default, rename = "CPUs")]
-    cpus: Number,
-}
-
-impl CpuTime {
-    fn get(&self) -> Option<f64> {
-        batch::cpu_seconds(
-            self.seconds.get().unwrap_or(0.0) + self.microseconds.get().unwrap_or(0.0) / 1e6,
-        )
-    }
-}
-
-impl Tres {
-    fn full_name(&self) -> Cow<'_, str> {
-        match text(&self.name) {
-            "" => self.r#type.as_str().into(),
-            name => format!("{}/{name}", self.r#type).into(),
-        }
-    }
-}
-
-fn text(text: &Text) -> &str {
-    text.as_deref().unwrap_or("")
-}
-
-fn amount(list: &[Tres], name: &str) -> Option<f64> {
-    list.iter().find(|tres| tres.r#type == name || text(&tres.name) == name)?.count.get()
-}
-
-/// In a list, flags such as RESIZING follow the base state and say more.
-fn state(json: &Json) -> Option<State> {
-    match json.as_array() {
-        Some(list) => {
-            let states: Vec<_> =
-                list.iter().filter_map(|word| values::state(word.as_str()?)).collect();
-            let flag =
-                states.iter().find(|state| matches!(state, State::Resized | State::Requeued));
-            flag.or(states.first()).copied()
-        }
-        None => values::state(json.as_str()?),
-    }
-}
-
-impl StepRecord {
-    fn step(&self, resources: bool) -> Step<'_> {
-        let id = &self.step.id;
-        let id = id.get("step_id").unwrap_or(id);
-        let id = id.as_str().map_or_else(|| id.to_string(), str::to_owned);
-        let usage = &self.tres.requested;
-        let size = |list, name| Bytes::checked(amount(list, name)?)?.nonzero();
-        let own_usage = usage.total.iter().filter(|tres| {
-            resources
-                && values::is_site_resource(&tres.full_name())
-                && !text(&tres.name).starts_with("gpu")
-        });
-        let sampled = amount(&usage.total, "cpu").and_then(|ms| batch::cpu_seconds(ms / 1000.0));
-        Step {
-            kind: StepKind::of(id.rsplit('.').next().unwrap_or_default()),
-            during: self.time.start.time().zip(self.time.end.time()),
-            hosts: text(&self.nodes.range),
-            nodes: self.nodes.count.count(),
-            tasks: self.tasks.count.count(),
-            out_of_memory: state(&self.state) == Some(State::OutOfMemory),
-            cpu_seconds: self.time.total.get().unwrap_or(0.0).max(sampled.unwrap_or(0.0).floor()),
-            garbled: self.time.total.get().is_none(),
-            largest_task: size(&usage.max, "mem"),
-            all_tasks: size(&usage.total, "mem"),
-            gpu_percent: amount(&usage.total, "gpuutil").filter(|percent| *percent >= 0.0),
-            gpu_memory: size(&usage.total, "gpumem"),
-            resources: own_usage
-                .filter_map(|tres| Some((tres.full_name(), Value::from(tres.count.get()?))))
-                .collect(),
-            cores: None,
-        }
-    }
-}
-
-impl Record {
-    fn id(&self) -> Option<String> {
-        let id = |number: Number| number.get().filter(|id| *id > 0.0);
-        let part = |number: Number| number.get().filter(|part| (0.0..4e9).contains(part));
-        Some(
-            match (
-                id(self.array.job_id).zip(part(self.array.task_id)),
-                id(self.het.job_id).zip(part(self.het.job_offset)),
-            ) {
-                (Some((array, task)), _) => format!("{array}_{task}"),
-                (_, Some((leader, offset))) => format!("{leader}+{offset}"),
-                _ => id(self.job_id)?.to_string(),
-            },
-        )
-    }
-
-    fn allocation(&self, resources: bool) -> Result<Allocation<'_>, Flaw> {
-        let id = self.id().ok_or_else(|| Flaw::malformed("the job has no job_id"))?;
-        let current = &self.state.current;
-        let state = state(current)
-            .ok_or_else(|| Flaw::value("state", &current.to_string(), "a job state"))?;
-        let (start, end) = (self.time.start.time(), self.time.end.time());
-        let waiting = start.is_none() || self.tres.allocated.is_empty();
-        let tres = if waiting { &self.tres.requested } else { &self.tres.allocated };
-        let hosts = if waiting { "" } else { text(&self.nodes) };
-        hostlist::count(hosts)
-            .map_err(|error| Flaw::value("nodes", hosts, &format!("usable: {error}")))?;
-        let elapsed = self.time.elapsed.get().unwrap_or(0.0);
-        let mut job = Job {
-            cluster: text(&self.cluster),
-            id: id.into(),
-            user: text(&self.user),
-            account: text(&self.account),
-            partition: text(&self.partition),
-            qos: text(&self.qos),
-            name: text(&self.name).into(),
-            hosts: hosts.into(),
-            state: match state {
-                State::Pending => state,
-                _ if waiting => State::NeverStarted,
-                _ if end.is_none() => State::Running,
-                _ => state,
-            },
-            submit: self.time.submission.time(),
-            start: start.unwrap_or(0),
-            end: end.unwrap_or(0),
-            elapsed: Seconds::checked(elapsed).ok_or_else(|| {
-                Flaw::value("time.elapsed", &elapsed.to_string(), "a length of time")
-            })?,
-            cores_asked: self.required.cpus.count(),
-            energy_joules: amount(tres, "energy").filter(|joules| *joules > 0.0 && *joules < 1e18),
-            ..Job::default()
-        };
-        let mut gpus = Gpus::default();
-        for item in tres {
-            let name = item.full_name();
-            match &*name {
-                "cpu" => job.request.cores = item.count.count().unwrap_or(0),
-                "node" => job.request.nodes = item.count.count().unwrap_or(0),
-                "mem" => {
-                    let bytes =
-                        item.count.get().and_then(|mib| Bytes::checked(mib * Bytes::MIB.0 as f64));
-                    job.request.memory = bytes.and_then(Bytes::nonzero);
-                }
-                _ if item.r#type == "gres" && gpus.add(text(&item.name), || item.count.count()) => {
-                }
-                _ if resources && values::is_site_resource(&name) => {
-                    job.add_resource(&name, item.count.get().map(Value::from), None);
-                }
-                _ => {}
-            }
-        }
-        job.request.nodes = job.request.nodes.max(self.allocation_nodes.count().unwrap_or(0));
-        job.request.gpus = Some(gpus.count());
-        job.request.time_limit =
-            self.time.limit.get().and_then(|minutes| values::time_limit(minutes * 60.0));
-        job.gpu_type = gpus.model;
-        let (cpu, comment) = (Some(self.time.total.get()), text(&self.comment.administrator));
-        Ok(Allocation { job, raw_id: "", cpu, comment, lost_a_step: false })
-    }
 }
 
 /// Counts what the parser has consumed, and stops it when one value grows past all reason.
@@ -313,17 +83,16 @@ impl Walk<'_, '_> {
                 if self.resized.iter().any(|id| *id == allocation.job.id) {
                     allocation.start_at_resize();
                 }
-                let steps: Vec<_> =
-                    record.steps.iter().map(|step| step.step(self.query.resources)).collect();
-                let job = allocation.finish(&steps, self.version);
+                let job = allocation.finish(&record.steps(self.query.resources), self.version);
+                batch.saw_end(job.end);
                 let identity = (job.cluster, job.submit);
                 batch.push(json, Entry::new(job, identity));
             }
             Err(flaw) => batch.skip(json, flaw),
         }
         let lines = memchr::memchr_iter(b'\n', json.as_bytes()).count() as u64;
-        self.collector.line = self.first_line + self.meter.lines.get() - lines;
-        self.collector.take(&mut batch, "", 0)
+        self.collector.go_to_line(self.first_line + self.meter.lines.get() - lines);
+        self.collector.take(&mut batch)
     }
 }
 
@@ -370,22 +139,13 @@ impl<'de> DeserializeSeed<'de> for &mut Walk<'_, '_> {
     }
 }
 
-pub fn read(
-    input: impl Read,
-    source: &Source,
-    query: &Query,
-    collector: &mut Collector,
-) -> Result<()> {
+pub fn read(input: &mut dyn Read, collector: &mut Collector) -> Result<()> {
     let meter = Meter::default();
-    // Bytes that are not UTF-8 are replaced, as in the other formats.
-    let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
-        .encoding(Some(encoding_rs::UTF_8))
-        .build(input);
-    let mut json = serde_json::Deserializer::from_reader(Metered {
-        input: BufReader::new(text),
-        meter: &meter,
-    });
-    let (first_line, version) = (collector.line, super::live::known_version(source));
+    let metered = Metered { input: BufReader::new(text_stream(input)), meter: &meter };
+    let mut json = serde_json::Deserializer::from_reader(metered);
+
+    let (query, first_line) = (collector.query(), collector.line());
+    let version = values::version(&collector.cluster().settings);
     let mut walk = Walk {
         query,
         collector,

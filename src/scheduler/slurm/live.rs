@@ -4,26 +4,29 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
+use super::scheduler::Slurm;
 use super::values::{self, Version};
 use crate::input::command;
 use crate::input::fields::pairs;
 use crate::model::{Bytes, Period, Seconds, text};
-use crate::scheduler::collector::Collector;
-use crate::scheduler::{ClusterSettings, Query, Source};
+use crate::scheduler::batch::cpu_seconds;
+use crate::scheduler::collector::{Collector, Slice};
+use crate::scheduler::interface::{Live, UsageSoFar};
+use crate::scheduler::query::Keep;
+use crate::scheduler::settings::ClusterSettings;
+use crate::scheduler::stream;
 
-/// All exist from 20.11 on. The job name comes last, as it can hold anything.
+/// All exist from 20.11 on.
 const FIELDS: &str = "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,State,ExitCode,Submit,Start,End,\
 ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,AllocCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,\
-MaxRSS,TRESUsageInTot,ConsumedEnergyRaw,AdminComment,JobName";
+MaxRSS,TRESUsageInTot,ConsumedEnergyRaw,AdminComment";
+const FIRST_WITH_SUBMIT_LINE: Version = (21, 8, 0);
 const ENDED_STATES: &str = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO";
 /// slurmdbd builds each reply whole in memory, so it is asked for a day at a time.
 const SLICE: i64 = 86_400;
+/// One user's jobs are few enough for a longer one.
+const SLICE_OF_ONE_USER: i64 = 7 * SLICE;
 const IDS_PER_QUERY: usize = 1000;
-
-/// What to tell someone whose saved output lacks something.
-pub const SAVE_COMMAND: &str = "sacct -a -P -D -S now-14days -E now -o JobID,User,Account,Partition,\
-QOS,State,Submit,Start,End,ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,AllocTRES,TotalCPU,\
-MaxRSS,TRESUsageInTot,AdminComment,JobName";
 
 fn slurm(program: &str, settings: &ClusterSettings) -> Command {
     let mut command = Command::new(settings.slurm_bin.clone().unwrap_or_default().join(program));
@@ -34,32 +37,99 @@ fn slurm(program: &str, settings: &ClusterSettings) -> Command {
     command
 }
 
-pub fn listing_commands(settings: &ClusterSettings) -> Vec<Command> {
-    let show = |what| {
-        let mut command = slurm("scontrol", settings);
-        command.args(["-a", "-o", "show", what]);
-        command
-    };
-    let sizes_given = !settings.nodes.is_empty() || !settings.node.is_empty();
-    if sizes_given { Vec::new() } else { vec![show("nodes"), show("partitions")] }
+impl Live for Slurm {
+    fn complete(&self, settings: &mut ClusterSettings) {
+        if settings.slurm_version.is_none() {
+            let printed =
+                command::output(slurm("scontrol", settings).arg("--version"), Seconds(10));
+            settings.slurm_version = printed.ok().filter(|printed| printed.starts_with("slurm"));
+        }
+    }
+
+    fn cluster_name(&self, settings: &ClusterSettings) -> Option<String> {
+        let mut scontrol = slurm("scontrol", settings);
+        let printed = command::output(scontrol.args(["show", "config"]), Seconds(10)).ok()?;
+        let line = printed.lines().find(|line| line.starts_with("ClusterName"))?;
+        Some(line.split_once('=')?.1.trim().to_owned())
+    }
+
+    fn listing_commands(&self, settings: &ClusterSettings) -> Vec<Command> {
+        let show = |what| {
+            let mut command = slurm("scontrol", settings);
+            command.args(["-a", "-o", "show", what]);
+            command
+        };
+        if settings.has_node_sizes() {
+            Vec::new()
+        } else {
+            ["nodes", "partitions", "config"].map(show).into()
+        }
+    }
+
+    fn read(&self, collector: &mut Collector) -> Result<()> {
+        let query = collector.query();
+        if let Some(id) = &query.job {
+            if !values::is_id(id) {
+                bail!("`{}` is not a Slurm job id, such as 1234 or 1234_5", text::printable(id));
+            }
+            return sacct(collector, &["-j", id]);
+        }
+
+        let length = if query.user.is_some() { SLICE_OF_ONE_USER } else { SLICE };
+        for from in (query.period.from..query.period.to).step_by(length as usize) {
+            read_slice(collector, Period { from, to: (from + length).min(query.period.to) })?;
+        }
+
+        if query.keep == Keep::Running {
+            // Whatever has ended since is outside an empty period.
+            collector.start_slice(Slice { period: Period { from: 0, to: 0 }, cuts_steps: false });
+            sacct(collector, &["-X", "-s", "R"])?;
+        }
+        Ok(())
+    }
+
+    fn usage_so_far(&self, settings: &ClusterSettings, id: &str) -> Result<UsageSoFar> {
+        // sstat knows an array task only by its own job number.
+        let mut lookup = slurm("sacct", settings);
+        let raw =
+            command::output(lookup.args(["-nPX", "-o", "JobIDRaw", "-j", id]), Seconds::MINUTE)?;
+        let raw = raw.lines().next_back().filter(|raw| values::is_id(raw)).unwrap_or(id);
+
+        let mut sstat = slurm("sstat", settings);
+        sstat.args(["-a", "-n", "-P", "--noconvert", "-o", "TRESUsageInTot", "-j", raw]);
+        let printed = command::output(&mut sstat, Seconds::MINUTE)?;
+        let amounts = |wanted: &'static str| {
+            let items = printed.lines().flat_map(|line| pairs(line, b','));
+            items.filter(move |(name, _)| *name == wanted).map(|(_, value)| value)
+        };
+
+        let cpu = amounts("cpu").filter_map(|value| cpu_seconds(values::duration(value)?));
+        let memory = amounts("mem").filter_map(|value| Bytes::parse(value, Bytes(1)));
+        Ok(UsageSoFar {
+            cpu_seconds: cpu.reduce(|sum, more| sum + more),
+            memory: Bytes::checked(memory.map(|size| size.0 as f64).sum()).and_then(Bytes::nonzero),
+        })
+    }
 }
 
-pub fn known_version(source: &Source) -> Option<Version> {
-    values::version(source.settings.slurm_version.as_deref()?)
+fn read_slice(collector: &mut Collector, period: Period) -> Result<()> {
+    // sacct includes both ends of its window; the collector drops the last second.
+    let (from, to) = (format!("uts{}", period.from), format!("uts{}", period.to));
+    collector.start_slice(Slice { period, cuts_steps: true });
+    sacct(collector, &["-S", &from, "-E", &to, "-s", ENDED_STATES])?;
+
+    // The window also hides the steps that ended before it, and their CPU time.
+    collector.start_slice(Slice { period, cuts_steps: false });
+    for ids in collector.take_set_aside().chunks(IDS_PER_QUERY) {
+        sacct(collector, &["-j", &ids.join(",")])?;
+    }
+    Ok(())
 }
 
-/// The version of the Slurm on this host, as text.
-pub fn installed_version(settings: &ClusterSettings) -> Option<String> {
-    let printed =
-        command::output(slurm("scontrol", settings).arg("--version"), Seconds(10)).ok()?;
-    printed.starts_with("slurm").then_some(printed)
-}
-
-pub fn cluster_name(settings: &ClusterSettings) -> Option<String> {
-    let printed =
-        command::output(slurm("scontrol", settings).args(["show", "config"]), Seconds(10)).ok()?;
-    let line = printed.lines().find(|line| line.starts_with("ClusterName"))?;
-    Some(line.split_once('=')?.1.trim().to_owned())
+/// The job name comes last, as it can hold anything.
+fn fields(settings: &ClusterSettings) -> String {
+    let has_submit_line = values::version(settings) >= Some(FIRST_WITH_SUBMIT_LINE);
+    format!("{FIELDS},{}JobName", if has_submit_line { "SubmitLine," } else { "" })
 }
 
 /// A delimiter that no job name holds, as it was not chosen until now. With it, a name cannot
@@ -69,55 +139,20 @@ fn unguessable_delimiter() -> String {
     std::iter::once('\x1f').chain(tail).collect()
 }
 
-pub fn read(source: &Source, query: &Query, collector: &mut Collector) -> Result<()> {
-    if let Some(id) = &query.job {
-        if !values::is_id(id) {
-            bail!("`{}` is not a Slurm job id, such as 1234 or 1234_5", text::printable(id));
-        }
-        return sacct(source, query, collector, &["-j".into(), id.clone()]);
-    }
-    let period = query.period;
-    for from in (period.from..period.to).step_by(SLICE as usize) {
-        let to = (from + SLICE).min(period.to);
-        (collector.slice, collector.cut_short) = (Some(Period { from, to }), Some(Vec::new()));
-        // sacct includes both ends of its window; the collector drops the last second.
-        let window = ["-S".into(), format!("uts{from}"), "-E".into(), format!("uts{to}")];
-        sacct(
-            source,
-            query,
-            collector,
-            &[&window[..], &["-s".into(), ENDED_STATES.into()]].concat(),
-        )?;
-
-        // The window also hides the steps that ended before it, and their CPU time.
-        let mut ids = collector.cut_short.take().unwrap_or_default();
-        ids.sort_unstable();
-        ids.dedup();
-        for ids in ids.chunks(IDS_PER_QUERY) {
-            sacct(source, query, collector, &["-j".into(), ids.join(",")])?;
-        }
-    }
-    Ok(())
-}
-
-fn sacct(
-    source: &Source,
-    query: &Query,
-    collector: &mut Collector,
-    selection: &[String],
-) -> Result<()> {
-    let mut sacct = slurm("sacct", &source.settings);
+fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
+    let (settings, query) = (&collector.cluster().settings, collector.query());
+    let mut sacct = slurm("sacct", settings);
     match &query.user {
         Some(user) if text::is_plain_name(user) => sacct.args(["-u", user]),
         Some(user) => bail!("`{}` is not a user name", text::printable(user)),
         None => sacct.arg("-a"),
     };
     sacct.args(["-P", "-D", "--noconvert"]).arg(format!("--delimiter={}", unguessable_delimiter()));
-    sacct.args(selection).args(["-o", FIELDS]);
+    sacct.args(selection).args(["-o", &fields(settings)]);
 
     collector.start_file("the output of sacct", None);
-    let limit = source.settings.time_limit();
-    let read = |stdout| source.read_stream(Box::new(stdout), None, None, query, collector);
+    let limit = settings.time_limit();
+    let read = |stdout| stream::read(Box::new(stdout), None, &[&Slurm], collector);
     let finished = command::run(&mut sacct, &[], limit, read)
         .context("set `slurm_bin` to the folder that holds sacct, or give accounting files")?;
     // Before 23.11.4 sacct can exit with 0 after failing.
@@ -140,30 +175,4 @@ fn sacct(
         ),
         None => finished.output.context("cannot read the output of sacct"),
     }
-}
-
-/// The CPU seconds and resident memory so far of a running job's unfinished steps.
-pub fn running_usage(settings: &ClusterSettings, id: &str) -> Result<(Option<f64>, Option<Bytes>)> {
-    // sstat knows an array task only by its own job number.
-    let mut lookup = slurm("sacct", settings);
-    let raw = command::output(lookup.args(["-nPX", "-o", "JobIDRaw", "-j", id]), Seconds::MINUTE)?;
-    let raw = raw.lines().next_back().filter(|raw| values::is_id(raw)).unwrap_or(id);
-    let mut sstat = slurm("sstat", settings);
-    sstat.args(["-a", "-n", "-P", "--noconvert", "-o", "TRESUsageInTot", "-j", raw]);
-    let (mut cpu, mut memory) = (None, None);
-    for (name, value) in
-        command::output(&mut sstat, Seconds::MINUTE)?.lines().flat_map(|line| pairs(line, b','))
-    {
-        let (sum, amount) = match name {
-            "cpu" => {
-                (&mut cpu, values::duration(value).and_then(crate::scheduler::batch::cpu_seconds))
-            }
-            "mem" => (&mut memory, Bytes::parse(value, Bytes(1)).map(|size| size.0 as f64)),
-            _ => continue,
-        };
-        if let Some(amount) = amount {
-            *sum.get_or_insert(0.0) += amount;
-        }
-    }
-    Ok((cpu, memory.and_then(Bytes::checked).and_then(Bytes::nonzero)))
 }

@@ -1,8 +1,9 @@
 //! Node and partition listings from `scontrol` and `sinfo`.
 
+use super::limits;
 use super::values::{self, Gpus};
 use crate::input::fields::pairs;
-use crate::model::{Bytes, Inventory, NodeSize, PartitionFacts, hostlist};
+use crate::model::{Bytes, Inventory, NodeSize, hostlist};
 
 /// `scontrol show nodes` and `scontrol show partitions`, on one line each or on several.
 pub fn read_scontrol(text: &str, inventory: &mut Inventory) {
@@ -16,17 +17,11 @@ pub fn read_scontrol(text: &str, inventory: &mut Inventory) {
         }
     }
     for record in records {
-        let get =
-            |wanted| record.iter().find(|(key, _)| *key == wanted).map_or("", |(_, value)| value);
+        let get = |wanted: &str| {
+            record.iter().find(|(key, _)| *key == wanted).map_or("", |(_, value)| *value)
+        };
         if let Some(("PartitionName", name)) = record.first() {
-            let limit = |key| values::duration(get(key)).and_then(values::time_limit);
-            let facts = PartitionFacts {
-                // `select/linear` gives whole nodes without showing it here, so "no" proves nothing.
-                whole_nodes: [get("OverSubscribe"), get("Shared")].contains(&"EXCLUSIVE")
-                    || get("Exclusive") == "NODE",
-                default_time_limit: limit("DefaultTime").or(limit("MaxTime")),
-            };
-            inventory.partitions.insert((*name).to_owned(), facts);
+            inventory.add_limits(Some(name), limits::of(get));
             continue;
         }
         let gres = Gpus::from_gres(get("Gres"));

@@ -2,12 +2,13 @@
 
 use super::columns::{Column, Layout, Separator};
 use super::steps::{Allocation, Step, StepKind};
+use super::submit_line;
 use super::values::{self, Clock, Gpus, TimeError};
 use crate::input::fields::{Fields, cut, pairs, undouble, unquote};
 use crate::model::text::{decimal, whole};
-use crate::model::{Bytes, Job, Seconds, State, Timestamp, Value, hostlist};
-use crate::scheduler::Source;
+use crate::model::{Bytes, Job, Per, Request, Seconds, State, Timestamp, Value, hostlist};
 use crate::scheduler::batch::{Batch, Flaw};
+use crate::scheduler::cluster::Cluster;
 
 pub struct Row<'a, 'r> {
     pub layout: &'r Layout,
@@ -45,6 +46,11 @@ impl<'a> Row<'a, '_> {
     #[inline(always)]
     pub fn id(&self) -> &'a str {
         self.whole_field(self.id_column())
+    }
+
+    /// Only a step has none.
+    pub fn lacks_user(&self) -> bool {
+        self.layout.has(Column::User) && self.get(Column::User).is_empty()
     }
 
     fn bad(&self, column: Column, expected: &str) -> Flaw {
@@ -94,7 +100,7 @@ impl<'a> Row<'a, '_> {
                 batch.refuse_file(self.text, format!(
                     "sacct cut {name} off at its column's width (`{}`). Save it again with -P:\n  {}",
                     crate::model::text::brief(value, 40),
-                    super::live::SAVE_COMMAND
+                    super::columns::SAVE_COMMAND
                 ));
             }
         }
@@ -118,7 +124,7 @@ impl<'a> Row<'a, '_> {
         &self,
         clock: &mut Clock,
         batch: &mut Batch<'a>,
-        source: &Source,
+        cluster: &Cluster,
     ) -> Result<Option<Allocation<'a>>, Flaw> {
         if matches!(self.layout.separator, Separator::Fixed(_)) {
             self.refuse_if_cut_off(batch);
@@ -131,6 +137,7 @@ impl<'a> Row<'a, '_> {
         let mut job = Job {
             cluster: self.get(Column::Cluster),
             id: self.id().into(),
+            array_index: values::array_index(self.id()),
             user: self.get(Column::User),
             account: self.whole_field(Column::Account),
             partition: self.whole_field(Column::Partition),
@@ -142,7 +149,7 @@ impl<'a> Row<'a, '_> {
         };
         let start = self.time(Column::Start, clock, batch)?;
         self.read_course(start, end, &mut job)?;
-        self.read_request(&mut job, batch.query.resources, source)?;
+        self.read_request(&mut job, batch.query.resources, cluster)?;
         let raw_id =
             Some(self.get(Column::JobIdRaw)).filter(|id| !id.is_empty()).unwrap_or(self.id());
         let cpu = self.cpu_seconds();
@@ -200,7 +207,7 @@ impl<'a> Row<'a, '_> {
         &self,
         job: &mut Job<'a>,
         resources: bool,
-        source: &Source,
+        cluster: &Cluster,
     ) -> Result<(), Flaw> {
         let waiting = matches!(job.state, State::Pending | State::NeverStarted);
         let column = if waiting && self.layout.has(Column::ReqTres) {
@@ -224,11 +231,7 @@ impl<'a> Row<'a, '_> {
                 _ => {}
             }
         }
-        job.cores_asked = values::count(self.get(Column::ReqCpus)).or_else(|| {
-            pairs(self.get(Column::ReqTres), b',')
-                .find(|(name, _)| *name == "cpu")
-                .and_then(|(_, n)| values::count(n))
-        });
+        self.read_what_was_asked(gpus.model, &mut job.request);
         let counted = self.parsed(Column::AllocCpus, "a count", values::count)?;
         let hosts = if waiting { "" } else { self.get(Column::NodeList) };
         let listed = match hosts.bytes().any(|byte| byte == b'[' || byte == b',') {
@@ -240,7 +243,7 @@ impl<'a> Row<'a, '_> {
         job.hosts = hosts.into();
         job.gpu_type = gpus.model;
         let request = &mut job.request;
-        request.cores = cores.or(counted).or(job.cores_asked).unwrap_or(0);
+        request.cores = cores.or(counted).or(request.cores_asked).unwrap_or(0);
         request.nodes =
             nodes.or(values::count(self.get(Column::Nodes))).filter(|n| *n > 0).unwrap_or(listed);
         request.gpus =
@@ -250,7 +253,13 @@ impl<'a> Row<'a, '_> {
             None => values::duration(self.get(Column::Timelimit)).and_then(values::time_limit),
         };
         let asked = self.get(Column::ReqMem);
-        request.memory_request.per_core = asked.ends_with('c');
+        let typed = submit_line::memory_per(&request.typed);
+        request.memory_request.was_typed = typed.is_some();
+        request.memory_request.per = match asked.bytes().last() {
+            Some(b'c') => Some(Per::Core),
+            Some(b'n') => Some(Per::Node),
+            _ => typed,
+        };
         request.memory = memory;
         if memory.is_none() {
             // Where AllocTRES leaves memory out, Slurm does not schedule it, so it blocks nobody.
@@ -258,12 +267,29 @@ impl<'a> Row<'a, '_> {
             job.request.memory = match values::requested_memory(asked, request.cores, request.nodes)
             {
                 Some(Bytes(0)) if asked.ends_with('n') => {
-                    source.site.inventory.place(job).and_then(|p| p.memory)
+                    cluster.site.inventory.place(job).and_then(|p| p.memory)
                 }
                 amount => amount.and_then(Bytes::nonzero),
             };
         }
         Ok(())
+    }
+
+    /// What the user asked for, as against what they were given.
+    fn read_what_was_asked(&self, model_given: &str, request: &mut Request) {
+        let mut gpus = Gpus::default();
+        request.cores_asked = values::count(self.get(Column::ReqCpus));
+        for (name, value) in pairs(self.get(Column::ReqTres), b',') {
+            match name {
+                "cpu" => request.cores_asked = request.cores_asked.or(values::count(value)),
+                _ => drop(gpus.add(name, || None)),
+            }
+        }
+
+        // The model that a job ran on is safe to name, where nothing shows that any would do.
+        let model = if self.get(Column::ReqTres).is_empty() { model_given } else { gpus.model };
+        request.gpu_model = model.into();
+        request.typed = submit_line::sizes_in(self.whole_field(Column::SubmitLine));
     }
 
     pub fn step(&self, clock: &mut Clock, resources: bool) -> Step<'a> {

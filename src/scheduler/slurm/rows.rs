@@ -3,11 +3,12 @@
 use super::columns::{self, Column, Layout, Separator, Shape};
 use super::record::Row;
 use super::values;
+use crate::input::blocks::LONGEST_RECORD;
 use crate::input::fields::{Fields, is_blank, take_line, unquote};
-use crate::scheduler::batch::{Batch, Flaw, LONGEST_RECORD, too_long};
+use crate::scheduler::batch::{Batch, Flaw, too_long};
 
-/// The most lines that one record is put together from.
-const MOST_LINES: usize = 32;
+/// The most lines that one record is put together from. `--wrap` can hold a whole script.
+const MOST_LINES: usize = 200;
 /// The most delimiters that a record's free text may hold.
 const MOST_EXTRA_FIELDS: usize = 512;
 

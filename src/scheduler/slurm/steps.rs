@@ -154,8 +154,7 @@ impl<'a> Allocation<'a> {
         if steps.iter().any(|step| step.out_of_memory) {
             job.state = if job.is_finished() { State::OutOfMemory } else { job.state };
         }
-        job.tasks =
-            steps.iter().filter(|step| step.is_numbered()).filter_map(|step| step.tasks).max();
+        job.request.ranks = ranks(steps, job.request.cores);
         if job.request.nodes > 1 && !other_nodes_measured(steps) {
             job.spread =
                 Spread::Unproven { one_host: job.request.cores.div_ceil(job.request.nodes) };
@@ -179,6 +178,15 @@ impl<'a> Allocation<'a> {
         }
         job
     }
+}
+
+/// The most tasks that ran at once: those of one step, or of a farm of small ones.
+fn ranks(steps: &[Step], cores: u32) -> Option<u32> {
+    let tasks = |step: &Step| step.tasks.filter(|_| step.is_numbered());
+    let in_one_step = steps.iter().filter_map(tasks).max()?;
+    let timed = |step: &Step| step.during.and(tasks(step)).map_or(0.0, f64::from);
+    let at_once = (most_at_once(steps, timed) as u32).min(cores);
+    Some(in_one_step.max(at_once)).filter(|ranks| *ranks > 1)
 }
 
 fn add_memory(job: &mut Job, steps: &[Step]) {

@@ -5,12 +5,13 @@ use chrono::NaiveDate;
 use crate::input::fields::{clock_seconds, cut};
 use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Calendar, Period, Seconds, State, Timestamp};
+use crate::scheduler::settings::ClusterSettings;
 
 /// Year, month and patch level.
 pub type Version = (u32, u32, u32);
 
-pub fn version(text: &str) -> Option<Version> {
-    let text = text.trim_start_matches(|c: char| !c.is_ascii_digit());
+pub fn version(settings: &ClusterSettings) -> Option<Version> {
+    let text = settings.slurm_version.as_deref()?.trim_start_matches(|c: char| !c.is_ascii_digit());
     let mut parts = text.split(|c: char| !c.is_ascii_digit()).map(|part| part.parse().ok());
     Some((parts.next()??, parts.next()??, parts.next().flatten().unwrap_or(0)))
 }
@@ -23,6 +24,12 @@ pub fn is_id(text: &str) -> bool {
         && (rest.is_empty()
             || rest.starts_with(['.', '_', '+'])
                 && rest.bytes().all(|b| b.is_ascii_alphanumeric() || b"._+[]-:%,".contains(&b)))
+}
+
+/// The 4 of `19_4`.
+#[inline]
+pub fn array_index(id: &str) -> Option<u32> {
+    whole(cut(id, b'_')?.1)?.try_into().ok()
 }
 
 pub fn is_unset(text: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::request::Size;
 use crate::model::{self, Stage, Week};
 
 /// A case as it will be once its message has gone out.
@@ -25,6 +26,10 @@ pub struct Case {
     latest_waste: f64,
     relapse: bool,
     thanks_due: bool,
+    #[serde(default)]
+    about: Vec<Progress>,
+    #[serde(default)]
+    improved: bool,
 }
 
 impl From<&model::Case> for Case {
@@ -48,6 +53,8 @@ impl From<&model::Case> for Case {
             latest_waste: case.latest_waste,
             relapse: case.relapse,
             thanks_due: case.thanks_due,
+            about: progress(&case.about),
+            improved: case.improved,
         }
     }
 }
@@ -73,6 +80,42 @@ impl From<Case> for model::Case {
             latest_waste: stored.latest_waste,
             relapse: stored.relapse,
             thanks_due: stored.thanks_due,
+            about: progress_from(stored.about),
+            improved: stored.improved,
         }
     }
+}
+
+/// A family as it was when a message was about it.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    stem: String,
+    size: Size,
+    cpu_hours: f64,
+    gpu_hours: f64,
+    unused: f64,
+}
+
+pub fn progress(families: &[model::Progress]) -> Vec<Progress> {
+    let stored = |family: &model::Progress| Progress {
+        stem: family.stem.clone(),
+        size: family.size.into(),
+        cpu_hours: family.cpu_hours,
+        gpu_hours: family.gpu_hours,
+        unused: family.unused,
+    };
+    families.iter().map(stored).collect()
+}
+
+pub fn progress_from(families: Vec<Progress>) -> Vec<model::Progress> {
+    let read = |Progress { stem, size, cpu_hours, gpu_hours, unused }| model::Progress {
+        stem,
+        size: size.into(),
+        cpu_hours,
+        gpu_hours,
+        unused,
+        ..model::Progress::default()
+    };
+    families.into_iter().map(read).collect()
 }

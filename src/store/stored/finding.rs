@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::request::{Change, Request};
-use crate::model::{self, Action, Bytes, Seconds, Unit, Week};
+use crate::model::{
+    self, Action, Bytes, Cause, Caveat, Exception, Pressure, Seconds, SiteSetting, Unit, Week,
+};
 
 /// One rule's waste for one user and week.
 #[derive(Serialize, Deserialize)]
@@ -21,7 +23,12 @@ pub struct Finding {
     severity: f64,
     share: f64,
     justified: bool,
+    /// By its name, or in format 1 as a sentence.
     caveat: Option<String>,
+    #[serde(default)]
+    pressure: Option<Pressure>,
+    #[serde(default)]
+    families: u32,
     account: String,
     waste_by_age: Vec<(u8, f64)>,
     advice: Vec<Advice>,
@@ -44,13 +51,21 @@ impl From<&model::Finding> for Finding {
             severity: finding.severity,
             share: finding.share,
             justified: finding.justified,
-            caveat: finding.caveat.clone(),
+            caveat: finding.caveat.map(|caveat| caveat.to_string()),
+            pressure: Some(finding.pressure),
+            families: finding.families,
             account: finding.account.clone(),
             waste_by_age: finding.waste_by_age.clone(),
             advice: finding.advice.iter().map(Into::into).collect(),
             worst_jobs: finding.worst_jobs.iter().map(Into::into).collect(),
         }
     }
+}
+
+fn caveat(stored: &str) -> Caveat {
+    let in_words =
+        if stored.starts_with("node sizes") { Caveat::ShareAssumed } else { Caveat::MemoryAssumed };
+    stored.parse().unwrap_or(in_words)
 }
 
 impl From<Finding> for model::Finding {
@@ -69,7 +84,13 @@ impl From<Finding> for model::Finding {
             severity: stored.severity,
             share: stored.share,
             justified: stored.justified,
-            caveat: stored.caveat,
+            caveat: stored.caveat.as_deref().map(caveat),
+            pressure: stored.pressure.unwrap_or(if stored.justified {
+                Pressure::Notice
+            } else {
+                Pressure::Lines
+            }),
+            families: stored.families.max(stored.advice.len() as u32),
             account: stored.account,
             waste_by_age: stored.waste_by_age,
             advice: stored.advice.into_iter().map(Into::into).collect(),
@@ -87,7 +108,7 @@ pub struct Advice {
     request: Request,
     jobs: u64,
     waste: f64,
-    cause: String,
+    cause: Cause,
     change: Change,
     frees: f64,
     many_tasks: bool,
@@ -96,6 +117,21 @@ pub struct Advice {
     earlier_peak_bytes: Option<Bytes>,
     longest_s: Seconds,
     gpu_util: Option<f64>,
+    #[serde(default)]
+    family_jobs: Option<u64>,
+    #[serde(default)]
+    affected_jobs: Option<u64>,
+    #[serde(default)]
+    default: Option<SiteSetting>,
+    /// Each id, and whether it was memory that the job needed.
+    #[serde(default)]
+    exceptions: Vec<(String, bool)>,
+    #[serde(default)]
+    still_running: bool,
+    #[serde(default)]
+    earlier_busy_cores: Option<f64>,
+    #[serde(default)]
+    idle_gpus: u32,
 }
 
 impl From<&model::Advice> for Advice {
@@ -107,15 +143,26 @@ impl From<&model::Advice> for Advice {
             request: (&advice.request).into(),
             jobs: advice.jobs,
             waste: advice.waste,
-            cause: advice.cause.to_string(),
-            change: (&advice.change).into(),
+            cause: advice.cause,
+            change: (&advice.edit).into(),
             frees: advice.frees,
-            many_tasks: advice.many_tasks,
+            many_tasks: advice.request.rank_count() > 1,
             most_busy_cores: advice.most_busy_cores,
             mem_peak_bytes: advice.peak,
             earlier_peak_bytes: advice.earlier_peak,
             longest_s: advice.longest,
             gpu_util: advice.gpu_use,
+            family_jobs: Some(advice.family_jobs),
+            affected_jobs: Some(advice.affected_jobs),
+            default: advice.default,
+            exceptions: advice
+                .exceptions
+                .iter()
+                .map(|job| (job.id.clone(), job.needed_memory))
+                .collect(),
+            still_running: advice.still_running,
+            earlier_busy_cores: advice.earlier_busy_cores,
+            idle_gpus: advice.idle_gpus,
         }
     }
 }
@@ -126,17 +173,27 @@ impl From<Advice> for model::Advice {
             family: stored.family,
             name: stored.name,
             partition: stored.partition,
-            request: stored.request.into(),
+            request: stored.request.read(stored.many_tasks),
             jobs: stored.jobs,
             waste: stored.waste,
-            cause: stored.cause.into(),
-            change: stored.change.into(),
+            cause: stored.cause,
+            edit: stored.change.into(),
             frees: stored.frees,
-            many_tasks: stored.many_tasks,
             most_busy_cores: stored.most_busy_cores,
             peak: stored.mem_peak_bytes,
             earlier_peak: stored.earlier_peak_bytes,
             longest: stored.longest_s,
+            family_jobs: stored.family_jobs.unwrap_or(stored.jobs),
+            affected_jobs: stored.affected_jobs.unwrap_or(stored.jobs),
+            default: stored.default,
+            exceptions: stored
+                .exceptions
+                .into_iter()
+                .map(|(id, needed_memory)| Exception { id, needed_memory })
+                .collect(),
+            still_running: stored.still_running,
+            earlier_busy_cores: stored.earlier_busy_cores,
+            idle_gpus: stored.idle_gpus,
             gpu_use: stored.gpu_util,
         }
     }

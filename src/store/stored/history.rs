@@ -5,48 +5,70 @@ use serde::{Deserialize, Serialize};
 use super::request::{Change, Request};
 use crate::model::{self, Bytes, Seconds, Shortage};
 
-/// What is remembered of a family for later advice.
+/// What is remembered of a family for later verdicts and advice.
 #[derive(Serialize, Deserialize)]
 pub struct Peak {
     stem: String,
     cores: u32,
     mem_bytes: Option<Bytes>,
+    /// For a request that is spread evenly over its nodes.
     peak_bytes: Option<Bytes>,
     longest_s: Seconds,
     measured_jobs: u32,
     judged_jobs: u32,
     out_of_memory: bool,
     timed_out: bool,
+    /// Where that is not `peak_bytes`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    total_peak_bytes: Option<Bytes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    time_limit_s: Option<Seconds>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    busy_cores: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    busy_gpus: Option<f64>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    had_exceptions: bool,
 }
 
-impl From<&model::Peak> for Peak {
-    fn from(peak: &model::Peak) -> Self {
+impl From<&model::FamilyWeek> for Peak {
+    fn from(family: &model::FamilyWeek) -> Self {
         Self {
-            stem: peak.stem.clone(),
-            cores: peak.cores,
-            mem_bytes: peak.memory,
-            peak_bytes: peak.peak,
-            longest_s: peak.longest,
-            measured_jobs: peak.measured_jobs,
-            judged_jobs: peak.judged_jobs,
-            out_of_memory: peak.out_of_memory,
-            timed_out: peak.timed_out,
+            stem: family.stem.clone(),
+            cores: family.cores,
+            mem_bytes: family.memory,
+            peak_bytes: family.even_peak,
+            longest_s: family.longest,
+            measured_jobs: family.vouching_jobs,
+            judged_jobs: family.judged_jobs,
+            out_of_memory: family.out_of_memory,
+            timed_out: family.timed_out,
+            total_peak_bytes: family.peak.filter(|_| family.peak != family.even_peak),
+            time_limit_s: family.time_limit,
+            busy_cores: family.busy_cores,
+            busy_gpus: family.busy_gpus,
+            had_exceptions: family.had_exceptions,
         }
     }
 }
 
-impl From<Peak> for model::Peak {
+impl From<Peak> for model::FamilyWeek {
     fn from(stored: Peak) -> Self {
         Self {
             stem: stored.stem,
             cores: stored.cores,
             memory: stored.mem_bytes,
-            peak: stored.peak_bytes,
+            time_limit: stored.time_limit_s,
+            peak: stored.total_peak_bytes.or(stored.peak_bytes),
+            even_peak: stored.peak_bytes,
+            busy_cores: stored.busy_cores,
+            busy_gpus: stored.busy_gpus,
             longest: stored.longest_s,
-            measured_jobs: stored.measured_jobs,
+            vouching_jobs: stored.measured_jobs,
             judged_jobs: stored.judged_jobs,
             out_of_memory: stored.out_of_memory,
             timed_out: stored.timed_out,
+            had_exceptions: stored.had_exceptions,
         }
     }
 }
@@ -69,8 +91,8 @@ impl From<&model::Setback> for Setback {
             name: setback.name.clone(),
             shortage: setback.shortage,
             request: (&setback.request).into(),
-            many_tasks: setback.many_tasks,
-            change: (&setback.change).into(),
+            many_tasks: setback.request.rank_count() > 1,
+            change: (&setback.edit).into(),
         }
     }
 }
@@ -81,9 +103,8 @@ impl From<Setback> for model::Setback {
             family: stored.family,
             name: stored.name,
             shortage: stored.shortage,
-            request: stored.request.into(),
-            many_tasks: stored.many_tasks,
-            change: stored.change.into(),
+            request: stored.request.read(stored.many_tasks),
+            edit: stored.change.into(),
         }
     }
 }

@@ -4,12 +4,14 @@
 mod case;
 mod finding;
 mod history;
+mod note;
 mod request;
 #[cfg(test)]
 mod tests;
 mod week;
 
-pub use case::Case;
+pub use case::{Case, progress, progress_from};
 pub use finding::Finding;
 pub use history::{Peak, Setback};
+pub use request::Size;
 pub use week::{Records, WeekSummary};

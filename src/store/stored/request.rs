@@ -1,13 +1,14 @@
-//! A request and a change to it, as findings and setbacks hold them.
+//! A request and an edit of it, as findings, setbacks and advice hold them.
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{self, Bytes, Firmness, Scheduler, Seconds};
+use crate::model::{self, Bundle, Bytes, Dialect, Firmness, Indices, Per, ResourceAmount, Seconds};
 
 /// What a job held.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Request {
-    scheduler: Scheduler,
+    scheduler: Dialect,
     cores: u32,
     nodes: u32,
     gpus: Option<u32>,
@@ -15,12 +16,16 @@ pub struct Request {
     memory_request: MemoryRequest,
     time_limit: Option<Seconds>,
     parallel_env: String,
+    cores_asked: Option<u32>,
+    ranks: Option<u32>,
+    gpu_model: String,
+    typed: String,
 }
 
-impl From<&model::Request<'_>> for Request {
+impl From<&model::Request> for Request {
     fn from(request: &model::Request) -> Self {
         Self {
-            scheduler: request.scheduler,
+            scheduler: request.dialect,
             cores: request.cores,
             nodes: request.nodes,
             gpus: request.gpus,
@@ -28,42 +33,56 @@ impl From<&model::Request<'_>> for Request {
             memory_request: (&request.memory_request).into(),
             time_limit: request.time_limit,
             parallel_env: request.parallel_env.to_string(),
+            cores_asked: request.cores_asked,
+            ranks: request.ranks,
+            gpu_model: request.gpu_model.to_string(),
+            typed: request.typed.to_string(),
         }
     }
 }
 
-impl From<Request> for model::Request<'static> {
-    fn from(stored: Request) -> Self {
-        Self {
-            scheduler: stored.scheduler,
-            cores: stored.cores,
-            nodes: stored.nodes,
-            gpus: stored.gpus,
-            memory: stored.memory,
-            memory_request: stored.memory_request.into(),
-            time_limit: stored.time_limit,
-            parallel_env: stored.parallel_env.into(),
+impl Request {
+    /// Format 1 says only whether there were `many_tasks`, and takes each core for one.
+    pub fn read(self, many_tasks: bool) -> model::Request {
+        model::Request {
+            dialect: self.scheduler,
+            cores: self.cores,
+            cores_asked: self.cores_asked,
+            nodes: self.nodes,
+            ranks: self.ranks.or(many_tasks.then_some(self.cores.max(2))),
+            gpus: self.gpus,
+            gpu_model: self.gpu_model.into(),
+            memory: self.memory,
+            memory_request: self.memory_request.into(),
+            time_limit: self.time_limit,
+            parallel_env: self.parallel_env.into(),
+            typed: self.typed.into(),
+            ..model::Request::default()
         }
     }
 }
 
 /// How memory was asked for.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct MemoryRequest {
     name: String,
     per_core: bool,
     per_host: bool,
+    /// Where it is neither of those.
+    per: Option<Per>,
     unit: Option<Bytes>,
     limits_address_space: bool,
     assumed: bool,
 }
 
-impl From<&model::MemoryRequest<'_>> for MemoryRequest {
+impl From<&model::MemoryRequest> for MemoryRequest {
     fn from(memory: &model::MemoryRequest) -> Self {
         Self {
             name: memory.name.to_string(),
-            per_core: memory.per_core,
-            per_host: memory.per_host,
+            per_core: memory.per == Some(Per::Core),
+            per_host: memory.per == Some(Per::Node),
+            per: memory.per.filter(|per| !matches!(per, Per::Core | Per::Node)),
             unit: memory.unit,
             limits_address_space: memory.limits_address_space,
             assumed: memory.assumed,
@@ -71,16 +90,39 @@ impl From<&model::MemoryRequest<'_>> for MemoryRequest {
     }
 }
 
-impl From<MemoryRequest> for model::MemoryRequest<'static> {
+impl From<MemoryRequest> for model::MemoryRequest {
     fn from(stored: MemoryRequest) -> Self {
+        let flagged = stored.per_core.then_some(Per::Core).or(stored.per_host.then_some(Per::Node));
         Self {
             name: stored.name.into(),
-            per_core: stored.per_core,
-            per_host: stored.per_host,
+            per: stored.per.or(flagged),
             unit: stored.unit,
             limits_address_space: stored.limits_address_space,
             assumed: stored.assumed,
+            ..Self::default()
         }
+    }
+}
+
+/// The amounts of a request.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Size {
+    cores: u32,
+    nodes: u32,
+    gpus: u32,
+    mem_bytes: Option<Bytes>,
+    time_limit_s: Option<Seconds>,
+}
+
+impl From<model::Size> for Size {
+    fn from(model::Size { cores, nodes, gpus, memory, time_limit }: model::Size) -> Self {
+        Self { cores, nodes, gpus, mem_bytes: memory, time_limit_s: time_limit }
+    }
+}
+
+impl From<Size> for model::Size {
+    fn from(Size { cores, nodes, gpus, mem_bytes, time_limit_s }: Size) -> Self {
+        Self { cores, nodes, gpus, memory: mem_bytes, time_limit: time_limit_s }
     }
 }
 
@@ -96,37 +138,64 @@ pub struct Change {
     gpus: Option<u32>,
     gpu_type: Option<String>,
     bundle: Option<u32>,
+    /// Its name, and an amount such as `12` or `12G`.
     resource: Option<(String, String)>,
+    ranks: Option<u32>,
+    /// The bundle's tasks: each run's first index, last index and step.
+    indices: Vec<[u32; 3]>,
+    was_an_array: bool,
+    leaves_whole_nodes: bool,
 }
 
-impl From<&model::Change> for Change {
-    fn from(change: &model::Change) -> Self {
+impl From<&model::Edit> for Change {
+    fn from(edit: &model::Edit) -> Self {
+        let indices = edit.bundle.iter().flat_map(|bundle| &bundle.indices);
         Self {
-            cores: change.cores,
-            nodes: change.nodes,
-            mem_bytes: change.memory,
-            firmness: change.firmness,
-            time_limit_s: change.time_limit,
-            gpus: change.gpus,
-            gpu_type: change.gpu_type.clone(),
-            bundle: change.bundle,
-            resource: change.resource.clone(),
+            cores: edit.cores,
+            nodes: edit.nodes,
+            mem_bytes: edit.memory,
+            firmness: edit.firmness,
+            time_limit_s: edit.time_limit,
+            gpus: edit.gpus,
+            gpu_type: edit.gpu_model.clone(),
+            bundle: edit.bundle.as_ref().map(|bundle| bundle.tasks_a_job),
+            resource: edit
+                .resource
+                .as_ref()
+                .map(|resource| (resource.name.clone(), resource.written("G"))),
+            ranks: edit.ranks,
+            indices: indices.map(|run| [run.first, run.last, run.step]).collect(),
+            was_an_array: edit.bundle.as_ref().is_some_and(|bundle| bundle.was_an_array),
+            leaves_whole_nodes: edit.leaves_whole_nodes,
         }
     }
 }
 
-impl From<Change> for model::Change {
+impl From<Change> for model::Edit {
     fn from(stored: Change) -> Self {
+        let indices = stored
+            .indices
+            .into_iter()
+            .map(|[first, last, step]| Indices { first, last, step })
+            .collect();
+        let was_an_array = stored.was_an_array;
+        let resource = |(name, amount): (String, String)| ResourceAmount {
+            name,
+            amount: amount.trim_end_matches('G').parse().unwrap_or(0),
+            is_size: amount.ends_with('G'),
+        };
         Self {
             cores: stored.cores,
+            ranks: stored.ranks,
             nodes: stored.nodes,
+            gpus: stored.gpus,
+            gpu_model: stored.gpu_type,
             memory: stored.mem_bytes,
             firmness: stored.firmness,
             time_limit: stored.time_limit_s,
-            gpus: stored.gpus,
-            gpu_type: stored.gpu_type,
-            bundle: stored.bundle,
-            resource: stored.resource,
+            bundle: stored.bundle.map(|tasks_a_job| Bundle { tasks_a_job, indices, was_an_array }),
+            resource: stored.resource.map(resource),
+            leaves_whole_nodes: stored.leaves_whole_nodes,
         }
     }
 }

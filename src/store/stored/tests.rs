@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::store::stored;
-use crate::{audit, model, scheduler};
+use crate::{model, scheduler};
 
 const DATABASE: &str = include_str!("../../../tests/data/release-0.1.0/database.sql");
 
@@ -44,11 +44,11 @@ where
 #[test]
 fn what_the_first_release_stored_is_kept() {
     assert_kept::<stored::Finding, model::Finding>("SELECT detail FROM findings");
-    assert_kept::<stored::Peak, model::Peak>("SELECT value FROM peaks, json_each(families)");
+    assert_kept::<stored::Peak, model::FamilyWeek>("SELECT value FROM peaks, json_each(families)");
     assert_kept::<stored::Setback, model::Setback>("SELECT detail FROM setbacks");
     assert_kept::<stored::Case, model::Case>(
         "SELECT once_sent FROM decisions WHERE once_sent NOT NULL",
     );
-    assert_kept::<stored::WeekSummary, audit::WeekSummary>("SELECT summary FROM weeks");
+    assert_kept::<stored::WeekSummary, model::WeekSummary>("SELECT summary FROM weeks");
     assert_kept::<stored::Records, scheduler::Records>("SELECT records FROM weeks");
 }

@@ -1,23 +1,24 @@
 //! `weeks.summary` and `weeks.records`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::audit;
-use crate::model::{self, NotJudged, Scheduler};
+use super::note::{Note, SettingWaste};
+use crate::model::{self, Dialect, NotJudged};
 use crate::scheduler::{self, Skip};
 
 /// What is known of a whole cluster's week.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct WeekSummary {
-    scheduler: Scheduler,
+    scheduler: Dialect,
     users: u64,
     totals: Totals,
     not_judged: BTreeMap<NotJudged, Unjudged>,
     possibly_unmeasured: Vec<String>,
-    notes: BTreeSet<String>,
+    notes: Vec<Note>,
+    setting_waste: Vec<SettingWaste>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -26,33 +27,35 @@ struct Unjudged {
     core_hours: f64,
 }
 
-impl From<&audit::WeekSummary> for WeekSummary {
-    fn from(summary: &audit::WeekSummary) -> Self {
+impl From<&model::WeekSummary> for WeekSummary {
+    fn from(summary: &model::WeekSummary) -> Self {
         let mut not_judged = BTreeMap::new();
         for (reason, sums) in &summary.not_judged {
             not_judged.insert(*reason, Unjudged { jobs: sums.jobs, core_hours: sums.core_hours });
         }
 
         Self {
-            scheduler: summary.scheduler,
+            scheduler: summary.dialect,
             users: summary.users,
             totals: (&summary.totals).into(),
             not_judged,
             possibly_unmeasured: summary.possibly_unmeasured.clone(),
-            notes: summary.notes.clone(),
+            notes: summary.notes.iter().map(Note::from).collect(),
+            setting_waste: summary.setting_waste.iter().map(Into::into).collect(),
         }
     }
 }
 
-impl From<WeekSummary> for audit::WeekSummary {
+impl From<WeekSummary> for model::WeekSummary {
     fn from(stored: WeekSummary) -> Self {
         let mut summary = Self {
-            scheduler: stored.scheduler,
+            dialect: stored.scheduler,
+            setting_waste: stored.setting_waste.into_iter().map(Into::into).collect(),
             users: stored.users,
             totals: stored.totals.into(),
             not_judged: BTreeMap::new(),
             possibly_unmeasured: stored.possibly_unmeasured,
-            notes: stored.notes,
+            notes: stored.notes.into_iter().map(Into::into).collect(),
         };
 
         for (reason, unjudged) in stored.not_judged {
@@ -137,7 +140,7 @@ pub struct Records {
     used: u64,
     skipped: BTreeMap<Skip, u64>,
     problems: Vec<Problem>,
-    notes: BTreeSet<String>,
+    notes: Vec<Note>,
     failures: Vec<String>,
 }
 
@@ -148,7 +151,7 @@ impl From<&scheduler::Records> for Records {
             used: records.used,
             skipped: records.skipped.clone(),
             problems: records.problems.iter().map(Into::into).collect(),
-            notes: records.notes.clone(),
+            notes: records.notes.iter().map(Note::from).collect(),
             failures: records.failures.clone(),
         }
     }
@@ -161,9 +164,9 @@ impl From<Records> for scheduler::Records {
             used: stored.used,
             skipped: stored.skipped,
             problems: stored.problems.into_iter().map(Into::into).collect(),
-            notes: stored.notes,
+            notes: stored.notes.into_iter().map(Into::into).collect(),
             failures: stored.failures,
-            passed_over: 0,
+            ..Self::default()
         }
     }
 }

@@ -6,7 +6,6 @@ use super::section::{Item, Section};
 use crate::analysis::digest::Digest;
 use crate::model::text::{amount, brief, count, share};
 use crate::model::{Case, Prices, Week};
-use crate::scheduler::restriction;
 use crate::store::{WeekRow, WeekStatus};
 use crate::view::phrases::Phrase;
 use crate::view::table::Table;
@@ -43,6 +42,7 @@ impl WeeklyDigest {
 
         let mut sections = vec![
             to_do,
+            settings_to_change(digest),
             held_and_used(digest, wording.prices),
             largest_waste(digest, wording.prices),
             written_to(digest),
@@ -71,6 +71,7 @@ fn needs_action(digest: &Digest) -> Section {
     let mut items: Vec<_> =
         digest.weeks.iter().filter_map(words::week_trouble).map(Item::new).collect();
     items.extend(digest.escalated.iter().map(|case| escalation(digest, case)));
+    items.extend(digest.needing_a_person().map(words::needs_a_person).map(Item::new));
 
     let users = Vec::from_iter(digest.without_address()).join(", ");
     if !users.is_empty() {
@@ -97,11 +98,16 @@ fn escalation(digest: &Digest, case: &Case) -> Item {
 
     if *since == digest.week
         && let Some(scheduler) = digest.schedulers.get(cluster)
-        && let Some(commands) = restriction(*scheduler, user)
     {
-        item.code = commands.script();
+        item.code = words::restriction(*scheduler, user);
     }
     item
+}
+
+fn settings_to_change(digest: &Digest) -> Section {
+    let sentences =
+        digest.setting_waste().into_iter().map(|(row, caused)| words::setting_waste(row, caused));
+    Section::list("Settings that cause waste", sentences.map(Item::new).collect())
 }
 
 fn held_and_used(digest: &Digest, prices: &Prices) -> Section {

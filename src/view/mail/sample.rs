@@ -5,23 +5,14 @@ use anyhow::Result;
 
 use super::{Alert, Mail, Occasion, OwnerSummary, UserMessage, WeeklyDigest};
 use crate::analysis::digest::{AccountMonth, Digest};
-use crate::audit::rules::{self, Definition};
+use crate::audit::{Definition, rules};
 use crate::model::{
-    Action, Advice, Bytes, Case, Change, Decision, Example, Finding, Firmness, Kind, Reason,
-    Request, Seconds, Setback, Shortage, Stage, Totals, Week,
+    Action, Advice, Bytes, Case, Cause, Decision, Edit, Example, Finding, Firmness, Kind, Pressure,
+    Reason, Request, Seconds, Setback, Shortage, Stage, Totals, Week,
 };
 use crate::view::wording::Wording;
 
-/// The causes that a rule's built-in template tells apart.
-fn causes(template: &'static str) -> impl Iterator<Item = &'static str> {
-    template
-        .split("(eq cause \"")
-        .skip(1)
-        .filter_map(|rest| rest.split('"').next())
-        .chain(["other"])
-}
-
-fn finding(rule: &Definition, cause: &'static str, week: Week, firmness: Firmness) -> Finding {
+fn finding(rule: &Definition, cause: Cause, week: Week, firmness: Firmness) -> Finding {
     let (size, hour) = (Some(Bytes::GIB), Seconds::HOUR);
     let request = Request {
         cores: 8,
@@ -31,8 +22,7 @@ fn finding(rule: &Definition, cause: &'static str, week: Week, firmness: Firmnes
         time_limit: Some(hour),
         ..Request::default()
     };
-    let change =
-        Change { cores: Some(2), memory: size, firmness: Some(firmness), ..Change::default() };
+    let edit = Edit { cores: Some(2), memory: size, firmness: Some(firmness), ..Edit::default() };
     Finding {
         cluster: "cluster".into(),
         user: "user".into(),
@@ -47,6 +37,8 @@ fn finding(rule: &Definition, cause: &'static str, week: Week, firmness: Firmnes
         severity: 1.0,
         share: 1.0,
         justified: true,
+        pressure: Pressure::Lines,
+        families: 1,
         caveat: None,
         account: "account".into(),
         waste_by_age: Vec::new(),
@@ -57,10 +49,16 @@ fn finding(rule: &Definition, cause: &'static str, week: Week, firmness: Firmnes
             request,
             jobs: 2,
             waste: 1.0,
-            cause: cause.into(),
-            change,
+            cause,
+            edit,
             frees: 1.0,
-            many_tasks: false,
+            family_jobs: 2,
+            affected_jobs: 2,
+            default: None,
+            exceptions: Vec::new(),
+            still_running: false,
+            earlier_busy_cores: Some(4.0),
+            idle_gpus: 1,
             most_busy_cores: Some(1.0),
             peak: size,
             earlier_peak: size,
@@ -87,15 +85,16 @@ fn finding(rule: &Definition, cause: &'static str, week: Week, firmness: Firmnes
 pub fn samples(wording: &Wording) -> Result<Vec<Mail>> {
     let week = Week::of(chrono::NaiveDate::default());
     for rule in rules::ALL {
-        for cause in causes(rule.template) {
-            wording.findings([&finding(rule, cause, week, Firmness::Firm)])?;
+        let is_told_apart = |cause: &&Cause| rule.template.contains(&format!("\"{cause}\""));
+        for &cause in Cause::ALL.iter().filter(is_told_apart).chain([&Cause::Oversized]) {
+            wording.findings([&finding(rule, cause, week, Firmness::Firm)], 1)?;
         }
     }
 
     let findings = [Firmness::Firm, Firmness::Provisional]
-        .map(|firmness| finding(rules::ALL[0], "other", week, firmness));
+        .map(|firmness| finding(rules::ALL[0], Cause::Serial, week, firmness));
     let mut samples = Vec::new();
-    for kind in [Kind::Thanks, Kind::Notice, Kind::Reminder, Kind::Final] {
+    for kind in [Kind::Thanks, Kind::Correction, Kind::Notice, Kind::Reminder, Kind::Final] {
         for stage in [Stage::Notified, Stage::Resolved] {
             samples.push(Mail::ToUser(to_user(wording, kind, stage, &findings)?.into()));
         }
@@ -123,7 +122,7 @@ fn to_user(
     let flagged = decision(first, kind, stage);
 
     let mut items = vec![(&thanks, None)];
-    if kind != Kind::Thanks {
+    if kind >= Kind::Notice {
         items.extend(findings.iter().map(|finding| (&flagged, Some(finding))));
     }
 
@@ -151,7 +150,7 @@ fn decision(finding: &Finding, writes: Kind, stage: Stage) -> Decision {
         rule: finding.rule.clone(),
         reason: Reason::StillFlagged,
         writes: Some(writes),
-        before: Some(Case { stage, ..Case::open(finding, 1.0) }),
+        before: Some(Case { stage, ..Case::open(finding, 1.0, Vec::new()) }),
         now: None,
         once_sent: None,
     }
@@ -163,13 +162,12 @@ fn setback(advice: &Advice, shortage: Shortage) -> Setback {
         name: advice.name.clone(),
         shortage,
         request: advice.request.clone(),
-        many_tasks: false,
-        change: advice.change.clone(),
+        edit: advice.edit.clone(),
     }
 }
 
 fn digest(findings: &[Finding; 2]) -> Digest {
-    let case = Case::open(&findings[0], 1.0);
+    let case = Case::open(&findings[0], 1.0, Vec::new());
     Digest {
         week: case.opened,
         findings: findings.to_vec(),

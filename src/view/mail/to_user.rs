@@ -3,11 +3,14 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::model::{self, Action, Case, Decision, Finding, Kind, Reason, Shortage, Week, text};
-use crate::scheduler::syntax;
+use crate::model::{
+    self, ANY_NAME, Action, Case, Decision, Finding, Kind, Reason, Shortage, Stage, Week, text,
+};
 use crate::view::advice::{Earlier, WordedFinding};
+use crate::view::instructions::Instructions;
 use crate::view::rule_variables::{Part, RuleVariables};
 use crate::view::wording::{Site, Wording};
+use crate::view::words::listed;
 use crate::view::words::{job_name, quantity, waste_in};
 
 /// All that one message to one user covers.
@@ -23,7 +26,7 @@ pub struct Occasion<'a> {
     pub owners: &'a [String],
 }
 
-/// The variables of `notice`, `reminder`, `final` and `thanks`.
+/// The variables of `notice`, `reminder`, `final`, `thanks` and `correction`.
 #[derive(Serialize)]
 pub struct UserMessage {
     #[serde(skip)]
@@ -52,9 +55,13 @@ impl UserMessage {
         let findings = findings(wording, occasion)?;
 
         let decisions = occasion.items.iter().map(|(decision, _)| decision);
-        let thanked = decisions.filter(|decision| decision.writes == Some(Kind::Thanks));
-        let resolved =
-            thanked.filter_map(|decision| decision.now.as_ref().or(decision.before.as_ref()));
+        // A first notice about other work also thanks them for the work that they have mended.
+        let ended = decisions.filter_map(|decision| match decision.writes {
+            Some(Kind::Thanks) => decision.now.as_ref().or(decision.before.as_ref()),
+            Some(Kind::Notice) => decision.now.as_ref(),
+            _ => None,
+        });
+        let resolved = ended.filter(|case| case.stage == Stage::Resolved);
 
         Ok(Self {
             kind: occasion.kind,
@@ -84,10 +91,14 @@ fn findings(wording: &Wording, occasion: &Occasion) -> Result<Vec<WordedFinding>
     }
     flagged.sort_by(|(a, of_a), (b, of_b)| {
         let by_action = of_b.action.cmp(&of_a.action);
-        by_action.then(b.writes.cmp(&a.writes)).then(of_b.severity.total_cmp(&of_a.severity))
+        by_action
+            .then(b.writes.cmp(&a.writes))
+            .then(most_freed(of_b).total_cmp(&most_freed(of_a)))
+            .then(of_b.severity.total_cmp(&of_a.severity))
     });
 
-    let mut all = wording.findings(flagged.iter().map(|(_, finding)| *finding))?;
+    let mut all = wording
+        .findings(flagged.iter().map(|(_, finding)| *finding), Finding::FAMILIES_IN_A_MESSAGE)?;
     for (worded, (decision, finding)) in all.iter_mut().zip(flagged) {
         worded.mention = decision.reason == Reason::Mentioned || finding.action == Action::Mention;
         if decision.writes > Some(Kind::Notice) {
@@ -95,6 +106,12 @@ fn findings(wording: &Wording, occasion: &Occasion) -> Result<Vec<WordedFinding>
         }
     }
     Ok(all)
+}
+
+/// What its best change would free, on the scale of `severity`.
+fn most_freed(finding: &Finding) -> f64 {
+    let frees = finding.mailed_advice().iter().map(|advice| advice.frees).fold(0.0, f64::max);
+    text::ratio(frees, finding.waste).unwrap_or(0.0) * finding.severity
 }
 
 /// A relapse is set beside the week of improving, and anything else beside the last message.
@@ -111,6 +128,8 @@ pub struct Improvement {
     pub rule: String,
     pub cluster: String,
     pub title: String,
+    /// The names of the jobs that we wrote about, where those say anything.
+    pub names: Option<String>,
     /// Of the week that opened it.
     pub dates: String,
     /// The waste in that week.
@@ -132,11 +151,20 @@ impl Improvement {
             cluster,
             // A case can outlive its rule.
             title: wording.rules.fill(&case.rule, &variables).unwrap_or(case.rule.clone()),
+            names: names_in(case),
             dates: case.opened.dates(),
             before: waste_in(&case.rule, case.opening_waste),
             after: waste_in(&case.rule, case.latest_waste),
         }
     }
+}
+
+fn names_in(case: &Case) -> Option<String> {
+    let stems: std::collections::BTreeSet<_> =
+        case.about.iter().map(|family| family.stem.as_str()).collect();
+    let are_names = !stems.is_empty() && !stems.contains("") && !stems.contains(ANY_NAME);
+    let quoted: Vec<_> = stems.into_iter().map(|stem| format!("\"{}\"", job_name(stem))).collect();
+    are_names.then(|| format!("your {} jobs", listed(&quoted)))
 }
 
 /// A family that followed our advice and then ran short.
@@ -146,8 +174,9 @@ pub struct Setback {
     pub name: String,
     /// It ran short of memory, rather than of time.
     pub memory: bool,
-    /// The raised request, to paste.
-    pub lines: Vec<String>,
+    /// The raised request.
+    #[serde(flatten)]
+    pub instructions: Instructions,
 }
 
 impl Setback {
@@ -156,7 +185,12 @@ impl Setback {
             cluster: text::printable(cluster).into_owned(),
             name: job_name(&setback.name),
             memory: setback.shortage == Shortage::Memory,
-            lines: syntax::lines(&setback.request, &setback.change, setback.many_tasks, 1),
+            instructions: Instructions::new(
+                &setback.request,
+                &setback.edit,
+                &setback.name,
+                Vec::new(),
+            ),
         }
     }
 }

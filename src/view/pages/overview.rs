@@ -8,7 +8,6 @@ use super::report::{RECENT_WEEKS, Report, TREND};
 use super::usage;
 use crate::analysis::digest::Digest;
 use crate::model::{Case, Prices};
-use crate::scheduler::restriction;
 use crate::store::{Grouping, MessageRow};
 use crate::view::phrases::Phrase;
 use crate::view::table::{Cell, Table};
@@ -26,6 +25,7 @@ pub fn page(report: &Report) -> Result<Page> {
     let sections = vec![
         Section::tiles(usage::tiles(&digest.totals(), prices)),
         needs_action(&digest),
+        settings_to_change(&digest),
         Section::charts(TREND, trend).noted("Judged jobs only. Memory used is each job's peak."),
         Section::table("This week's findings", findings(&digest, prices)),
         waste_by(report, Grouping::User, "User", |name| link("", USERS, name))?,
@@ -43,6 +43,7 @@ fn needs_action(digest: &Digest) -> Section {
     let mut items: Vec<_> =
         digest.weeks.iter().filter_map(words::week_trouble).map(Item::new).collect();
     items.extend(digest.escalated.iter().map(|case| escalation(digest, case)));
+    items.extend(digest.needing_a_person().map(words::needs_a_person).map(Item::new));
     for user in digest.without_address() {
         items.push(about(user, "has no address, and was not written to."));
     }
@@ -53,6 +54,12 @@ fn needs_action(digest: &Digest) -> Section {
         items.push(Item::new("Nothing needs action now."));
     }
     Section { urgent, ..Section::items("Needs action", items) }
+}
+
+fn settings_to_change(digest: &Digest) -> Section {
+    let sentences =
+        digest.setting_waste().into_iter().map(|(row, caused)| words::setting_waste(row, caused));
+    Section::items("Settings that cause waste", sentences.map(Item::new).collect())
 }
 
 fn about(user: &str, text: &str) -> Item {
@@ -67,10 +74,9 @@ fn escalation(digest: &Digest, case: &Case) -> Item {
     );
     let mut item = about(user, &text);
 
-    if let Some(scheduler) = digest.schedulers.get(cluster)
-        && let Some(commands) = restriction(*scheduler, user)
-    {
-        item.code = commands.script();
+    let dialect = digest.schedulers.get(cluster);
+    item.code = dialect.map(|dialect| words::restriction(*dialect, user)).unwrap_or_default();
+    if !item.code.is_empty() {
         item.fold = Some("Commands to restrict and to undo".into());
     }
     item

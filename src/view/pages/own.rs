@@ -61,7 +61,7 @@ fn latest_advice(own: &Inspection, wording: &Wording) -> Result<Section> {
     else {
         return Ok(Section::default());
     };
-    let items = Item::of_findings(&wording.findings(&latest.findings)?);
+    let items = Item::of_findings(&wording.findings(&latest.findings, usize::MAX)?);
     Ok(Section::items(format!("What to change ({})", latest.week), items))
 }
 

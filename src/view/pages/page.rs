@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use super::chart::Chart;
 use crate::model::text::printable;
-use crate::view::advice::WordedFinding;
+use crate::view::advice::{WordedFamily, WordedFinding};
+use crate::view::instructions::{Instructions, paragraph};
 use crate::view::table::{Cell, Table};
 
 /// One large figure.
@@ -37,16 +38,21 @@ impl Item {
             let lead = Cell::text(format!("{} on {}.", finding.title, finding.cluster));
             items.push(Self { lead: Some(lead), ..Self::new(&finding.summary) });
 
-            for family in &finding.families {
-                let code = if family.repeated { Vec::new() } else { family.lines.clone() };
-                let mut text = format!("“{}”, {}. {}", family.name, family.jobs, family.text);
-                if !code.is_empty() && !family.now.is_empty() {
-                    text += &format!(" In place of {}, use:", family.now);
-                }
-                items.push(Self { code, ..Self::new(text) });
-            }
+            items.extend(finding.families.iter().flat_map(Self::of_family));
         }
         items
+    }
+
+    fn of_family(family: &WordedFamily) -> Vec<Self> {
+        let Instructions { place, lines, remove, remarks, .. } = &family.instructions;
+        let text = format!("“{}”, {}. {}", family.name, family.jobs, family.text);
+        if family.repeated || lines.is_empty() {
+            return vec![Self::new(text)];
+        }
+
+        let change = Self { code: lines.clone(), ..Self::new(format!("{text} {place}")) };
+        let after = paragraph(remove.iter().chain(remarks).cloned());
+        [change].into_iter().chain(after.map(Self::new)).collect()
     }
 }
 

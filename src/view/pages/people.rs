@@ -87,7 +87,7 @@ fn latest_advice(report: &Report, record: &UserRecord) -> Result<Section> {
 
     // A finding can outlive its rule, and then has no template.
     let findings = latest.findings.iter().filter(|finding| rules::named(&finding.rule).is_ok());
-    let items = Item::of_findings(&report.wording.findings(findings)?);
+    let items = Item::of_findings(&report.wording.findings(findings, usize::MAX)?);
     Ok(Section::items(format!("Latest advice ({})", latest.week), items))
 }
 

@@ -72,7 +72,8 @@ fn one_week(out: &mut Printout, cluster: &str, week: &UserWeek, wording: &Wordin
     }
     out.table(table);
 
-    for (finding, worded) in week.findings.iter().zip(wording.findings(&week.findings)?) {
+    for (finding, worded) in week.findings.iter().zip(wording.findings(&week.findings, usize::MAX)?)
+    {
         out.blank();
         out.say(format!("{}: {}", worded.title, worded.summary));
         advice(out, finding, &worded);
@@ -143,7 +144,7 @@ fn idlest_jobs(own: &Inspection) -> Table {
 
 fn notes(out: &mut Printout, own: &Inspection) {
     out.heading("Notes");
-    for note in own.overview.notes() {
+    for note in words::overview_notes(&own.overview) {
         // The rest says how to supply what a rule lacks, which is for administrators.
         let first_sentence = note.split(". ").next().unwrap_or(&note);
         out.item("- ", format!("{first_sentence}."));

@@ -1,7 +1,7 @@
 //! `rules`.
 
 use super::Printout;
-use crate::audit::rules::Definition;
+use crate::audit::Definition;
 use crate::model::text::percent;
 use crate::view::rule::Rule;
 use crate::view::table::Table;

@@ -1,8 +1,8 @@
 //! What was used of what was held, at the top of `audit` and `me`.
 
 use super::Printout;
-use crate::audit::WeekSummary;
 use crate::model::Totals;
+use crate::model::WeekSummary;
 use crate::model::text::{amount, share};
 use crate::view::words;
 

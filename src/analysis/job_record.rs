@@ -1,0 +1,94 @@
+//! One job, with what it made of its request.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Bytes, NotJudged, Resource, Seconds, State, Timestamp, text};
+use crate::tally::Run;
+
+/// A job as `jobs` lists it.
+#[derive(Clone)]
+pub struct JobRecord {
+    pub cluster: String,
+    pub id: String,
+    pub user: Option<String>,
+    pub account: Option<String>,
+    pub partition: Option<String>,
+    pub qos: Option<String>,
+    pub name: Option<String>,
+    pub state: State,
+    pub submit: Option<Timestamp>,
+    pub start: Option<Timestamp>,
+    pub end: Option<Timestamp>,
+    pub elapsed_s: Seconds,
+    pub time_limit_s: Option<Seconds>,
+    pub cores: Option<u32>,
+    pub nodes: Option<u32>,
+    pub gpus: Option<u32>,
+    pub cpu_s: Option<f64>,
+    pub mem_bytes: Option<Bytes>,
+    pub mem_peak_bytes: Option<Bytes>,
+    pub gpu_util: Option<f64>,
+    /// Of physical cores.
+    pub cpu_efficiency: Option<f64>,
+    pub mem_efficiency: Option<f64>,
+    pub physical_cores: Option<u32>,
+    pub hosts: Option<String>,
+    pub energy_joules: Option<f64>,
+    pub not_judged: Option<NotJudged>,
+    pub resources: BTreeMap<String, Resource>,
+}
+
+impl JobRecord {
+    pub fn new(cluster: &str, run: &Run) -> Self {
+        let (job, request) = (run.job, &run.job.request);
+        let named = |name: &str| (!name.is_empty()).then(|| name.to_owned());
+        let counted = |count: u32| (count > 0).then_some(count);
+        let time = |moment: Timestamp| (moment > 0).then_some(moment);
+        Self {
+            cluster: cluster.to_owned(),
+            id: job.full_id().into(),
+            user: named(job.user),
+            account: named(job.account),
+            partition: named(job.partition),
+            qos: named(job.qos),
+            name: named(&job.name),
+            state: job.state,
+            submit: job.submit,
+            start: if job.is_finished() { Some(job.start) } else { time(job.start) },
+            end: if job.is_finished() { Some(job.end) } else { time(job.end) },
+            elapsed_s: job.elapsed,
+            time_limit_s: request.time_limit,
+            cores: counted(request.cores),
+            nodes: counted(request.nodes),
+            gpus: request.gpus,
+            cpu_s: job.cpu_seconds.map(|seconds| (seconds * 1e6).round() / 1e6),
+            mem_bytes: request.memory,
+            mem_peak_bytes: job.memory_peak,
+            gpu_util: job.gpu_use,
+            cpu_efficiency: job
+                .busy_cores()
+                .and_then(|busy| text::ratio(busy, run.cores.into()))
+                .map(|used| {
+                    // Both threads of a core can be busy, which is still one full core.
+                    if run.has_hyperthreads() { used.min(1.0) } else { used }
+                }),
+            mem_efficiency: job
+                .memory_peak
+                .zip(request.memory)
+                .map(|(peak, held)| peak.gib() / held.gib()),
+            physical_cores: counted(run.cores),
+            hosts: named(&job.hosts),
+            energy_joules: job.energy_joules,
+            not_judged: run.class.not_judged.filter(|_| job.is_finished()),
+            resources: job
+                .resources
+                .iter()
+                .map(|resource| (resource.name.clone(), resource.clone()))
+                .collect(),
+        }
+    }
+
+    pub fn time_used(&self) -> Option<f64> {
+        text::ratio(self.elapsed_s.as_f64(), self.time_limit_s?.as_f64())
+    }
+}

@@ -1,0 +1,143 @@
+//! All that bears on a family, beyond its own runs.
+
+use super::family::Family;
+use super::recent::Recent;
+use super::settings::ClusterWeek;
+use crate::model::{
+    Advised, Bytes, Caveat, DefaultMemory, History, Limits, Placement, SiteSetting, Week,
+};
+use crate::tally::{PartitionFacts, Scheme, WeekFacts};
+
+/// What comes with a core when nothing says.
+const ASSUMED_SHARE: Bytes = Bytes(4 << 30);
+
+pub struct Context<'a> {
+    pub week: Week,
+    pub facts: &'a WeekFacts,
+    pub scheme: &'a Scheme,
+    /// Its partition, as the site lists it.
+    pub limits: Limits,
+    /// Its name's runs, this week's included.
+    pub recent: Recent<'a>,
+    /// What we have told the user to ask for under its name.
+    pub advised: Vec<&'a Advised>,
+    partition: Option<&'a PartitionFacts>,
+    memory_per_core: Option<Bytes>,
+}
+
+impl<'a> Context<'a> {
+    pub fn of(family: &Family, cluster: &ClusterWeek<'a>, history: &'a History) -> Self {
+        let (stem, partition) = (&family.id.stem, &family.id.partition);
+        Self {
+            week: cluster.week,
+            facts: cluster.facts,
+            scheme: cluster.scheme,
+            limits: cluster.inventory.limits(partition),
+            recent: Recent::of(stem, &family.request, history, cluster.week),
+            advised: history.advice_for(stem, cluster.week),
+            partition: cluster.facts.partitions.get(partition),
+            memory_per_core: cluster.memory_per_core,
+        }
+    }
+
+    /// Its partition, as the week's jobs show it.
+    pub fn partition(&self) -> Option<&PartitionFacts> {
+        self.partition
+    }
+
+    pub fn known_share(&self, nodes: Option<Placement>) -> Option<Bytes> {
+        self.memory_per_core.or_else(|| nodes?.memory_per_core())
+    }
+
+    /// The memory that comes with one physical core.
+    pub fn share(&self, nodes: Option<Placement>) -> Bytes {
+        self.known_share(nodes).unwrap_or(ASSUMED_SHARE)
+    }
+
+    pub fn share_caveat(&self, family: &Family) -> Option<Caveat> {
+        self.known_share(family.placement).is_none().then_some(Caveat::ShareAssumed)
+    }
+
+    /// The memory that its jobs keep from others. `None` if its request reserves none here.
+    pub fn reserved_memory(&self, family: &Family) -> Option<Bytes> {
+        let request = &family.request;
+        request.memory.filter(|_| !(request.memory_request.stands_in && self.facts.reserves_memory))
+    }
+
+    /// Whether the records leave open what the written figure is multiplied by. A run that used more
+    /// than that figure settles it.
+    pub fn memory_is_uncertain(&self, family: &Family) -> bool {
+        let request = &family.request;
+        let was_multiplied = request.memory_parts() > 1 && family.peak() > request.written_memory();
+        request.memory_request.assumed && !was_multiplied
+    }
+
+    /// Whether the site, and not the user, chose whole nodes. A user's own request for them looks the
+    /// same, so it counts as their choice only where other jobs share nodes.
+    pub fn gives_whole_nodes(&self, family: &Family) -> bool {
+        let shares_nodes = self.partition.is_some_and(|partition| partition.shares_nodes);
+        self.limits.whole_nodes
+            || (family.was_widened() && !shares_nodes && !self.memory_explains_cores(family))
+    }
+
+    /// The fewest cores that the site lets so much memory go with.
+    pub fn cores_to_cover(&self, memory: Option<Bytes>) -> Option<u32> {
+        let cores = memory?.0.div_ceil(self.limits.most_memory_per_core?.0.max(1));
+        Some(cores.min(u32::MAX.into()) as u32)
+    }
+
+    /// Whether it holds just the cores that the site would have added to cover its memory.
+    pub fn memory_explains_cores(&self, family: &Family) -> bool {
+        let request = &family.request;
+        let rounding = request
+            .rank_count()
+            .max(request.node_count())
+            .saturating_mul(family.threads_per_core());
+        self.cores_to_cover(request.memory)
+            .is_some_and(|cover| request.cores.abs_diff(cover) < rounding)
+    }
+
+    /// Whether the site gave it cores that it did not ask for, other than as whole nodes.
+    pub fn added_cores(&self, family: &Family) -> bool {
+        family.was_widened()
+            && (family.holds_whole_nodes() != Some(true) || self.memory_explains_cores(family))
+    }
+
+    pub fn records_gpus(&self) -> bool {
+        self.partition.is_some_and(|partition| partition.records_gpus)
+    }
+
+    /// Whether a job on these nodes may have held GPUs that the site does not record. Another job's
+    /// GPU on the same kind of node, through any partition, shows that it does.
+    pub fn may_hide_gpus(&self, nodes: Option<Placement>) -> bool {
+        nodes.is_some_and(|on| {
+            on.gpus > 0 && !self.records_gpus() && !self.facts.records_gpus_on(&on)
+        })
+    }
+
+    /// The default that its memory equals, unless the records show that the user typed the amount.
+    pub fn default_memory(&self, family: &Family) -> Option<SiteSetting> {
+        let request = &family.request;
+        let held = request.memory.filter(|_| !request.memory_request.was_typed)?;
+        let is = |each: Bytes, times: u32| {
+            (each.0.saturating_mul(times.into())).abs_diff(held.0) <= held.0 / 200
+        };
+
+        if self.limits.default_memory_per_gpu.is_some_and(|each| is(each, request.gpu_count())) {
+            return Some(SiteSetting::DefaultMemoryPerGpu);
+        }
+        let all_there_is = family.placement.and_then(|nodes| nodes.memory);
+        match self.limits.default_memory {
+            Some(DefaultMemory::PerNode(each)) if is(each, request.node_count()) => {
+                Some(SiteSetting::DefaultMemoryPerNode)
+            }
+            Some(DefaultMemory::WholeNode) if all_there_is.is_some_and(|all| is(all, 1)) => {
+                Some(SiteSetting::DefaultMemoryPerNode)
+            }
+            Some(DefaultMemory::PerCore(each)) if is(each, request.cores) => {
+                Some(SiteSetting::DefaultMemoryPerCore)
+            }
+            _ => request.memory_request.by_default.then_some(SiteSetting::DefaultMemoryPerCore),
+        }
+    }
+}

@@ -1,0 +1,366 @@
+//! One rule's verdicts on a user's families, to a standing and a finding.
+
+use std::collections::BTreeMap;
+
+use super::exceptions;
+use super::family::{Family, highest};
+use super::followed::follows_advice;
+use super::judged::Judged;
+use super::rule::Amount;
+use super::rulebook::RuleSettings;
+use super::settings::ClusterWeek;
+use super::verdict::Verdict;
+use crate::model::{
+    Action, Advice, Cause, Edit, Example, Exception, Finding, Pressure, Prices, Progress, Standing,
+    Totals, Unit, text,
+};
+use crate::tally::{GpuReading, Group};
+
+const FAMILIES_SHOWN: usize = 5;
+const JOBS_SHOWN: usize = 5;
+
+/// One family's part in a finding.
+#[derive(Clone, Copy)]
+pub struct Wasteful<'j> {
+    /// Its place among the user's families.
+    pub place: usize,
+    pub judged: &'j Judged<'j>,
+    pub verdict: &'j Verdict,
+    pub action: Action,
+    pub waste: f64,
+}
+
+impl<'j> Wasteful<'j> {
+    fn groups(&self) -> impl Iterator<Item = (&'j Group, f64)> {
+        self.verdict.waste.groups(self.judged.family)
+    }
+
+    fn jobs(&self) -> u64 {
+        self.groups().map(|(group, _)| group.jobs()).sum()
+    }
+}
+
+/// One rule, over all of a user's week.
+pub struct RuleWeek<'j> {
+    /// Its place in `rules::ALL`, and its settings for the whole cluster.
+    pub rule: usize,
+    pub settings: &'j RuleSettings,
+    all: &'j Totals,
+    /// Those with the strongest action first, and then the most waste.
+    pub wasteful: Vec<Wasteful<'j>>,
+}
+
+fn total_waste<'w>(families: impl IntoIterator<Item = &'w Wasteful<'w>>) -> f64 {
+    families.into_iter().fold(0.0, |sum, family| sum + family.waste)
+}
+
+/// Forgives the noise of floating point.
+fn reaches(value: f64, floor: f64) -> bool {
+    value >= floor * (1.0 - 1e-9)
+}
+
+impl<'j> RuleWeek<'j> {
+    pub fn new(
+        rule: usize,
+        settings: &'j RuleSettings,
+        families: &'j [Judged],
+        all: &'j Totals,
+    ) -> Self {
+        let part = |(place, judged): (usize, &'j Judged)| {
+            let verdict = judged.verdict(rule)?;
+            Some(Wasteful {
+                place,
+                judged,
+                verdict,
+                action: judged.action(rule, verdict),
+                waste: verdict.waste.total(),
+            })
+        };
+        let mut wasteful: Vec<_> = families.iter().enumerate().filter_map(part).collect();
+        wasteful.sort_by(|a, b| b.action.cmp(&a.action).then(b.waste.total_cmp(&a.waste)));
+        Self { rule, settings, all, wasteful }
+    }
+
+    fn share(&self, families: &[Wasteful]) -> f64 {
+        let mut held = Totals::default();
+        for (group, _) in families.iter().flat_map(Wasteful::groups) {
+            held.add(&group.totals(&Prices::default()));
+        }
+        (self.settings.definition.share)(&held, total_waste(families), self.all).unwrap_or(0.0)
+    }
+
+    /// The families of the strongest action that reach the floors, with any of a stronger one.
+    pub fn over_the_floors(&self) -> Option<&[Wasteful<'j>]> {
+        let mut end = 0;
+        for alike in self.wasteful.chunk_by(|a, b| a.action == b.action) {
+            end += alike.len();
+            let families = &self.wasteful[..end];
+            if reaches(total_waste(families), self.settings.min_waste)
+                && reaches(self.share(families), self.settings.min_share)
+            {
+                return Some(families);
+            }
+        }
+        None
+    }
+
+    /// `families` are those whose progress follow-up will ask about.
+    pub fn standing(&self, families: &[Judged]) -> Standing {
+        let definition = self.settings.definition;
+        Standing {
+            rule: definition.name,
+            waste: total_waste(&self.wasteful),
+            unit: definition.unit,
+            min_waste: self.settings.min_waste,
+            share: self.share(&self.wasteful),
+            min_share: self.settings.min_share,
+            families: families.iter().map(|judged| self.progress(judged)).collect(),
+        }
+    }
+
+    fn progress(&self, judged: &Judged) -> Progress {
+        let family = judged.family;
+        let sum = |figure: &dyn Fn(&Group) -> f64| family.groups.iter().map(figure).sum();
+        // Where use was not measured, the time that it ran stands for the work done.
+        let cpu_hours = |group: &Group| match group.key.class.has_cpu_time {
+            true => group.sums.usage.cpu_hours(),
+            false => group.hours(),
+        };
+        let gpu_hours = |group: &Group| match group.key.class.gpu {
+            GpuReading::None => group.hours(),
+            _ => group.sums.usage.gpu_use_hours(),
+        };
+        Progress {
+            stem: family.id.stem.to_string(),
+            size: family.id.size,
+            cpu_hours: sum(&cpu_hours),
+            gpu_hours: sum(&gpu_hours) * f64::from(family.id.size.gpus),
+            unused: sum(&self.settings.definition.unused),
+            waste: judged.verdict(self.rule).map_or(0.0, |verdict| verdict.waste.total()),
+            followed: follows_advice(family, &judged.context),
+        }
+    }
+
+    /// `edits` has an edit for each of `families`, by its place.
+    pub fn finding(
+        &self,
+        families: &[Wasteful],
+        edits: &BTreeMap<usize, Edit>,
+        user: &str,
+        cluster: &ClusterWeek,
+    ) -> Finding {
+        let definition = self.settings.definition;
+        let action = families.iter().map(|family| family.action).min().unwrap_or(Action::Report);
+        let mut families = families.to_vec();
+        families.sort_by(|a, b| b.waste.total_cmp(&a.waste));
+        let waste = total_waste(&families);
+        let edit_of = |family: &Wasteful| self.edit_for(family, edits).cloned().unwrap_or_default();
+
+        let unjustified =
+            total_waste(families.iter().filter(|family| family.verdict.cause != Cause::Justified));
+        Finding {
+            cluster: cluster.cluster.to_owned(),
+            user: user.to_owned(),
+            rule: definition.name.to_owned(),
+            week: cluster.week,
+            action,
+            jobs: families.iter().map(Wasteful::jobs).sum(),
+            waste,
+            unit: definition.unit,
+            cost: self.cost(&families, &cluster.settings.prices),
+            min_waste: self.settings.min_waste,
+            severity: waste / definition.min_waste,
+            share: self.share(&families),
+            justified: unjustified < waste && !self.is_enough(unjustified),
+            pressure: self.pressure(&families, edits),
+            caveat: families.iter().find_map(|family| family.verdict.caveat),
+            account: main_account(&families),
+            waste_by_age: waste_by(&families, |group| group.key.age).into_iter().collect(),
+            families: families.len() as u32,
+            advice: families
+                .iter()
+                .take(FAMILIES_SHOWN)
+                .map(|family| self.advice(family, edit_of(family)))
+                .collect(),
+            worst_jobs: worst_jobs(&families),
+        }
+    }
+
+    fn is_enough(&self, waste: f64) -> bool {
+        waste > 0.0 && reaches(waste, self.settings.min_waste)
+    }
+
+    /// Pressure needs something to do, about enough of the waste, and in the message.
+    fn pressure(&self, families: &[Wasteful], edits: &BTreeMap<usize, Edit>) -> Pressure {
+        let is_their_own = |family: &&Wasteful| {
+            family.verdict.setting.is_none() && family.verdict.cause != Cause::Justified
+        };
+        let has_lines = |family: &&Wasteful| self.edit_for(family, edits).is_some();
+        let mut mailed = families.iter().take(Finding::FAMILIES_IN_A_MESSAGE).filter(is_their_own);
+        let their_own = || families.iter().filter(is_their_own);
+
+        if mailed.any(|family| has_lines(&family))
+            && self.is_enough(total_waste(their_own().filter(has_lines)))
+        {
+            Pressure::Lines
+        } else if self.is_enough(total_waste(their_own())) {
+            Pressure::Question
+        } else {
+            Pressure::Notice
+        }
+    }
+
+    /// The family's edit, if it gives what this rule asks for. Otherwise we have only a question.
+    fn edit_for<'e>(
+        &self,
+        family: &Wasteful,
+        edits: &'e BTreeMap<usize, Edit>,
+    ) -> Option<&'e Edit> {
+        let (edit, needs) = (edits.get(&family.place)?, &family.verdict.needs);
+        let is_about_memory = self.settings.definition.concerns.contains(&Amount::Memory);
+        let cuts_memory = is_about_memory && needs.less_memory && edit.firmness.is_some();
+        (cuts_memory || needs.are_met_by(edit, &family.judged.family.request)).then_some(edit)
+    }
+
+    fn cost(&self, families: &[Wasteful], prices: &Prices) -> Option<f64> {
+        let definition = self.settings.definition;
+        let of_group = |(group, waste): (&Group, f64)| {
+            let on_its_nodes = match definition.unit {
+                Unit::GibHours => group.request().gib(),
+                Unit::GpuHours => group
+                    .key
+                    .placement
+                    .map_or(0, |on| on.gpus)
+                    .max(group.request().gpu_count())
+                    .into(),
+                _ => group.cores().into(),
+            };
+            match group.node_price() {
+                Some(price) => {
+                    text::ratio(waste, on_its_nodes).map(|hours| price * hours.min(group.hours()))
+                }
+                None => prices.per(definition.unit).map(|price| price * waste),
+            }
+        };
+        let costs = families.iter().flat_map(Wasteful::groups).filter_map(of_group);
+        costs.reduce(|sum, cost| sum + cost).filter(|_| definition.waste_is_idle)
+    }
+
+    fn advice(&self, wasteful: &Wasteful, edit: Edit) -> Advice {
+        let Wasteful { judged: Judged { family, context, .. }, verdict, .. } = wasteful;
+        let affected = || {
+            wasteful
+                .groups()
+                .map(|(group, _)| group)
+                .filter(|group| verdict.affects.is_none_or(|test| test(group)))
+        };
+        let most_busy_cores = highest(affected().filter_map(Group::most_busy_cores));
+        let peak = family.peak();
+        let cause = match verdict.cause {
+            Cause::Oversized if verdict.needs.less_memory && edit.is_empty() => Cause::NoSafeCut,
+            Cause::Memory if edit.is_empty() => Cause::MemoryUnproven,
+            cause => cause,
+        };
+
+        Advice {
+            family: family.id.stem.to_string(),
+            name: family.name.to_string(),
+            partition: family.id.partition.to_string(),
+            request: family.request.clone(),
+            jobs: wasteful.jobs(),
+            family_jobs: family.all_groups().map(Group::jobs).sum(),
+            affected_jobs: affected().map(Group::jobs).sum(),
+            waste: wasteful.waste,
+            cause,
+            default: verdict.setting,
+            frees: self.frees(wasteful, &edit),
+            edit,
+            exceptions: exceptions_of(family),
+            still_running: family.is_an_unfinished_array(),
+            most_busy_cores,
+            earlier_busy_cores: context
+                .recent
+                .busy_cores()
+                .filter(|busy| Some(*busy) > most_busy_cores),
+            peak,
+            earlier_peak: context.recent.need().filter(|need| Some(*need) > peak),
+            longest: family.longest(),
+            gpu_use: highest(affected().filter_map(Group::most_gpu_use)),
+            idle_gpus: affected().map(|group| group.key.class.idle_gpus.into()).min().unwrap_or(0),
+        }
+    }
+
+    fn frees(&self, wasteful: &Wasteful, edit: &Edit) -> f64 {
+        let definition = self.settings.definition;
+        if edit.is_empty() {
+            return 0.0;
+        }
+        if !definition.waste_is_idle {
+            return if definition.unit == Unit::CoreHours { 0.0 } else { wasteful.waste };
+        }
+        let unused_by = |family: &Family| -> f64 {
+            wasteful.verdict.waste.groups(family).map(|(group, _)| (definition.unused)(group)).sum()
+        };
+        let family = wasteful.judged.family;
+        (unused_by(family) - unused_by(&family.after(edit))).clamp(0.0, wasteful.waste)
+    }
+}
+
+fn waste_by<'w, K: Ord>(
+    families: &[Wasteful<'w>],
+    key: impl Fn(&'w Group) -> K,
+) -> BTreeMap<K, f64> {
+    let mut sums = BTreeMap::new();
+    for (group, waste) in families.iter().flat_map(Wasteful::groups) {
+        *sums.entry(key(group)).or_default() += waste;
+    }
+    sums
+}
+
+fn main_account(families: &[Wasteful]) -> String {
+    let accounts = waste_by(families, |group| group.key.account.as_str());
+    let most = accounts.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    most.map(|(account, _)| account.to_owned()).unwrap_or_default()
+}
+
+fn exceptions_of(family: &Family) -> Vec<Exception> {
+    let mut all = Vec::new();
+    for group in &family.exceptions {
+        let needed_memory = exceptions::needed_memory(group, &family.groups);
+        all.extend(
+            group
+                .sums
+                .samples
+                .iter()
+                .map(|run| Exception { id: run.id.to_string(), needed_memory }),
+        );
+    }
+    all
+}
+
+fn worst_jobs(families: &[Wasteful]) -> Vec<Example> {
+    let mut runs = Vec::new();
+    for (group, waste) in families.iter().flat_map(Wasteful::groups) {
+        for run in group.sums.samples.iter().take(JOBS_SHOWN) {
+            let part = text::ratio(run.elapsed().hours(), group.hours())
+                .unwrap_or(1.0 / group.jobs() as f64);
+            runs.push((waste * part, run, group));
+        }
+    }
+    runs.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(b.1)));
+
+    let example = |(waste, run, group): (f64, &crate::tally::Sample, &Group)| Example {
+        id: run.id.to_string(),
+        name: run.name.to_string(),
+        elapsed: run.elapsed(),
+        cores: group.cores().into(),
+        busy_cores: group.busy().map(|_| run.busy_cores()),
+        memory: group.request().memory,
+        peak: group.peak().filter(|_| group.is_fully_judged()).map(|_| run.peak),
+        gpus: group.request().gpu_count(),
+        gpu_use: group.most_gpu_use().map(|_| run.gpu_use()),
+        time_limit: group.request().time_limit,
+        waste,
+    };
+    runs.into_iter().take(JOBS_SHOWN).map(example).collect()
+}

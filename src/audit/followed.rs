@@ -1,0 +1,134 @@
+//! What became of our earlier advice. It is never held against anyone.
+
+use super::context::Context;
+use super::family::Family;
+use super::rule::Amount;
+use super::verdict::Needs;
+use crate::model::{Advised, FamilyWeek, Shortage, Size};
+
+const AMOUNTS: [Amount; 5] =
+    [Amount::Cores, Amount::Nodes, Amount::Gpus, Amount::Memory, Amount::Time];
+/// Dividing a figure among cores or nodes rounds it up a little.
+const ROUNDING: f64 = 1.05;
+/// A request this near to our figure is taken to be our figure.
+const NEAR: std::ops::RangeInclusive<f64> = 0.75..=1.1;
+
+fn held(size: Size, amount: Amount) -> Option<f64> {
+    match amount {
+        Amount::Cores => Some(size.cores.into()),
+        Amount::Nodes => Some(size.nodes.into()),
+        Amount::Gpus => Some(size.gpus.into()),
+        Amount::Memory => size.memory.map(|memory| memory.gib()),
+        Amount::Time => size.time_limit.map(|limit| limit.as_f64()),
+    }
+}
+
+fn figure(advised: &Advised, amount: Amount) -> Option<f64> {
+    match amount {
+        Amount::Cores => advised.cores.map(f64::from),
+        Amount::Nodes => advised.nodes.map(f64::from),
+        Amount::Gpus => advised.gpus.map(f64::from),
+        Amount::Memory => advised.memory.map(|memory| memory.gib()),
+        Amount::Time => advised.time_limit.map(|limit| limit.as_f64()),
+    }
+}
+
+/// Where the request that it replaced is not on record, only figures that were cuts are.
+fn cut(advised: &Advised, amount: Amount) -> bool {
+    let Some(ours) = figure(advised, amount) else { return false };
+    advised
+        .replaced
+        .is_none_or(|size| held(size, amount).is_some_and(|before| ours * ROUNDING < before))
+}
+
+fn is_within(size: Size, advised: &Advised, amount: Amount) -> bool {
+    figure(advised, amount).zip(held(size, amount)).is_none_or(|(ours, now)| now <= ours * ROUNDING)
+}
+
+fn is_near(now: Option<f64>, advised: &Advised, amount: Amount) -> bool {
+    now.zip(figure(advised, amount)).is_some_and(|(now, ours)| NEAR.contains(&(now / ours)))
+}
+
+fn cuts(advised: &Advised) -> impl Iterator<Item = Amount> {
+    AMOUNTS.into_iter().filter(|amount| cut(advised, *amount))
+}
+
+/// Whether the request has one of our cuts or, where we cut nothing, what we raised.
+fn has_taken_up(size: Size, advised: &Advised) -> bool {
+    if cuts(advised).next().is_some() {
+        return cuts(advised).any(|amount| is_within(size, advised, amount));
+    }
+    let reaches =
+        |amount| held(size, amount) >= figure(advised, amount).map(|ours| ours * NEAR.start());
+    reaches(Amount::Memory) && reaches(Amount::Time)
+}
+
+/// Whether the request has every cut of some advice of ours.
+pub fn follows_advice(family: &Family, context: &Context) -> bool {
+    let size = family.id.size;
+    context.advised.iter().any(|advised| {
+        cuts(advised).next().is_some()
+            && cuts(advised).all(|amount| is_within(size, advised, amount))
+    })
+}
+
+/// Whether we are the reason for these amounts: we gave them, or what we gave was too little.
+pub fn is_our_doing(family: &Family, context: &Context, amounts: &[Amount]) -> bool {
+    let size = family.id.size;
+    let gave_them = |advised: &Advised| {
+        has_taken_up(size, advised)
+            && amounts.iter().any(|amount| figure(advised, *amount).is_some())
+            && amounts.iter().all(|amount| is_within(size, advised, *amount))
+    };
+    let failed_them = |advised: &Advised| {
+        let mut since = context.recent.families.iter().filter(|(week, _)| *week > advised.week);
+        since.any(|(_, since)| shortage(since, advised, context).is_some())
+    };
+    !amounts.is_empty()
+        && context.advised.iter().any(|advised| gave_them(advised) || failed_them(advised))
+}
+
+/// What some runs, with a request that we gave, ran short of because we had cut it.
+fn shortage(runs: &FamilyWeek, advised: &Advised, context: &Context) -> Option<Shortage> {
+    let we_cut = |amount| context.advised.iter().any(|any| cut(any, amount));
+    let memory = runs.memory.map(|memory| memory.gib());
+    if runs.out_of_memory && we_cut(Amount::Memory) && is_near(memory, advised, Amount::Memory) {
+        return Some(Shortage::Memory);
+    }
+
+    // Work that restarts from checkpoints reached its limit before we said anything.
+    let first_advice = context.advised.iter().map(|any| any.week).min()?;
+    let always_did =
+        context.recent.families.iter().any(|(week, runs)| *week <= first_advice && runs.timed_out)
+            || (first_advice <= context.week - crate::model::History::WEEKS
+                && context.recent.all().all(|runs| runs.timed_out));
+    let limit = runs.time_limit.map(|limit| limit.as_f64());
+    let has_our_limit = advised.time_limit.is_none() || is_near(limit, advised, Amount::Time);
+    let has_our_cores =
+        advised.cores.is_none() || is_near(Some(runs.cores.into()), advised, Amount::Cores);
+    let could_be_slower = [Amount::Time, Amount::Cores, Amount::Gpus].into_iter().any(we_cut);
+    (runs.timed_out && !always_did && could_be_slower && has_our_limit && has_our_cores)
+        .then_some(Shortage::Time)
+}
+
+/// Whether a family took our latest figure and ran short, and what it needs instead.
+pub fn setback(family: &Family, context: &Context) -> Option<(Shortage, Needs)> {
+    let latest = context.advised.iter().map(|advised| advised.week).max()?;
+    let runs = family.to_remember();
+    let mut of_latest = context.advised.iter().filter(|advised| advised.week == latest);
+    let shortage = of_latest.find_map(|advised| {
+        shortage(&runs, advised, context).filter(|_| has_taken_up(family.id.size, advised))
+    })?;
+
+    let request = &family.request;
+    let needs = match shortage {
+        Shortage::Memory => {
+            Needs { more_memory: request.memory.map(|held| held.times(2.0)), ..Needs::default() }
+        }
+        Shortage::Time => Needs {
+            longer_limit: request.time_limit.map(|limit| limit.times(2.0)),
+            ..Needs::default()
+        },
+    };
+    Some((shortage, needs))
+}

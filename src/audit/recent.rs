@@ -1,0 +1,57 @@
+//! What the last eight weeks show of the work done under one name.
+
+use super::family::highest;
+use crate::model::{ANY_NAME, Bytes, FamilyWeek, History, Request, Seconds, Week};
+
+pub struct Recent<'h> {
+    /// In order of week.
+    pub families: Vec<(Week, &'h FamilyWeek)>,
+}
+
+impl<'h> Recent<'h> {
+    /// Up to and including the week `last`. Where either side was grouped by request alone, its name
+    /// says nothing, and the request must match instead.
+    pub fn of(stem: &str, request: &Request, history: &'h History, last: Week) -> Self {
+        let is_related = |family: &FamilyWeek| match stem == ANY_NAME || family.stem == ANY_NAME {
+            true => has_request(family, request),
+            false => family.stem == stem,
+        };
+        Self { families: history.recent(last).filter(|(_, family)| is_related(family)).collect() }
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &'h FamilyWeek> {
+        self.families.iter().map(|(_, family)| *family)
+    }
+
+    /// Those with the cores and memory of this request.
+    pub fn with(&self, request: &Request) -> impl Iterator<Item = (Week, &'h FamilyWeek)> {
+        self.families.iter().copied().filter(|(_, family)| has_request(family, request))
+    }
+
+    /// The most memory that any run needed.
+    pub fn need(&self) -> Option<Bytes> {
+        self.all().filter_map(FamilyWeek::need).max()
+    }
+
+    /// The same, for a request that is spread evenly over its nodes.
+    pub fn even_need(&self) -> Option<Bytes> {
+        self.all().filter_map(FamilyWeek::even_need).max()
+    }
+
+    /// The highest average of any run, as is the next.
+    pub fn busy_cores(&self) -> Option<f64> {
+        highest(self.all().filter_map(|family| family.busy_cores))
+    }
+
+    pub fn busy_gpus(&self) -> Option<f64> {
+        highest(self.all().filter_map(|family| family.busy_gpus))
+    }
+
+    pub fn longest(&self) -> Seconds {
+        self.all().map(|family| family.longest).max().unwrap_or_default()
+    }
+}
+
+fn has_request(family: &FamilyWeek, request: &Request) -> bool {
+    family.cores == request.cores && family.memory == request.memory
+}

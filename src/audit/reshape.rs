@@ -1,0 +1,224 @@
+//! Fewer cores, nodes or GPUs for a request, in the shape that it has.
+//!
+//! Ranks stay ranks and threads stay threads. Ranks go down only when nothing else can, or with the
+//! GPUs that they have one each of.
+
+use super::context::Context;
+use super::family::Family;
+use super::memory::LARGEST_PART_KEPT;
+use super::verdict::Needs;
+use crate::model::{Bytes, Edit, Request, Seconds};
+use crate::tally::Busy;
+
+/// Cores are as the scheduler counts them.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Shape {
+    pub cores: u32,
+    pub ranks: u32,
+    pub nodes: u32,
+    pub gpus: u32,
+}
+
+impl Shape {
+    pub fn of(request: &Request) -> Self {
+        Self {
+            cores: request.cores,
+            ranks: request.rank_count(),
+            nodes: request.node_count(),
+            gpus: request.gpu_count(),
+        }
+    }
+
+    pub fn as_edit_of(self, request: &Request) -> Edit {
+        let before = Self::of(request);
+        let changed = |after: u32, before: u32| (after != before).then_some(after);
+        Edit {
+            cores: changed(self.cores, before.cores),
+            ranks: changed(self.ranks, before.ranks),
+            nodes: changed(self.nodes, before.nodes),
+            gpus: changed(self.gpus, before.gpus),
+            ..Edit::default()
+        }
+    }
+
+    fn threads(self) -> u32 {
+        (self.cores / self.ranks).max(1)
+    }
+
+    /// With fewer ranks, as many to a node as before and the same on each.
+    fn with_ranks(self, wanted: u32) -> Self {
+        let nodes = wanted.div_ceil(self.ranks.div_ceil(self.nodes)).max(1);
+        let ranks = wanted.max(1).next_multiple_of(nodes).min(self.ranks);
+        Self { cores: ranks * self.threads(), ranks, nodes, ..self }
+    }
+}
+
+/// Whether fewer cores cannot slow it.
+pub fn is_plainly_serial(family: &Family, context: &Context) -> bool {
+    let mut measured = family.vouching().filter_map(|group| group.busy()).peekable();
+    measured.peek().is_some()
+        && measured.all(|busy| busy == Busy::One)
+        && context.recent.busy_cores().is_some_and(|busy| Busy::of(busy) == Busy::One)
+}
+
+/// The longest run of its name, as far as its present limit allows.
+fn longest(family: &Family, context: &Context) -> Seconds {
+    context
+        .recent
+        .longest()
+        .min(family.request.time_limit.unwrap_or(Seconds(u32::MAX)))
+        .max(family.longest())
+}
+
+/// How long a run may take after an edit that could slow it: its old time, and all its work again
+/// on what is left.
+pub fn longest_after(family: &Family, context: &Context, edit: &Edit) -> Option<Seconds> {
+    let recent = &context.recent;
+    let fewer_cores = edit
+        .cores
+        .filter(|cores| *cores < family.request.cores && !is_plainly_serial(family, context));
+    let by_cores = fewer_cores.map(|cores| {
+        let cores = f64::from(cores.div_ceil(family.threads_per_core()));
+        recent.busy_cores().unwrap_or(cores) / cores
+    });
+    let by_gpus = edit.gpus.map(|gpus| recent.busy_gpus().unwrap_or(0.0) / f64::from(gpus));
+
+    let more = [by_cores, by_gpus].into_iter().flatten().reduce(f64::max)?;
+    Some(longest(family, context).times(1.0 + more))
+}
+
+/// The fewest of something that `busy` of are kept busy, for a run to end within the site's longest
+/// limit. `None` if no number will do.
+fn fewest_in_time(busy: f64, family: &Family, context: &Context) -> Option<u32> {
+    let Some(most) = context.limits.longest_time_limit else { return Some(1) };
+    let longest = longest(family, context).as_f64();
+    let spare = most.as_f64() - longest;
+    (spare > 0.0).then(|| (busy * longest / spare).ceil() as u32)
+}
+
+/// The shape that its needs call for, before memory is taken into account.
+pub fn smaller(family: &Family, context: &Context, needs: &Needs) -> Shape {
+    let present = Shape::of(&family.request);
+    if family.request.gpus_follow_cores {
+        return present;
+    }
+
+    let mut shape = present;
+    if let Some(gpus) = needs.gpus {
+        shape = with_gpus(shape, gpus, family, context).unwrap_or(shape);
+    }
+    if let Some(cores) = needs.cores {
+        shape = with_cores(shape, cores, family, context).unwrap_or(shape);
+    }
+    if let Some(nodes) =
+        needs.nodes.filter(|nodes| *nodes < shape.nodes && family.request.ranks.is_some())
+    {
+        shape.nodes = nodes;
+    }
+    shape
+}
+
+fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
+    let wanted = wanted.max(fewest_in_time(context.recent.busy_gpus()?, family, context)?).max(1);
+    let after = if shape.ranks == shape.gpus {
+        let fewer = shape.with_ranks(wanted);
+        Shape { gpus: fewer.ranks, ..fewer }
+    } else {
+        // Each node keeps a GPU, and so does each rank that had some of its own.
+        let holders =
+            if shape.ranks < shape.gpus { shape.ranks.max(shape.nodes) } else { shape.nodes };
+        Shape { gpus: wanted.checked_next_multiple_of(holders)?, ..shape }
+    };
+    (after.gpus < shape.gpus).then_some(after)
+}
+
+/// `wanted` is in physical cores.
+fn with_cores(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
+    let is_serial = is_plainly_serial(family, context);
+    let busy = context.recent.busy_cores().unwrap_or(0.0);
+    let wanted =
+        if is_serial { wanted } else { wanted.max(fewest_in_time(busy, family, context)?) };
+    let per_core = family.threads_per_core();
+    // One CPU brings its whole core, and a program told of two would start two threads.
+    let cpus = |cores: u32| if cores > 1 { cores.saturating_mul(per_core) } else { 1 };
+
+    let after = if family.request.ranks.is_none() {
+        // With no step on record, nothing shows how work on several nodes was laid out.
+        (shape.nodes == 1 || (is_serial && shape.gpus == 0)).then_some(())?;
+        Shape { cores: cpus(wanted), nodes: 1, ..shape }
+    } else if shape.threads() > per_core {
+        Shape { cores: cpus(wanted.div_ceil(shape.ranks)).saturating_mul(shape.ranks), ..shape }
+    } else if shape.ranks <= shape.gpus {
+        return None;
+    } else {
+        let fewer = shape.with_ranks(cpus(wanted).div_ceil(shape.threads()));
+        // Fewer nodes would take GPUs away.
+        (shape.gpus == 0 || fewer.nodes == shape.nodes).then_some(fewer)?
+    };
+    is_a_real_cut(after.cores, shape.cores).then_some(after)
+}
+
+fn is_a_real_cut(after: u32, before: u32) -> bool {
+    f64::from(after) <= f64::from(before) * LARGEST_PART_KEPT
+}
+
+/// The shape with the nodes and cores that so much memory takes. `None` if that undoes its cuts.
+pub fn to_hold(
+    family: &Family,
+    context: &Context,
+    wanted: Shape,
+    memory: Option<Bytes>,
+) -> Option<Shape> {
+    let present = Shape::of(&family.request);
+    let mut shape = wanted;
+
+    // The site adds cores until they cover the memory, so the lines name those that it will give.
+    if let Some(cover) = context
+        .cores_to_cover(memory)
+        .filter(|_| shape != present || memory != family.request.memory)
+    {
+        if context.added_cores(family) && shape.cores == present.cores {
+            shape.cores = family.request.cores_asked?;
+        }
+        shape.cores =
+            shape.cores.max(cover.checked_next_multiple_of(shape.ranks.max(shape.nodes))?);
+    }
+    if wanted.cores < present.cores
+        && wanted.gpus == present.gpus
+        && !is_a_real_cut(shape.cores, present.cores)
+    {
+        return None;
+    }
+
+    if shape.nodes < present.nodes {
+        shape.nodes =
+            (shape.nodes..=present.nodes).find(|nodes| fits_on(*nodes, shape, memory, family))?;
+    }
+    let has_room = family
+        .placement
+        .is_none_or(|on| shape.cores <= on.resized(shape.nodes).cpus.max(present.cores));
+    // Where the site gives whole nodes, only fewer nodes free anything.
+    let frees_nothing =
+        context.gives_whole_nodes(family) && shape.nodes == present.nodes && shape != present;
+    (has_room && !frees_nothing).then_some(shape)
+}
+
+/// Whether it spreads evenly over so many nodes, and each holds its part.
+fn fits_on(nodes: u32, shape: Shape, memory: Option<Bytes>, family: &Family) -> bool {
+    let present = Shape::of(&family.request);
+    let keeps_ranks = shape.ranks == present.ranks && shape.ranks > 1;
+    // Whole nodes' worth of ranks are joined, so that none gets more than its part of the memory.
+    let is_even = shape.ranks.is_multiple_of(nodes)
+        && shape.gpus.is_multiple_of(nodes)
+        && (!keeps_ranks || present.nodes.is_multiple_of(nodes));
+
+    let on = family.placement.map(|on| on.resized(nodes));
+    let had = |total: u64| (total / u64::from(present.nodes)).saturating_mul(nodes.into());
+    let most_memory =
+        on.and_then(|on| on.memory).or(family.request.memory.map(|held| Bytes(had(held.0))));
+    let most_cores = on.map_or(had(present.cores.into()), |on| on.cpus.into());
+    let has_room = memory <= most_memory
+        && u64::from(shape.cores) <= most_cores
+        && on.is_none_or(|on| shape.gpus <= on.gpus);
+    (is_even && has_room) || (nodes == present.nodes && shape.ranks >= nodes)
+}

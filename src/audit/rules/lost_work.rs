@@ -1,0 +1,84 @@
+//! Work thrown away because the request was too small.
+
+use serde::Deserialize;
+
+use crate::audit::context::Context;
+use crate::audit::family::{Family, timed_out_busy};
+use crate::audit::followed::setback;
+use crate::audit::rule::{self, Definition, Rule};
+use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::model::{Action, Cause, FamilyWeek, State, Unit, text};
+use crate::tally::Group;
+
+pub const DEFINITION: Definition = Definition {
+    name: "lost-work",
+    summary: "loses runs to too little memory or time",
+    explanation: "\
+A family has lost work when three or more of its runs ran out of memory, or when some of its runs \
+completed and others reached their time limit while busy. Waste is the core-hours of the lost runs. The \
+rule needs no peaks, so it ignores `min_runtime` for memory.
+
+A run that is killed has held its cores for nothing, and is usually submitted again.
+
+Left alone: rare exceptions; a family whose every run reaches its limit, which restarts from checkpoints \
+or has hung; and a name that has already completed with a larger request that week.
+
+The advice is twice the memory or the time, as far as the nodes and the partition allow.",
+    template: include_str!("../../../templates/rules/lost-work.hbs"),
+    unit: Unit::CoreHours,
+    waste_is_idle: false,
+    action: Action::Mention,
+    min_waste: 100.0,
+    concerns: &[],
+    unused: |group| if ran_out_of_memory(group) || timed_out_busy(group) { core_hours(group) } else { 0.0 },
+    share: |wasteful, _, all| text::ratio(wasteful.core_hours, all.core_hours),
+    build: rule::build::<LostWork>,
+};
+
+/// Fewer can be bad luck, or a first try.
+const RUNS_OUT_OF_MEMORY: u64 = 3;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct LostWork {}
+
+fn ran_out_of_memory(group: &Group) -> bool {
+    group.state() == State::OutOfMemory
+}
+
+fn core_hours(group: &Group) -> f64 {
+    f64::from(group.request().cores) * group.hours()
+}
+
+/// Whether runs of its name did the work this week with a request that `is_larger`.
+fn has_asked_for_more(context: &Context, is_larger: impl Fn(&FamilyWeek) -> bool) -> bool {
+    let mut this_week = context.recent.families.iter().filter(|(week, _)| *week == context.week);
+    this_week.any(|(_, runs)| is_larger(runs) && runs.vouching_jobs > 0)
+}
+
+impl Rule for LostWork {
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let request = &family.request;
+        let lost = |test: fn(&Group) -> bool| Waste::of(family, |group| test(group).then(|| core_hours(group)));
+        // That gets an apology, and a figure of its own.
+        if setback(family, context).is_some() {
+            return None;
+        }
+
+        if family.jobs_that(ran_out_of_memory) >= RUNS_OUT_OF_MEMORY
+            && !has_asked_for_more(context, |runs| runs.memory > request.memory)
+        {
+            let needs = Needs { more_memory: request.memory.map(|held| held.times(2.0)), ..Needs::default() };
+            return Some(Verdict::new(lost(ran_out_of_memory)?, Cause::OutOfMemory).needing(needs));
+        }
+
+        let waste = lost(timed_out_busy)?;
+        // A trial that ends at once shows nothing of whether the work can complete.
+        let some_completed = family.jobs_that(|group| group.state() == State::Completed && group.is_judged()) > 0;
+        if !some_completed || has_asked_for_more(context, |runs| runs.time_limit > request.time_limit) {
+            return None;
+        }
+        let needs = Needs { longer_limit: request.time_limit.map(|limit| limit.times(2.0)), ..Needs::default() };
+        Some(Verdict::new(waste, Cause::OutOfTime).needing(needs))
+    }
+}

@@ -1,0 +1,48 @@
+//! What an audit is given, beside the jobs.
+
+use super::rulebook::Rulebook;
+use crate::model::{Bytes, Inventory, Prices, Seconds, Week};
+use crate::tally::{Scheme, WeekFacts};
+
+/// Memory and GPU use are sampled, and a shorter run shows mostly its start.
+const MIN_RUNTIME: Seconds = Seconds(600);
+/// CPU time is exact at any length, but below this the start of a program outweighs its work.
+const MIN_CPU_RUNTIME: Seconds = Seconds(120);
+
+#[derive(Clone)]
+pub struct Settings {
+    /// `None` unless the site has set it.
+    pub min_runtime: Option<Seconds>,
+    pub most_active: Option<usize>,
+    pub rules: Rulebook,
+    pub prices: Prices,
+    /// Past this many bytes, groups move to a temporary file.
+    pub memory_budget: usize,
+}
+
+impl Settings {
+    /// How jobs must be tallied for an audit with these settings.
+    pub fn scheme(&self) -> Scheme {
+        let mut scheme = Scheme {
+            min_runtime: self.min_runtime.unwrap_or(MIN_RUNTIME),
+            min_cpu_runtime: self.min_runtime.unwrap_or(MIN_CPU_RUNTIME),
+            prices: self.prices.clone(),
+            ..Scheme::default()
+        };
+        self.rules.prepare(&mut scheme);
+        scheme
+    }
+}
+
+/// All that is the same for everyone on a cluster in a week.
+#[derive(Clone, Copy)]
+pub struct ClusterWeek<'a> {
+    pub cluster: &'a str,
+    pub week: Week,
+    pub facts: &'a WeekFacts,
+    pub inventory: &'a Inventory,
+    /// The site's own figure for a core's share.
+    pub memory_per_core: Option<Bytes>,
+    pub settings: &'a Settings,
+    pub scheme: &'a Scheme,
+}

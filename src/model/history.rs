@@ -1,0 +1,120 @@
+//! What earlier weeks of one user on one cluster left behind.
+
+use super::{Bytes, Edit, Request, Seconds, Size, Week};
+
+/// The stem of jobs that were grouped by request alone, as their names said nothing.
+pub const ANY_NAME: &str = "*";
+
+/// What is remembered of one family's week. Rare exceptions are no part of its figures.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FamilyWeek {
+    pub stem: String,
+    pub cores: u32,
+    pub memory: Option<Bytes>,
+    pub time_limit: Option<Seconds>,
+    /// The most that any run had resident, over all its nodes.
+    pub peak: Option<Bytes>,
+    /// The least that a request, spread evenly over its nodes, had to be.
+    pub even_peak: Option<Bytes>,
+    /// The highest average of any run.
+    pub busy_cores: Option<f64>,
+    pub busy_gpus: Option<f64>,
+    pub longest: Seconds,
+    /// Runs that did the work and have a peak, and those of them long enough to be judged.
+    pub vouching_jobs: u32,
+    pub judged_jobs: u32,
+    pub out_of_memory: bool,
+    /// A run reached its time limit while busy.
+    pub timed_out: bool,
+    pub had_exceptions: bool,
+}
+
+impl FamilyWeek {
+    /// A run that was killed for memory needed more than it held, whatever was sampled.
+    fn killed_at(&self) -> Option<Bytes> {
+        self.memory.filter(|_| self.out_of_memory)
+    }
+
+    pub fn need(&self) -> Option<Bytes> {
+        self.peak.max(self.killed_at())
+    }
+
+    pub fn even_need(&self) -> Option<Bytes> {
+        self.even_peak.max(self.killed_at())
+    }
+}
+
+/// A request that we gave for a name. A figure that is `None` was not part of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Advised {
+    pub stem: String,
+    pub week: Week,
+    pub cores: Option<u32>,
+    pub nodes: Option<u32>,
+    pub gpus: Option<u32>,
+    pub memory: Option<Bytes>,
+    pub time_limit: Option<Seconds>,
+    /// The request that it was to replace, where that is on record.
+    pub replaced: Option<Size>,
+}
+
+impl Advised {
+    /// `None` for an edit that changes nothing.
+    pub fn new(stem: &str, week: Week, request: &Request, edit: &Edit) -> Option<Self> {
+        let edited = edit.applied_to(request).size();
+        (!edit.is_empty()).then(|| Self {
+            stem: stem.to_owned(),
+            week,
+            cores: Some(edited.cores),
+            nodes: Some(edited.nodes),
+            gpus: Some(edited.gpus),
+            memory: edited.memory,
+            time_limit: edited.time_limit,
+            replaced: Some(request.size()),
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// In order of week.
+    pub weeks: Vec<(Week, Vec<FamilyWeek>)>,
+    pub advised: Vec<Advised>,
+    /// The rules under which the user has an open case.
+    pub open_cases: Vec<String>,
+}
+
+impl History {
+    /// How many weeks a verdict and its advice rest on. A monthly run is seen twice in them.
+    pub const WEEKS: i32 = 8;
+    /// How long a request that we gave is protected.
+    pub const ADVICE_WEEKS: i32 = 52;
+
+    /// The families of the [`Self::WEEKS`] up to and including `last`.
+    pub fn recent(&self, last: Week) -> impl Iterator<Item = (Week, &FamilyWeek)> {
+        let first = self.weeks.partition_point(|(week, _)| *week <= last - Self::WEEKS);
+        let recent = self.weeks[first..].iter().take_while(move |(week, _)| *week <= last);
+        recent.flat_map(|(week, families)| families.iter().map(|family| (*week, family)))
+    }
+
+    /// What was advised for a name in the year before `week`.
+    pub fn advice_for(&self, stem: &str, week: Week) -> Vec<&Advised> {
+        let is_current =
+            |advised: &Advised| (1..=Self::ADVICE_WEEKS).contains(&(week - advised.week));
+        self.advised.iter().filter(|advised| advised.stem == stem && is_current(advised)).collect()
+    }
+
+    /// Goes on as if a week's advice had reached the user.
+    pub fn add_advice(&mut self, week: Week, advised: impl Iterator<Item = Advised>) {
+        self.advised.retain(|earlier| week - earlier.week < Self::ADVICE_WEEKS);
+        self.advised.extend(advised);
+    }
+
+    /// Adds a week, in place of any earlier account of it.
+    pub fn add_week(&mut self, week: Week, families: Vec<FamilyWeek>) {
+        match self.weeks.binary_search_by_key(&week, |(week, _)| *week) {
+            Ok(at) => self.weeks[at].1 = families,
+            Err(at) => self.weeks.insert(at, (week, families)),
+        }
+    }
+}

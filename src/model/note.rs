@@ -1,0 +1,66 @@
+//! What administrators should know about a read: what was assumed, and what is missing.
+
+use super::named;
+
+named! {
+    /// Something that a reader had to assume, or found absent.
+    Gap {
+        NoUserColumn = "no-user-column",
+        NoCoresColumn = "no-cores-column",
+        NoCpuColumn = "no-cpu-column",
+        NoPeakColumn = "no-peak-column",
+        NoMemoryColumn = "no-memory-column",
+        NoGpuColumn = "no-gpu-column",
+        NoNodesColumn = "no-nodes-column",
+        SlotMemoryAssumed = "slot-memory-assumed",
+        SlotGpusAssumed = "slot-gpus-assumed",
+        ParallelEnvUnknown = "parallel-env-unknown",
+        HostMemoryAssumed = "host-memory-assumed",
+        NoStartTime = "no-start-time",
+        ShareAssumed = "share-assumed",
+        ShareAssumedForSome = "share-assumed-for-some",
+    }
+}
+
+named! {
+    /// The input that a rule lacks.
+    Missing {
+        JudgedJobs = "judged-jobs",
+        CpuTime = "cpu-time",
+        MemoryUse = "memory-use",
+        NodeSizes = "node-sizes",
+        GpuCounts = "gpu-counts",
+        GpuUse = "gpu-use",
+        GpuMemory = "gpu-memory",
+        TimeLimits = "time-limits",
+        SmallerGpus = "smaller-gpus",
+        ResourceName = "resource-name",
+        ResourceUse = "resource-use",
+    }
+}
+
+impl Missing {
+    /// Whether it is a figure that only a judged job could have had.
+    pub fn needs_judged_jobs(self) -> bool {
+        !matches!(self, Self::NodeSizes | Self::GpuCounts | Self::SmallerGpus | Self::ResourceName)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Note {
+    Gap(Gap),
+    CouldNotRun {
+        rules: Vec<String>,
+        missing: Missing,
+    },
+    /// With what the command said.
+    ListingFailed(String),
+    /// As it was worded when its week was recorded.
+    Recorded(String),
+}
+
+impl From<Gap> for Note {
+    fn from(gap: Gap) -> Self {
+        Self::Gap(gap)
+    }
+}

@@ -1,0 +1,134 @@
+//! Records to jobs.
+
+use super::category::Requests;
+use super::row::{self, Row};
+use crate::input::fields::Fields;
+use crate::model::text::whole;
+use crate::model::{Bytes, Dialect, Doubt, Job, Seconds, State};
+use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::scheduler::cluster::Cluster;
+
+pub fn recognises(line: &str) -> bool {
+    row::parse(line, &mut Fields::default(), false, |_| false).is_ok()
+}
+
+pub struct Reader<'s> {
+    requests: Requests<'s>,
+}
+
+impl<'s> Reader<'s> {
+    pub fn new(cluster: &'s Cluster) -> Self {
+        Self { requests: Requests::new(cluster) }
+    }
+
+    fn record<'a>(
+        &'a self,
+        line: &'a str,
+        fields: &mut Fields<'a>,
+        batch: &mut Batch<'a>,
+    ) -> Result<(), Flaw> {
+        // qacct passes over the same lines.
+        if line.starts_with('#') || line.len() < 2 {
+            return Ok(());
+        }
+        let unterminated = batch.is_unterminated(line);
+        let Some(row) = row::parse(line, fields, unterminated, |end| batch.passes_over(end))?
+        else {
+            return Ok(());
+        };
+        let elapsed = Seconds::checked(row.wall).ok_or_else(|| {
+            Flaw::value("ru_wallclock", &row.wall.to_string(), "a length of time")
+        })?;
+        let named = |text: &'a str| Some(text).filter(|text| !matches!(*text, "NONE" | "sge" | ""));
+        let mut job = Job {
+            id: row.number.into(),
+            task: if matches!(row.task, "0" | "-1" | "undefined") { "" } else { row.task },
+            array_index: whole(row.task)
+                .and_then(|index| index.try_into().ok())
+                .filter(|index| *index > 0),
+            user: row.owner,
+            account: named(row.project).or(named(row.account)).unwrap_or(row.group),
+            partition: row.queue,
+            hosts: row.host.into(),
+            submit: Some(row.submit).filter(|submit| *submit > 0),
+            start: row.start,
+            end: row.end,
+            elapsed,
+            ..Job::default()
+        };
+        job.request.dialect = Dialect::GridEngine;
+        job.request.cores = row.slots;
+        job.request.nodes = 1;
+        job.request.parallel_env = named(row.parallel_env).unwrap_or("").into();
+        self.requests.read(row.category, &mut job, batch)?;
+        job.state = ending(&row, &job);
+        read_usage(&row, &mut job);
+        if batch.query.resources && line.starts_with('{') {
+            row::add_site_usage(line, &mut job);
+        }
+        job.name = row.name;
+        let task = named(row.parallel_task);
+        batch.push(line, Entry { is_task: task.is_some(), ..Entry::new(job, task) });
+        Ok(())
+    }
+}
+
+/// `failed` says whether the scheduler was content, and `exit_status` whether the program was.
+fn ending(row: &Row, job: &Job) -> State {
+    let at_limit = job.request.time_limit.is_some_and(|limit| job.elapsed >= limit);
+    match row.failed {
+        _ if row.start == 0 || row.end == 0 => State::NeverStarted,
+        1..=11 | 26..=29 | 31..=36 | 38 => State::NeverStarted,
+        18..=23 => State::NodeFailure,
+        24 | 25 => State::Requeued,
+        37 | 100 if at_limit => State::Timeout,
+        44 | 45 => State::Timeout,
+        // Killed at a limit, and it was not the time.
+        37 | 46..=48 => State::OutOfMemory,
+        100 => State::Cancelled,
+        0 if row.exit_status == 0 => State::Completed,
+        _ => State::Failed,
+    }
+}
+
+fn read_usage(row: &Row, job: &mut Job) {
+    let size = |bytes: f64| Bytes::checked(bytes).and_then(Bytes::nonzero);
+    let figures =
+        [row.cpu, row.process_cpu, row.maxvmem, row.process_rss, row.maxrss.unwrap_or(0.0)];
+    if figures.iter().any(|figure| Bytes::checked(*figure).is_none())
+        || batch::cpu_seconds(row.cpu).is_none()
+    {
+        job.doubt = Some(Doubt::Impossible);
+        return;
+    }
+    // With ACCT_RESERVED_USAGE, cpu is the time on every slot, or on one more, whatever ran.
+    // That time is taken apart from ru_wallclock, and can differ from it by a second.
+    let full = |slots: u32| {
+        let on_each = |seconds: f64| (row.cpu - seconds * f64::from(slots)).abs() < 0.001;
+        [row.wall, row.wall + 1.0, row.wall - 1.0].into_iter().any(on_each)
+    };
+    let reserved = (full(row.slots) || full(row.slots + 1)) && row.failed == 0;
+    if reserved && row.process_cpu > 0.0 && row.process_cpu < row.cpu / 2.0 {
+        job.doubt = Some(Doubt::ReservedUsage);
+        (job.cpu_seconds, job.memory_peak) = (Some(row.process_cpu), size(row.process_rss));
+        return;
+    }
+    // Without maxrss, maxvmem is resident memory (Son of Grid Engine) or a bound above it.
+    // Sampling can miss a peak that the largest single process shows.
+    let sampled = row.maxrss.and_then(size).or(size(row.maxvmem));
+    job.memory_peak = sampled.max(size(row.process_rss));
+    job.address_space_peak = row.maxrss.and(size(row.maxvmem));
+    let cpu = row.cpu.max(row.process_cpu);
+    job.cpu_seconds = (cpu > 0.0 || job.memory_peak.is_some()).then_some(cpu);
+}
+
+impl Parser for Reader<'_> {
+    fn parse<'a>(&'a self, _: &'a str, batch: &mut Batch<'a>) {
+        let mut fields = Fields::default();
+        batch.each_line(|line, batch| self.record(line, &mut fields, batch));
+    }
+
+    fn in_order_of_ending(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,228 @@
+//! Records to jobs.
+
+use super::requirement;
+use super::tail::Tail;
+use super::tokens::Tokens;
+use crate::input::blocks::LONGEST_RECORD;
+use crate::input::fields::{cut, is_blank, take_line, undouble};
+use crate::model::text::{decimal, whole};
+use crate::model::{
+    Bytes, Dialect, Doubt, Job, Seconds, Spread, State, TaskStyle, Timestamp, hostlist,
+};
+use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::scheduler::cluster::Cluster;
+
+const START: &str = "\"JOB_FINISH\" \"";
+/// The position of the count of asked hosts: the first token whose place is not fixed follows it.
+const FIRST_LIST: usize = 22;
+const EXCLUSIVE: u64 = 0x40;
+
+/// Whether a line opens a record of any type. Inside a string, its quotes would be doubled.
+pub fn recognises(line: &str) -> bool {
+    line.starts_with(START)
+        || line.strip_prefix('"').and_then(|rest| rest.split_once("\" \"")).is_some_and(
+            |(kind, _)| {
+                kind.contains('_')
+                    && kind.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
+            },
+        )
+}
+
+/// The hosts of a list with one entry a slot or `16*host`, all its slots, and those of the first.
+fn slots<'a>(tokens: &Tokens<'a>, list: usize, job: &mut Job<'a>) -> (u64, u64) {
+    let (mut total, mut on_first) = (0u64, 0u64);
+    let (mut first, mut previous, mut others) = ("", "", Vec::new());
+    for at in list + 1..=list + tokens.list(list).unwrap_or(0) {
+        let entry = tokens.text(at);
+        let counted =
+            entry.starts_with(|c: char| c.is_ascii_digit()).then(|| cut(entry, b'*')).flatten();
+        let (count, host) =
+            counted.map_or((1, entry), |(count, host)| (whole(count).unwrap_or(1), host));
+        first = if first.is_empty() { host } else { first };
+        total = total.saturating_add(count);
+        if host == first {
+            on_first = on_first.saturating_add(count);
+        } else if host != previous {
+            others.push(host);
+        }
+        previous = host;
+    }
+    (job.hosts, job.request.nodes) = hostlist::join(first, others);
+    (total, on_first)
+}
+
+pub struct Reader<'s> {
+    cluster: &'s Cluster,
+}
+
+impl<'s> Reader<'s> {
+    pub fn new(cluster: &'s Cluster) -> Self {
+        Self { cluster }
+    }
+
+    fn record<'a>(
+        &self,
+        record: &'a str,
+        t: &Tokens<'a>,
+        batch: &mut Batch<'a>,
+    ) -> Result<(), Flaw> {
+        let end = t.needed("eventTime", 2)? as Timestamp;
+        if batch.passes_over(end) {
+            return Ok(());
+        }
+        let cut_short =
+            || Flaw::malformed("it ends early, or a list's length does not fit the record");
+        let exec_hosts = FIRST_LIST + 1 + t.list(FIRST_LIST).ok_or_else(cut_short)?;
+        let status = exec_hosts + 1 + t.list(exec_hosts).ok_or_else(cut_short)?;
+        let usage = status + 4;
+        let mail_user = usage + 19;
+        // OpenLava and Lava have no timeEvent before idx.
+        let index = mail_user + 5 + usize::from(t.is_text(mail_user + 5));
+        if !(t.is_text(status + 2) && t.is_text(mail_user) && t.is_text(index + 4)) {
+            return Err(cut_short());
+        }
+        let start = t.needed("startTime", 10)? as Timestamp;
+        let tail = Tail::read(t, index + 6, end - start);
+        if batch.is_unterminated(record)
+            && tail.run_time.is_none()
+            && t.text(1).starts_with(['9', '1'])
+            && t.text(1).len() > 3
+        {
+            return Err(cut_short());
+        }
+        t.needed("jobId", 3)?;
+        let elapsed = tail.run_time.map_or((end - start) as f64, |seconds| seconds as f64);
+        let mut job = Job {
+            id: t.raw(3).into(),
+            task: Some(t.raw(index))
+                .filter(|element| !matches!(*element, "0" | "-1"))
+                .unwrap_or(""),
+            task_style: TaskStyle::Brackets,
+            array_index: t
+                .whole(index)
+                .and_then(|index| index.try_into().ok())
+                .filter(|index| *index > 0),
+            user: t.text(11),
+            account: t.text(mail_user + 1),
+            partition: t.text(12),
+            name: undouble(t.text(status + 2)),
+            submit: Some(t.needed("submitTime", 7)? as Timestamp),
+            start,
+            end,
+            elapsed: Seconds::checked(elapsed).unwrap_or_default(),
+            energy_joules: tail.energy_kwh.map(|kwh| kwh * 3.6e6),
+            ..Job::default()
+        };
+        job.state = match (t.whole(status), tail.exit_info) {
+            _ if start == 0 || t.raw(index) == "-1" || status == exec_hosts + 1 => {
+                State::NeverStarted
+            }
+            (Some(64), _) => State::Completed,
+            (_, 1) => State::Preempted,
+            (_, 5 | 6 | 12) => State::Timeout,
+            (_, 10 | 11) => State::Requeued,
+            (_, 8 | 9 | 14 | 15) => State::Cancelled,
+            (_, 16 | 20) => State::OutOfMemory,
+            (_, 18 | 19) => State::NodeFailure,
+            _ => State::Failed,
+        };
+
+        let (listed, on_first) = slots(t, tail.allocated_slots.unwrap_or(exec_hosts), &mut job);
+        let cores = listed.max(t.needed("numProcessors", 6)?);
+        if cores > Job::MOST_CORES {
+            return Err(Flaw::value("the number of slots", &cores.to_string(), "a count"));
+        }
+        job.request.dialect = Dialect::Lsf;
+        job.request.cores = cores as u32;
+        // Only processes can be on several hosts.
+        job.request.ranks = (job.request.nodes > 1).then_some(job.request.cores);
+        job.request.time_limit = tail.run_limit;
+        if job.request.nodes > 1 && tail.hosts_measured < 2 {
+            let even = job.request.cores.div_ceil(job.request.nodes);
+            job.spread = Spread::Unproven { one_host: even.max(on_first as u32) };
+        }
+        let asked = if tail.effective_requirement.is_empty() {
+            t.text(13)
+        } else {
+            tail.effective_requirement
+        };
+        requirement::read(asked, &self.cluster.settings, &mut job, batch);
+        if t.whole(5).is_some_and(|options| options & EXCLUSIVE != 0)
+            && let Some(nodes) = self
+                .cluster
+                .site
+                .inventory
+                .place(&job)
+                .filter(|nodes| nodes.cpus > job.request.cores)
+        {
+            (job.request.cores_asked, job.request.cores) = (Some(job.request.cores), nodes.cpus);
+        }
+        read_usage(t, usage, index + 1, &mut job);
+        if batch.query.resources {
+            tail.add_gpu_usage(t, &mut job);
+        }
+        let submit = job.submit;
+        batch.push(record, Entry::new(job, submit));
+        Ok(())
+    }
+}
+
+fn read_usage(t: &Tokens, usage: usize, max_rmem: usize, job: &mut Job) {
+    let kib = |at| decimal(t.raw(at)).map(|kib| Bytes::checked(kib * 1024.0));
+    let cpu = decimal(t.raw(usage))
+        .map(|user| batch::cpu_seconds(user + decimal(t.raw(usage + 1)).unwrap_or(0.0)));
+    // maxRMem is sampled, and can be below the largest single process.
+    let peaks = [kib(max_rmem), kib(usage + 2)];
+    if cpu == Some(None) || peaks.contains(&Some(None)) {
+        job.doubt = Some(Doubt::Impossible);
+        return;
+    }
+    job.memory_peak = peaks.into_iter().flatten().flatten().max().and_then(Bytes::nonzero);
+    job.cpu_seconds = cpu.flatten().filter(|cpu| *cpu > 0.0 || job.memory_peak.is_some());
+}
+
+impl Parser for Reader<'_> {
+    /// Before the last record, since a string in it may go on past a newline.
+    fn boundary(&self, bytes: &[u8]) -> Option<usize> {
+        memchr::memmem::rfind(bytes, b"\n\"JOB_FINISH\" \"").map(|newline| newline + 1)
+    }
+
+    fn parse<'a>(&'a self, text: &'a str, batch: &mut Batch<'a>) {
+        let (mut rest, mut tokens) = (text, Tokens::default());
+        while !rest.is_empty() {
+            let mut record = take_line(&mut rest);
+            let mut closed = record.len() > LONGEST_RECORD || tokens.0.split_words(record);
+            if !closed && recognises(record) {
+                // OpenLava leaves newlines in strings. A cut-off record ends where the next begins.
+                let mut quotes = 1;
+                while quotes % 2 == 1
+                    && !rest.is_empty()
+                    && !recognises(rest.lines().next().unwrap_or(""))
+                {
+                    let line = take_line(&mut rest);
+                    quotes += line.matches('"').count();
+                    record = &text[batch.offset(record)..batch.offset(line) + line.len()];
+                }
+                closed = record.len() > LONGEST_RECORD || tokens.0.split_words(record);
+            }
+            let outcome = if record.len() > LONGEST_RECORD {
+                Err(batch::too_long())
+            } else if record.starts_with(START) && closed {
+                self.record(record, &tokens, batch)
+            } else if record.starts_with(START) {
+                Err(Flaw::malformed("it ends inside a string"))
+            } else if recognises(record) || is_blank(record) || record.starts_with('#') {
+                Ok(())
+            } else {
+                Err(Flaw::malformed("it does not start with a record type such as \"JOB_FINISH\""))
+            };
+            if let Err(flaw) = outcome {
+                batch.skip(record, flaw);
+            }
+        }
+    }
+
+    fn in_order_of_ending(&self) -> bool {
+        true
+    }
+}

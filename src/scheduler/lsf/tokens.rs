@@ -1,0 +1,45 @@
+//! A record's tokens, by their place in it.
+
+use crate::input::fields::{Fields, unquote};
+use crate::model::text::whole;
+use crate::scheduler::batch::Flaw;
+
+#[derive(Default)]
+pub struct Tokens<'a>(pub Fields<'a>);
+
+impl<'a> Tokens<'a> {
+    #[inline(always)]
+    pub fn raw(&self, at: usize) -> &'a str {
+        self.0.get(at).trim_ascii_end()
+    }
+
+    #[inline(always)]
+    pub fn is_text(&self, at: usize) -> bool {
+        self.0.get(at).starts_with('"')
+    }
+
+    #[inline(always)]
+    pub fn text(&self, at: usize) -> &'a str {
+        unquote(self.raw(at))
+    }
+
+    /// `None` for -1, which means unknown, and for anything else that is no count.
+    #[inline(always)]
+    pub fn whole(&self, at: usize) -> Option<u64> {
+        whole(self.raw(at))
+    }
+
+    #[inline(always)]
+    pub fn needed(&self, name: &str, at: usize) -> Result<u64, Flaw> {
+        self.whole(at).ok_or_else(|| match self.raw(at) {
+            "" => Flaw::malformed(format!("it ends before {name}")),
+            text => Flaw::value(name, text, "a whole number"),
+        })
+    }
+
+    /// The length of the list whose count stands at `at`.
+    #[inline(always)]
+    pub fn list(&self, at: usize) -> Option<usize> {
+        self.whole(at).map(|length| length as usize).filter(|length| *length < self.0.count())
+    }
+}

@@ -1,0 +1,170 @@
+//! Records to jobs.
+
+use super::message::{Key, Message};
+use super::request;
+use crate::input::fields::{clock_seconds, cut};
+use crate::model::text::{decimal, whole};
+use crate::model::{Bytes, Dialect, Doubt, Job, Seconds, State, Timestamp};
+use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::scheduler::cluster::Cluster;
+use crate::scheduler::query::Keep;
+use crate::scheduler::records::Skip;
+
+/// The type, id and message of a record. `grep` may have put a file name before it.
+#[inline]
+fn parts(line: &str) -> Option<(&str, &str, &str)> {
+    let (stamp, rest) = cut(line, b';')?;
+    let (kind, rest) = cut(rest, b';')?;
+    let (id, message) = cut(rest, b';')?;
+    let dated = stamp.len() >= 17
+        && stamp.as_bytes()[stamp.len() - 3] == b':'
+        && cut(stamp, b'/').is_some();
+    (dated && kind.len() == 1).then_some((kind, id, message))
+}
+
+pub fn recognises(line: &str) -> bool {
+    parts(line).is_some()
+}
+
+pub struct Reader<'s> {
+    cluster: &'s Cluster,
+}
+
+impl<'s> Reader<'s> {
+    pub fn new(cluster: &'s Cluster) -> Self {
+        Self { cluster }
+    }
+
+    fn record<'a>(
+        &self,
+        line: &'a str,
+        message: &mut Message<'a>,
+        batch: &mut Batch<'a>,
+    ) -> Result<(), Flaw> {
+        let (kind, id, text) =
+            parts(line).ok_or_else(|| Flaw::malformed("it is not `date time;type;id;message`"))?;
+        let abandoned =
+            kind == "R" && batch.query.keep == Keep::EveryRecord && text.contains(" end=");
+        if kind != "E" && !abandoned {
+            return Ok(());
+        }
+        message.parse(text);
+        let end = time("end", message.get(Key::End))?;
+        if batch.passes_over(end) {
+            return Ok(());
+        }
+        let index = cut(id, b'[').and_then(|(_, rest)| cut(rest, b']')).map(|(index, _)| index);
+        if index == Some("") {
+            return Err(Flaw(Skip::ArrayParent, String::new()));
+        }
+        // Usage comes last, and its final figure is a whole clock time.
+        let whole_clock = message.get(Key::UsedWalltime).len() >= 8
+            || !line.ends_with(message.get(Key::UsedWalltime));
+        if batch.is_unterminated(line) && !whole_clock {
+            return Err(Flaw::malformed("it stops before resources_used.walltime"));
+        }
+        if message.get(Key::User).is_empty() {
+            return Err(Flaw::malformed("it has no user="));
+        }
+        let start = if message.get(Key::Start).is_empty() {
+            0
+        } else {
+            time("start", message.get(Key::Start))?
+        };
+        let elapsed = match message.get(Key::UsedWalltime) {
+            "" => Seconds::checked((end - start) as f64).unwrap_or_default(),
+            text => clock_seconds(text)
+                .and_then(Seconds::checked)
+                .ok_or_else(|| Flaw::value("resources_used.walltime", text, "a length of time"))?,
+        };
+        let mut job = Job {
+            id: id.into(),
+            array_index: index.and_then(whole).and_then(|index| index.try_into().ok()),
+            user: message.get(Key::User),
+            account: message.account(),
+            partition: message.get(Key::Queue),
+            name: message.get(Key::Name).into(),
+            submit: time("ctime", message.get(Key::Ctime))
+                .or_else(|_| time("qtime", message.get(Key::Qtime)))
+                .ok(),
+            start,
+            end,
+            elapsed,
+            ..Job::default()
+        };
+        request::read(message, &self.cluster.site.inventory, &mut job)?;
+        job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
+            _ if start == 0 => State::NeverStarted,
+            State::Cancelled if job.request.time_limit.is_some_and(|limit| elapsed >= limit) => {
+                State::Timeout
+            }
+            state => state,
+        };
+        read_usage(message, &mut job);
+        if batch.query.resources {
+            message.add_resources(&mut job);
+        }
+        batch.push(line, Entry::new(job, ()));
+        Ok(())
+    }
+}
+
+#[inline]
+fn time(key: &str, text: &str) -> Result<Timestamp, Flaw> {
+    match text {
+        "" => Err(Flaw(Skip::Malformed, ["it has no ", key, "="].concat())),
+        _ => whole(text).map(|epoch| epoch as i64).ok_or_else(|| Flaw::value(key, text, "a time")),
+    }
+}
+
+/// Negative codes are the scheduler's own, and differ between the dialects.
+fn ending(exit_status: &str, dialect: Dialect) -> State {
+    let pro = dialect == Dialect::PbsPro;
+    match exit_status.parse().unwrap_or(0) {
+        0 => State::Completed,
+        271 => State::Cancelled,
+        1.. => State::Failed,
+        -5 | -6 => State::Requeued,
+        -11 | -12 | -15 | -18 if pro => State::Requeued,
+        -19 if pro => State::Cancelled,
+        -24 | -25 if pro => State::Failed,
+        -26 | -27 => State::OutOfMemory,
+        -28 | -29 | -11 | -12 => State::Timeout,
+        -10 if !pro => State::OutOfMemory,
+        // The node's daemon restarted, or a sister node was lost.
+        -4 | -14 | -20 => State::NodeFailure,
+        _ => State::NeverStarted,
+    }
+}
+
+fn read_usage(message: &Message, job: &mut Job) {
+    let size = |text| Bytes::parse(text, Bytes(1));
+    let cpu = clock_seconds(message.get(Key::UsedCput)).and_then(batch::cpu_seconds);
+    let peak = size(message.get(Key::UsedMem));
+    if (cpu.is_none() && !message.get(Key::UsedCput).is_empty())
+        || (peak.is_none() && !message.get(Key::UsedMem).is_empty())
+    {
+        job.doubt = Some(Doubt::Impossible);
+    }
+    job.memory_peak = peak.and_then(Bytes::nonzero);
+    if job.request.memory_request.limits_address_space {
+        job.address_space_peak = size(message.get(Key::UsedVmem)).and_then(Bytes::nonzero);
+    }
+    // Zero is a measurement only where the daemon demonstrably watched all of the job.
+    job.cpu_seconds =
+        cpu.filter(|cpu| *cpu > 0.0 || (job.memory_peak.is_some() && job.request.nodes <= 1));
+    job.energy_joules =
+        decimal(message.get(Key::UsedEnergy)).filter(|kwh| *kwh > 0.0).map(|kwh| kwh * 3.6e6);
+}
+
+impl Parser for Reader<'_> {
+    fn parse<'a>(&'a self, _: &'a str, batch: &mut Batch<'a>) {
+        let mut message =
+            Message::new(self.cluster.settings.gpu_resource.as_deref(), batch.query.resources);
+        batch.each_line(|line, batch| self.record(line, &mut message, batch));
+    }
+
+    fn in_order_of_ending(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,148 @@
+//! Reads a cluster's runs, from its files or its scheduler.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::all::ALL;
+use super::cluster::Cluster;
+use super::collector::{Collector, Sink, SinkFailed, Sinks};
+use super::interface::UsageSoFar;
+use super::query::Query;
+use super::records::Records;
+use super::seen::Rivals;
+use super::settings::ClusterSettings;
+use super::site::Site;
+use super::stream::{self, Origin};
+use crate::input::threads::Panicked;
+use crate::input::{files, open};
+use crate::model::{Calendar, Job};
+
+/// Each thread has a table of its own, so beyond this they cost more memory than they save time.
+const MOST_THREADS: usize = 16;
+
+impl Cluster {
+    /// Reads the listings. No accounting record is read yet.
+    pub fn open(mut settings: ClusterSettings, calendar: &Calendar) -> Result<Self> {
+        if let Some(live) = settings.live() {
+            live.complete(&mut settings);
+        }
+        let site = Site::load(&settings)?;
+        Ok(Self { settings, site, calendar: calendar.clone() })
+    }
+
+    /// Hands the runs to `sink` in the order of the records. Of several copies, the first counts.
+    ///
+    /// A file that cannot be read is listed in [`Records::failures`], and the rest are still read.
+    pub fn read(&self, query: &Query, sink: Sink) -> Result<Records> {
+        let query = self.completed(query);
+        Ok(self.read_once(&query, &Rivals::default(), Sinks::InOrder(sink))?.0)
+    }
+
+    /// Shares the runs among one table for each thread, in no order. Of several copies the fullest
+    /// counts, unless the input can be read only once. `new_table` is told how many there are.
+    pub fn gather<T: Send>(
+        &self,
+        query: &Query,
+        new_table: impl Fn(usize) -> T,
+        add: impl Fn(&mut T, &Job) -> Result<()> + Sync,
+    ) -> Result<(Vec<T>, Records)> {
+        let query = self.completed(query);
+        let read = |rivals: &Rivals| {
+            let mut tables: Vec<_> = (0..query.threads).map(|_| new_table(query.threads)).collect();
+            let add = &add;
+            let mut sinks: Vec<_> =
+                tables.iter_mut().map(|table| move |job: &Job| add(table, job)).collect();
+            let each = sinks.iter_mut().map(|sink| sink as Sink).collect();
+            let (records, rivals) = self.read_once(&query, rivals, Sinks::OneEachThread(each))?;
+            drop(sinks);
+            anyhow::Ok((tables, records, rivals))
+        };
+
+        let (tables, records, rivals) = read(&Rivals::default())?;
+        if rivals.is_empty() || !self.can_be_read_again() {
+            return Ok((tables, records));
+        }
+        drop(tables);
+        let (tables, records, _) = read(&rivals)?;
+        Ok((tables, records))
+    }
+
+    /// `None` unless the scheduler can be asked.
+    pub fn usage_so_far(&self, id: &str) -> Option<Result<UsageSoFar>> {
+        Some(self.settings.live()?.usage_so_far(&self.settings, id))
+    }
+
+    fn completed(&self, query: &Query) -> Query {
+        Query {
+            resources: query.resources || self.settings.gpu_use.is_some(),
+            threads: query.threads.clamp(1, MOST_THREADS),
+            ..query.clone()
+        }
+    }
+
+    fn can_be_read_again(&self) -> bool {
+        !self.settings.is_live() && !self.settings.files.iter().any(|path| open::is_pipe(path))
+    }
+
+    fn read_once<'s>(
+        &'s self,
+        query: &'s Query,
+        rivals: &'s Rivals,
+        sinks: Sinks<'s>,
+    ) -> Result<(Records, Rivals)> {
+        let mut collector = Collector::new(self, query, rivals, sinks);
+        if let Some(live) = self.settings.live() {
+            live.read(&mut collector).map_err(without_wrapper)?;
+        }
+
+        let mut failures = Vec::new();
+        let mut paths = Vec::<PathBuf>::new();
+        for pattern in &self.settings.files {
+            match files::expand(pattern) {
+                Ok(found) => paths.extend(found),
+                Err(error) => failures.push(format!("{error:#}")),
+            }
+        }
+        for path in files::oldest_first(paths) {
+            if !self.settings.read_all && files::named_outside(&path, query.period) {
+                continue;
+            }
+            match read_file(&path, &mut collector) {
+                Err(error) if error.is::<SinkFailed>() || error.is::<Panicked>() => {
+                    return Err(without_wrapper(error));
+                }
+                Err(error) => failures.push(format!("{error:#}")),
+                Ok(()) => {}
+            }
+        }
+
+        let (records, rivals) = collector.finish();
+        Ok((Records { failures, ..records }, rivals))
+    }
+}
+
+fn read_file(path: &Path, collector: &mut Collector) -> Result<()> {
+    let name = files::display_name(path);
+    let cannot_read = || format!("cannot read {name}");
+    let opened = open::open(path).with_context(cannot_read)?;
+
+    collector.start_file(&name, opened.size);
+    let origin = Origin { path, size: opened.size };
+    stream::read(opened.reader, Some(origin), ALL, collector).with_context(cannot_read)
+}
+
+fn without_wrapper(error: anyhow::Error) -> anyhow::Error {
+    error.downcast::<SinkFailed>().map_or_else(|other| other, |failed| failed.0)
+}
+
+#[cfg(any(test, fuzzing))]
+impl Cluster {
+    /// Reads records from memory.
+    pub fn read_bytes(&self, query: &Query, bytes: &[u8], sink: Sink) -> Result<Records> {
+        let rivals = Rivals::default();
+        let mut collector = Collector::new(self, query, &rivals, Sinks::InOrder(sink));
+        stream::read(Box::new(bytes), None, ALL, &mut collector)?;
+        Ok(collector.finish().0)
+    }
+}

@@ -1,0 +1,210 @@
+//! Records to jobs.
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use super::columns::Layout;
+use super::record::Row;
+use super::rows;
+use super::steps::{Allocation, Step};
+use super::values::{self, Clock, Version};
+use crate::input::fields::{Fields, cut};
+use crate::model::State;
+use crate::scheduler::batch::{Batch, Entry, Flaw, Parser};
+use crate::scheduler::cluster::Cluster;
+use crate::scheduler::records::Skip;
+
+/// No job name is this long, so rows further than this inside a job were not forged by its name.
+const LONGEST_FORGERY: usize = 8 << 10;
+
+pub struct Reader<'s> {
+    layout: Layout,
+    cluster: &'s Cluster,
+    version: Option<Version>,
+}
+
+/// An allocation row, while its steps are being gathered.
+struct Draft<'a> {
+    record: &'a str,
+    id: &'a str,
+    /// `None` once it is passed over or skipped.
+    allocation: Option<Allocation<'a>>,
+}
+
+/// A step that does not follow its job.
+struct Stray<'a> {
+    record: &'a str,
+    job: &'a str,
+    /// How many allocation rows came before it.
+    position: usize,
+    step: Step<'a>,
+}
+
+#[derive(Default)]
+struct Block<'a> {
+    drafts: Vec<Draft<'a>>,
+    /// Each with the index of its draft.
+    steps: Vec<(usize, Step<'a>)>,
+    strays: Vec<Stray<'a>>,
+}
+
+impl<'s> Reader<'s> {
+    /// A reader for `text` if it starts with a header or a row of the named columns, and how
+    /// many lines that header has.
+    pub fn detect(text: &str, cluster: &'s Cluster) -> Result<Option<(Self, usize)>> {
+        let version = values::version(&cluster.settings);
+        let found = Layout::detect(text, &cluster.settings.columns)?;
+        Ok(found.map(|(layout, length)| (Self { layout, cluster, version }, length)))
+    }
+
+    fn take_row<'a>(
+        &'a self,
+        row: &Row<'a, '_>,
+        clock: &mut Clock,
+        block: &mut Block<'a>,
+        batch: &mut Batch<'a>,
+    ) -> Result<(), Flaw> {
+        let id = row.id();
+        let last = block.drafts.last().map(|draft| draft.id);
+        let job = match cut(id, b'.') {
+            Some((job, _)) => Some(job),
+            // A spreadsheet turns step `12.0` into `12`. Only a step has no user.
+            None => last.filter(|last| *last == id && row.lacks_user()),
+        };
+        let Some(job) = job else {
+            let allocation = row.allocation(clock, batch, self.cluster);
+            let (allocation, outcome) = allocation.map_or_else(|e| (None, Err(e)), |a| (a, Ok(())));
+            block.drafts.push(Draft { record: row.text, id, allocation });
+            return outcome;
+        };
+        let position = block.drafts.len();
+        if last != Some(job) {
+            let step = row.step(clock, batch.query.resources);
+            block.strays.push(Stray { record: row.text, job, position, step });
+        } else if block.drafts[position - 1].allocation.is_some() {
+            block.steps.push((position - 1, row.step(clock, batch.query.resources)));
+        } else {
+            batch.passed_over += 1;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Block<'a> {
+    /// Gives each stray step to the nearest job of its id.
+    ///
+    /// sacct prints a job's steps straight after it. If that holds for nearly all the block, then
+    /// another user's row between a job and its step is text from that job's name.
+    fn settle_strays(&mut self, batch: &mut Batch<'a>) {
+        let mut by_id = HashMap::<&str, Vec<usize>>::default();
+        for (index, draft) in self.drafts.iter().enumerate() {
+            by_id.entry(draft.id).or_default().push(index);
+        }
+        let displaced: foldhash::HashSet<_> = self.strays.iter().map(|stray| stray.job).collect();
+        let in_sacct_order = displaced.len() <= 2.max(self.drafts.len() / 4);
+        for stray in std::mem::take(&mut self.strays) {
+            let owner = by_id.get(stray.job).map(|indices| {
+                indices[indices.partition_point(|index| *index < stray.position).saturating_sub(1)]
+            });
+            let Some(owner) = owner else {
+                let detail = format!("no row for job {}, which this step belongs to", stray.job);
+                batch.skip(stray.record, Flaw(Skip::WithoutJob, detail));
+                continue;
+            };
+            let Draft { record, id, ref allocation } = self.drafts[owner];
+            let user = allocation.as_ref().map(|allocation| allocation.job.user);
+            let distance = batch.offset(stray.record).saturating_sub(batch.offset(record));
+            if in_sacct_order && owner < stray.position && distance < LONGEST_FORGERY {
+                for inner in &mut self.drafts[owner + 1..stray.position] {
+                    if inner.allocation.take_if(|inner| Some(inner.job.user) != user).is_some() {
+                        let detail =
+                            format!("it stands inside job {id}, as part of its name would");
+                        batch.skip(inner.record, Flaw(Skip::Forged, detail));
+                    }
+                }
+            }
+            match user {
+                Some(_) => self.steps.push((owner, stray.step)),
+                None => batch.passed_over += 1,
+            }
+        }
+        self.steps.sort_by_key(|(owner, _)| *owner);
+    }
+}
+
+impl Parser for Reader<'_> {
+    /// Before the last job, since more of its steps may follow. A job that was resized has several
+    /// allocation rows, which stay together.
+    fn boundary(&self, bytes: &[u8]) -> Option<usize> {
+        let mut end = memchr::memrchr(b'\n', bytes)?;
+        let mut last_job: Option<(String, usize)> = None;
+        while let Some(newline) = memchr::memrchr(b'\n', &bytes[..end]) {
+            let line = crate::input::text(&bytes[newline + 1..end]);
+            end = newline;
+            let mut fields = Fields::default();
+            if !rows::split(&self.layout, line.trim_end_matches('\r'), &mut fields) {
+                continue;
+            }
+
+            let row = Row { layout: &self.layout, fields: &fields, text: &line };
+            match &last_job {
+                _ if row.id().contains('.') || row.lacks_user() => {}
+                Some((id, start)) if id != row.id() => return Some(*start),
+                _ => last_job = Some((row.id().to_owned(), newline + 1)),
+            }
+        }
+        last_job.map(|(_, start)| start)
+    }
+
+    fn parse<'a>(&'a self, text: &'a str, batch: &mut Batch<'a>) {
+        self.layout.notes.iter().for_each(|note| batch.note(*note));
+        let mut clock = Clock::new(&self.cluster.calendar);
+        let mut block = Block::default();
+        block.drafts.reserve(text.len() / 400);
+        block.steps.reserve(text.len() / 200);
+        let mut rows = rows::Rows::new(&self.layout, text);
+        while let Some((record, split)) = rows.next_record(batch) {
+            let row = Row { layout: &self.layout, fields: &rows.fields, text: record };
+            let outcome = split.and_then(|()| self.take_row(&row, &mut clock, &mut block, batch));
+            if let Err(flaw) = outcome {
+                // If this was one of the last job's steps, that job's usage is incomplete.
+                if let Some(Draft { id, allocation: Some(allocation), .. }) =
+                    block.drafts.last_mut()
+                    && record
+                        .match_indices(*id)
+                        .any(|(at, _)| record[at + id.len()..].starts_with('.'))
+                {
+                    allocation.lost_a_step = true;
+                }
+                batch.skip(record, flaw);
+            }
+        }
+        if !block.strays.is_empty() {
+            block.settle_strays(batch);
+        }
+
+        let mut steps = block.steps.into_iter().peekable();
+        let (mut own, mut resized) = (Vec::new(), Vec::new());
+        for (index, draft) in block.drafts.into_iter().enumerate() {
+            own.clear();
+            own.extend(std::iter::from_fn(|| {
+                steps.next_if(|(owner, _)| *owner == index).map(|(_, step)| step)
+            }));
+            let Some(mut allocation) = draft.allocation else {
+                batch.passed_over += own.len() as u64;
+                continue;
+            };
+            if allocation.job.state == State::Resized && resized.len() < 1000 {
+                resized.push(draft.id);
+            }
+            if resized.contains(&draft.id) {
+                allocation.start_at_resize();
+            }
+            let raw_id = allocation.raw_id;
+            let job = allocation.finish(&own, self.version);
+            let identity = (job.cluster, job.submit);
+            let records = 1 + own.len() as u64;
+            batch.push(draft.record, Entry { records, raw_id, ..Entry::new(job, identity) });
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! How a run went, coarsely enough that many runs are alike.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{NotJudged, State};
+
+/// How many cores a run kept busy, on average.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Busy {
+    /// Under 0.05.
+    Idle,
+    UnderHalf,
+    /// Under 0.9.
+    UnderOne,
+    /// Up to 1.05, as helper threads can take a serial program a little past one core.
+    One,
+    Several,
+}
+
+impl Busy {
+    #[inline]
+    pub fn of(cores: f64) -> Self {
+        match cores {
+            ..0.05 => Self::Idle,
+            ..0.5 => Self::UnderHalf,
+            ..0.9 => Self::UnderOne,
+            ..=1.05 => Self::One,
+            _ => Self::Several,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum GpuReading {
+    None,
+    /// Which is also what a device that cannot report reads.
+    Zero,
+    AboveZero,
+}
+
+/// Under an eighth, a quarter or a half of what was held, or more. A run that needed a quarter or
+/// more is never in one band with a run that needed less than half as much.
+#[inline]
+pub fn band(used: f64, held: f64) -> u8 {
+    u8::from(used * 8.0 >= held) + u8::from(used * 4.0 >= held) + u8::from(used * 2.0 >= held)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Class {
+    pub state: State,
+    pub not_judged: Option<NotJudged>,
+    /// It is too short for sampled figures, and long enough for its CPU time.
+    pub is_brief: bool,
+    /// How many of the scheme's edges its length reaches.
+    pub length: u8,
+    /// The records give it no length, though its end is long after its start.
+    pub lost_its_length: bool,
+    /// `None` unless its CPU time can be trusted.
+    pub busy: Option<Busy>,
+    pub busy_band: u8,
+    /// Whether it has any CPU time on record, trusted or not.
+    pub has_cpu_time: bool,
+    /// `None` if no peak was seen.
+    pub peak_band: Option<u8>,
+    pub has_address_space: bool,
+    pub gpu: GpuReading,
+    pub idle_gpus: u8,
+    pub has_gpu_memory: bool,
+}

@@ -1,0 +1,100 @@
+//! One user's runs that are alike in all that is asked of them.
+
+use super::class::{Busy, GpuReading};
+use super::key::Key;
+use super::run::threads_per_core;
+use super::sums::Sums;
+use super::totals::Measured;
+use super::usage::WHOLE;
+use crate::model::{Bytes, Prices, Request, Seconds, State, Totals};
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub key: Key,
+    pub sums: Sums,
+}
+
+impl Group {
+    pub fn request(&self) -> &Request {
+        &self.key.request
+    }
+
+    pub fn state(&self) -> State {
+        self.key.class.state
+    }
+
+    pub fn jobs(&self) -> u64 {
+        self.sums.usage.jobs
+    }
+
+    pub fn hours(&self) -> f64 {
+        self.sums.usage.hours()
+    }
+
+    pub fn longest(&self) -> Seconds {
+        self.sums.usage.longest
+    }
+
+    /// Physical: two hyperthreads are one.
+    pub fn cores(&self) -> u32 {
+        self.request().cores.div_ceil(threads_per_core(self.request(), self.key.placement))
+    }
+
+    pub fn node_price(&self) -> Option<f64> {
+        self.key.node_price.map(f64::from_bits)
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.key.class.not_judged.is_none()
+    }
+
+    /// Whether its sampled figures, of memory and GPUs, can be trusted as well as its CPU time.
+    pub fn is_fully_judged(&self) -> bool {
+        self.is_judged() && !self.key.class.is_brief
+    }
+
+    /// `None` unless it is judged, as are the next two.
+    pub fn busy(&self) -> Option<Busy> {
+        self.key.class.busy.filter(|_| self.is_judged())
+    }
+
+    /// The highest average of any of its runs.
+    pub fn most_busy_cores(&self) -> Option<f64> {
+        self.busy().map(|_| f64::from(self.sums.usage.most_busy_millicores) / 1000.0)
+    }
+
+    pub fn least_busy_cores(&self) -> Option<f64> {
+        self.busy().map(|_| f64::from(self.sums.usage.least_busy_millicores) / 1000.0)
+    }
+
+    /// The largest that was seen, even if it is not judged.
+    pub fn peak(&self) -> Option<Bytes> {
+        self.key.class.peak_band.map(|_| self.sums.usage.peak)
+    }
+
+    /// The highest of any of its runs, from 0 to 1. `None` unless it is fully judged.
+    pub fn most_gpu_use(&self) -> Option<f64> {
+        let is_read = self.is_fully_judged() && self.key.class.gpu != GpuReading::None;
+        is_read.then(|| f64::from(self.sums.usage.most_gpu_use) / WHOLE)
+    }
+
+    /// As if the same work had been done on fewer GPUs, each with `load` times as much of it.
+    pub fn concentrate_gpu_use(&mut self, load: f64) {
+        let usage = &mut self.sums.usage;
+        usage.gpu_use_seconds =
+            (usage.gpu_use_seconds as f64 * load).min(usage.seconds as f64 * WHOLE) as u64;
+        usage.most_gpu_use = (f64::from(usage.most_gpu_use) * load).min(WHOLE) as u32;
+        self.key.class.idle_gpus = 0;
+    }
+
+    pub fn totals(&self, prices: &Prices) -> Totals {
+        let measured = Measured {
+            request: self.request(),
+            cores: self.cores(),
+            class: &self.key.class,
+            usage: &self.sums.usage,
+            node_price: self.node_price(),
+        };
+        measured.totals(prices)
+    }
+}

@@ -1,0 +1,38 @@
+//! All that rules and follow-up may tell one user's jobs apart by.
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use super::class::Class;
+use crate::model::{Placement, Request, Week};
+
+/// How much of a site resource a job asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Asked {
+    /// In thousandths, of a GiB if it is a size.
+    pub thousandths: u64,
+    pub is_size: bool,
+}
+
+/// A job is looked up by a key that borrows from it, and a group owns its key.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct Key<Text = CompactString, Held = Request> {
+    /// The week that it ended in, or for a running job that it was seen in.
+    pub week: Week,
+    pub stem: Text,
+    pub partition: Text,
+    pub request: Held,
+    pub account: Text,
+    /// How many weeks before `week` it was submitted.
+    pub age: u8,
+    /// The kind of its nodes, and the model of their GPUs.
+    pub placement: Option<Placement>,
+    pub gpu_type: Text,
+    /// The bits of its nodes' price for an hour, if they are priced whole.
+    pub node_price: Option<u64>,
+    /// The places of the scheme's filters that it matches.
+    pub filters: Vec<u32>,
+    /// For each of the scheme's resources, if both its request and its use are recorded.
+    pub resources: Vec<Option<Asked>>,
+    pub class: Class,
+}

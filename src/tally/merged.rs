@@ -1,0 +1,120 @@
+//! All threads' tables, read as one.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::facts::WeekFacts;
+use super::group::Group;
+use super::key::Key;
+use super::table::{Groups, MOST_STEMS, Packed, Table, check_counts};
+use crate::input::threads::map_on_threads;
+use crate::model::{ANY_NAME, Week};
+
+/// Someone who ran jobs on a cluster.
+pub struct User {
+    pub cluster: String,
+    pub name: String,
+    /// Each table that has groups of theirs, with their number in it.
+    places: Vec<(usize, usize)>,
+}
+
+pub struct Tally {
+    tables: Vec<Groups>,
+    /// In order of cluster and name.
+    pub users: Vec<User>,
+    /// By cluster, for each week in which a job ended.
+    pub facts: BTreeMap<String, BTreeMap<Week, WeekFacts>>,
+}
+
+impl Tally {
+    pub fn merge(tables: Vec<Table>) -> Result<Self> {
+        let tables: Vec<_> = tables.into_iter().map(|table| table.groups).collect();
+        let mut facts = BTreeMap::<String, BTreeMap<Week, WeekFacts>>::new();
+        let mut places = BTreeMap::<(&str, &str), Vec<_>>::new();
+
+        for (table_number, table) in tables.iter().enumerate() {
+            for cluster in &table.clusters {
+                let weeks = facts.entry(cluster.name.to_string()).or_default();
+                for (week, theirs) in &cluster.facts {
+                    weeks.entry(*week).or_default().merge(theirs);
+                }
+            }
+            for (number, user) in table.users.iter().enumerate() {
+                let name = (table.clusters[user.cluster].name.as_str(), user.name.as_str());
+                places.entry(name).or_default().push((table_number, number));
+            }
+        }
+        check_counts(facts.len(), places.len())?;
+
+        let user = |((cluster, name), places): ((&str, &str), _)| User {
+            cluster: cluster.to_owned(),
+            name: name.to_owned(),
+            places,
+        };
+        let users = places.into_iter().map(user).collect();
+        Ok(Self { tables, users, facts })
+    }
+
+    /// A user's groups by week, in an order that depends only on their keys.
+    pub fn groups_of(&self, user: &User) -> Result<BTreeMap<Week, Vec<Group>>> {
+        let mut parts = Vec::<Cow<[Packed]>>::new();
+        for &(table, number) in &user.places {
+            let (table, own) = (&self.tables[table], &self.tables[table].users[number]);
+            parts.push(Cow::Borrowed(&own.groups));
+            for place in &own.spilled {
+                parts.push(Cow::Owned(table.spill.read(*place)?));
+            }
+        }
+
+        let mut weeks = BTreeMap::<Week, Vec<Group>>::new();
+        join(parts.iter().flat_map(|part| part.iter()).collect(), |group| {
+            weeks.entry(group.key.week).or_default().push(group);
+        })?;
+        for groups in weeks.values_mut().filter(|groups| has_too_many_stems(groups)) {
+            *groups = without_stems(std::mem::take(groups))?;
+        }
+        Ok(weeks)
+    }
+
+    /// Frees the tables on as many threads as filled them, which for a long log takes a while.
+    pub fn discard(self) -> Result<()> {
+        let threads = self.tables.len();
+        map_on_threads(self.tables, threads, |table| {
+            drop(table);
+            Ok(())
+        })?;
+        Ok(())
+    }
+}
+
+/// Makes one group of all parts with the same key.
+fn join(mut parts: Vec<&Packed>, mut take: impl FnMut(Group)) -> Result<()> {
+    parts.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+    for alike in parts.chunk_by(|a, b| a.key == b.key) {
+        let [first, others @ ..] = alike else { continue };
+        let mut sums = first.sums.clone();
+        others.iter().for_each(|other| sums.merge(&other.sums));
+        take(Group { key: postcard::from_bytes(&first.key)?, sums });
+    }
+    Ok(())
+}
+
+fn has_too_many_stems(groups: &[Group]) -> bool {
+    let stems = || groups.iter().map(|group| group.key.stem.as_str());
+    stems().any(|stem| stem == ANY_NAME)
+        || (groups.len() > MOST_STEMS && BTreeSet::from_iter(stems()).len() > MOST_STEMS)
+}
+
+fn without_stems(groups: Vec<Group>) -> Result<Vec<Group>> {
+    let pack = |Group { key, sums }| {
+        let key = postcard::to_stdvec(&Key { stem: ANY_NAME.into(), ..key })?;
+        anyhow::Ok(Packed { key: key.into(), sums })
+    };
+    let parts = groups.into_iter().map(pack).collect::<Result<Vec<_>>>()?;
+
+    let mut joined = Vec::new();
+    join(parts.iter().collect(), |group| joined.push(group))?;
+    Ok(joined)
+}

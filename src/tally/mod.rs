@@ -1,0 +1,29 @@
+//! Jobs to groups of sums. Nothing here knows a rule.
+//!
+//! Each thread adds its jobs to a [`Table`] of its own. A group holds only integer sums, extremes
+//! and its few longest runs, so tables merge to the same [`Tally`] whatever the order of the jobs,
+//! the number of threads or the memory that they were given.
+
+mod class;
+mod facts;
+mod group;
+mod key;
+mod merged;
+mod run;
+mod scheme;
+mod spill;
+mod stem;
+mod sums;
+mod table;
+mod totals;
+mod usage;
+
+pub use class::{Busy, GpuReading};
+pub use facts::{PartitionFacts, WeekFacts};
+pub use group::Group;
+pub use merged::{Tally, User};
+pub use run::{Run, threads_per_core};
+pub use scheme::{JobFilter, ResourceUse, Scheme};
+pub use stem::stem_of;
+pub use sums::Sample;
+pub use table::{MEMORY_BUDGET, Table};

@@ -1,0 +1,213 @@
+//! A job in the light of its nodes, with only the figures that can be trusted.
+
+use super::class::{Busy, Class, GpuReading, band};
+use super::scheme::Scheme;
+use super::totals::Measured;
+use super::usage::{Usage, WHOLE};
+use crate::model::{
+    Bytes, Doubt, Inventory, Job, NotJudged, Placement, Prices, Request, Spread, State, Totals,
+};
+
+/// No process is this small, so such a peak was never sampled.
+const SMALLEST_PEAK: Bytes = Bytes(64 << 10);
+/// What a node of unknown size may have.
+const MOST_CORES_OF_A_NODE: u32 = 128;
+/// A run with no length, whose end is this long after its start, had its length lost.
+const LONGEST_PROLOGUE: i64 = 360;
+
+pub struct Run<'r, 'a> {
+    pub job: &'r Job<'a>,
+    pub placement: Option<Placement>,
+    /// Physical: two hyperthreads are one.
+    pub cores: u32,
+    pub class: Class,
+    pub usage: Usage,
+    /// For all its nodes for an hour, if they are priced whole.
+    pub node_price: Option<f64>,
+}
+
+/// How many of a request's cores make one physical core.
+#[inline]
+pub fn threads_per_core(request: &Request, placement: Option<Placement>) -> u32 {
+    match placement.map(|nodes| nodes.threads_per_core) {
+        Some(known @ 1..) => known,
+        _ if request.cores == 2 && request.cores_asked == Some(1) => 2,
+        _ => 1,
+    }
+}
+
+impl<'r, 'a> Run<'r, 'a> {
+    #[inline]
+    pub fn of(job: &'r Job<'a>, inventory: &Inventory, scheme: &Scheme) -> Self {
+        let placement = inventory.place(job);
+        let cores = match threads_per_core(&job.request, placement) {
+            1 => job.request.cores,
+            threads => job.request.cores.div_ceil(threads),
+        };
+        let (busy, peak) = (job.busy_cores(), peak_of(job));
+
+        let doubt = doubt_about(job, busy, peak.is_some(), placement);
+        let is_short = job.elapsed < scheme.min_runtime;
+        let is_plainly_broken =
+            job.state == State::NodeFailure || job.doubt == Some(Doubt::Impossible);
+        let not_judged =
+            if is_short && !is_plainly_broken { Some(NotJudged::TooShort) } else { doubt };
+        let is_brief =
+            is_short && job.elapsed >= scheme.min_cpu_runtime && doubt.is_none() && busy.is_some();
+
+        let busy = busy.filter(|_| not_judged.is_none() || is_brief);
+        let peak = peak.filter(|_| not_judged != Some(NotJudged::Impossible));
+        let held = job.request.memory.unwrap_or_default();
+        let class = Class {
+            state: job.state,
+            not_judged,
+            is_brief,
+            length: scheme.length_edges.iter().filter(|edge| job.elapsed >= **edge).count() as u8,
+            lost_its_length: job.elapsed.0 == 0 && job.end - job.start > LONGEST_PROLOGUE,
+            busy: busy.map(Busy::of),
+            busy_band: busy.map_or(0, |busy| band(busy.max(1.0), cores.into())),
+            has_cpu_time: job.cpu_seconds.is_some(),
+            peak_band: peak.map(|peak| band(peak.gib(), held.gib())),
+            has_address_space: job.address_space_peak.is_some(),
+            gpu: match job.gpu_use {
+                None => GpuReading::None,
+                Some(used) if used * WHOLE < 0.5 => GpuReading::Zero,
+                Some(_) => GpuReading::AboveZero,
+            },
+            idle_gpus: job.idle_gpus.min(u8::MAX.into()) as u8,
+            has_gpu_memory: job.gpu_memory_peak.is_some(),
+        };
+
+        let node_price = scheme.prices.of_nodes(job);
+        let mut run = Self {
+            job,
+            placement,
+            cores,
+            class,
+            usage: usage_of(job, cores, busy, peak),
+            node_price,
+        };
+        if node_price.is_some() {
+            run.usage.idle_node_seconds =
+                whole(run.idle_part_of_nodes() * WHOLE) * run.usage.seconds;
+        }
+        run
+    }
+
+    /// A peak that was seen, even in a run too short or too doubtful to judge.
+    pub fn seen_peak(&self) -> Option<Bytes> {
+        self.class.peak_band.map(|_| self.usage.peak)
+    }
+
+    pub fn has_hyperthreads(&self) -> bool {
+        threads_per_core(&self.job.request, self.placement) > 1
+    }
+
+    pub fn totals(&self, prices: &Prices) -> Totals {
+        self.measured().totals(prices)
+    }
+
+    fn measured(&self) -> Measured<'_> {
+        Measured {
+            request: &self.job.request,
+            cores: self.cores,
+            class: &self.class,
+            usage: &self.usage,
+            node_price: self.node_price,
+        }
+    }
+
+    /// A node is needed whole if any one of its resources is.
+    fn idle_part_of_nodes(&self) -> f64 {
+        let totals = self.measured().totals(&Prices::default());
+        let gpu = if totals.gpu_hours > 0.0 { totals.gpu_efficiency().unwrap_or(1.0) } else { 0.0 };
+        let used =
+            totals.cpu_efficiency().unwrap_or(1.0).max(totals.memory_efficiency().unwrap_or(0.0));
+        1.0 - used.max(gpu)
+    }
+}
+
+/// Rounded. Going through `i64` is one instruction, and no figure here is negative.
+#[inline(always)]
+fn whole(amount: f64) -> u64 {
+    ((amount + 0.5) as i64).max(0) as u64
+}
+
+#[inline]
+fn usage_of(job: &Job, cores: u32, busy: Option<f64>, peak: Option<Bytes>) -> Usage {
+    let seconds = u64::from(job.elapsed.0);
+    let all_cores = f64::from(cores) * job.elapsed.as_f64();
+    let millicores = whole(busy.unwrap_or(0.0) * 1000.0).min(u32::MAX.into()) as u32;
+    let needed_cores = if millicores <= 1050 { 1 } else { millicores.div_ceil(1000) };
+
+    let peak = peak.unwrap_or_default();
+    let peak_held = peak.min(job.request.memory.unwrap_or_default());
+    let gpu_use = whole(job.gpu_use.unwrap_or(0.0) * WHOLE);
+    Usage {
+        jobs: 1,
+        seconds,
+        longest: job.elapsed,
+        cpu_milliseconds: whole(job.cpu_seconds.unwrap_or(0.0).min(all_cores) * 1000.0),
+        needed_core_seconds: u64::from(needed_cores) * seconds,
+        least_busy_millicores: millicores,
+        most_busy_millicores: millicores,
+        peak_kib_seconds: (peak_held.0 >> 10).saturating_mul(seconds),
+        least_peak: peak,
+        peak,
+        even_peak: even_peak(job, peak),
+        gpu_use_seconds: gpu_use.saturating_mul(seconds),
+        most_gpu_use: gpu_use as u32,
+        idle_node_seconds: 0,
+        gpu_memory_peak: job.gpu_memory_peak.unwrap_or_default(),
+    }
+}
+
+/// The most that it needed of whatever its request limits.
+#[inline]
+fn peak_of(job: &Job) -> Option<Bytes> {
+    let resident = job.memory_peak.filter(|peak| *peak >= SMALLEST_PEAK)?;
+    let mapped = job.address_space_peak.filter(|_| job.request.memory_request.limits_address_space);
+    Some(resident.max(mapped.unwrap_or_default()))
+}
+
+/// Where the records do not show the split, one host is taken to have used twice its part.
+#[inline]
+fn even_peak(job: &Job, peak: Bytes) -> Bytes {
+    match job.host_peak {
+        _ if job.request.nodes <= 1 || peak.0 == 0 => peak,
+        Some(on_one) => on_one.times(job.request.nodes.into()).max(peak),
+        None => peak.times(2.0),
+    }
+}
+
+/// Why its usage cannot be trusted, however long it ran.
+#[inline]
+fn doubt_about(
+    job: &Job,
+    busy: Option<f64>,
+    has_peak: bool,
+    nodes: Option<Placement>,
+) -> Option<NotJudged> {
+    let cores = f64::from(job.request.cores);
+    // A job can run on more cores than it was given, but not on more than its nodes have.
+    let most_cores =
+        f64::from(nodes.map_or(MOST_CORES_OF_A_NODE, |nodes| nodes.cpus)).max(cores) * 2.0;
+    let has_usage = busy.is_some() || has_peak || job.gpu_use.is_some();
+    let may_hide_on_other_hosts = match job.spread {
+        Spread::Measured => false,
+        Spread::Unproven { one_host } => {
+            busy.is_none_or(|busy| busy <= (f64::from(one_host) * 1.05).min(cores * 0.75))
+        }
+    };
+
+    Some(match job.doubt {
+        _ if job.state == State::NodeFailure => NotJudged::NodeFailure,
+        Some(Doubt::Impossible) => NotJudged::Impossible,
+        _ if busy.is_some_and(|busy| busy > most_cores) => NotJudged::Impossible,
+        Some(Doubt::ReservedUsage) => NotJudged::ReservedUsage,
+        Some(Doubt::PartsMissing) => NotJudged::PartsMissing,
+        None if cores == 0.0 || !has_usage => NotJudged::NoUsage,
+        None if may_hide_on_other_hosts => NotJudged::PossiblyUnmeasured,
+        None => return None,
+    })
+}

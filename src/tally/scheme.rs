@@ -1,0 +1,74 @@
+//! What a tally must tell apart, beyond what it always does.
+
+use foldhash::HashSet;
+use serde::Deserialize;
+
+use crate::model::{Job, Prices, Seconds, hostlist};
+
+/// The jobs that match any one of these.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct JobFilter {
+    pub partitions: HashSet<String>,
+    pub qos: HashSet<String>,
+    pub accounts: HashSet<String>,
+    pub users: HashSet<String>,
+    /// Single hosts.
+    pub nodes: HashSet<String>,
+}
+
+impl JobFilter {
+    fn matches(&self, job: &Job) -> bool {
+        self.partitions.contains(job.partition)
+            || self.qos.contains(job.qos)
+            || self.accounts.contains(job.account)
+            || self.users.contains(job.user)
+            || self.has_a_node_of(job)
+    }
+
+    fn has_a_node_of(&self, job: &Job) -> bool {
+        let mut found = false;
+        if !self.nodes.is_empty() {
+            let _ = hostlist::each(&job.hosts, |host| {
+                let short = host.split('.').next().unwrap_or(host);
+                found |= self.nodes.contains(host) || self.nodes.contains(short);
+            });
+        }
+        found
+    }
+}
+
+/// A site resource whose request and use are to be kept, by their names in the records.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ResourceUse {
+    pub requested: String,
+    pub used: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scheme {
+    /// Usage is trusted from this length on.
+    pub min_runtime: Seconds,
+    /// CPU time alone is trusted from this length on, where there are enough runs.
+    pub min_cpu_runtime: Seconds,
+    /// No group has runs on both sides of one of these lengths.
+    pub length_edges: Vec<Seconds>,
+    /// No group has runs both inside and outside one of these.
+    pub filters: Vec<JobFilter>,
+    pub resources: Vec<ResourceUse>,
+    pub prices: Prices,
+}
+
+impl Scheme {
+    /// Whether jobs must be read with their site resources.
+    pub fn needs_resources(&self) -> bool {
+        self.prices.node_hour.is_some() || !self.resources.is_empty()
+    }
+
+    /// The places of the filters that a job matches.
+    #[inline]
+    pub(super) fn filters_matching(&self, job: &Job) -> Vec<u32> {
+        let matching = self.filters.iter().zip(0..).filter(|(filter, _)| filter.matches(job));
+        matching.map(|(_, place)| place).collect()
+    }
+}

@@ -1,0 +1,140 @@
+//! What a group keeps of its runs.
+
+use std::cmp::Reverse;
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use super::run::Run;
+use super::usage::{Usage, WHOLE};
+use crate::model::{Bytes, Seconds, text};
+
+/// Enough to name every rare exception.
+const MOST_SAMPLES: usize = 10;
+const LONGEST_NAME: usize = 80;
+
+/// One of a group's longest runs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sample {
+    /// First, so that the longest sort first and ties go by id.
+    elapsed: Reverse<Seconds>,
+    pub id: CompactString,
+    pub name: CompactString,
+    busy_millicores: u32,
+    gpu_use: u32,
+    pub peak: Bytes,
+}
+
+impl Sample {
+    fn of(run: &Run) -> Self {
+        Self {
+            elapsed: Reverse(run.job.elapsed),
+            id: run.job.full_id(),
+            name: text::prefix(&run.job.name, LONGEST_NAME).into(),
+            busy_millicores: run.usage.most_busy_millicores,
+            gpu_use: run.usage.most_gpu_use,
+            peak: run.usage.peak,
+        }
+    }
+
+    pub fn elapsed(&self) -> Seconds {
+        self.elapsed.0
+    }
+
+    pub fn busy_cores(&self) -> f64 {
+        f64::from(self.busy_millicores) / 1000.0
+    }
+
+    pub fn gpu_use(&self) -> f64 {
+        f64::from(self.gpu_use) / WHOLE
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sums {
+    pub usage: Usage,
+    /// A shorter run than this cannot be one of the samples.
+    shortest_sample: Seconds,
+    /// Longest first.
+    pub samples: Vec<Sample>,
+    /// Of its array tasks, in no order and with repeats.
+    pub indices: Vec<u32>,
+    /// The largest use of each of the scheme's resources.
+    pub resource_peaks: Vec<f64>,
+}
+
+impl Sums {
+    pub fn of(run: &Run, resource_peaks: Vec<f64>) -> Self {
+        Self {
+            usage: run.usage,
+            shortest_sample: Seconds(0),
+            samples: vec![Sample::of(run)],
+            indices: run.job.array_index.into_iter().collect(),
+            resource_peaks,
+        }
+    }
+
+    #[inline]
+    pub fn add(&mut self, run: &Run, resource_peaks: &[f64]) {
+        self.usage.add(&run.usage);
+        self.raise_peaks(resource_peaks);
+        if run.job.elapsed >= self.shortest_sample {
+            self.offer(Sample::of(run));
+        }
+        if let Some(index) = run.job.array_index {
+            self.add_index(index);
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.usage.add(&other.usage);
+        self.raise_peaks(&other.resource_peaks);
+        for sample in &other.samples {
+            if sample.elapsed() >= self.shortest_sample {
+                self.offer(sample.clone());
+            }
+        }
+        self.indices.extend(&other.indices);
+    }
+
+    /// Roughly the bytes that it holds beyond its own.
+    #[inline]
+    pub fn weight(&self) -> usize {
+        self.samples.capacity() * size_of::<Sample>() + self.indices.capacity() * size_of::<u32>()
+    }
+
+    #[inline]
+    fn raise_peaks(&mut self, others: &[f64]) {
+        for (peak, other) in self.resource_peaks.iter_mut().zip(others) {
+            *peak = peak.max(*other);
+        }
+    }
+
+    fn offer(&mut self, sample: Sample) {
+        let place = self.samples.partition_point(|known| *known < sample);
+        if place == MOST_SAMPLES {
+            return;
+        }
+
+        let kept = self.samples.len().min(MOST_SAMPLES - 1);
+        self.samples.truncate(kept);
+        if kept == self.samples.capacity() {
+            self.samples.reserve_exact((2 * kept).min(MOST_SAMPLES - kept));
+        }
+        self.samples.insert(place, sample);
+        if let Some(last) = self.samples.get(MOST_SAMPLES - 1) {
+            self.shortest_sample = last.elapsed();
+        }
+    }
+
+    /// Arrays that are submitted again repeat their indices, which need not take room again.
+    #[inline]
+    fn add_index(&mut self, index: u32) {
+        if self.indices.len() == self.indices.capacity() && self.indices.len() >= 256 {
+            self.indices.sort_unstable();
+            self.indices.dedup();
+            self.indices.reserve(self.indices.len());
+        }
+        self.indices.push(index);
+    }
+}

@@ -1,0 +1,68 @@
+//! What one run, or a group of them, held, used and cost.
+
+use super::class::{Busy, Class, GpuReading};
+use super::usage::{Usage, WHOLE};
+use crate::model::{Prices, Request, Totals};
+
+pub struct Measured<'a> {
+    pub request: &'a Request,
+    /// Physical.
+    pub cores: u32,
+    pub class: &'a Class,
+    pub usage: &'a Usage,
+    pub node_price: Option<f64>,
+}
+
+impl Measured<'_> {
+    pub fn totals(&self, prices: &Prices) -> Totals {
+        let Self { request, class, usage, .. } = self;
+        let hours = usage.hours();
+        let mut totals = Totals {
+            jobs: usage.jobs,
+            core_hours: f64::from(request.cores) * hours,
+            gib_hours: request.gib() * hours,
+            gpu_hours: f64::from(request.gpu_count()) * hours,
+            ..Totals::default()
+        };
+        if class.not_judged.is_none() {
+            self.add_use(&mut totals);
+        }
+
+        if let Some(price) = self.node_price {
+            totals.cost = price * hours;
+            totals.unused_cost = price * usage.idle_node_seconds as f64 / WHOLE / 3600.0;
+        } else {
+            // A site bills the cores that it counts, hyperthreads or not.
+            let idle_cores = totals.core_hours * (1.0 - totals.cpu_efficiency().unwrap_or(1.0));
+            totals.cost = prices.of_hours(totals.core_hours, totals.gib_hours, totals.gpu_hours);
+            totals.unused_cost =
+                prices.of_hours(idle_cores, totals.idle_gib_hours(), totals.idle_gpu_hours());
+        }
+        totals
+    }
+
+    fn add_use(&self, totals: &mut Totals) {
+        let Self { request, class, usage, .. } = self;
+        totals.judged_jobs = totals.jobs;
+        totals.judged_core_hours = totals.core_hours;
+
+        if let Some(busy) = class.busy {
+            totals.cpu_held_hours = f64::from(self.cores) * usage.hours();
+            totals.cpu_used_hours = usage.cpu_hours().min(totals.cpu_held_hours);
+            if self.cores <= 1 && busy == Busy::Idle && request.gpu_count() == 0 {
+                totals.idle_one_core_hours = usage.hours();
+            }
+        }
+        if class.is_brief {
+            return;
+        }
+        if class.peak_band.is_some() {
+            totals.gib_held_hours = totals.gib_hours;
+            totals.gib_used_hours = usage.peak_gib_hours();
+        }
+        if class.gpu != GpuReading::None {
+            totals.gpu_held_hours = totals.gpu_hours;
+            totals.gpu_used_hours = f64::from(request.gpu_count()) * usage.gpu_use_hours();
+        }
+    }
+}

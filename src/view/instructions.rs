@@ -1,0 +1,127 @@
+//! An edit, as the person who wrote the request is to carry it out.
+
+use serde::Serialize;
+
+use super::phrases::{Detail, Instruction, Phrase};
+use super::words::listed;
+use crate::model::{Advice, Cause, Edit, Firmness, Request, text};
+use crate::scheduler::{self, Lines};
+
+#[derive(Clone, Serialize)]
+pub struct Instructions {
+    /// The sentence before the lines, which says where they go.
+    #[serde(rename = "where")]
+    pub place: String,
+    /// The options that they replace, as far as the records show those to have been typed.
+    pub now: String,
+    /// What to paste.
+    pub lines: Vec<String>,
+    /// The sentence that names the options that must go.
+    pub remove: Option<String>,
+    /// What the lines do, and what to watch for.
+    pub remarks: Option<String>,
+    /// All that is needed beside the lines, for a template that has no place for the above.
+    pub hint: Option<String>,
+}
+
+impl Instructions {
+    pub fn new(request: &Request, edit: &Edit, name: &str, details: Vec<String>) -> Self {
+        let lines = scheduler::lines(request, edit, name);
+        let now = lines.replaces.join(" ");
+        let place = match lines.command {
+            None => Instruction::InScript.phrase().to_owned(),
+            Some(command) if now.is_empty() => {
+                Instruction::OnCommandLine.phrase_with(&[("command", &command)])
+            }
+            Some(command) => {
+                Instruction::InPlaceOf.phrase_with(&[("command", &command), ("options", &now)])
+            }
+        };
+
+        let remove = removal(&lines);
+        let hints = || lines.hints.iter().map(|hint| hint.phrase().to_owned());
+        let command = lines
+            .command
+            .map(|command| Instruction::ForTheCommand.phrase_with(&[("command", &command)]));
+        let hint =
+            command.into_iter().chain(remove.clone()).chain(hints()).chain(how_to_loop(edit));
+        Self {
+            place,
+            now,
+            lines: lines.to_paste(),
+            hint: paragraph(hint),
+            remove,
+            remarks: paragraph(hints().chain(how_to_loop(edit)).chain(details)),
+        }
+    }
+
+    pub fn for_advice(advice: &Advice) -> Self {
+        Self::new(&advice.request, &advice.edit, &advice.name, details(advice))
+    }
+}
+
+pub fn paragraph(sentences: impl Iterator<Item = String>) -> Option<String> {
+    Some(sentences.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+}
+
+fn removal(lines: &Lines) -> Option<String> {
+    let them = if lines.remove.len() == 1 { "it" } else { "them" };
+    let sentence =
+        if lines.shows_every_option { Instruction::RemoveTyped } else { Instruction::Remove };
+    (!lines.remove.is_empty())
+        .then(|| sentence.phrase_with(&[("options", &listed(&lines.remove)), ("them", &them)]))
+}
+
+fn how_to_loop(edit: &Edit) -> Option<String> {
+    let bundle = edit.bundle.as_ref()?;
+    let (first, last) = (bundle.indices.first()?.first, bundle.indices.last()?.last);
+    Some(match bundle.was_an_array {
+        true => Detail::LoopOverIndices.phrase_with(&[("first", &first), ("last", &last)]),
+        false => {
+            Detail::LoopOverJobs.phrase_with(&[("count", &text::amount(bundle.tasks().into()))])
+        }
+    })
+}
+
+/// A sentence for each part of the edit that the rule's own text does not account for.
+fn details(advice: &Advice) -> Vec<String> {
+    let Advice { request, edit, cause, .. } = advice;
+    let mut details = Vec::new();
+    let mut say =
+        |applies: bool, detail: Detail| details.extend(applies.then(|| detail.phrase().to_owned()));
+
+    let keeps_more_than_one =
+        edit.cores.is_some_and(|cores| cores > 2 || (cores == 2 && request.cores_asked != Some(1)));
+    say(*cause == Cause::Serial && keeps_more_than_one, Detail::CoresForMemory);
+    say(edit.cores.is_some_and(|cores| cores > request.cores), Detail::MoreCores);
+    say(
+        edit.gpus.is_some()
+            && edit.ranks.is_none()
+            && (edit.cores.is_some() || edit.firmness.is_some()),
+        Detail::WithTheGpus,
+    );
+    let may_slow = edit.gpus.is_some() || edit.cores.is_some_and(|cores| cores < request.cores);
+    say(
+        may_slow && edit.time_limit > request.time_limit && edit.bundle.is_none(),
+        Detail::LongerLimit,
+    );
+    say(edit.memory.is_some() && edit.memory == request.memory, Detail::SameMemory);
+    say(edit.firmness == Some(Firmness::Firm), Detail::Firm);
+    say(edit.firmness == Some(Firmness::Provisional), Detail::Provisional);
+
+    let text_gives_the_peak = matches!(cause, Cause::Memory | Cause::Both)
+        || (*cause == Cause::Oversized && edit.time_limit.is_none());
+    if let Some(peak) = advice
+        .earlier_peak
+        .or(advice.peak)
+        .filter(|_| edit.firmness.is_some() && !text_gives_the_peak)
+    {
+        details.push(Detail::Peak.phrase_with(&[("peak", &peak)]));
+    }
+    if let Some(ranks) = edit.ranks {
+        let (after, before) = (text::count(ranks, "rank"), request.rank_count());
+        details
+            .insert(0, Detail::FewerRanks.phrase_with(&[("after", &after), ("before", &before)]));
+    }
+    details
+}
