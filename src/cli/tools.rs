@@ -149,6 +149,9 @@ pub struct Generate {
     /// Give every job a name that shares nothing with any other
     #[arg(long)]
     unique_names: bool,
+    /// Let about so many jobs share a user, name and request; in real logs it is about 7
+    #[arg(long, value_name = "JOBS")]
+    family_size: Option<std::num::NonZeroU32>,
     /// Give every Slurm job a Jobstats summary
     #[arg(long)]
     jobstats: bool,
@@ -163,7 +166,18 @@ impl Generate {
             return generate::settings(self.format, screen);
         }
 
-        let Self { format, jobs, users, weeks, week, seed, unique_names, jobstats, .. } = self;
+        let Self {
+            format,
+            jobs,
+            users,
+            weeks,
+            week,
+            seed,
+            unique_names,
+            family_size,
+            jobstats,
+            ..
+        } = self;
         let options = generate::Options {
             format,
             jobs,
@@ -171,7 +185,7 @@ impl Generate {
             weeks,
             last_week: week,
             seed,
-            unique_names,
+            variety: generate::workload::Variety { unique_names, family_size },
             jobstats,
         };
         generate::log(&options, screen)

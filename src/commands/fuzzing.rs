@@ -128,7 +128,7 @@ mod tests {
     fn samples() -> Vec<Vec<u8>> {
         let made = [Format::Slurm, Format::Pbs, Format::GridEngine, Format::Lsf].map(|format| {
             let (mut log, period) = (Vec::new(), Period { from: 1_700_000_000, to: 1_701_000_000 });
-            let jobs = Workload::new(5, 30, 80, period, false);
+            let jobs = Workload::new(5, 30, 80, period, Default::default());
             scheduler::made_up::LogWriter::of(format).unwrap().write(&mut log, jobs, true).unwrap();
             log
         });

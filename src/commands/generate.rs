@@ -11,7 +11,7 @@ use crate::model::{Calendar, Week};
 use crate::render::Screen;
 use crate::scheduler::Format;
 use crate::scheduler::made_up::LogWriter;
-use workload::Workload;
+use workload::{Variety, Workload};
 
 pub struct Options {
     pub format: Format,
@@ -20,7 +20,7 @@ pub struct Options {
     pub weeks: i32,
     pub last_week: Week,
     pub seed: u64,
-    pub unique_names: bool,
+    pub variety: Variety,
     pub jobstats: bool,
 }
 
@@ -29,8 +29,7 @@ pub fn log(options: &Options, screen: &mut Screen) -> Result<Ending> {
     let first_week = options.last_week - (options.weeks - 1);
     let period = Calendar::new(tz::TimeZone::utc()).period(first_week, options.last_week);
 
-    let jobs =
-        Workload::new(options.seed, options.users, options.jobs, period, options.unique_names);
+    let jobs = Workload::new(options.seed, options.users, options.jobs, period, options.variety);
     writer.write(screen, jobs, options.jobstats)?;
     Ok(Ending::Done)
 }

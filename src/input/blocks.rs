@@ -170,13 +170,14 @@ impl Blocks<'_> {
 }
 
 /// Gives each block to one of the workers, with its turn in a row of `stages` stages. The first
-/// error, or a panic, ends the read.
-pub fn each_block<W: Send>(
+/// error, or a panic, ends the read. A thread's `Scratch` lasts from block to block, and never
+/// leaves it.
+pub fn each_block<W: Send, Scratch: Default>(
     input: Input,
     boundary: Boundary,
     stages: usize,
     workers: &mut [W],
-    work: impl Fn(&mut W, io::Result<&[u8]>, Turn) -> Result<()> + Sync,
+    work: impl Fn(&mut W, &mut Scratch, io::Result<&[u8]>, Turn) -> Result<()> + Sync,
 ) -> Result<()> {
     let opened;
     let (left, file) = match input {
@@ -195,11 +196,11 @@ pub fn each_block<W: Send>(
     let stopped = AtomicBool::new(false);
     each_on_a_thread(&mut workers[..wanted], |worker| {
         let _stops_the_others = Stop(&stopped);
-        let mut buffer = Vec::new();
+        let (mut buffer, mut scratch) = Default::default();
         while !stopped.load(Ordering::Relaxed)
             && let Some((bytes, turn)) = blocks.next(&mut buffer)
         {
-            work(worker, bytes, turn)?;
+            work(worker, &mut scratch, bytes, turn)?;
         }
         Ok(())
     })

@@ -1,8 +1,11 @@
 //! Finding lines and fields, 64 bytes at a time.
 
+use std::ops::Range;
+
+use multiversion::multiversion;
 use wide::u8x16;
 
-use crate::model::text::{decimal, whole, word};
+use crate::model::text::{decimal, decimal_at_end, whole, whole_at_end, word};
 
 /// Lines without their `\n` or `\r\n`.
 pub fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -73,13 +76,12 @@ pub fn pairs(text: &str, separator: u8) -> impl Iterator<Item = (&str, &str)> {
 /// Seconds from `[D-][[HH:]MM:]SS[.fraction]`.
 #[inline]
 pub fn clock_seconds(text: &str) -> Option<f64> {
-    if let [.., b':', _, _, b':', _, _] = text.as_bytes() {
-        let part = |from_end, to_end| whole(text.get(text.len() - from_end..text.len() - to_end)?);
-        if let (Some(hours), Some(minutes), Some(seconds)) =
-            (part(text.len(), 6), part(5, 3), part(2, 0))
-        {
-            return Some(hours as f64 * 3600.0 + (minutes * 60 + seconds) as f64);
-        }
+    if let Some((hours, &[b':', m1, m2, b':', s1, s2])) = text.as_bytes().split_last_chunk()
+        && let [m1 @ 0..=9, m2 @ 0..=9, s1 @ 0..=9, s2 @ 0..=9] =
+            [m1, m2, s1, s2].map(|byte| u32::from(byte ^ b'0'))
+        && let Some(hours) = text.get(..hours.len()).and_then(whole)
+    {
+        return Some(hours as i64 as f64 * 3600.0 + f64::from(m1 * 600 + m2 * 60 + s1 * 10 + s2));
     }
     let (days, clock) = match cut(text, b'-') {
         Some((days, clock)) => (whole(days)? as f64, clock),
@@ -92,28 +94,55 @@ pub fn clock_seconds(text: &str) -> Option<f64> {
     Some(days * 86_400.0 + seconds)
 }
 
-/// Calls `visit` with the offset and content of each 64 bytes, the last padded with zeros.
+/// Each 64 bytes with their offset, the last padded with zeros in `spare`.
 #[inline(always)]
-fn each_block(bytes: &[u8], mut visit: impl FnMut(u32, &[u8; 64])) {
-    let (blocks, tail) = bytes.as_chunks::<64>();
-    for (index, block) in blocks.iter().enumerate() {
-        visit(index as u32 * 64, block);
-    }
-    if !tail.is_empty() {
-        let mut padded = [0; 64];
-        padded[..tail.len()].copy_from_slice(tail);
-        visit(blocks.len() as u32 * 64, &padded);
-    }
+fn blocks<'b>(
+    bytes: &'b [u8],
+    spare: &'b mut [u8; 64],
+) -> impl Iterator<Item = (u32, &'b [u8; 64])> {
+    let (whole, tail) = bytes.as_chunks::<64>();
+    spare[..tail.len()].copy_from_slice(tail);
+    (0..).step_by(64).zip(whole.iter().chain((!tail.is_empty()).then_some(&*spare)))
 }
 
 /// One bit for each byte of `block` that equals `byte`.
 #[inline(always)]
 fn matches(block: &[u8; 64], byte: u8) -> u64 {
-    let lanes = block.as_chunks::<16>().0.iter().enumerate();
-    lanes.fold(0, |mask, (index, lane)| {
+    let mut mask = 0;
+    for (index, lane) in block.as_chunks::<16>().0.iter().enumerate() {
         let found = u8x16::from_array(*lane).simd_eq(u8x16::splat(byte)).to_bitmask();
-        mask | u64::from(found) << (16 * index)
-    })
+        mask |= u64::from(found) << (16 * index);
+    }
+    mask
+}
+
+/// Marks the byte after each `separator`. Counting and finding bits takes half the time with
+/// instructions that the oldest x86-64 lacks, so these two are compiled twice.
+#[multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
+fn mark_fields(starts: &mut Starts, bytes: &[u8], separator: u8) {
+    for (base, block) in blocks(bytes, &mut [0; 64]) {
+        starts.mark(base + 1, matches(block, separator));
+    }
+}
+
+/// Marks each word outside double quotes. Returns whether the last quote was closed.
+#[multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
+fn mark_words(starts: &mut Starts, bytes: &[u8]) -> bool {
+    let (mut inside, mut after_blank) = (0u64, 1u64);
+    for (base, block) in blocks(bytes, &mut [0; 64]) {
+        // A running parity of the quotes marks the bytes inside strings.
+        let mut quoted = matches(block, b'"');
+        for by in [1, 2, 4, 8, 16, 32] {
+            quoted ^= quoted << by;
+        }
+        quoted ^= inside;
+
+        let blanks = matches(block, b' ') & !quoted;
+        starts.mark(base, !blanks & (blanks << 1 | after_blank));
+        inside = 0u64.wrapping_sub(quoted >> 63);
+        after_blank = blanks >> 63;
+    }
+    inside == 0
 }
 
 /// Offsets, in storage that never shrinks.
@@ -143,18 +172,18 @@ impl Starts {
     /// branch for each block.
     #[inline(always)]
     fn mark(&mut self, base: u32, mut mask: u64) {
-        let end = self.length + mask.count_ones() as usize;
-        while let Some(next) = self.storage[self.length..].first_chunk_mut::<8>() {
+        let mut at = self.length;
+        self.length += mask.count_ones() as usize;
+        while let Some(next) = self.storage[at..].first_chunk_mut::<8>() {
             for slot in next {
                 *slot = base + mask.trailing_zeros();
                 mask &= mask.wrapping_sub(1);
             }
-            self.length += 8;
+            at += 8;
             if mask == 0 {
                 break;
             }
         }
-        self.length = end;
     }
 
     #[inline(always)]
@@ -191,9 +220,7 @@ impl<'a> Fields<'a> {
         let (starts, gap) = (&mut self.starts, self.gap);
         starts.push(0);
         match *separator.as_bytes() {
-            [byte @ 1..=255] => each_block(text.as_bytes(), |base, block| {
-                starts.mark(base + 1, matches(block, byte))
-            }),
+            [byte @ 1..=255] => mark_fields(starts, text.as_bytes(), byte),
             _ => text.match_indices(separator).for_each(|(at, _)| starts.push(at as u32 + gap)),
         }
         starts.push(text.len() as u32 + gap);
@@ -219,21 +246,12 @@ impl<'a> Fields<'a> {
     pub fn split_words(&mut self, text: &'a str) -> bool {
         self.reset(text, 1);
         let starts = &mut self.starts;
-        let (mut inside, mut after_blank) = (0u64, 1u64);
-        each_block(text.as_bytes(), |base, block| {
-            // A running parity of the quotes marks the bytes inside strings.
-            let quotes = matches(block, b'"');
-            let quoted = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |m, by| m ^ (m << by)) ^ inside;
-            let blanks = matches(block, b' ') & !quoted;
-            starts.mark(base, !blanks & (blanks << 1 | after_blank));
-            inside = 0u64.wrapping_sub(quoted >> 63);
-            after_blank = blanks >> 63;
-        });
+        let is_closed = mark_words(starts, text.as_bytes());
         // The padding of the last block looks like a word.
         starts.length -=
             usize::from(starts.all().last().is_some_and(|start| *start as usize >= text.len()));
         starts.push(text.len() as u32 + 1);
-        inside == 0
+        is_closed
     }
 
     /// Splits at fixed columns with one blank between them.
@@ -257,20 +275,42 @@ impl<'a> Fields<'a> {
         self.starts.length.saturating_sub(1)
     }
 
-    /// Fields `first` to `last` with the separators between them, or nothing if there are fewer.
+    /// Where fields `first` to `last` are, or an empty range if there are fewer.
+    #[inline(always)]
+    pub fn range(&self, first: usize, last: usize) -> Range<usize> {
+        match (self.starts.all().get(first), self.starts.all().get(last.wrapping_add(1))) {
+            (Some(&from), Some(&to)) => from as usize..to.wrapping_sub(self.gap) as usize,
+            _ => 0..0,
+        }
+    }
+
+    /// Those fields with the separators between them.
     #[inline(always)]
     pub fn span(&self, first: usize, last: usize) -> &'a str {
-        match (self.starts.all().get(first), self.starts.all().get(last.wrapping_add(1))) {
-            (Some(&from), Some(&to)) => {
-                self.text.get(from as usize..to.wrapping_sub(self.gap) as usize).unwrap_or("")
-            }
-            _ => "",
-        }
+        part(self.text, self.range(first, last))
     }
 
     #[inline(always)]
     pub fn get(&self, index: usize) -> &'a str {
         self.span(index, index)
+    }
+
+    /// Quicker than [`Self::get`], where no text is kept.
+    #[inline(always)]
+    pub fn bytes(&self, index: usize) -> &'a [u8] {
+        self.text.as_bytes().get(self.range(index, index)).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn whole(&self, index: usize) -> Option<u64> {
+        let Range { start, end } = self.range(index, index);
+        whole_at_end(self.text.as_bytes().get(..end)?, end.wrapping_sub(start))
+    }
+
+    #[inline(always)]
+    pub fn decimal(&self, index: usize) -> Option<f64> {
+        let Range { start, end } = self.range(index, index);
+        decimal_at_end(self.text.as_bytes().get(..end)?, end.wrapping_sub(start))
     }
 
     /// Joins fields so that field `n` is made of the next `widths[n]` of them.
@@ -284,6 +324,13 @@ impl<'a> Fields<'a> {
         let starts = widths.iter().chain([&0]).filter_map(start).collect();
         self.starts.replace(starts);
     }
+}
+
+/// Empty unless `range` is a part of `text`. Unlike `str::get`, this is inlined.
+#[inline(always)]
+pub fn part(text: &str, range: Range<usize>) -> &str {
+    let before_its_end = text.split_at_checked(range.end).map_or("", |(before, _)| before);
+    before_its_end.split_at_checked(range.start).map_or("", |(_, part)| part)
 }
 
 /// The text inside a pair of double quotes. Quotes within are still doubled.

@@ -26,7 +26,18 @@ pub fn word(bytes: &[u8]) -> u64 {
 /// The value of one to eight digits.
 #[inline(always)]
 fn eight_digits(bytes: &[u8]) -> Option<u64> {
-    let digits = (word(bytes) ^ ZEROS) << (8 * (8 - bytes.len()));
+    value_of((word(bytes) ^ ZEROS) << (8 * (8 - bytes.len())))
+}
+
+/// The value of the last one to eight digits of eight bytes.
+#[inline(always)]
+fn last_digits(bytes: [u8; 8], count: usize) -> Option<u64> {
+    value_of((u64::from_le_bytes(bytes) ^ ZEROS) & u64::MAX << (8 * (8 - count)))
+}
+
+/// `digits` has a digit's value in each byte.
+#[inline(always)]
+fn value_of(digits: u64) -> Option<u64> {
     // Adding 0x76 sets the top bit of any byte above 9.
     if (digits | digits.wrapping_add(0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080 != 0 {
         return None;
@@ -53,22 +64,57 @@ pub fn whole(text: &str) -> Option<u64> {
     whole_bytes(text.as_bytes())
 }
 
-/// A non-negative finite number.
-#[inline]
-pub fn decimal(text: &str) -> Option<f64> {
-    let quick = match text.as_bytes() {
-        // Grid Engine and LSF print nearly everything with C's `%f`.
-        [units @ .., b'.', _, _, _, _, _, _] => whole_bytes(units)
-            .zip(eight_digits(&text.as_bytes()[units.len() + 1..]))
-            .map(|(units, millionths)| units as i64 as f64 + millionths as i64 as f64 / 1e6),
-        bytes => whole_bytes(bytes).map(|units| units as i64 as f64),
+/// [`whole`] of the last `length` bytes. Reading what stands before them spares a branch for each
+/// length.
+#[inline(always)]
+pub fn whole_at_end(bytes: &[u8], length: usize) -> Option<u64> {
+    let Some((before, last)) = bytes.split_last_chunk() else {
+        return whole_at_start(bytes, length);
     };
-    quick.or_else(|| any_spelling(text))
+    match (length, before.last_chunk()) {
+        (1..=8, _) => last_digits(*last, length),
+        (9..=16, Some(high)) => {
+            Some(last_digits(*high, length - 8)? * 100_000_000 + last_digits(*last, 8)?)
+        }
+        _ => whole_at_start(bytes, length),
+    }
 }
 
 #[inline(never)]
-fn any_spelling(text: &str) -> Option<f64> {
-    text.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+fn whole_at_start(bytes: &[u8], length: usize) -> Option<u64> {
+    whole_bytes(bytes.get(bytes.len().checked_sub(length)?..)?)
+}
+
+/// [`decimal`] of the last `length` bytes.
+#[inline(always)]
+pub fn decimal_at_end(bytes: &[u8], length: usize) -> Option<f64> {
+    let quick = match bytes.last_chunk::<8>() {
+        _ if length == 0 => return None,
+        // Grid Engine and LSF print nearly everything with C's `%f`.
+        Some(last @ [_, b'.', ..]) if length > 7 => {
+            let units = whole_at_end(&bytes[..bytes.len() - 7], length - 7);
+            units
+                .zip(last_digits(*last, 6))
+                .map(|(units, millionths)| units as i64 as f64 + millionths as i64 as f64 / 1e6)
+        }
+        _ => whole_at_end(bytes, length).map(|units| units as i64 as f64),
+    };
+    quick.or_else(|| any_spelling(bytes.get(bytes.len().checked_sub(length)?..)?))
+}
+
+/// A non-negative finite number.
+#[inline]
+pub fn decimal(text: &str) -> Option<f64> {
+    match whole(text) {
+        Some(units) => Some(units as i64 as f64),
+        None => decimal_at_end(text.as_bytes(), text.len()),
+    }
+}
+
+#[inline(never)]
+fn any_spelling(bytes: &[u8]) -> Option<f64> {
+    let number: f64 = str::from_utf8(bytes).ok()?.parse().ok()?;
+    (number.is_finite() && number >= 0.0).then_some(number)
 }
 
 #[cfg(test)]
@@ -87,6 +133,13 @@ mod tests {
                 );
             }
             assert_eq!(whole(&text), text.parse().ok(), "{text:?}");
+            let in_a_line = format!("{}{text}", &"9.:12345678901234"[..random.usize(..17)]);
+            assert_eq!(whole_at_end(in_a_line.as_bytes(), text.len()), whole(&text), "{in_a_line}");
+            assert_eq!(
+                decimal_at_end(in_a_line.as_bytes(), text.len()),
+                decimal(&text),
+                "{in_a_line}"
+            );
             match (decimal(&text), text.parse::<f64>().ok()) {
                 (Some(ours), Some(exact)) => {
                     assert!((ours - exact).abs() <= exact * 1e-15, "{text}")

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use compact_str::CompactString;
 
-use super::{Bytes, Request, Seconds, Timestamp, named};
+use super::{Bytes, Seconds, SharedRequest, Timestamp, named};
 
 named! {
     /// How a run ended, or that it has not.
@@ -118,7 +118,7 @@ pub struct Resource {
 }
 
 /// A run. Its text is borrowed from the block of log that it was read from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Job<'a> {
     /// The cluster that the record itself names, else empty.
     pub cluster: &'a str,
@@ -144,7 +144,7 @@ pub struct Job<'a> {
     pub end: Timestamp,
     /// Without time suspended, where that is recorded.
     pub elapsed: Seconds,
-    pub request: Request,
+    pub request: SharedRequest,
     pub cpu_seconds: Option<f64>,
     /// The most memory resident at once, over all hosts.
     pub memory_peak: Option<Bytes>,
@@ -166,10 +166,53 @@ pub struct Job<'a> {
     pub resources: Vec<Resource>,
 }
 
+impl Default for Job<'_> {
+    fn default() -> Self {
+        Self::holding(SharedRequest::default())
+    }
+}
+
 impl Job<'_> {
     /// More than any machine has. A larger count is garbage.
     pub const MOST_CORES: u64 = 100_000_000;
     const MOST_RESOURCES: usize = 256;
+
+    /// A run of which nothing else is known yet.
+    #[inline(always)]
+    pub fn holding(request: SharedRequest) -> Self {
+        Self {
+            cluster: "",
+            id: "".into(),
+            task: "",
+            task_style: TaskStyle::Dot,
+            array_index: None,
+            user: "",
+            account: "",
+            partition: "",
+            qos: "",
+            name: "".into(),
+            name_is_exact: false,
+            hosts: "".into(),
+            state: State::Completed,
+            submit: None,
+            start: 0,
+            end: 0,
+            elapsed: Seconds(0),
+            request,
+            cpu_seconds: None,
+            memory_peak: None,
+            host_peak: None,
+            address_space_peak: None,
+            gpu_type: "",
+            gpu_use: None,
+            idle_gpus: 0,
+            gpu_memory_peak: None,
+            energy_joules: None,
+            spread: Spread::Measured,
+            doubt: None,
+            resources: Vec::new(),
+        }
+    }
 
     /// As the scheduler writes it.
     pub fn full_id(&self) -> CompactString {

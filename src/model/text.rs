@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-pub use super::digits::{decimal, whole, word};
+pub use super::digits::{decimal, decimal_at_end, whole, whole_at_end, word};
 
 /// `12,345`, or `3.2` below ten.
 pub fn amount(value: f64) -> String {

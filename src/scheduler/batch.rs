@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
 
+use super::known_requests::KnownRequests;
 use super::query::{Keep, Query};
 use super::records::{Records, Skip};
 use super::seen::{Fullness, Identity};
@@ -76,8 +77,9 @@ impl<'a> Entry<'a> {
         let run = hasher.hash_one((&job.id, job.task, job.user, job.start, more));
 
         let cpu_seconds = job.cpu_seconds.unwrap_or(0.0) as u64;
-        let used = (job.end, job.elapsed, job.state, cpu_seconds, job.memory_peak);
-        let figures = hasher.hash_one((used, job.request.size(), &job.hosts, &job.name));
+        let peak = job.memory_peak.unwrap_or_default();
+        let used = (job.end, cpu_seconds, peak, job.elapsed, job.state as u32);
+        let figures = hasher.hash_one((used, &job.request, &job.hosts, &job.name));
 
         let identity = Identity { run, copy: Fullness { cpu_seconds, end: job.end, figures } };
         Self { job, identity, records: 1, is_task: false, raw_id: "", fate: Fate::Used }
@@ -95,6 +97,7 @@ pub struct Skipped {
 pub struct Batch<'a> {
     pub query: &'a Query,
     text: &'a str,
+    pub known: KnownRequests,
     pub entries: Vec<Entry<'a>>,
     pub skipped: BTreeMap<Skip, Skipped>,
     pub passed_over: u64,
@@ -113,6 +116,7 @@ impl<'a> Batch<'a> {
         Self {
             query,
             text,
+            known: KnownRequests::default(),
             entries: Vec::with_capacity(text.len() / 280),
             skipped: BTreeMap::new(),
             passed_over: 0,
@@ -220,12 +224,10 @@ pub fn too_long() -> Flaw {
     Flaw(Skip::TooLong, format!("the record is longer than {} MiB", LONGEST_RECORD >> 20))
 }
 
-#[inline]
+#[inline(always)]
 fn check(job: &Job, keep: Keep) -> Result<(), Flaw> {
-    if [job.user, job.account, job.partition, &job.id, job.task]
-        .iter()
-        .any(|name| name.len() > LONGEST_NAME)
-    {
+    let longest = job.user.len().max(job.account.len()).max(job.partition.len());
+    if longest.max(job.id.len()).max(job.task.len()) > LONGEST_NAME {
         return Err(Flaw(Skip::BadValue, format!("a name is longer than {LONGEST_NAME} bytes")));
     }
     if !job.is_finished() {

@@ -12,6 +12,7 @@ use anyhow::{Result, anyhow};
 
 use super::batch::{Batch, Entry, Fate, Parser};
 use super::cluster::Cluster;
+use super::known_requests::KnownRequests;
 use super::parts::WaitingTasks;
 use super::position::Position;
 use super::query::{Keep, Query};
@@ -149,7 +150,10 @@ impl<'s> Collector<'s> {
     pub fn read_blocks(&mut self, input: Input, parser: &dyn Parser) -> Result<()> {
         let shared = &self.shared;
         let boundary = |bytes: &[u8]| parser.boundary(bytes);
-        let parse = |worker: &mut Worker, bytes: io::Result<&[u8]>, mut turn: Turn| {
+        let parse = |worker: &mut Worker,
+                     known: &mut KnownRequests,
+                     bytes: io::Result<&[u8]>,
+                     mut turn: Turn| {
             let text = match bytes {
                 Ok(bytes) => input::text(bytes),
                 Err(error) => {
@@ -157,7 +161,9 @@ impl<'s> Collector<'s> {
                 }
             };
             let mut batch = Batch::new(&text, shared.query);
+            std::mem::swap(known, &mut batch.known);
             parser.parse(&text, &mut batch);
+            std::mem::swap(known, &mut batch.known);
             shared.take(worker, &mut batch, turn)
         };
         each_block(input, &boundary, STAGES, &mut self.workers, parse)

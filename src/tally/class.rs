@@ -45,7 +45,7 @@ pub fn band(used: f64, held: f64) -> u8 {
     u8::from(used * 8.0 >= held) + u8::from(used * 4.0 >= held) + u8::from(used * 2.0 >= held)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Class {
     pub state: State,
     pub not_judged: Option<NotJudged>,
@@ -66,4 +66,46 @@ pub struct Class {
     pub gpu: GpuReading,
     pub idle_gpus: u8,
     pub has_gpu_memory: bool,
+}
+
+impl Class {
+    /// Different for every class, and quicker to hash than its fields one by one.
+    #[inline(always)]
+    pub fn packed(&self) -> u128 {
+        let Self {
+            state,
+            not_judged,
+            is_brief,
+            length,
+            lost_its_length,
+            busy,
+            busy_band,
+            has_cpu_time,
+            peak_band,
+            has_address_space,
+            gpu,
+            idle_gpus,
+            has_gpu_memory,
+        } = *self;
+        let not_judged = not_judged.map_or(u8::MAX, |reason| reason as u8);
+        let busy = busy.map_or(u8::MAX, |busy| busy as u8);
+        u128::from_le_bytes([
+            state as u8,
+            not_judged,
+            is_brief.into(),
+            length,
+            lost_its_length.into(),
+            busy,
+            busy_band,
+            has_cpu_time.into(),
+            peak_band.unwrap_or(u8::MAX),
+            has_address_space.into(),
+            gpu as u8,
+            idle_gpus,
+            has_gpu_memory.into(),
+            0,
+            0,
+            0,
+        ])
+    }
 }

@@ -6,8 +6,8 @@ use std::hash::BuildHasher;
 use compact_str::CompactString;
 
 use super::class::GpuReading;
-use super::key::Key;
-use crate::model::{Dialect, Placement, Request, Seconds};
+use super::key::JobKey;
+use crate::model::{Dialect, Placement, Seconds};
 
 /// How many people must share a time limit before it is taken for a default.
 const USERS_OF_A_DEFAULT: usize = 3;
@@ -81,7 +81,7 @@ pub struct WeekFacts {
 
 impl WeekFacts {
     /// Everything here follows from a group's key, so each group need be noted only once.
-    pub(super) fn note(&mut self, user: &str, key: &Key<&str, &Request>) {
+    pub(super) fn note(&mut self, user: &str, key: &JobKey) {
         let (request, nodes) = (key.request, key.placement);
         self.dialect = self.dialect.max(request.dialect);
         if key.class.gpu == GpuReading::AboveZero && !self.reporting_gpus.contains(key.gpu_type) {

@@ -1,10 +1,12 @@
 //! All that rules and follow-up may tell one user's jobs apart by.
 
+use std::hash::{Hash, Hasher};
+
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 use super::class::Class;
-use crate::model::{Placement, Request, Week};
+use crate::model::{Placement, Request, SharedRequest, Week};
 
 /// How much of a site resource a job asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -15,7 +17,7 @@ pub struct Asked {
 }
 
 /// A job is looked up by a key that borrows from it, and a group owns its key.
-#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Key<Text = CompactString, Held = Request> {
     /// The week that it ended in, or for a running job that it was seen in.
     pub week: Week,
@@ -35,4 +37,46 @@ pub struct Key<Text = CompactString, Held = Request> {
     /// For each of the scheme's resources, if both its request and its use are recorded.
     pub resources: Vec<Option<Asked>>,
     pub class: Class,
+}
+
+/// The key that a job is looked up by.
+pub type JobKey<'j> = Key<&'j str, &'j SharedRequest>;
+
+/// What most jobs lack is left out, since this runs for every one.
+impl Hash for JobKey<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self {
+            week,
+            stem,
+            partition,
+            request,
+            account,
+            age,
+            placement,
+            gpu_type,
+            node_price,
+            filters,
+            resources,
+            class,
+        } = self;
+        (class.packed(), request, week, age).hash(state);
+        for name in [stem, partition, account] {
+            state.write(name.as_bytes());
+        }
+
+        if let Some(Placement { nodes, cpus, threads_per_core, memory, gpus, gpu_nodes }) =
+            placement
+        {
+            (nodes, cpus, threads_per_core, gpus).hash(state);
+            (memory.map_or(u64::MAX, |memory| memory.0), gpu_nodes).hash(state);
+        }
+        if !gpu_type.is_empty()
+            || node_price.is_some()
+            || !filters.is_empty()
+            || !resources.is_empty()
+        {
+            (gpu_type, node_price, filters, resources).hash(state);
+        }
+    }
 }

@@ -68,6 +68,9 @@ impl Scheme {
     /// The places of the filters that a job matches.
     #[inline]
     pub(super) fn filters_matching(&self, job: &Job) -> Vec<u32> {
+        if self.filters.is_empty() {
+            return Vec::new();
+        }
         let matching = self.filters.iter().zip(0..).filter(|(filter, _)| filter.matches(job));
         matching.map(|(_, place)| place).collect()
     }

@@ -9,8 +9,10 @@ use super::run::Run;
 use super::usage::{Usage, WHOLE};
 use crate::model::{Bytes, Seconds, text};
 
-/// Enough to name every rare exception.
-const MOST_SAMPLES: usize = 10;
+/// A group that is small enough to be a rare exception keeps every run, to name them.
+const SMALL_GROUP: usize = 10;
+/// A larger one keeps as many as a finding shows.
+const SAMPLES_OF_A_LARGE_GROUP: usize = 5;
 const LONGEST_NAME: usize = 80;
 
 /// One of a group's longest runs.
@@ -55,7 +57,7 @@ pub struct Sums {
     pub usage: Usage,
     /// A shorter run than this cannot be one of the samples.
     shortest_sample: Seconds,
-    /// Longest first.
+    /// Longest first, once [`Self::finish`] has run.
     pub samples: Vec<Sample>,
     /// Of its array tasks, in no order and with repeats.
     pub indices: Vec<u32>,
@@ -79,7 +81,8 @@ impl Sums {
         self.usage.add(&run.usage);
         self.raise_peaks(resource_peaks);
         if run.job.elapsed >= self.shortest_sample {
-            self.offer(Sample::of(run));
+            self.samples.push(Sample::of(run));
+            self.thin_samples();
         }
         if let Some(index) = run.job.array_index {
             self.add_index(index);
@@ -89,12 +92,18 @@ impl Sums {
     pub fn merge(&mut self, other: &Self) {
         self.usage.add(&other.usage);
         self.raise_peaks(&other.resource_peaks);
-        for sample in &other.samples {
-            if sample.elapsed() >= self.shortest_sample {
-                self.offer(sample.clone());
-            }
-        }
+        self.samples.extend(other.samples.iter().cloned());
+        self.thin_samples();
         self.indices.extend(&other.indices);
+    }
+
+    /// Leaves the same samples, whatever the order that the runs came in.
+    pub fn finish(&mut self) {
+        self.samples.sort_unstable();
+        if self.usage.jobs > SMALL_GROUP as u64 {
+            self.samples.truncate(SAMPLES_OF_A_LARGE_GROUP);
+            self.shortest_sample = self.samples.last().map_or(Seconds(0), Sample::elapsed);
+        }
     }
 
     /// Roughly the bytes that it holds beyond its own.
@@ -110,20 +119,10 @@ impl Sums {
         }
     }
 
-    fn offer(&mut self, sample: Sample) {
-        let place = self.samples.partition_point(|known| *known < sample);
-        if place == MOST_SAMPLES {
-            return;
-        }
-
-        let kept = self.samples.len().min(MOST_SAMPLES - 1);
-        self.samples.truncate(kept);
-        if kept == self.samples.capacity() {
-            self.samples.reserve_exact((2 * kept).min(MOST_SAMPLES - kept));
-        }
-        self.samples.insert(place, sample);
-        if let Some(last) = self.samples.get(MOST_SAMPLES - 1) {
-            self.shortest_sample = last.elapsed();
+    #[inline]
+    fn thin_samples(&mut self) {
+        if self.samples.len() > SMALL_GROUP {
+            self.finish();
         }
     }
 

@@ -10,14 +10,14 @@ use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 use super::facts::WeekFacts;
-use super::key::{Asked, Key};
+use super::key::{Asked, JobKey, Key};
 use super::run::Run;
 use super::scheme::{ResourceUse, Scheme};
 use super::spill::{Spill, Spilled};
 use super::stem::stem_of;
 use super::sums::Sums;
 use crate::model::{
-    ANY_NAME, ByName, Calendar, Inventory, Job, Period, Request, State, Value, Week, WeekFinder,
+    ANY_NAME, ByName, Calendar, Inventory, Job, Period, State, Value, Week, WeekFinder,
 };
 
 /// What all threads' tables may take, with the record of which runs have been read.
@@ -132,8 +132,10 @@ impl<'a> Table<'a> {
         let last_seen =
             if job.is_finished() { job.end } else { job.start + i64::from(job.elapsed.0) };
         let (week, period) = self.weeks.week_and_period_of(last_seen);
-        let (resources, resource_peaks) =
-            self.scheme.resources.iter().map(|names| use_of(job, names)).unzip();
+        let (resources, resource_peaks) = match self.scheme.resources.as_slice() {
+            [] => Default::default(),
+            all => all.iter().map(|names| use_of(job, names)).unzip(),
+        };
         stem_of(job, &mut self.stem);
 
         let key = Key {
@@ -163,7 +165,7 @@ impl Groups {
     fn add(
         &mut self,
         cluster: &str,
-        key: Key<&str, &Request>,
+        key: JobKey,
         run: &Run,
         resource_peaks: Vec<f64>,
     ) -> Result<()> {
@@ -184,7 +186,7 @@ impl Groups {
         &mut self,
         cluster: &str,
         hash: u64,
-        key: Key<&str, &Request>,
+        key: JobKey,
         run: &Run,
         resource_peaks: Vec<f64>,
     ) -> Result<()> {

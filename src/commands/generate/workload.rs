@@ -1,6 +1,8 @@
 //! A seeded stream of realistic jobs: a few users run most of them, each has a handful of patterns,
 //! some of those are wasteful, and jobs come in bursts and arrays.
 
+use std::num::NonZeroU32;
+
 use fastrand::Rng;
 
 use crate::model::Period;
@@ -11,13 +13,27 @@ const PROGRAMS: [&str; 20] = [
     "blast", "gatk", "dft", "regrid", "render", "sweep", "assemble", "nbody", "post",
 ];
 
+/// How many of their latest patterns a user goes back to.
+const PATTERNS_IN_USE: usize = 8;
+
+/// How much the jobs differ from one another.
+#[derive(Clone, Copy, Default)]
+pub struct Variety {
+    /// No name shares anything with another.
+    pub unique_names: bool,
+    /// About so many jobs share a user, name and request. `None` for as many as there are.
+    pub family_size: Option<NonZeroU32>,
+}
+
 pub struct Workload {
     random: Rng,
     patterns: Vec<Vec<JobPattern>>,
     period: Period,
     total: u64,
     made: u64,
-    unique_names: bool,
+    variety: Variety,
+    /// Jobs since the last new pattern.
+    repeats: u32,
     burst: Burst,
 }
 
@@ -54,30 +70,54 @@ fn pattern(random: &mut Rng) -> JobPattern {
 }
 
 impl Workload {
-    pub fn new(seed: u64, users: u32, total: u64, period: Period, unique_names: bool) -> Self {
+    pub fn new(seed: u64, users: u32, total: u64, period: Period, variety: Variety) -> Self {
         let mut random = Rng::with_seed(seed);
         let patterns = (0..users)
             .map(|_| (0..random.u8(2..=8)).map(|_| pattern(&mut random)).collect())
             .collect();
-        Self { random, patterns, period, total, made: 0, unique_names, burst: Burst::default() }
+        Self {
+            random,
+            patterns,
+            period,
+            total,
+            made: 0,
+            variety,
+            repeats: 0,
+            burst: Burst::default(),
+        }
     }
 
     fn start_burst(&mut self, first_id: u64) {
         let user = (self.random.f64().powi(2) * self.patterns.len() as f64) as usize;
-        let own = &self.patterns[user];
-        let pattern = own[self.random.usize(..own.len())];
+        let pattern = self.next_pattern(user);
         let left = if pattern.array { self.random.u32(2..12) } else { 1 };
+        self.repeats = self.repeats.saturating_add(left);
         self.burst = Burst { user, pattern, first_id, left };
+    }
+
+    fn next_pattern(&mut self, user: usize) -> JobPattern {
+        let own = &mut self.patterns[user];
+        let Some(size) = self.variety.family_size.filter(|size| self.repeats >= size.get()) else {
+            return own[self.random.usize(..own.len())];
+        };
+
+        self.repeats -= size.get();
+        let new = pattern(&mut self.random);
+        own.insert(0, new);
+        own.truncate(PATTERNS_IN_USE);
+        new
     }
 
     fn job_name(&mut self, pattern: JobPattern) -> String {
         let random = &mut self.random;
         match random.u8(..4) {
-            _ if self.unique_names => (0..12).map(|_| random.char('g'..='z')).collect(),
+            _ if self.variety.unique_names => (0..12).map(|_| random.char('g'..='z')).collect(),
             _ if pattern.array => pattern.name.to_owned(),
             0 => format!("{}_{}", pattern.name, random.u16(..)),
             1 => format!("{}_SRR{:07}", pattern.name, random.u32(..9_999_999)),
             2 => format!("{}-{:07x}7", pattern.name, random.u32(..1 << 28)),
+            // This would make two families of one pattern.
+            _ if self.variety.family_size.is_some() => pattern.name.to_owned(),
             _ => format!("{}.sh", pattern.name),
         }
     }

@@ -4,7 +4,7 @@
 use super::complexes::{self, USUAL_GPUS, USUAL_MEMORY};
 use crate::input::fields::{clock_seconds, pairs, pieces};
 use crate::model::text::decimal;
-use crate::model::{Bytes, Gap, Job, MemoryRequest, Seconds, Spread, Value};
+use crate::model::{Bytes, Gap, Job, MemoryRequest, Request, Seconds, Spread, Value};
 use crate::scheduler::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::settings::Scope;
@@ -79,6 +79,15 @@ impl<'s> Requests<'s> {
     /// Keeps an item that advice may have to write again.
     fn quote(name: &str, value: &str, job: &mut Job) {
         job.request.typed.extend([name, "=", value, ","]);
+    }
+
+    /// With no scope known, the size of its host decides whether a job's GPUs are for each slot.
+    pub fn depends_on_the_host(&self, request: &Request) -> bool {
+        let (settings, complexes) = (&self.cluster.settings, &self.cluster.site.consumables);
+        let mut names = pairs(&request.typed, b',').filter(|(_, amount)| amount.is_empty());
+        request.cores > 1
+            && settings.gpu_scope.is_none()
+            && names.any(|(gpus, _)| !complexes.contains_key(gpus))
     }
 
     fn hold_gpus(&self, name: &str, each: u32, job: &mut Job, batch: &mut Batch) {

@@ -4,9 +4,10 @@ use super::category::Requests;
 use super::row::{self, Row};
 use crate::input::fields::Fields;
 use crate::model::text::whole;
-use crate::model::{Bytes, Dialect, Doubt, Job, Seconds, State};
+use crate::model::{Bytes, Dialect, Doubt, Job, Request, Seconds, State};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
+use crate::scheduler::known_requests::Words;
 
 pub fn recognises(line: &str) -> bool {
     row::parse(line, &mut Fields::default(), false, |_| false).is_ok()
@@ -40,7 +41,13 @@ impl<'s> Reader<'s> {
             Flaw::value("ru_wallclock", &row.wall.to_string(), "a length of time")
         })?;
         let named = |text: &'a str| Some(text).filter(|text| !matches!(*text, "NONE" | "sge" | ""));
-        let mut job = Job {
+        let parallel_env = named(row.parallel_env).unwrap_or("");
+        let words = batch.known.words((row.category, parallel_env, row.slots));
+        let mut job = match batch.known.get(words) {
+            Some((request, spread)) => Job { spread, ..Job::holding(request) },
+            None => self.first_of_its_kind(&row, parallel_env, words, batch)?,
+        };
+        job = Job {
             id: row.number.into(),
             task: if matches!(row.task, "0" | "-1" | "undefined") { "" } else { row.task },
             array_index: whole(row.task)
@@ -54,13 +61,8 @@ impl<'s> Reader<'s> {
             start: row.start,
             end: row.end,
             elapsed,
-            ..Job::default()
+            ..job
         };
-        job.request.dialect = Dialect::GridEngine;
-        job.request.cores = row.slots;
-        job.request.nodes = 1;
-        job.request.parallel_env = named(row.parallel_env).unwrap_or("").into();
-        self.requests.read(row.category, &mut job, batch)?;
         job.state = ending(&row, &job);
         read_usage(&row, &mut job);
         if batch.query.resources && line.starts_with('{') {
@@ -70,6 +72,30 @@ impl<'s> Reader<'s> {
         let task = named(row.parallel_task);
         batch.push(line, Entry { is_task: task.is_some(), ..Entry::new(job, task) });
         Ok(())
+    }
+
+    /// A job with only its request filled in.
+    #[inline(never)]
+    fn first_of_its_kind<'a>(
+        &self,
+        row: &Row<'a>,
+        parallel_env: &str,
+        words: Words,
+        batch: &mut Batch,
+    ) -> Result<Job<'a>, Flaw> {
+        let request = Request {
+            dialect: Dialect::GridEngine,
+            cores: row.slots,
+            nodes: 1,
+            parallel_env: parallel_env.into(),
+            ..Request::default()
+        };
+        let mut job = Job { hosts: row.host.into(), ..Job::holding(request.into()) };
+        self.requests.read(row.category, &mut job, batch)?;
+        if !self.requests.depends_on_the_host(&job.request) {
+            batch.known.remember(words, &job);
+        }
+        Ok(job)
     }
 }
 
@@ -95,7 +121,7 @@ fn read_usage(row: &Row, job: &mut Job) {
     let size = |bytes: f64| Bytes::checked(bytes).and_then(Bytes::nonzero);
     let figures =
         [row.cpu, row.process_cpu, row.maxvmem, row.process_rss, row.maxrss.unwrap_or(0.0)];
-    if figures.iter().any(|figure| Bytes::checked(*figure).is_none())
+    if figures.map(|figure| Bytes::checked(figure).is_none()).contains(&true)
         || batch::cpu_seconds(row.cpu).is_none()
     {
         job.doubt = Some(Doubt::Impossible);

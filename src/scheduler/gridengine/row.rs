@@ -6,7 +6,6 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::input::fields::{Fields, unquote};
-use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Job, Timestamp, Value};
 use crate::scheduler::batch::{self, Flaw};
 
@@ -56,9 +55,22 @@ fn seconds(stamp: u64) -> Timestamp {
     }) as Timestamp
 }
 
+#[inline(always)]
+fn integer(fields: &Fields, name: &str, at: usize) -> Result<u64, Flaw> {
+    match fields.whole(at) {
+        Some(number) => Ok(number),
+        None => Err(Flaw::value(name, fields.get(at), "a whole number")),
+    }
+}
+
+#[inline(always)]
+fn usage(fields: &Fields, at: usize) -> f64 {
+    fields.decimal(at).unwrap_or(-1.0)
+}
+
 /// `None` if `passes_over` says so of its end. A parallel task is never passed over, as its job
 /// may end in a later week.
-#[inline]
+#[inline(always)]
 pub fn parse<'a>(
     line: &'a str,
     fields: &mut Fields<'a>,
@@ -80,9 +92,9 @@ pub fn parse<'a>(
     };
     // `category` can hold colons. It ends where `iow:pe_taskid:maxvmem` begins.
     let closes = |at: &usize| {
-        let task = fields.get(at + 1);
-        (task == "NONE" || (task.contains('.') && decimal(task).is_none()))
-            && fields.get(*at).starts_with(|c: char| c.is_ascii_digit())
+        let task = fields.bytes(at + 1);
+        (task == b"NONE" || (task.contains(&b'.') && fields.decimal(at + 1).is_none()))
+            && fields.bytes(*at).first().is_some_and(u8::is_ascii_digit)
     };
     if fields.count() < FEWEST_FIELDS {
         return Err(too_few());
@@ -93,20 +105,17 @@ pub fn parse<'a>(
     if unterminated && after < 5 && !fields.get(iow + 2).contains('.') {
         return Err(Flaw::malformed("it stops inside maxvmem"));
     }
-    let integer = |name, at| {
-        whole(fields.get(at)).ok_or_else(|| Flaw::value(name, fields.get(at), "a whole number"))
-    };
-    let usage = |at| decimal(fields.get(at)).unwrap_or(-1.0);
-    let end = seconds(integer("end_time", 10)?);
+    let end = seconds(integer(fields, "end_time", 10)?);
     let parallel_task = fields.get(iow + 1);
     if parallel_task == "NONE" && passes_over(end) {
         return Ok(None);
     }
-    integer("job_number", 5)?;
-    let wall = decimal(fields.get(13))
+    integer(fields, "job_number", 5)?;
+    let wall = fields
+        .decimal(13)
         .ok_or_else(|| Flaw::value("ru_wallclock", fields.get(13), "a length of time"))?;
     // Univa's own wallclock leaves out time suspended, but may be multiplied by the slots.
-    let running = Some(usage(iow + 12)).filter(|running| *running > 0.0 && *running < wall);
+    let running = Some(usage(fields, iow + 12)).filter(|running| *running > 0.0 && *running < wall);
     Ok(Some(Row {
         queue: fields.get(0),
         host: fields.get(1),
@@ -115,23 +124,23 @@ pub fn parse<'a>(
         name: fields.get(4).into(),
         number: fields.get(5),
         account: fields.get(6),
-        submit: seconds(integer("submission_time", 8)?),
-        start: seconds(integer("start_time", 9)?),
+        submit: seconds(integer(fields, "submission_time", 8)?),
+        start: seconds(integer(fields, "start_time", 9)?),
         end,
-        failed: integer("failed", 11)?,
-        exit_status: whole(fields.get(12)).unwrap_or(1),
+        failed: integer(fields, "failed", 11)?,
+        exit_status: fields.whole(12).unwrap_or(1),
         wall: running.unwrap_or(wall),
-        process_cpu: usage(14) + usage(15),
-        process_rss: usage(16) * 1024.0,
+        process_cpu: usage(fields, 14) + usage(fields, 15),
+        process_rss: usage(fields, 16) * 1024.0,
         project: fields.get(31),
         parallel_env: fields.get(33),
         slots: batch::count("slots", fields.get(34))?,
         task: fields.get(35),
-        cpu: usage(36),
+        cpu: usage(fields, 36),
         category: fields.span(CATEGORY, iow - 1),
         parallel_task,
-        maxvmem: usage(iow + 2),
-        maxrss: (after > 7).then(|| usage(iow + 7)),
+        maxvmem: usage(fields, iow + 2),
+        maxrss: (after > 7).then(|| usage(fields, iow + 7)),
     }))
 }
 

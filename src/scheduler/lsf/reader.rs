@@ -5,12 +5,14 @@ use super::tail::Tail;
 use super::tokens::Tokens;
 use crate::input::blocks::LONGEST_RECORD;
 use crate::input::fields::{cut, is_blank, take_line, undouble};
-use crate::model::text::{decimal, whole};
+use crate::model::text::whole;
 use crate::model::{
-    Bytes, Dialect, Doubt, Job, Seconds, Spread, State, TaskStyle, Timestamp, hostlist,
+    Bytes, Dialect, Doubt, Job, Request, Seconds, Spread, State, TaskStyle, Timestamp,
 };
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
+use crate::scheduler::hosts::Hosts;
+use crate::scheduler::known_requests::Words;
 
 const START: &str = "\"JOB_FINISH\" \"";
 /// The position of the count of asked hosts: the first token whose place is not fixed follows it.
@@ -28,27 +30,13 @@ pub fn recognises(line: &str) -> bool {
         )
 }
 
-/// The hosts of a list with one entry a slot or `16*host`, all its slots, and those of the first.
-fn slots<'a>(tokens: &Tokens<'a>, list: usize, job: &mut Job<'a>) -> (u64, u64) {
-    let (mut total, mut on_first) = (0u64, 0u64);
-    let (mut first, mut previous, mut others) = ("", "", Vec::new());
-    for at in list + 1..=list + tokens.list(list).unwrap_or(0) {
-        let entry = tokens.text(at);
-        let counted =
-            entry.starts_with(|c: char| c.is_ascii_digit()).then(|| cut(entry, b'*')).flatten();
-        let (count, host) =
-            counted.map_or((1, entry), |(count, host)| (whole(count).unwrap_or(1), host));
-        first = if first.is_empty() { host } else { first };
-        total = total.saturating_add(count);
-        if host == first {
-            on_first = on_first.saturating_add(count);
-        } else if host != previous {
-            others.push(host);
-        }
-        previous = host;
-    }
-    (job.hosts, job.request.nodes) = hostlist::join(first, others);
-    (total, on_first)
+/// From a list with one entry a slot, or `16*host`.
+fn hosts<'a>(tokens: &Tokens<'a>, list: usize) -> Hosts<'a> {
+    let entries = (list + 1..list + 1 + tokens.list(list).unwrap_or(0)).map(|at| tokens.text(at));
+    Hosts::of(entries.map(|entry| {
+        let counted = entry.starts_with(|c: char| c.is_ascii_digit()).then(|| cut(entry, b'*'));
+        counted.flatten().map_or((entry, 1), |(count, host)| (host, whole(count).unwrap_or(1)))
+    }))
 }
 
 pub struct Reader<'s> {
@@ -92,7 +80,23 @@ impl<'s> Reader<'s> {
         }
         t.needed("jobId", 3)?;
         let elapsed = tail.run_time.map_or((end - start) as f64, |seconds| seconds as f64);
-        let mut job = Job {
+        let hosts = hosts(t, tail.allocated_slots.unwrap_or(exec_hosts));
+        let cores = hosts.slots.max(t.needed("numProcessors", 6)?);
+        if cores > Job::MOST_CORES {
+            return Err(Flaw::value("the number of slots", &cores.to_string(), "a count"));
+        }
+        let asked = if tail.effective_requirement.is_empty() {
+            t.text(13)
+        } else {
+            tail.effective_requirement
+        };
+        let amounts = (cores as u32, hosts.count, tail.run_limit);
+        let words = batch.known.words((asked, amounts));
+        let mut job = match batch.known.get(words) {
+            Some((request, _)) => Job::holding(request),
+            None => self.first_of_its_kind(asked, amounts, words, batch),
+        };
+        job = Job {
             id: t.raw(3).into(),
             task: Some(t.raw(index))
                 .filter(|element| !matches!(*element, "0" | "-1"))
@@ -111,7 +115,8 @@ impl<'s> Reader<'s> {
             end,
             elapsed: Seconds::checked(elapsed).unwrap_or_default(),
             energy_joules: tail.energy_kwh.map(|kwh| kwh * 3.6e6),
-            ..Job::default()
+            hosts: hosts.list,
+            ..job
         };
         job.state = match (t.whole(status), tail.exit_info) {
             _ if start == 0 || t.raw(index) == "-1" || status == exec_hosts + 1 => {
@@ -127,26 +132,10 @@ impl<'s> Reader<'s> {
             _ => State::Failed,
         };
 
-        let (listed, on_first) = slots(t, tail.allocated_slots.unwrap_or(exec_hosts), &mut job);
-        let cores = listed.max(t.needed("numProcessors", 6)?);
-        if cores > Job::MOST_CORES {
-            return Err(Flaw::value("the number of slots", &cores.to_string(), "a count"));
-        }
-        job.request.dialect = Dialect::Lsf;
-        job.request.cores = cores as u32;
-        // Only processes can be on several hosts.
-        job.request.ranks = (job.request.nodes > 1).then_some(job.request.cores);
-        job.request.time_limit = tail.run_limit;
         if job.request.nodes > 1 && tail.hosts_measured < 2 {
             let even = job.request.cores.div_ceil(job.request.nodes);
-            job.spread = Spread::Unproven { one_host: even.max(on_first as u32) };
+            job.spread = Spread::Unproven { one_host: even.max(hosts.slots_on_first as u32) };
         }
-        let asked = if tail.effective_requirement.is_empty() {
-            t.text(13)
-        } else {
-            tail.effective_requirement
-        };
-        requirement::read(asked, &self.cluster.settings, &mut job, batch);
         if t.whole(5).is_some_and(|options| options & EXCLUSIVE != 0)
             && let Some(nodes) = self
                 .cluster
@@ -165,12 +154,37 @@ impl<'s> Reader<'s> {
         batch.push(record, Entry::new(job, submit));
         Ok(())
     }
+
+    /// A job with only its request filled in.
+    #[inline(never)]
+    fn first_of_its_kind<'a>(
+        &self,
+        asked: &str,
+        (cores, nodes, time_limit): (u32, u32, Option<Seconds>),
+        words: Words,
+        batch: &mut Batch,
+    ) -> Job<'a> {
+        // Only processes can be on several hosts.
+        let ranks = (nodes > 1).then_some(cores);
+        let request = Request {
+            dialect: Dialect::Lsf,
+            cores,
+            nodes,
+            ranks,
+            time_limit,
+            ..Request::default()
+        };
+        let mut job = Job::holding(request.into());
+        requirement::read(asked, &self.cluster.settings, &mut job, batch);
+        batch.known.remember(words, &job);
+        job
+    }
 }
 
 fn read_usage(t: &Tokens, usage: usize, max_rmem: usize, job: &mut Job) {
-    let kib = |at| decimal(t.raw(at)).map(|kib| Bytes::checked(kib * 1024.0));
-    let cpu = decimal(t.raw(usage))
-        .map(|user| batch::cpu_seconds(user + decimal(t.raw(usage + 1)).unwrap_or(0.0)));
+    let kib = |at| t.decimal(at).map(|kib| Bytes::checked(kib * 1024.0));
+    let cpu =
+        t.decimal(usage).map(|user| batch::cpu_seconds(user + t.decimal(usage + 1).unwrap_or(0.0)));
     // maxRMem is sampled, and can be below the largest single process.
     let peaks = [kib(max_rmem), kib(usage + 2)];
     if cpu == Some(None) || peaks.contains(&Some(None)) {

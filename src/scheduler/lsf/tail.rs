@@ -56,7 +56,7 @@ impl<'a> Tail<'a> {
     ) -> Option<()> {
         let (mut at, mut measured) = (list + 1, 0);
         for _ in 0..t.list(list)? {
-            measured += usize::from(decimal(t.raw(at + 3))? > 0.0);
+            measured += usize::from(t.decimal(at + 3)? > 0.0);
             at += match layout {
                 HostGroup::Six => 6,
                 HostGroup::Five => 5,
@@ -74,7 +74,7 @@ impl<'a> Tail<'a> {
 
         let networks = at + 15;
         let energy = networks + 2 + 2 * t.list(networks).unwrap_or(0);
-        self.energy_kwh = decimal(t.raw(energy)).filter(|kwh| *kwh > 0.0);
+        self.energy_kwh = t.decimal(energy).filter(|kwh| *kwh > 0.0);
         let slots = energy + 5;
         if let Some(entries) = t.list(slots) {
             self.allocated_slots = (entries > 0 && t.is_text(slots + entries)).then_some(slots);

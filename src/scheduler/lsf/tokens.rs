@@ -1,7 +1,7 @@
 //! A record's tokens, by their place in it.
 
 use crate::input::fields::{Fields, unquote};
-use crate::model::text::whole;
+use crate::model::text::{decimal, whole};
 use crate::scheduler::batch::Flaw;
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ impl<'a> Tokens<'a> {
 
     #[inline(always)]
     pub fn is_text(&self, at: usize) -> bool {
-        self.0.get(at).starts_with('"')
+        self.0.bytes(at).first() == Some(&b'"')
     }
 
     #[inline(always)]
@@ -26,15 +26,31 @@ impl<'a> Tokens<'a> {
     /// `None` for -1, which means unknown, and for anything else that is no count.
     #[inline(always)]
     pub fn whole(&self, at: usize) -> Option<u64> {
-        whole(self.raw(at))
+        self.0.whole(at).or_else(|| self.spaced(at, whole))
+    }
+
+    #[inline(always)]
+    pub fn decimal(&self, at: usize) -> Option<f64> {
+        self.0.decimal(at).or_else(|| self.spaced(at, decimal))
+    }
+
+    /// A number with more than one blank after it.
+    #[inline(never)]
+    fn spaced<T>(&self, at: usize, parse: fn(&str) -> Option<T>) -> Option<T> {
+        parse(self.raw(at))
     }
 
     #[inline(always)]
     pub fn needed(&self, name: &str, at: usize) -> Result<u64, Flaw> {
-        self.whole(at).ok_or_else(|| match self.raw(at) {
+        self.whole(at).ok_or_else(|| self.lacks(name, at))
+    }
+
+    #[cold]
+    fn lacks(&self, name: &str, at: usize) -> Flaw {
+        match self.raw(at) {
             "" => Flaw::malformed(format!("it ends before {name}")),
             text => Flaw::value(name, text, "a whole number"),
-        })
+        }
     }
 
     /// The length of the list whose count stands at `at`.

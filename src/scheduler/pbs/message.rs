@@ -5,8 +5,13 @@
 //! so the first one counts, and the figures stand after it, so the last ones do.
 
 use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
-use crate::input::fields::{Fields, cut, pairs, pieces};
+use wide::u8x16;
+
+use crate::input::fields::{Fields, cut, pairs, part, pieces};
+use crate::model::text::whole_at_end;
 use crate::model::{Job, Value};
 
 /// Requests that the job has fields for, or that only repeat those.
@@ -129,86 +134,194 @@ fn opening(word: &str) -> Option<&str> {
     (length > 0 && word.as_bytes()[length] == b'=').then(|| &word[..=length])
 }
 
+/// The `key=` last seen at a place. Records nearly always have the same keys in the same order, and
+/// checking a guess is far cheaper than finding a key.
+#[derive(Clone, Copy)]
+struct Expected {
+    padded: [u8; 32],
+    /// A bit for each byte that counts. 0 if there is no guess.
+    mask: u32,
+    length: usize,
+    key: Key,
+}
+
+impl Expected {
+    const NOTHING: Self = Self { padded: [0; 32], mask: 0, length: 0, key: Key::Other };
+
+    fn new(opening: &str, key: Key) -> Self {
+        let mut guess = Self { length: opening.len(), key, ..Self::NOTHING };
+        if let Some(bytes) = guess.padded.get_mut(..opening.len()) {
+            bytes.copy_from_slice(opening.as_bytes());
+            guess.mask = ((1u64 << opening.len()) - 1) as u32;
+        }
+        guess
+    }
+
+    #[inline(always)]
+    fn opens(&self, rest: &[u8]) -> bool {
+        let Some(found) = rest.first_chunk::<32>() else {
+            return self.mask != 0 && rest.starts_with(&self.padded[..self.length]);
+        };
+        let (found, wanted) = (found.as_chunks::<16>().0, self.padded.as_chunks::<16>().0);
+        let equal = |half: usize| {
+            u8x16::from_array(found[half]).simd_eq(u8x16::from_array(wanted[half])).to_bitmask()
+        };
+        self.mask != 0 && (equal(0) | equal(1) << 16) & self.mask == self.mask
+    }
+}
+
+/// Where a value is in its record.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    start: u32,
+    end: u32,
+}
+
+impl Place {
+    #[inline(always)]
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 /// One record's items. It is reused for the next record.
 pub struct Message<'a> {
     gpu_name: Option<&'a str>,
     wants_resources: bool,
+    text: &'a str,
     words: Fields<'a>,
-    /// The `key=` last seen at each place. Records nearly always have the same keys in the same
-    /// order, and checking a guess is far cheaper than finding a key.
-    expected: Vec<(&'a str, Key)>,
-    values: [&'a str; Key::Other as usize + 1],
+    expected: Vec<Expected>,
+    values: [Place; Key::Other as usize + 1],
     /// Every `key=` and value, where site resources are wanted.
     items: Vec<(&'a str, &'a str)>,
+}
+
+/// Hashes as the values of some of a message's keys.
+pub struct Values<'m>(&'m Message<'m>, &'m [Key]);
+
+impl Hash for Values<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self(message, keys) = self;
+        let mut present = 0;
+        for key in keys.iter().filter(|key| message.has(**key)) {
+            present |= 1 << *key as u32;
+            state.write(
+                message
+                    .text
+                    .as_bytes()
+                    .get(message.values[*key as usize].range())
+                    .unwrap_or_default(),
+            );
+        }
+        state.write_u64(present);
+    }
 }
 
 impl<'a> Message<'a> {
     pub fn new(gpu_name: Option<&'a str>, wants_resources: bool) -> Self {
         let (words, expected, items) = Default::default();
-        Self { gpu_name, wants_resources, words, expected, values: [""; _], items }
+        Self {
+            gpu_name,
+            wants_resources,
+            text: "",
+            words,
+            expected,
+            values: [Place::default(); _],
+            items,
+        }
     }
 
     #[inline(always)]
     pub fn get(&self, key: Key) -> &'a str {
-        self.values[key as usize]
+        part(self.text, self.values[key as usize].range())
     }
 
     #[inline(always)]
-    fn item_at(&mut self, place: usize, word: &'a str) -> Option<(&'a str, Key)> {
+    pub fn has(&self, key: Key) -> bool {
+        self.values[key as usize].start < self.values[key as usize].end
+    }
+
+    #[inline(always)]
+    pub fn whole(&self, key: Key) -> Option<u64> {
+        let range = self.values[key as usize].range();
+        whole_at_end(self.text.as_bytes().get(..range.end)?, range.len())
+    }
+
+    pub fn values_of<'m>(&'m self, keys: &'m [Key]) -> Values<'m> {
+        Values(self, keys)
+    }
+
+    /// The length of the `key=` that the word at `place` starts with, and its key.
+    #[inline(always)]
+    fn item_at(&mut self, place: usize, start: usize) -> Option<(usize, Key)> {
         match self.expected.get(place) {
-            Some(&(opening, key)) if !opening.is_empty() && word.starts_with(opening) => {
-                Some((opening, key))
+            Some(guess) if guess.opens(&self.text.as_bytes()[start..]) => {
+                Some((guess.length, guess.key))
             }
-            _ => self.learn(place, word),
+            _ => self.learn(place),
         }
     }
 
     #[cold]
-    fn learn(&mut self, place: usize, word: &'a str) -> Option<(&'a str, Key)> {
-        let opening = opening(word)?;
-        self.expected.resize(self.expected.len().max(place + 1), ("", Key::Other));
-        self.expected[place] = (opening, key(&opening[..opening.len() - 1], self.gpu_name));
-        Some(self.expected[place])
+    fn learn(&mut self, place: usize) -> Option<(usize, Key)> {
+        let opening = opening(self.words.get(place))?;
+        let key = key(&opening[..opening.len() - 1], self.gpu_name);
+        self.expected.resize(self.expected.len().max(place + 1), Expected::NOTHING);
+        self.expected[place] = Expected::new(opening, key);
+        Some((opening.len(), key))
     }
 
     /// The last word of a value that opens with a quote in word `first`.
-    fn closing_word(&self, first: usize, value: &str) -> usize {
-        let closes = |at: &usize| self.words.get(*at).as_bytes().last() == value.as_bytes().first();
+    fn closing_word(&self, first: usize, value: &[u8]) -> usize {
+        let closes = |at: &usize| self.words.bytes(*at).last() == value.first();
         (first + usize::from(value.len() == 1)..self.words.count().min(first + 256))
             .find(closes)
             .unwrap_or(first)
     }
 
-    #[inline]
+    /// Without any `quote` at either end.
+    fn unquoted(&self, value: Range<usize>, quote: u8) -> Range<usize> {
+        let bytes = &self.text.as_bytes()[value.clone()];
+        let before = bytes.iter().take_while(|byte| **byte == quote).count();
+        let after = bytes[before..].iter().rev().take_while(|byte| **byte == quote).count();
+        value.start + before..value.end - after
+    }
+
+    #[inline(never)]
     pub fn parse(&mut self, text: &'a str) {
-        self.words.split(text.trim_ascii_end(), " ");
-        self.values = [""; _];
+        let text = text.trim_ascii_end();
+        self.text = text;
+        self.words.split(text, " ");
+        self.values = [Place::default(); _];
         self.items.clear();
-        // The item being read: its first word, the length of its `key=`, and where its value goes.
-        let (mut first, mut skip, mut slot) = (0, 0, Key::Other);
+
+        // The item being read: where its value starts, and where that goes.
+        let (mut value_start, mut slot) = (0, Key::Other);
         let mut at = 0;
         while at < self.words.count() {
-            let word = self.words.get(at);
-            let is_argument = slot == Key::TaskRequest && self.words.get(at - 1).ends_with("-L");
-            let mut value = match self.item_at(at, word).filter(|_| !is_argument) {
-                Some((opening, key)) => {
-                    let repeated = key <= Key::Project && !self.get(key).is_empty();
-                    (first, skip, slot) =
-                        (at, opening.len(), if repeated { Key::Other } else { key });
-                    if self.wants_resources {
-                        self.items.push((opening, ""));
-                    }
-                    &word[skip..]
+            let word = self.words.range(at, at);
+            let is_argument = slot == Key::TaskRequest && self.words.bytes(at - 1).ends_with(b"-L");
+            let item = self.item_at(at, word.start).filter(|_| !is_argument);
+            if let Some((length, key)) = item {
+                let repeated = key <= Key::Project && self.has(key);
+                (value_start, slot) =
+                    (word.start + length, if repeated { Key::Other } else { key });
+                if self.wants_resources {
+                    self.items.push((part(text, word.start..value_start), ""));
                 }
-                None => &self.words.span(first, at)[skip..],
-            };
-            if let [quote @ (b'"' | b'\''), ..] = value.as_bytes() {
-                at = if at == first { self.closing_word(first, value) } else { at };
-                value = self.words.span(first, at)[skip..].trim_matches(char::from(*quote));
             }
-            self.values[slot as usize] = value;
+
+            let mut value = value_start..word.end;
+            if let Some(&quote @ (b'"' | b'\'')) = text.as_bytes().get(value_start) {
+                if item.is_some() {
+                    at = self.closing_word(at, &text.as_bytes()[value]);
+                }
+                value = self.unquoted(value_start..self.words.range(at, at).end, quote);
+            }
+            self.values[slot as usize] = Place { start: value.start as u32, end: value.end as u32 };
             if let Some((_, last)) = self.items.last_mut() {
-                *last = value;
+                *last = part(text, value);
             }
             at += 1;
         }
@@ -224,11 +337,11 @@ impl<'a> Message<'a> {
 
     /// The account, else the project, else the Unix group.
     pub fn account(&self) -> &'a str {
-        let named = |name: &&str| !name.is_empty() && *name != "_pbs_project_default";
-        [Key::Account, Key::Project, Key::Group]
-            .map(|key| self.get(key))
-            .into_iter()
-            .find(named)
+        let named =
+            |key| Some(self.get(key)).filter(|name| !matches!(*name, "" | "_pbs_project_default"));
+        named(Key::Account)
+            .or_else(|| named(Key::Project))
+            .or_else(|| named(Key::Group))
             .unwrap_or("")
     }
 

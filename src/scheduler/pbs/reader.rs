@@ -49,7 +49,7 @@ impl<'s> Reader<'s> {
             return Ok(());
         }
         message.parse(text);
-        let end = time("end", message.get(Key::End))?;
+        let end = time(message, "end", Key::End)?;
         if batch.passes_over(end) {
             return Ok(());
         }
@@ -58,20 +58,15 @@ impl<'s> Reader<'s> {
             return Err(Flaw(Skip::ArrayParent, String::new()));
         }
         // Usage comes last, and its final figure is a whole clock time.
-        let whole_clock = message.get(Key::UsedWalltime).len() >= 8
-            || !line.ends_with(message.get(Key::UsedWalltime));
-        if batch.is_unterminated(line) && !whole_clock {
+        let used_walltime = message.get(Key::UsedWalltime);
+        if batch.is_unterminated(line) && used_walltime.len() < 8 && line.ends_with(used_walltime) {
             return Err(Flaw::malformed("it stops before resources_used.walltime"));
         }
-        if message.get(Key::User).is_empty() {
+        if !message.has(Key::User) {
             return Err(Flaw::malformed("it has no user="));
         }
-        let start = if message.get(Key::Start).is_empty() {
-            0
-        } else {
-            time("start", message.get(Key::Start))?
-        };
-        let elapsed = match message.get(Key::UsedWalltime) {
+        let start = if !message.has(Key::Start) { 0 } else { time(message, "start", Key::Start)? };
+        let elapsed = match used_walltime {
             "" => Seconds::checked((end - start) as f64).unwrap_or_default(),
             text => clock_seconds(text)
                 .and_then(Seconds::checked)
@@ -84,15 +79,15 @@ impl<'s> Reader<'s> {
             account: message.account(),
             partition: message.get(Key::Queue),
             name: message.get(Key::Name).into(),
-            submit: time("ctime", message.get(Key::Ctime))
-                .or_else(|_| time("qtime", message.get(Key::Qtime)))
-                .ok(),
+            submit: message
+                .whole(Key::Ctime)
+                .or_else(|| message.whole(Key::Qtime))
+                .map(|epoch| epoch as i64),
             start,
             end,
             elapsed,
-            ..Job::default()
+            ..request::read(message, &self.cluster.site.inventory, &mut batch.known)?
         };
-        request::read(message, &self.cluster.site.inventory, &mut job)?;
         job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
             _ if start == 0 => State::NeverStarted,
             State::Cancelled if job.request.time_limit.is_some_and(|limit| elapsed >= limit) => {
@@ -109,11 +104,12 @@ impl<'s> Reader<'s> {
     }
 }
 
-#[inline]
-fn time(key: &str, text: &str) -> Result<Timestamp, Flaw> {
-    match text {
-        "" => Err(Flaw(Skip::Malformed, ["it has no ", key, "="].concat())),
-        _ => whole(text).map(|epoch| epoch as i64).ok_or_else(|| Flaw::value(key, text, "a time")),
+#[inline(always)]
+fn time(message: &Message, name: &str, key: Key) -> Result<Timestamp, Flaw> {
+    match message.whole(key) {
+        Some(epoch) => Ok(epoch as i64),
+        None if message.has(key) => Err(Flaw::value(name, message.get(key), "a time")),
+        None => Err(Flaw(Skip::Malformed, ["it has no ", name, "="].concat())),
     }
 }
 
@@ -141,8 +137,8 @@ fn read_usage(message: &Message, job: &mut Job) {
     let size = |text| Bytes::parse(text, Bytes(1));
     let cpu = clock_seconds(message.get(Key::UsedCput)).and_then(batch::cpu_seconds);
     let peak = size(message.get(Key::UsedMem));
-    if (cpu.is_none() && !message.get(Key::UsedCput).is_empty())
-        || (peak.is_none() && !message.get(Key::UsedMem).is_empty())
+    if (cpu.is_none() && message.has(Key::UsedCput))
+        || (peak.is_none() && message.has(Key::UsedMem))
     {
         job.doubt = Some(Doubt::Impossible);
     }

@@ -1,87 +1,74 @@
 //! What a job held. The dialects say it differently, and Torque in four ways.
 
-use std::borrow::Cow;
-
 use super::chunks::{self, counted, task_total, total};
 use super::message::{Key, Message};
 use crate::input::fields::{clock_seconds, cut, pieces};
 use crate::model::text::whole;
-use crate::model::{
-    Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds, Spread, hostlist,
-};
+use crate::model::{Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds, Spread};
 use crate::scheduler::batch::Flaw;
+use crate::scheduler::hosts::Hosts;
+use crate::scheduler::known_requests::KnownRequests;
 
-/// Where a job ran.
-struct Hosts<'a> {
-    list: Cow<'a, str>,
-    count: u32,
-    slots: u64,
-    slots_on_first: u64,
-}
+/// All that [`parse`] reads, but for the vnodes.
+const KEYS: [Key; 15] = [
+    Key::Slots,
+    Key::TaskRequest,
+    Key::Ncpus,
+    Key::Mem,
+    Key::Pmem,
+    Key::Vmem,
+    Key::Pvmem,
+    Key::Gpus,
+    Key::Gres,
+    Key::Select,
+    Key::Nodes,
+    Key::Nodect,
+    Key::Procs,
+    Key::Mppwidth,
+    Key::Walltime,
+];
 
 /// Pro writes `n1/0*4+n2/3`; Torque `n1/0+n1/1`, or from 5.1 `n1/0-3,7`.
 fn hosts(exec_host: &str) -> Hosts<'_> {
-    let mut names = Vec::new();
-    let (mut first, mut previous) = ("", "");
-    let (mut slots, mut on_first) = (0u64, 0u64);
-    for part in pieces(exec_host, b'+').filter(|part| !part.is_empty()) {
-        let (host, cpus) = cut(part, b'/').unwrap_or((part, ""));
-        let in_range = |range| match cut(range, b'-') {
-            Some((low, high)) => {
-                whole(high).zip(whole(low)).map_or(1, |(high, low)| high.saturating_sub(low) + 1)
-            }
-            None => 1,
-        };
-        let count = match cut(cpus, b'*') {
-            Some((_, count)) => whole(count).unwrap_or(1),
-            None => pieces(cpus, b',').map(in_range).fold(0, u64::saturating_add),
-        };
-        first = if first.is_empty() { host } else { first };
-        slots = slots.saturating_add(count);
-        if host == first {
-            on_first = on_first.saturating_add(count);
-        } else if host != previous {
-            names.push(host);
+    let in_range = |range| match cut(range, b'-') {
+        Some((low, high)) => {
+            whole(high).zip(whole(low)).map_or(1, |(high, low)| high.saturating_sub(low) + 1)
         }
-        previous = host;
-    }
-    let (list, count) = hostlist::join(first, names);
-    Hosts { list, count, slots, slots_on_first: on_first }
+        None => 1,
+    };
+    Hosts::of(pieces(exec_host, b'+').filter(|part| !part.is_empty()).map(|part| {
+        let (host, cpus) = cut(part, b'/').unwrap_or((part, ""));
+        match cut(cpus, b'*') {
+            Some((_, count)) => (host, whole(count).unwrap_or(1)),
+            None => (host, pieces(cpus, b',').map(in_range).fold(0, u64::saturating_add)),
+        }
+    }))
 }
 
+/// A job with only its request and hosts filled in.
+#[inline]
 pub fn read<'a>(
     message: &Message<'a>,
     inventory: &Inventory,
-    job: &mut Job<'a>,
-) -> Result<(), Flaw> {
-    let of_pro = [Key::ExecVnode, Key::Select, Key::RunCount];
-    let pro = of_pro.iter().any(|key| !message.get(*key).is_empty());
+    known: &mut KnownRequests,
+) -> Result<Job<'a>, Flaw> {
+    let pro = message.has(Key::ExecVnode) || message.has(Key::Select) || message.has(Key::RunCount);
     let hosts = hosts(message.get(Key::ExecHost));
-    // Edited logs have been seen with the node list under `nodect`.
-    let node_list = match message.get(Key::Nodes) {
-        "" => message.get(Key::Nodect),
-        list => list,
-    };
-    let chunks = if pro { message.get(Key::Select) } else { node_list };
+    let vnodes = if message.whole(Key::Ncpus).is_none() { message.get(Key::ExecVnode) } else { "" };
 
-    let request = &mut job.request;
-    request.dialect = if pro { Dialect::PbsPro } else { Dialect::Torque };
-    request.cores = cores(message, pro, node_list, hosts.slots)?;
-    request.nodes = match hosts.count {
-        0 if !node_list.is_empty() => {
-            pieces(node_list, b'+').map(|chunk| counted(chunk).0).fold(0, u32::saturating_add)
+    let words = known.words((message.values_of(&KEYS), vnodes, hosts.slots, hosts.count, pro));
+    let mut job = match known.get(words) {
+        Some((request, _)) => Job::holding(request),
+        None => {
+            let job = Job::holding(parse(message, pro, &hosts)?.into());
+            known.remember(words, &job);
+            job
         }
-        count => count,
     };
-    request.gpus = Some(gpus(message, chunks).min(Job::MOST_CORES) as u32);
-    request.time_limit = clock_seconds(message.get(Key::Walltime))
-        .and_then(Seconds::checked)
-        .filter(|limit| limit.0 > 0);
-    read_memory(message, pro, request)?;
-    read_shape(chunks, pro, request);
 
     // The daemons miss ranks started by ssh, and nothing in a record shows whether they did.
-    if request.nodes > 1 || !message.get(Key::Mppwidth).is_empty() {
+    let request = &job.request;
+    if request.nodes > 1 || message.has(Key::Mppwidth) {
         let even = request.cores.div_ceil(request.node_count());
         let on_first = hosts.slots_on_first.min(request.cores.into()) as u32;
         job.spread = Spread::Unproven { one_host: even.max(on_first) };
@@ -92,16 +79,45 @@ pub fn read<'a>(
         way == "exclhost" || (way == "excl" && !message.get(Key::ExecVnode).contains('['))
     });
     if whole_hosts
-        && let Some(nodes) = inventory.place(job).filter(|on| on.cpus > job.request.cores)
+        && let Some(nodes) = inventory.place(&job).filter(|on| on.cpus > job.request.cores)
     {
         job.request.cores_asked = Some(job.request.cores);
         job.request.cores = nodes.cpus;
     }
-    Ok(())
+    Ok(job)
+}
+
+#[inline(never)]
+fn parse(message: &Message, pro: bool, hosts: &Hosts) -> Result<Request, Flaw> {
+    // Edited logs have been seen with the node list under `nodect`.
+    let node_list = match message.get(Key::Nodes) {
+        "" => message.get(Key::Nodect),
+        list => list,
+    };
+    let chunks = if pro { message.get(Key::Select) } else { node_list };
+    let nodes = match hosts.count {
+        0 if !node_list.is_empty() => {
+            pieces(node_list, b'+').map(|chunk| counted(chunk).0).fold(0, u32::saturating_add)
+        }
+        count => count,
+    };
+    let time_limit = clock_seconds(message.get(Key::Walltime)).and_then(Seconds::checked);
+
+    let mut request = Request {
+        dialect: if pro { Dialect::PbsPro } else { Dialect::Torque },
+        cores: cores(message, pro, node_list, hosts.slots)?,
+        nodes,
+        gpus: Some(gpus(message, chunks).min(Job::MOST_CORES) as u32),
+        time_limit: time_limit.filter(|limit| limit.0 > 0),
+        ..Request::default()
+    };
+    read_memory(message, pro, &mut request)?;
+    read_shape(chunks, pro, &mut request);
+    Ok(request)
 }
 
 fn cores(message: &Message, pro: bool, node_list: &str, slots: u64) -> Result<u32, Flaw> {
-    let number = |key| whole(message.get(key));
+    let number = |key| message.whole(key);
     let slots = Some(slots).filter(|slots| *slots > 0);
     let cores = if pro {
         number(Key::Ncpus)

@@ -89,7 +89,8 @@ impl Reader {
                 memory_request: MemoryRequest { per: Some(Per::Core), ..Default::default() },
                 time_limit: seconds(9).unwrap_or(None).filter(|limit| limit.0 > 0),
                 ..Default::default()
-            },
+            }
+            .into(),
             cpu_seconds: number(6)?.and_then(|each| batch::cpu_seconds(each * f64::from(cores))),
             memory_peak: memory(number(7)?),
             ..Default::default()

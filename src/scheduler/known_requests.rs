@@ -1,0 +1,42 @@
+//! The requests that one thread has parsed. A log repeats the same few words for thousands of runs.
+
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::HashMap;
+
+use crate::model::{Job, SharedRequest, Spread};
+
+/// About 2 MiB.
+const MOST_KNOWN: usize = 8192;
+
+#[derive(Default)]
+pub struct KnownRequests {
+    hasher: foldhash::fast::RandomState,
+    known: HashMap<u64, (SharedRequest, Spread)>,
+}
+
+/// Stands for all that a request is worked out from.
+#[derive(Clone, Copy)]
+pub struct Words(u64);
+
+impl KnownRequests {
+    #[inline]
+    pub fn words(&self, all_it_depends_on: impl Hash) -> Words {
+        Words(self.hasher.hash_one(all_it_depends_on))
+    }
+
+    #[inline]
+    pub fn get(&self, words: Words) -> Option<(SharedRequest, Spread)> {
+        self.known.get(&words.0).cloned()
+    }
+
+    /// Site resources belong to the job, so a request that named any is parsed again.
+    pub fn remember(&mut self, words: Words, job: &Job) {
+        if self.known.len() == MOST_KNOWN {
+            self.known.clear();
+        }
+        if job.resources.is_empty() {
+            self.known.insert(words.0, (job.request.clone(), job.spread));
+        }
+    }
+}
