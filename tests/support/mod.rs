@@ -1,7 +1,11 @@
 //! A folder with settings and logs in it, and the real binary run there.
 
+pub mod cluster;
+pub mod letter;
 pub mod relay;
+pub mod request;
 pub mod sacct;
+pub mod work;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

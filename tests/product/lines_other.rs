@@ -1,0 +1,287 @@
+//! The lines that users of PBS, Grid Engine and LSF get, and that following them ends in thanks.
+
+use crate::support::cluster::{Cluster, assert_table};
+use crate::support::sacct::monday;
+use crate::support::work::clock;
+
+const SECONDS: i64 = 8 * 3600;
+
+/// Twelve runs of eight hours, or an array of half-minute tasks.
+#[derive(Clone, Copy)]
+struct Runs<'a> {
+    user: &'a str,
+    /// As its scheduler records it.
+    request: &'a str,
+    busy: f64,
+    peak_gib: u64,
+    mapped_gib: u64,
+    tasks: u32,
+}
+
+fn runs<'a>(user: &'a str, request: &'a str, busy: f64, peak_gib: u64) -> Runs<'a> {
+    Runs { user, request, busy, peak_gib, mapped_gib: peak_gib, tasks: 0 }
+}
+
+struct Run {
+    id: i64,
+    task: u32,
+    start: i64,
+    end: i64,
+    cpu: i64,
+}
+
+type Format = fn(&Runs, &Run) -> String;
+
+/// The number after some words.
+fn number(request: &str, words: &str) -> Option<u32> {
+    let rest = request.split_once(words)?.1;
+    rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()
+}
+
+/// The request is a `select`, or else Torque's `nodes` and other resources.
+fn pbs(runs: &Runs, run: &Run) -> String {
+    let (Runs { user, request, peak_gib, mapped_gib, .. }, Run { id, start, end, .. }) =
+        (runs, run);
+    let held = match number(request, "select=") {
+        Some(chunks) => {
+            let each = |name| number(request, name).unwrap();
+            let hosts = (1..=chunks).map(|host| format!("c{host}/0*{}", each("ncpus=")));
+            let (cores, gib) = (chunks * each("ncpus="), chunks * each("mem="));
+            let hosts = hosts.collect::<Vec<_>>().join("+");
+            format!(
+                "exec_host={hosts} Resource_List.ncpus={cores} Resource_List.mem={gib}gb run_count=1"
+            )
+        }
+        None => {
+            format!("owner={user}@login exec_host=c1/0-{}", number(request, "ppn=").unwrap() - 1)
+        }
+    };
+    let asked: String = request.split(',').map(|item| format!(" Resource_List.{item}")).collect();
+    let task = if run.task > 0 { format!("[{}]", run.task) } else { String::new() };
+    let stamp = chrono::DateTime::from_timestamp(*end, 0).unwrap().format("%m/%d/%Y %H:%M:%S");
+    format!(
+        "{stamp};E;{id}{task}.server;user={user} group=chem jobname=relax queue=main ctime={start} \
+         start={start} end={end} {held}{asked} Exit_status=0 resources_used.cput={} \
+         resources_used.mem={peak_gib}gb resources_used.vmem={mapped_gib}gb resources_used.walltime={}\n",
+        clock(run.cpu),
+        clock(end - start),
+    )
+}
+
+fn grid_engine(runs: &Runs, run: &Run) -> String {
+    let (Runs { user, request, .. }, Run { id, task, start, end, cpu }) = (runs, run);
+    let slots = number(request, "-pe threads ");
+    let (environment, slots) = slots.map_or(("NONE", 1), |slots| ("threads", slots));
+    let (kib, mapped, unused) = (runs.peak_gib << 20, runs.mapped_gib << 30, ":0".repeat(14));
+    format!(
+        "main.q:c1:chem:{user}:relax:{id}:sge:0:{start}:{start}:{end}:0:0:{}:{cpu}:0:{kib}{unused}:NONE:\
+         staff:{environment}:{slots}:{task}:{cpu}:1:0:{request}:0:NONE:{mapped}:0:0\n",
+        end - start,
+    )
+}
+
+/// The request is the number of slots, the limit in minutes, and the resource requirement.
+fn lsf(runs: &Runs, run: &Run) -> String {
+    let (user, Run { id, task, start, end, cpu }) = (runs.user, run);
+    let [slots, minutes, asked] = runs.request.splitn(3, ' ').collect::<Vec<_>>()[..] else {
+        panic!()
+    };
+    let (kib, limit) = (runs.peak_gib << 20, minutes.parse::<u32>().unwrap() * 60);
+    let (usage, seconds) = (format!("{cpu}.0 0.0 {kib}{}", " 0".repeat(16)), end - start);
+    let middle = r#""" "" "" "" 0 "" 0 "" -1 "/" "" "" "" -1 "" "" 0 "" 0 "" """#;
+    format!(
+        r#""JOB_FINISH" "10.1" {end} {id} 1 0 {slots} {start} 0 0 {start} "{user}" "main" "{asked}" "" "" "login" "" "" "" "" "f" 0 1 "{slots}*c1" 64 1.0 "relax" "run" {usage} "" "chem" 0 {slots} "" "" {task} {kib} 0 {middle} 0 0 {limit} 0 5 "{asked} " "" -1 "" -1 0 "" 0 0 "" {seconds} "" 0 """#
+    ) + "\n"
+}
+
+fn play(heron: &mut Cluster, format: Format, all: &[Runs]) {
+    let (week, mut log) = (heron.week + 1, String::new());
+    for (number, runs) in (0..).zip(all) {
+        let (first, end) = (week * 100_000 + number * 100, monday(week) + 5 * 86_400);
+        let run = |id, task, seconds: i64| {
+            let cpu = (runs.busy * seconds as f64) as i64;
+            format(runs, &Run { id, task, start: end - seconds, end, cpu })
+        };
+        match runs.tasks {
+            0 => log.extend((1..=12).map(|later| run(first + later, 0, SECONDS))),
+            tasks => log.extend((1..=tasks).map(|task| run(first, task * 2, 30))),
+        }
+    }
+    heron.play_log(&log).exits(0);
+}
+
+/// Each row has the lines that its runs get, joined by `; `, and the request that those make.
+#[track_caller]
+fn assert_advice(heron: &mut Cluster, format: Format, table: &[(Runs, &str, &str)]) {
+    play(heron, format, &Vec::from_iter(table.iter().map(|row| row.0)));
+    let lines = Vec::from_iter(table.iter().map(|(runs, lines, _)| (runs.user, *lines)));
+    assert_table(&lines, |user| heron.notice(user).lines().join("; "));
+
+    let after = Vec::from_iter(table.iter().map(|(runs, _, request)| Runs { request, ..*runs }));
+    play(heron, format, &after);
+    play(heron, format, &after);
+    heron.assert_heard(&Vec::from_iter(after.iter().map(|runs| (runs.user, "1 notice, 3 thanks"))));
+    assert_eq!(heron.site.sql("SELECT user FROM v_findings WHERE week > '2025-W01'"), [""; 0]);
+}
+
+fn with_complexes() -> Cluster {
+    let heron = Cluster::new("complexes = \"complexes\"");
+    let listing = "#name shortcut type relop requestable consumable default urgency\n\
+        h_vmem h_vmem MEMORY <= YES YES 0 0\nmem_free mf MEMORY <= YES YES 0 0\nslots s INT <= YES YES 1 1000\n";
+    heron.site.write("complexes", listing);
+    heron
+}
+
+#[test]
+fn a_new_select_keeps_ranks_and_threads() {
+    let table = [
+        (
+            runs("memory", "select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=190gb", 58.0, 20),
+            "#PBS -l select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=120gb",
+            "select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=120gb",
+        ),
+        (
+            runs("threads", "select=1:ncpus=40:mem=12gb:arch=linux,walltime=09:00:00", 6.0, 9),
+            "#PBS -l select=1:ncpus=8:mem=12gb:arch=linux; #PBS -l walltime=14:00:00",
+            "select=1:ncpus=8:mem=12gb:arch=linux,walltime=14:00:00",
+        ),
+        (
+            runs("hybrid", "select=1:ncpus=48:mpiprocs=3:ompthreads=16:mem=12gb", 7.0, 9),
+            "#PBS -l select=1:ncpus=9:mpiprocs=3:ompthreads=3:mem=12gb",
+            "select=1:ncpus=9:mpiprocs=3:ompthreads=3:mem=12gb",
+        ),
+    ];
+    assert_advice(&mut Cluster::new(""), pbs, &table);
+}
+
+#[test]
+fn torque_keeps_the_name_that_memory_was_asked_by() {
+    let table = [
+        (
+            runs("job", "nodes=1:ppn=3,mem=160gb", 2.9, 9),
+            "#PBS -l mem=40gb",
+            "nodes=1:ppn=3,mem=40gb",
+        ),
+        (
+            runs("process", "nodes=1:ppn=12,pmem=2gb", 1.0, 6),
+            "#PBS -l nodes=1:ppn=2; #PBS -l pmem=6gb",
+            "nodes=1:ppn=2,pmem=6gb",
+        ),
+    ];
+    assert_advice(&mut Cluster::new(""), pbs, &table);
+}
+
+#[test]
+fn vmem_is_the_memory_where_nothing_else_reserves_any() {
+    let maps =
+        |user, mapped_gib| Runs { mapped_gib, ..runs(user, "nodes=1:ppn=3,vmem=160gb", 2.9, 2) };
+    let table = [(maps("ana", 33), "#PBS -l vmem=66gb", "nodes=1:ppn=3,vmem=66gb")];
+    assert_advice(&mut Cluster::new(""), pbs, &table);
+
+    let (mut alone, mut mixed) = (Cluster::new(""), Cluster::new(""));
+    play(&mut alone, pbs, &[maps("ana", 33), maps("ben", 140)]);
+    alone.assert_heard(&[("ana", "1 notice"), ("ben", "")]);
+    play(&mut mixed, pbs, &[maps("ana", 33), runs("ben", "nodes=1:ppn=3,mem=12gb", 2.9, 9)]);
+    mixed.assert_heard(&[("ana", "")]);
+}
+
+#[test]
+fn fewer_slots_keep_enough_memory_and_all_the_address_space() {
+    let table = [
+        (
+            runs("free", "-l mem_free=2G -pe threads 14", 1.0, 7),
+            "#$ -pe threads 2; #$ -l mem_free=7G",
+            "-l mem_free=7G -pe threads 2",
+        ),
+        (
+            Runs { mapped_gib: 0, ..runs("space", "-l h_vmem=3G -pe threads 24", 1.0, 3) },
+            "#$ -pe threads 1; #$ -l h_vmem=72G",
+            "-l h_vmem=72G -pe threads 1",
+        ),
+        (
+            runs("roomy", "-l mem_free=60G -pe threads 3", 2.9, 9),
+            "#$ -l mem_free=15G",
+            "-l mem_free=15G -pe threads 3",
+        ),
+    ];
+    assert_advice(&mut with_complexes(), grid_engine, &table);
+}
+
+#[test]
+fn address_space_that_nothing_measures_gets_a_question() {
+    let mut heron = with_complexes();
+    play(&mut heron, grid_engine, &[runs("ana", "-l h_vmem=60G -pe threads 3", 2.9, 9)]);
+    assert_eq!(heron.notice("ana").says("h_vmem also limits address space").lines(), [""; 0]);
+}
+
+#[test]
+fn a_figure_of_unknown_scope_is_safe_both_ways() {
+    let table = [
+        (
+            runs("holds", "-l mem_free=7G -pe threads 24", 1.0, 3),
+            "#$ -pe threads 1; #$ -l mem_free=7G",
+            "-l mem_free=7G -pe threads 1",
+        ),
+        // It used more than the figure, which must then be for each slot.
+        (
+            runs("shown", "-l mem_free=2G -pe threads 12", 1.0, 6),
+            "#$ -pe threads 2; #$ -l mem_free=6G",
+            "-l mem_free=6G -pe threads 2",
+        ),
+    ];
+    assert_advice(&mut Cluster::new(""), grid_engine, &table);
+}
+
+#[test]
+fn lsf_memory_keeps_its_unit_and_scope() {
+    let table = [
+        (
+            runs("host", "3 1440 rusage[mem=160]", 2.9, 9),
+            "#BSUB -R \"rusage[mem=40]\"",
+            "3 1440 rusage[mem=40]",
+        ),
+        (
+            runs("task", "3 1440 rusage[mem=60/task]", 2.9, 9),
+            "#BSUB -R \"rusage[mem=15/task]\"",
+            "3 1440 rusage[mem=15/task]",
+        ),
+        (
+            runs("slots", "40 540 rusage[mem=12]", 6.0, 9),
+            "#BSUB -n 8; #BSUB -R \"span[hosts=1]\"; #BSUB -R \"rusage[mem=12]\"; #BSUB -W 14:00",
+            "8 840 span[hosts=1] rusage[mem=12]",
+        ),
+    ];
+    assert_advice(&mut Cluster::new("memory_unit = \"GB\"\nmemory_scope = \"host\""), lsf, &table);
+}
+
+#[test]
+fn a_bundle_uses_its_schedulers_array_and_index() {
+    let table: [(Format, _, _, _); 4] = [
+        (
+            pbs,
+            "select=1:ncpus=1:mem=2gb,walltime=00:05:00",
+            ["#PBS -l walltime=01:45:00", "#PBS -J 1-11"],
+            "PBS_ARRAY_INDEX",
+        ),
+        (
+            pbs,
+            "nodes=1:ppn=1,walltime=00:05:00",
+            ["#PBS -l walltime=01:45:00", "#PBS -t 1-11"],
+            "PBS_ARRAYID",
+        ),
+        (grid_engine, "-l h_rt=300", ["#$ -l h_rt=01:45:00", "#$ -t 1-11"], "SGE_TASK_ID"),
+        (
+            lsf,
+            "1 5 rusage[mem=2000]",
+            ["#BSUB -W 1:45", "#BSUB -J \"relax[1-11]\""],
+            "LSB_JOBINDEX",
+        ),
+    ];
+    for (format, request, directives, index) in table {
+        let mut heron = Cluster::new("");
+        play(&mut heron, format, &[Runs { tasks: 1050, ..runs("ana", request, 1.0, 1) }]);
+        let letter = heron.notice("ana");
+        assert_eq!(letter.lines()[..2], directives);
+        assert_eq!(letter.tasks_run(index, 11), Vec::from_iter((2..=2100).step_by(2)), "{index}");
+    }
+}
