@@ -6,8 +6,10 @@ mod support;
 
 mod administration;
 mod advice;
+mod agreement;
 mod crashes;
 mod delivery;
+mod doubtful_weeks;
 mod families;
 mod files;
 mod followup;
@@ -26,5 +28,6 @@ mod settings;
 mod site_limits;
 mod slurm;
 mod snapshots;
+mod stories;
 mod structure;
 mod weekly;
