@@ -31,3 +31,4 @@ mod snapshots;
 mod stories;
 mod structure;
 mod weekly;
+mod year;
