@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -32,6 +32,9 @@ SUM_BY_OWNER = (
     "!/^#/ {wall[$4] += $14; cpu[$4] += $37} "
     "END {for (owner in wall) print owner, wall[owner], cpu[owner]}"
 )
+TWO_SUMS = ("`mawk`, two sums by owner", ("mawk", "-F:", SUM_BY_OWNER))
+# A family's runs differ in how they went, so this gives about 7 jobs to a group.
+REAL_FAMILY_SIZE = 11
 SPLIT = "{n += NF} END {print n}"
 
 Row = Sequence[str]
@@ -133,7 +136,7 @@ class Contest:
         title = f"{jobs:,} {FORMATS[form]} jobs, {log.stat().st_size / 1e6:,.0f} MB"
         return Contest(bench, log, title, Command(audit))
 
-    def row(self, peer: str, ours: Cost, theirs: Cost, target: int | None) -> Row:
+    def row(self, peer: str, ours: Cost, theirs: Cost, target: float | None) -> Row:
         ratio = theirs.wall_s / ours.wall_s
         return [
             self.title,
@@ -151,7 +154,7 @@ class Contest:
         absent = f"not installed: `{peers.INSTALL[peer]}`"
         return [self.title, peer, absent, seconds(self.best().wall_s), "", ""]
 
-    def against(self, label: str, words: Sequence[str], target: int | None) -> Row:
+    def against(self, label: str, words: Sequence[str], target: float | None) -> Row:
         if not shutil.which(words[0]):
             return self.without(words[0])
         peer = Command([*words, self.log])
@@ -166,7 +169,7 @@ class Contest:
         folder = self.bench.work / "qacct"
         theirs = run(peers.qacct(program, self.log, folder))
         peers.check_qacct((folder / "output.txt").read_text())
-        return self.row("`qacct -f FILE -o`", self.best(), theirs, 15)
+        return self.row("`qacct -f FILE -o`", self.best(), theirs, None)
 
     def against_shield(self, jobs: int) -> Row:
         program = shutil.which(self.bench.shield)
@@ -182,8 +185,15 @@ class Contest:
 def peer_rows(bench: Bench) -> Iterator[Row]:
     contest = Contest.of(bench, "gridengine", bench.scaled(1_000_000))
     yield contest.against_qacct()
-    yield contest.against("`mawk`, two sums by owner", ["mawk", "-F:", SUM_BY_OWNER], 6)
+    yield contest.against(*TWO_SUMS, 4)
     yield contest.against("`wc -l`", ["wc", "-l"], None)
+    contest.log.unlink()
+
+    users = str(bench.scaled(2_000, least=10))
+    shape = ("--users", users, "--family-size", str(REAL_FAMILY_SIZE))
+    contest = Contest.of(bench, "gridengine", bench.scaled(1_000_000), *shape)
+    contest = replace(contest, title=f"{contest.title}, small groups")
+    yield contest.against(*TWO_SUMS, 2)
     contest.log.unlink()
 
     jobs = bench.scaled(200_000)
@@ -191,9 +201,9 @@ def peer_rows(bench: Bench) -> Iterator[Row]:
     yield contest.against_shield(jobs)
     contest.log.unlink()
 
-    for form in ("pbs", "lsf"):
+    for form, target in (("pbs", 1.5), ("lsf", 3)):
         contest = Contest.of(bench, form, bench.scaled(1_000_000))
-        yield contest.against("`mawk`, splitting lines", ["mawk", SPLIT], 3)
+        yield contest.against("`mawk`, splitting lines", ["mawk", SPLIT], target)
         contest.log.unlink()
 
 

@@ -156,7 +156,7 @@ impl Past {
         *self.worked_out.entry(key((family, week, request))).or_insert_with(|| {
             let history = self.histories.get(&key((cluster, job.user)));
             let recent = history.map(|history| Recent::of(&self.stem, request, history, week - 1));
-            let ours = recent.and_then(|recent| memory_figure(request, &recent, true));
+            let ours = recent.and_then(|recent| memory_figure(request, request, &recent, true));
             let when =
                 |wanted| ours.filter(|(_, firmness)| *firmness == wanted).map(|(memory, _)| memory);
 

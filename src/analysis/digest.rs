@@ -98,7 +98,7 @@ impl Digest {
         self.decisions.iter().find(same).map(|row| row.reason)
     }
 
-    /// The cases that mail cannot move, in the week that they came to that.
+    /// The cases that mail cannot move, and that were flagged again this week.
     pub fn needing_a_person(&self) -> impl Iterator<Item = &DecisionRow> {
         self.decisions.iter().filter(|row| row.reason == Reason::NeedsPerson)
     }

@@ -82,11 +82,11 @@ impl<'a> Tallied<'a> {
         let new_table = |tables: usize| {
             Table::new(&scheme, &cluster.site.inventory, calendar, settings.memory_budget / tables)
         };
-        let add =
-            |table: &mut Table, job: &Job| match job.is_finished() && left_out.contains(&job.end) {
-                true => Ok(()),
-                false => table.add(cluster.name_for(job), job),
-            };
+        let add = |table: &mut Table, jobs: &[&Job]| {
+            let wanted =
+                jobs.iter().filter(|job| !(job.is_finished() && left_out.contains(&job.end)));
+            table.add(wanted.map(|job| (cluster.name_for(job), *job)))
+        };
         let (tables, mut records) = cluster.gather(&wider, new_table, add)?;
         records.notes.extend(cluster.site.notes.iter().cloned());
 

@@ -148,7 +148,7 @@ fn cut(
     }
 
     let mut figure =
-        memory_figure(&family.request, &context.recent, !family.is_an_unfinished_array());
+        memory_figure(&family.request, after, &context.recent, !family.is_an_unfinished_array());
     if let Some(most) = needs.most_memory.map(|most| round_down(most, after))
         && figure.is_none_or(|(figure, _)| figure > most)
         && family.to_remember().judged_jobs > 0
@@ -166,7 +166,7 @@ fn cut(
     let most = context.limits.most_memory_per_core.map(|each| each.times(after.cores.into()));
     let least = round_down(most.map_or(share, |most| share.min(most)), after);
 
-    let figure = round_up(figure, after).max(least);
+    let figure = figure.max(least);
     (figure <= held.times(LARGEST_PART_KEPT)).then_some((figure, firmness))
 }
 

@@ -22,10 +22,9 @@ pub struct FamilyId {
 #[derive(Clone, Debug)]
 pub struct Family {
     pub id: FamilyId,
-    /// These three are those of most of its work.
+    /// These two are those of most of its work.
     pub request: Request,
     pub placement: Option<Placement>,
-    pub name: CompactString,
     pub groups: Vec<Group>,
     /// The rare runs that needed far more than the rest, which are no part of `groups`.
     pub exceptions: Vec<Group>,
@@ -63,7 +62,11 @@ pub fn families(mut groups: Vec<Group>) -> Vec<Family> {
     fn id_of(group: &Group) -> (&str, &str, Size, &str) {
         (&group.key.stem, &group.key.partition, group.request().size(), &group.request().gpu_model)
     }
-    groups.sort_by(|a, b| id_of(a).cmp(&id_of(b)));
+    // Groups are large, and this moves each but once.
+    groups.sort_by_cached_key(|group| {
+        let (key, request) = (&group.key, group.request());
+        (key.stem.clone(), key.partition.clone(), request.size(), request.gpu_model.clone())
+    });
     let lengths: Vec<_> = groups.chunk_by(|a, b| id_of(a) == id_of(b)).map(<[_]>::len).collect();
 
     let mut groups = groups.into_iter();
@@ -95,17 +98,31 @@ impl Family {
         }
         let exceptions = exceptions::take_from(&mut groups);
 
-        let main = groups.iter().max_by_key(|group| (vouches(group), group.sums.usage.seconds))?;
+        let main = main_group(&groups)?;
         let (stem, partition) = (main.key.stem.clone(), main.key.partition.clone());
         Some(Self {
             id: FamilyId { stem, partition, size: main.request().size() },
             request: main.request().clone(),
             placement: usual_placement(&groups),
-            name: main.sums.samples.first()?.name.clone(),
             groups,
             exceptions,
             running: Vec::new(),
         })
+    }
+
+    /// The name of a run that did much of its work.
+    pub fn name(&self) -> String {
+        let longest =
+            main_group(&self.groups).and_then(|group| group.sums.samples.longest_first().next());
+        longest.map(|run| run.name.into()).unwrap_or_default()
+    }
+
+    /// Whether its runs are seen to have more than one name.
+    pub fn has_several_names(&self) -> bool {
+        let name = self.name();
+        self.all_groups()
+            .flat_map(|group| group.sums.samples.longest_first())
+            .any(|run| run.name != name)
     }
 
     /// Its groups and its exceptions.
@@ -223,6 +240,10 @@ impl Family {
         }
         after
     }
+}
+
+fn main_group(groups: &[Group]) -> Option<&Group> {
+    groups.iter().max_by_key(|group| (vouches(group), group.sums.usage.seconds))
 }
 
 /// The kind of node that it spent longest on.

@@ -130,14 +130,18 @@ impl<'j> RuleWeek<'j> {
             GpuReading::None => group.hours(),
             _ => group.sums.usage.gpu_use_hours(),
         };
+        // Runs that fail at our figure are no improvement, however little they leave unused.
+        let followed = follows_advice(family, &judged.context);
+        let is_failing = followed && (!family.did_the_work() || family.ran_out_of_memory());
+        let work = |figure: &dyn Fn(&Group) -> f64| if is_failing { 0.0 } else { sum(figure) };
         Progress {
             stem: family.id.stem.to_string(),
             size: family.id.size,
-            cpu_hours: sum(&cpu_hours),
-            gpu_hours: sum(&gpu_hours) * f64::from(family.id.size.gpus),
+            cpu_hours: work(&cpu_hours),
+            gpu_hours: work(&gpu_hours) * f64::from(family.id.size.gpus),
             unused: sum(&self.settings.definition.unused),
             waste: judged.verdict(self.rule).map_or(0.0, |verdict| verdict.waste.total()),
-            followed: follows_advice(family, &judged.context),
+            followed,
         }
     }
 
@@ -264,7 +268,8 @@ impl<'j> RuleWeek<'j> {
 
         Advice {
             family: family.id.stem.to_string(),
-            name: family.name.to_string(),
+            name: family.name(),
+            has_several_names: family.has_several_names(),
             partition: family.id.partition.to_string(),
             request: family.request.clone(),
             jobs: wasteful.jobs(),
@@ -331,7 +336,7 @@ fn exceptions_of(family: &Family) -> Vec<Exception> {
             group
                 .sums
                 .samples
-                .iter()
+                .longest_first()
                 .map(|run| Exception { id: run.id.to_string(), needed_memory }),
         );
     }
@@ -341,24 +346,24 @@ fn exceptions_of(family: &Family) -> Vec<Exception> {
 fn worst_jobs(families: &[Wasteful]) -> Vec<Example> {
     let mut runs = Vec::new();
     for (group, waste) in families.iter().flat_map(Wasteful::groups) {
-        for run in group.sums.samples.iter().take(JOBS_SHOWN) {
-            let part = text::ratio(run.elapsed().hours(), group.hours())
+        for run in group.sums.samples.longest_first().take(JOBS_SHOWN) {
+            let part = text::ratio(run.elapsed.hours(), group.hours())
                 .unwrap_or(1.0 / group.jobs() as f64);
             runs.push((waste * part, run, group));
         }
     }
-    runs.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(b.1)));
+    runs.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.id.cmp(&b.1.id)));
 
-    let example = |(waste, run, group): (f64, &crate::tally::Sample, &Group)| Example {
+    let example = |(waste, run, group): (f64, crate::tally::Sample, &Group)| Example {
         id: run.id.to_string(),
         name: run.name.to_string(),
-        elapsed: run.elapsed(),
+        elapsed: run.elapsed,
         cores: group.cores().into(),
-        busy_cores: group.busy().map(|_| run.busy_cores()),
+        busy_cores: group.busy().map(|_| run.busy_cores),
         memory: group.request().memory,
         peak: group.peak().filter(|_| group.is_fully_judged()).map(|_| run.peak),
         gpus: group.request().gpu_count(),
-        gpu_use: group.most_gpu_use().map(|_| run.gpu_use()),
+        gpu_use: group.most_gpu_use().map(|_| run.gpu_use),
         time_limit: group.request().time_limit,
         waste,
     };

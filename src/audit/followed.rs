@@ -83,9 +83,19 @@ pub fn is_our_doing(family: &Family, context: &Context, amounts: &[Amount]) -> b
     let failed_them = |advised: &Advised| {
         let mut since = context.recent.families.iter().filter(|(week, _)| *week > advised.week);
         since.any(|(_, since)| shortage(since, advised, context).is_some())
+            || context.advised.iter().any(|later| corrects(later, advised))
     };
     !amounts.is_empty()
         && context.advised.iter().any(|advised| gave_them(advised) || failed_them(advised))
+}
+
+/// Whether `later` raised a figure that `earlier` had cut. This outlasts the runs that ran short.
+fn corrects(later: &Advised, earlier: &Advised) -> bool {
+    let Some(failed) = later.replaced.filter(|_| later.week > earlier.week) else { return false };
+    [Amount::Memory, Amount::Time].into_iter().any(|amount| {
+        let was_ours = cut(earlier, amount) && is_near(held(failed, amount), earlier, amount);
+        was_ours && cuts(later).next().is_none() && figure(later, amount) > held(failed, amount)
+    })
 }
 
 /// What some runs, with a request that we gave, ran short of because we had cut it.

@@ -18,13 +18,14 @@ const JOBS_TO_BE_SEEN: u32 = 5;
 /// A smaller cut, of anything, is not worth anyone's risk.
 pub const LARGEST_PART_KEPT: f64 = 0.8;
 
-/// The memory to ask for in place of `request`, before rounding.
+/// The memory to ask for in place of `request`, rounded for the shape that it has `after` the edit.
 ///
 /// Only runs that did the work with this very request vouch for a cut, since a changed request is
 /// the user's own word that the work changed. Any run under the same name can raise the figure. Runs
 /// too short to judge vouch for nothing alone: trials use almost no memory before real runs begin.
 pub fn memory_figure(
     request: &Request,
+    after: &Request,
     recent: &Recent,
     may_be_firm: bool,
 ) -> Option<(Bytes, Firmness)> {
@@ -45,15 +46,18 @@ pub fn memory_figure(
     };
 
     let figure = recent.even_need()?.times(caution.margin).max(held.times(caution.least_part));
-    let figure = round_up(figure, request);
+    let figure = round_up(figure, after);
     (figure <= held.times(LARGEST_PART_KEPT)).then_some((figure, firmness))
 }
 
-/// Rounds a total so that the figure written for it is whole GiB, or has two significant digits.
+/// Rounds a total so that the figure written for it has two significant digits, unless it is whole
+/// GiB or, if small, whole quarters.
 fn round_with(round: fn(f64) -> f64, total: Bytes, request: &Request) -> Bytes {
     let parts = f64::from(request.memory_parts());
     let each = (total.0 as f64 / parts).max(1.0);
-    if (each / Bytes::GIB.0 as f64).fract() == 0.0 {
+    let gib = Bytes::GIB.0 as f64;
+    let round_step = if each < 8.0 * gib { gib / 4.0 } else { gib };
+    if (each / round_step).fract() == 0.0 {
         return total;
     }
 

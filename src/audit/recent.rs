@@ -12,11 +12,16 @@ impl<'h> Recent<'h> {
     /// Up to and including the week `last`. Where either side was grouped by request alone, its name
     /// says nothing, and the request must match instead.
     pub fn of(stem: &str, request: &Request, history: &'h History, last: Week) -> Self {
-        let is_related = |family: &FamilyWeek| match stem == ANY_NAME || family.stem == ANY_NAME {
-            true => has_request(family, request),
-            false => family.stem == stem,
-        };
-        Self { families: history.recent(last).filter(|(_, family)| is_related(family)).collect() }
+        let mut families = Vec::new();
+        for (week, all) in history.recent(last) {
+            let (same_name, unnamed) = match stem {
+                ANY_NAME => (&[][..], &all[..]),
+                _ => (named(all, stem), named(all, ANY_NAME)),
+            };
+            let alike = unnamed.iter().filter(|family| has_request(family, request));
+            families.extend(same_name.iter().chain(alike).map(|family| (*week, family)));
+        }
+        Self { families }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'h FamilyWeek> {
@@ -54,4 +59,10 @@ impl<'h> Recent<'h> {
 
 fn has_request(family: &FamilyWeek, request: &Request) -> bool {
     family.cores == request.cores && family.memory == request.memory
+}
+
+/// `families` are in order of stem.
+fn named<'h>(families: &'h [FamilyWeek], stem: &str) -> &'h [FamilyWeek] {
+    let from_it = &families[families.partition_point(|family| family.stem.as_str() < stem)..];
+    &from_it[..from_it.partition_point(|family| family.stem == stem)]
 }

@@ -191,8 +191,9 @@ pub fn to_hold(
     }
 
     if shape.nodes < present.nodes {
-        shape.nodes =
-            (shape.nodes..=present.nodes).find(|nodes| fits_on(*nodes, shape, memory, family))?;
+        let fewest = shape.nodes.max(context.limits.fewest_nodes.unwrap_or(1));
+        shape.nodes = (fewest..=present.nodes)
+            .find(|nodes| fits_on(*nodes, shape, memory, family, context))?;
     }
     let has_room = family
         .placement
@@ -204,7 +205,13 @@ pub fn to_hold(
 }
 
 /// Whether it spreads evenly over so many nodes, and each holds its part.
-fn fits_on(nodes: u32, shape: Shape, memory: Option<Bytes>, family: &Family) -> bool {
+fn fits_on(
+    nodes: u32,
+    shape: Shape,
+    memory: Option<Bytes>,
+    family: &Family,
+    context: &Context,
+) -> bool {
     let present = Shape::of(&family.request);
     let keeps_ranks = shape.ranks == present.ranks && shape.ranks > 1;
     // Whole nodes' worth of ranks are joined, so that none gets more than its part of the memory.
@@ -217,7 +224,9 @@ fn fits_on(nodes: u32, shape: Shape, memory: Option<Bytes>, family: &Family) -> 
     let most_memory =
         on.and_then(|on| on.memory).or(family.request.memory.map(|held| Bytes(had(held.0))));
     let most_cores = on.map_or(had(present.cores.into()), |on| on.cpus.into());
+    let allowed = context.limits.most_memory_per_node.map(|each| each.times(nodes.into()));
     let has_room = memory <= most_memory
+        && allowed.is_none_or(|most| memory <= Some(most))
         && u64::from(shape.cores) <= most_cores
         && on.is_none_or(|on| shape.gpus <= on.gpus);
     (is_even && has_room) || (nodes == present.nodes && shape.ranks >= nodes)

@@ -101,8 +101,9 @@ fn add_up<'g>(
         sum.core_hours += totals.core_hours;
         if reason == NotJudged::PossiblyUnmeasured {
             let room = UNMEASURED_LISTED - possibly_unmeasured.len();
-            possibly_unmeasured
-                .extend(group.sums.samples.iter().take(room).map(|run| run.id.to_string()));
+            possibly_unmeasured.extend(
+                group.sums.samples.longest_first().take(room).map(|run| run.id.to_string()),
+            );
         }
     }
 
@@ -130,7 +131,7 @@ fn setback(Judged { family, context, .. }: &Judged) -> Option<Setback> {
     let (shortage, needs) = followed::setback(family, context)?;
     Some(Setback {
         family: family.id.stem.to_string(),
-        name: family.name.to_string(),
+        name: family.name(),
         shortage,
         request: family.request.clone(),
         edit: advisor::meet(family, context, &needs),

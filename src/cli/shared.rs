@@ -73,7 +73,7 @@ struct WhenArgs {
 pub struct SelectionArgs {
     #[command(flatten)]
     input: InputArgs,
-    /// Judge the usage of jobs that ran at least this long [default: 10m]
+    /// Judge the usage of jobs that ran at least this long [default: 10m, and 2m for the CPU time of 100 runs or more]
     #[arg(long, value_name = "TIME", help_heading = "Records")]
     min_runtime: Option<Seconds>,
     #[command(flatten)]

@@ -149,7 +149,7 @@ pub struct Generate {
     /// Give every job a name that shares nothing with any other
     #[arg(long)]
     unique_names: bool,
-    /// Let about so many jobs share a user, name and request; in real logs it is about 7
+    /// Let about so many jobs share a user, name and request, as in real logs only about ten do
     #[arg(long, value_name = "JOBS")]
     family_size: Option<std::num::NonZeroU32>,
     /// Give every Slurm job a Jobstats summary

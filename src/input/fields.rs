@@ -284,6 +284,12 @@ impl<'a> Fields<'a> {
         }
     }
 
+    #[inline(always)]
+    pub fn ranges_from(&self, first: usize) -> impl Iterator<Item = Range<usize>> {
+        let (starts, gap) = (self.starts.all().get(first..).unwrap_or_default(), self.gap);
+        starts.windows(2).map(move |pair| pair[0] as usize..pair[1].wrapping_sub(gap) as usize)
+    }
+
     /// Those fields with the separators between them.
     #[inline(always)]
     pub fn span(&self, first: usize, last: usize) -> &'a str {

@@ -96,6 +96,7 @@ pub struct Advice {
     pub family: String,
     /// The name of one of its jobs.
     pub name: String,
+    pub has_several_names: bool,
     pub partition: String,
     pub request: Request,
     /// The wasteful ones, of `family_jobs`.

@@ -109,11 +109,14 @@ impl<'c> WeekFinder<'c> {
     pub fn week_and_period_of(&mut self, moment: Timestamp) -> (Week, Period) {
         match self.last {
             Some((week, period)) if period.contains(moment) => (week, period),
-            _ => {
-                let week = self.calendar.week_of(moment);
-                *self.last.insert((week, self.calendar.period(week, week)))
-            }
+            _ => self.look_up(moment),
         }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, moment: Timestamp) -> (Week, Period) {
+        let week = self.calendar.week_of(moment);
+        *self.last.insert((week, self.calendar.period(week, week)))
     }
 
     #[inline]

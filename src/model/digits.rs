@@ -68,6 +68,9 @@ pub fn whole(text: &str) -> Option<u64> {
 /// length.
 #[inline(always)]
 pub fn whole_at_end(bytes: &[u8], length: usize) -> Option<u64> {
+    if let (1, Some(digit)) = (length, bytes.last()) {
+        return digit.is_ascii_digit().then(|| u64::from(digit ^ b'0'));
+    }
     let Some((before, last)) = bytes.split_last_chunk() else {
         return whole_at_start(bytes, length);
     };
@@ -93,9 +96,13 @@ pub fn decimal_at_end(bytes: &[u8], length: usize) -> Option<f64> {
         // Grid Engine and LSF print nearly everything with C's `%f`.
         Some(last @ [_, b'.', ..]) if length > 7 => {
             let units = whole_at_end(&bytes[..bytes.len() - 7], length - 7);
-            units
-                .zip(last_digits(*last, 6))
-                .map(|(units, millionths)| units as i64 as f64 + millionths as i64 as f64 / 1e6)
+            let units = units.map(|units| units as i64 as f64);
+            match (u64::from_le_bytes(*last) ^ ZEROS) >> 16 {
+                0 => units,
+                _ => units
+                    .zip(last_digits(*last, 6))
+                    .map(|(units, millionths)| units + millionths as i64 as f64 / 1e6),
+            }
         }
         _ => whole_at_end(bytes, length).map(|units| units as i64 as f64),
     };

@@ -78,7 +78,7 @@ impl Advised {
 #[derive(Clone, Debug, Default)]
 pub struct History {
     /// In order of week.
-    pub weeks: Vec<(Week, Vec<FamilyWeek>)>,
+    weeks: Vec<(Week, Vec<FamilyWeek>)>,
     pub advised: Vec<Advised>,
     /// The rules under which the user has an open case.
     pub open_cases: Vec<String>,
@@ -90,11 +90,10 @@ impl History {
     /// How long a request that we gave is protected.
     pub const ADVICE_WEEKS: i32 = 52;
 
-    /// The families of the [`Self::WEEKS`] up to and including `last`.
-    pub fn recent(&self, last: Week) -> impl Iterator<Item = (Week, &FamilyWeek)> {
-        let first = self.weeks.partition_point(|(week, _)| *week <= last - Self::WEEKS);
-        let recent = self.weeks[first..].iter().take_while(move |(week, _)| *week <= last);
-        recent.flat_map(|(week, families)| families.iter().map(|family| (*week, family)))
+    /// The [`Self::WEEKS`] up to and including `last`, each with its families in order of stem.
+    pub fn recent(&self, last: Week) -> &[(Week, Vec<FamilyWeek>)] {
+        let up_to = |bound: Week| self.weeks.partition_point(|(week, _)| *week <= bound);
+        &self.weeks[up_to(last - Self::WEEKS)..up_to(last)]
     }
 
     /// What was advised for a name in the year before `week`.
@@ -111,7 +110,8 @@ impl History {
     }
 
     /// Adds a week, in place of any earlier account of it.
-    pub fn add_week(&mut self, week: Week, families: Vec<FamilyWeek>) {
+    pub fn add_week(&mut self, week: Week, mut families: Vec<FamilyWeek>) {
+        families.sort_by(|a, b| a.stem.cmp(&b.stem));
         match self.weeks.binary_search_by_key(&week, |(week, _)| *week) {
             Ok(at) => self.weeks[at].1 = families,
             Err(at) => self.weeks.insert(at, (week, families)),

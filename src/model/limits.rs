@@ -25,6 +25,7 @@ pub struct Limits {
     /// A job that asks for more is given further cores to cover it.
     pub most_memory_per_core: Option<Bytes>,
     pub most_memory_per_node: Option<Bytes>,
+    pub fewest_nodes: Option<u32>,
 }
 
 impl Limits {
@@ -40,6 +41,7 @@ impl Limits {
             default_cores_per_gpu: self.default_cores_per_gpu.or(other.default_cores_per_gpu),
             most_memory_per_core: self.most_memory_per_core.or(other.most_memory_per_core),
             most_memory_per_node: self.most_memory_per_node.or(other.most_memory_per_node),
+            fewest_nodes: self.fewest_nodes.or(other.fewest_nodes),
         }
     }
 }

@@ -117,7 +117,7 @@ impl Inventory {
     }
 
     /// `None` unless every host of the run is known.
-    #[inline]
+    #[inline(always)]
     pub fn place(&self, job: &Job) -> Option<Placement> {
         if self.nodes.is_empty() {
             return None;
@@ -134,6 +134,11 @@ impl Inventory {
                 gpu_nodes: u32::from(gpus > 0),
             });
         }
+        self.place_on_several(job)
+    }
+
+    #[inline(never)]
+    fn place_on_several(&self, job: &Job) -> Option<Placement> {
         let mut sum = Placement { memory: Some(Bytes(0)), ..Placement::default() };
         let mut all_known = true;
         let listed = hostlist::each(&job.hosts, |host| {
@@ -154,6 +159,9 @@ impl Inventory {
     /// The GPU model of a run: as recorded, or else that of its first node.
     pub fn gpu_type<'a>(&'a self, job: &Job<'a>) -> &'a str {
         let mut found = job.gpu_type;
+        if let Some(only) = self.nodes.get(&job.hosts).filter(|_| found.is_empty()) {
+            return &only.gpu_type;
+        }
         if found.is_empty() && !self.nodes.is_empty() {
             let _ = hostlist::each(&job.hosts, |host| {
                 if let Some(size) = self.node(host).filter(|_| found.is_empty()) {

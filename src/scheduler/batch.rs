@@ -1,12 +1,12 @@
 //! What a parser makes of one block of a log.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 
-use super::known_requests::KnownRequests;
+use super::known_requests::{KnownRequests, Parsed};
 use super::query::{Keep, Query};
 use super::records::{Records, Skip};
-use super::seen::{Fullness, Identity};
+use super::seen::Identity;
 use crate::input::blocks::LONGEST_RECORD;
 use crate::model::{Gap, Job, Period, Seconds, Timestamp, text};
 
@@ -69,19 +69,16 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// `more` tells this run from others with its id and start, such as one cluster's from
-    /// another's.
+    /// `more` is as for [`Identity::of`].
     #[inline(always)]
     pub fn new(job: Job<'a>, more: impl Hash) -> Self {
-        let hasher = foldhash::quality::FixedState::default();
-        let run = hasher.hash_one((&job.id, job.task, job.user, job.start, more));
+        let identity = Identity::of(&job, more);
+        Self { identity, ..Self::unidentified(job) }
+    }
 
-        let cpu_seconds = job.cpu_seconds.unwrap_or(0.0) as u64;
-        let peak = job.memory_peak.unwrap_or_default();
-        let used = (job.end, cpu_seconds, peak, job.elapsed, job.state as u32);
-        let figures = hasher.hash_one((used, &job.request, &job.hosts, &job.name));
-
-        let identity = Identity { run, copy: Fullness { cpu_seconds, end: job.end, figures } };
+    #[inline(always)]
+    fn unidentified(job: Job<'a>) -> Self {
+        let identity = Identity::default();
         Self { job, identity, records: 1, is_task: false, raw_id: "", fate: Fate::Used }
     }
 }
@@ -201,6 +198,27 @@ impl<'a> Batch<'a> {
         match check(&entry.job, self.query.keep) {
             Ok(()) => self.entries.push(entry),
             Err(flaw) => self.skip(record, flaw),
+        }
+    }
+
+    /// The same, for a run that `fill` writes in its place. That spares copying it.
+    #[inline(always)]
+    pub fn add(
+        &mut self,
+        record: &str,
+        parsed: Parsed,
+        more: impl Hash,
+        fill: impl FnOnce(&mut Entry<'a>),
+    ) {
+        self.entries
+            .extend(std::iter::once_with(|| Entry::unidentified(Job::holding(parsed.request))));
+        let Some(entry) = self.entries.last_mut() else { return };
+        (entry.job.spread, entry.job.resources) = (parsed.spread, parsed.resources);
+        fill(entry);
+        entry.identity = Identity::of(&entry.job, more);
+        if let Err(flaw) = check(&entry.job, self.query.keep) {
+            self.entries.pop();
+            self.skip(record, flaw);
         }
     }
 

@@ -17,7 +17,7 @@ use super::parts::WaitingTasks;
 use super::position::Position;
 use super::query::{Keep, Query};
 use super::records::{Records, Skip};
-use super::seen::{self, Rivals, Seen};
+use super::seen::{self, Mark, Rivals, Seen};
 use crate::input::blocks::{Input, each_block};
 use crate::input::threads::{Stages, Turn, lock};
 use crate::input::{self, open};
@@ -27,6 +27,9 @@ use crate::model::{Job, Period, State, Timestamp, WeekFinder};
 const STAGES: usize = seen::PARTS + 3;
 
 pub type Sink<'s> = &'s mut (dyn FnMut(&Job) -> Result<()> + Send);
+
+/// Takes a block's runs together.
+pub type BlockSink<'s> = &'s mut (dyn FnMut(&[&Job]) -> Result<()> + Send);
 
 /// An error that is not the input's fault, and so ends the whole read.
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +45,7 @@ pub struct Slice {
 
 /// What is one thread's own.
 struct Worker<'s> {
-    sink: Option<Sink<'s>>,
+    sink: Option<BlockSink<'s>>,
     records: Records,
     weeks: WeekFinder<'s>,
     set_aside: Vec<String>,
@@ -67,7 +70,7 @@ pub struct Collector<'s> {
 /// Where runs go.
 pub enum Sinks<'s> {
     InOrder(Sink<'s>),
-    OneEachThread(Vec<Sink<'s>>),
+    OneEachThread(Vec<BlockSink<'s>>),
 }
 
 impl<'s> Collector<'s> {
@@ -193,12 +196,14 @@ impl<'s> Collector<'s> {
 impl Shared<'_> {
     fn take(&self, worker: &mut Worker, batch: &mut Batch, mut turn: Turn) -> Result<()> {
         let lines = batch.line_count();
-        let mut by_part: [Vec<u32>; seen::PARTS] = Default::default();
+        let mut by_part: [Vec<(u32, Mark)>; seen::PARTS] =
+            std::array::from_fn(|_| Vec::with_capacity(batch.entries.len()));
         let mut has_tasks = false;
         for (at, entry) in batch.entries.iter_mut().enumerate() {
             entry.fate = self.fate(entry, worker);
             if entry.fate == Fate::Used && entry.job.is_finished() {
-                by_part[entry.identity.part()].push(at as u32);
+                by_part[entry.identity.part()]
+                    .push((at as u32, Mark::of(&entry.identity, entry.job.start)));
                 has_tasks |= entry.is_task;
             }
         }
@@ -212,16 +217,14 @@ impl Shared<'_> {
         }
         turn.next(|| self.join_tasks(entries, has_tasks));
 
-        match (&self.sink_in_order, worker.sink.take()) {
-            (Some(sink), _) => turn.next(|| self.hand_on(entries, worker, &mut **lock(sink))),
-            (None, Some(sink)) => {
-                drop(turn);
-                let outcome = self.hand_on(entries, worker, sink);
-                worker.sink = Some(sink);
-                outcome
-            }
-            (None, None) => Ok(()),
-        }
+        let Some(sink) = &self.sink_in_order else {
+            drop(turn);
+            let jobs = self.to_hand_on(entries, worker);
+            let outcome = worker.sink.as_mut().map_or(Ok(()), |sink| sink(&jobs));
+            return Ok(outcome.map_err(SinkFailed)?);
+        };
+        let jobs = self.to_hand_on(entries, worker);
+        Ok(turn.next(|| jobs.into_iter().try_for_each(&mut **lock(sink))).map_err(SinkFailed)?)
     }
 
     fn period(&self) -> Period {
@@ -257,10 +260,11 @@ impl Shared<'_> {
         if self.rivals.outdo(&entry.identity) { Fate::Skipped(Skip::Duplicate) } else { Fate::Used }
     }
 
-    fn mark_repeats(&self, seen: &mut Seen, own: &[u32], entries: &mut [Entry]) {
-        for &at in own {
+    fn mark_repeats(&self, seen: &mut Seen, own: &[(u32, Mark)], entries: &mut [Entry]) {
+        own.iter().for_each(|(_, mark)| seen.warm(*mark));
+        for &(at, mark) in own {
             let entry = &mut entries[at as usize];
-            let is_first = seen.insert(&entry.identity, entry.job.start);
+            let is_first = seen.insert(mark, &entry.identity);
             if !is_first && (entry.is_task || self.query.keep != Keep::EveryRecord) {
                 // Our own queries overlap by design, which is nothing to report.
                 let is_ours = self.slice.is_some();
@@ -286,7 +290,13 @@ impl Shared<'_> {
         }
     }
 
-    fn hand_on(&self, entries: &mut [Entry], worker: &mut Worker, sink: Sink) -> Result<()> {
+    /// Counts every entry, and gives the runs that were asked for.
+    fn to_hand_on<'e, 'a>(
+        &self,
+        entries: &'e mut [Entry<'a>],
+        worker: &mut Worker,
+    ) -> Vec<&'e Job<'a>> {
+        let mut jobs = Vec::with_capacity(entries.len());
         for entry in entries {
             self.count(entry, worker);
             let wanted = match entry.fate {
@@ -302,9 +312,9 @@ impl Shared<'_> {
             if let Some(settings) = &self.cluster.settings.gpu_use {
                 job.gpu_use = super::gpu_use::from_resource(settings, job).or(job.gpu_use);
             }
-            sink(job).map_err(SinkFailed)?;
+            jobs.push(&*job);
         }
-        Ok(())
+        jobs
     }
 
     #[inline]

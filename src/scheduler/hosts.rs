@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::hostlist;
+use crate::model::{Inventory, Job, Request, Spread, hostlist};
 
 pub struct Hosts<'a> {
     pub list: Cow<'a, str>,
@@ -29,5 +29,20 @@ impl<'a> Hosts<'a> {
 
         let (list, count) = hostlist::join(first, others);
         Self { list, count, slots, slots_on_first }
+    }
+
+    /// For a job of which only the first host may have been measured.
+    pub fn unproven_spread(&self, request: &Request) -> Spread {
+        let even = request.cores.div_ceil(request.node_count());
+        let on_first = self.slots_on_first.min(request.cores.into()) as u32;
+        Spread::Unproven { one_host: even.max(on_first) }
+    }
+}
+
+/// A job that asked to have its hosts to itself holds all their cores.
+pub fn hold_whole_hosts(job: &mut Job, inventory: &Inventory) {
+    if let Some(nodes) = inventory.place(job).filter(|nodes| nodes.cpus > job.request.cores) {
+        let request = &mut *job.request;
+        (request.cores_asked, request.cores) = (Some(request.cores), nodes.cpus);
     }
 }

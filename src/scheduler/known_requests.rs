@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashMap;
 
-use crate::model::{Job, SharedRequest, Spread};
+use crate::model::{Job, Resource, SharedRequest, Spread};
 
 /// About 2 MiB.
 const MOST_KNOWN: usize = 8192;
@@ -13,6 +13,19 @@ const MOST_KNOWN: usize = 8192;
 pub struct KnownRequests {
     hasher: foldhash::fast::RandomState,
     known: HashMap<u64, (SharedRequest, Spread)>,
+}
+
+/// What the words of a request come to.
+pub struct Parsed {
+    pub request: SharedRequest,
+    pub spread: Spread,
+    pub resources: Vec<Resource>,
+}
+
+impl From<Job<'_>> for Parsed {
+    fn from(Job { request, spread, resources, .. }: Job) -> Self {
+        Self { request, spread, resources }
+    }
 }
 
 /// Stands for all that a request is worked out from.
@@ -26,8 +39,9 @@ impl KnownRequests {
     }
 
     #[inline]
-    pub fn get(&self, words: Words) -> Option<(SharedRequest, Spread)> {
-        self.known.get(&words.0).cloned()
+    pub fn get(&self, words: Words) -> Option<Parsed> {
+        let (request, spread) = self.known.get(&words.0)?.clone();
+        Some(Parsed { request, spread, resources: Vec::new() })
     }
 
     /// Site resources belong to the job, so a request that named any is parsed again.

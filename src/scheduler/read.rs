@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::all::ALL;
 use super::cluster::Cluster;
-use super::collector::{Collector, Sink, SinkFailed, Sinks};
+use super::collector::{BlockSink, Collector, Sink, SinkFailed, Sinks};
 use super::interface::UsageSoFar;
 use super::query::Query;
 use super::records::Records;
@@ -45,15 +45,15 @@ impl Cluster {
         &self,
         query: &Query,
         new_table: impl Fn(usize) -> T,
-        add: impl Fn(&mut T, &Job) -> Result<()> + Sync,
+        add: impl Fn(&mut T, &[&Job]) -> Result<()> + Sync,
     ) -> Result<(Vec<T>, Records)> {
         let query = self.completed(query);
         let read = |rivals: &Rivals| {
             let mut tables: Vec<_> = (0..query.threads).map(|_| new_table(query.threads)).collect();
             let add = &add;
             let mut sinks: Vec<_> =
-                tables.iter_mut().map(|table| move |job: &Job| add(table, job)).collect();
-            let each = sinks.iter_mut().map(|sink| sink as Sink).collect();
+                tables.iter_mut().map(|table| move |jobs: &[&Job]| add(table, jobs)).collect();
+            let each = sinks.iter_mut().map(|sink| sink as BlockSink).collect();
             let (records, rivals) = self.read_once(&query, rivals, Sinks::OneEachThread(each))?;
             drop(sinks);
             anyhow::Ok((tables, records, rivals))

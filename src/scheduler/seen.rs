@@ -3,13 +3,16 @@
 //! Copies of a run can differ, as when one listing cut its steps off. The fullest should count,
 //! wherever it stands, so a read that meets such copies notes the best for a second read to wait for.
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 use foldhash::HashMap;
 
-use crate::model::Timestamp;
+use crate::model::{Job, Timestamp};
 
 /// The runs are shared among this many parts, which different threads can test at the same time.
 pub const PARTS: usize = 4;
 const TABLES: usize = 1024;
+const FEWEST_NEW_SLOTS: usize = 192;
 /// The bits of a stored word that stand for the copy. The others stand for the run.
 const COPY_BITS: u64 = 0xffff;
 
@@ -23,13 +26,36 @@ pub struct Identity {
 /// Greater for the copy that should count.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fullness {
-    pub cpu_seconds: u64,
+    pub cpu_seconds: i64,
     pub end: Timestamp,
     /// A hash of its figures.
     pub figures: u64,
 }
 
 impl Identity {
+    /// `more` tells this run from others with its id and start, such as one cluster's from
+    /// another's.
+    #[inline(always)]
+    pub fn of(job: &Job, more: impl Hash) -> Self {
+        let state = foldhash::quality::FixedState::default();
+        let mut run = state.build_hasher();
+        run.write(job.id.as_bytes());
+        run.write(job.task.as_bytes());
+        run.write(job.user.as_bytes());
+        (job.start, more).hash(&mut run);
+
+        let cpu_seconds = job.cpu_seconds.unwrap_or(0.0) as i64;
+        let peak = job.memory_peak.unwrap_or_default();
+        let mut figures = state.build_hasher();
+        figures.write(job.hosts.as_bytes());
+        figures.write(job.name.as_bytes());
+        (job.end, cpu_seconds, peak, &job.request, job.elapsed, job.state as u32)
+            .hash(&mut figures);
+
+        let copy = Fullness { cpu_seconds, end: job.end, figures: figures.finish() };
+        Self { run: run.finish(), copy }
+    }
+
     pub fn part(&self) -> usize {
         self.run as usize % PARTS
     }
@@ -65,10 +91,15 @@ struct Table {
 }
 
 impl Table {
+    #[inline(always)]
+    fn home(&self, word: u64) -> usize {
+        (((word >> 32) * self.slots.len() as u64) >> 32) as usize
+    }
+
     /// The slot that holds the word's run, or the empty one where it belongs.
     #[inline]
     fn slot(&mut self, word: u64) -> &mut u64 {
-        let mut at = (((word >> 32) * self.slots.len() as u64) >> 32) as usize;
+        let mut at = self.home(word);
         while self.slots[at] != 0 && (self.slots[at] ^ word) > COPY_BITS {
             at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
         }
@@ -77,7 +108,7 @@ impl Table {
 
     #[cold]
     fn grow(&mut self) {
-        let larger = vec![0; 16 + self.slots.len() * 4 / 3];
+        let larger = vec![0; (self.slots.len() * 4 / 3).max(self.slots.len() + FEWEST_NEW_SLOTS)];
         for word in std::mem::replace(&mut self.slots, larger) {
             if word != 0 {
                 *self.slot(word) = word;
@@ -101,6 +132,23 @@ impl Table {
     }
 }
 
+/// What is kept of a run, and where.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    table: usize,
+    word: u64,
+}
+
+impl Mark {
+    #[inline]
+    pub fn of(identity: &Identity, start: Timestamp) -> Self {
+        let spread = (identity.run >> 2) as usize % 4;
+        let table = (((start >> 10) as usize).wrapping_mul(4) | spread) % TABLES;
+        let word = identity.run & !COPY_BITS | identity.copy.figures & COPY_BITS;
+        Self { table, word: word.max(COPY_BITS + 1) }
+    }
+}
+
 /// One part of the runs, at about 12 bytes each. A run's time picks its table, which keeps the
 /// work in cache.
 ///
@@ -116,15 +164,18 @@ impl Seen {
         Self { tables: vec![Table::default(); TABLES], rivals: Rivals::default() }
     }
 
+    /// Starts to bring a mark's place into the cache. Another core most likely has it, and the
+    /// processor can wait for many at once.
+    #[inline(always)]
+    pub fn warm(&self, mark: Mark) {
+        let table = &self.tables[mark.table];
+        std::hint::black_box(table.slots.get(table.home(mark.word)).copied());
+    }
+
     /// Whether this is the first time.
     #[inline]
-    pub fn insert(&mut self, identity: &Identity, start: Timestamp) -> bool {
-        let spread = (identity.run >> 2) as usize % 4;
-        let table = ((start >> 10) as usize).wrapping_mul(4) | spread;
-        let word =
-            (identity.run & !COPY_BITS | identity.copy.figures & COPY_BITS).max(COPY_BITS + 1);
-
-        let earlier = self.tables[table % TABLES].add(word);
+    pub fn insert(&mut self, Mark { table, word }: Mark, identity: &Identity) -> bool {
+        let earlier = self.tables[table].add(word);
         if earlier.is_some_and(|earlier| earlier != word) {
             let best = self.rivals.0.entry(identity.run).or_default();
             *best = identity.copy.max(*best);

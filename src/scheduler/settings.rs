@@ -77,6 +77,7 @@ pub struct LimitSettings {
     #[serde(deserialize_with = "Seconds::setting")]
     max_time: Option<Seconds>,
     jobs_per_core: Option<NonZeroU32>,
+    min_nodes: Option<NonZeroU32>,
 }
 
 impl LimitSettings {
@@ -90,6 +91,7 @@ impl LimitSettings {
             default_cores_per_gpu: self.default_cores_per_gpu.map(u32::from),
             most_memory_per_core: self.max_memory_per_core,
             most_memory_per_node: self.max_memory_per_node,
+            fewest_nodes: self.min_nodes.map(u32::from),
             ..Limits::default()
         }
     }

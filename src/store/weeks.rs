@@ -255,11 +255,12 @@ impl Store {
         )?;
         let mut cases = self.cases_of(user)?;
         cases.retain(|case| case.cluster == cluster && case.stage.is_open());
-        Ok(History {
-            weeks: peaks,
-            advised,
-            open_cases: cases.into_iter().map(|case| case.rule).collect(),
-        })
+
+        let mut history = History::default();
+        history.advised = advised;
+        history.open_cases = cases.into_iter().map(|case| case.rule).collect();
+        peaks.into_iter().for_each(|(week, families)| history.add_week(week, families));
+        Ok(history)
     }
 
     /// Totals by two keys, in their order.

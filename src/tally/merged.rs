@@ -96,7 +96,6 @@ fn join(mut parts: Vec<&Packed>, mut take: impl FnMut(Group)) -> Result<()> {
         let [first, others @ ..] = alike else { continue };
         let mut sums = first.sums.clone();
         others.iter().for_each(|other| sums.merge(&other.sums));
-        sums.finish();
         take(Group { key: postcard::from_bytes(&first.key)?, sums });
     }
     Ok(())

@@ -37,7 +37,7 @@ pub fn threads_per_core(request: &Request, placement: Option<Placement>) -> u32 
 }
 
 impl<'r, 'a> Run<'r, 'a> {
-    #[inline]
+    #[inline(always)]
     pub fn of(job: &'r Job<'a>, inventory: &Inventory, scheme: &Scheme) -> Self {
         let placement = inventory.place(job);
         let cores = match threads_per_core(&job.request, placement) {

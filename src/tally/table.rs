@@ -1,7 +1,7 @@
 //! One thread's groups.
 
 use std::collections::BTreeMap;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
@@ -10,15 +10,14 @@ use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
 use super::facts::WeekFacts;
-use super::key::{Asked, JobKey, Key};
+use super::key::{JobKey, Key};
+use super::lookup::Lookup;
 use super::run::Run;
-use super::scheme::{ResourceUse, Scheme};
+use super::scheme::Scheme;
 use super::spill::{Spill, Spilled};
 use super::stem::stem_of;
 use super::sums::Sums;
-use crate::model::{
-    ANY_NAME, ByName, Calendar, Inventory, Job, Period, State, Value, Week, WeekFinder,
-};
+use crate::model::{ANY_NAME, ByName, Calendar, Inventory, Job, State, Week, WeekFinder};
 
 /// What all threads' tables may take, with the record of which runs have been read.
 pub const MEMORY_BUDGET: usize = 190 << 20;
@@ -29,7 +28,9 @@ pub const MOST_STEMS: usize = 100;
 /// More than these means that a column is misread.
 pub const MOST_USERS: usize = 200_000;
 pub const MOST_CLUSTERS: usize = 100;
-const OLDEST: i64 = 60;
+/// How many jobs are looked up together. A group is seldom in the cache, and the processor can wait
+/// for many at once.
+const JOBS_AT_ONCE: usize = 32;
 
 /// A group is known by 64 bits of its key's hash. The seed is secret, so that nobody can name a job
 /// to make it count as another's.
@@ -93,6 +94,8 @@ pub struct Groups {
     index: HashTable<Slot>,
     /// Roughly the bytes that the groups in memory take.
     weight: usize,
+    /// Where a key is packed.
+    scratch: Vec<u8>,
 }
 
 pub struct Table<'a> {
@@ -101,7 +104,7 @@ pub struct Table<'a> {
     weeks: WeekFinder<'a>,
     budget: usize,
     runs: usize,
-    stem: String,
+    stems: [String; JOBS_AT_ONCE],
     pub(super) groups: Groups,
 }
 
@@ -120,89 +123,121 @@ impl<'a> Table<'a> {
             weeks,
             budget,
             runs: 0,
-            stem: String::new(),
+            stems: Default::default(),
             groups: Groups::default(),
         }
     }
 
-    /// Adds a job that has ended or is running.
-    #[inline]
-    pub fn add(&mut self, cluster: &str, job: &Job) -> Result<()> {
-        let run = Run::of(job, self.inventory, self.scheme);
-        let last_seen =
-            if job.is_finished() { job.end } else { job.start + i64::from(job.elapsed.0) };
-        let (week, period) = self.weeks.week_and_period_of(last_seen);
-        let (resources, resource_peaks) = match self.scheme.resources.as_slice() {
-            [] => Default::default(),
-            all => all.iter().map(|names| use_of(job, names)).unzip(),
-        };
-        stem_of(job, &mut self.stem);
+    /// Adds jobs that have ended or are running, each with the name of its cluster.
+    pub fn add<'j, 't: 'j>(
+        &mut self,
+        mut jobs: impl Iterator<Item = (&'j str, &'j Job<'t>)>,
+    ) -> Result<()> {
+        let mut some = Vec::with_capacity(JOBS_AT_ONCE);
+        loop {
+            some.clear();
+            for (cluster, job) in jobs.by_ref().take(JOBS_AT_ONCE) {
+                some.push(Lookup::new(
+                    cluster,
+                    Run::of(job, self.inventory, self.scheme),
+                    &mut self.weeks,
+                ));
+            }
+            if some.is_empty() {
+                return Ok(());
+            }
+            self.add_together(&some)?;
 
-        let key = Key {
-            week,
-            stem: self.stem.as_str(),
-            partition: job.partition,
-            request: &job.request,
-            account: job.account,
-            age: age(job, period),
-            placement: run.placement,
-            gpu_type: if job.request.gpu_count() > 0 { self.inventory.gpu_type(job) } else { "" },
-            node_price: run.node_price.map(f64::to_bits),
-            filters: self.scheme.filters_matching(job),
-            resources,
-            class: run.class,
-        };
-        self.groups.add(cluster, key, &run, resource_peaks)?;
+            self.runs += some.len();
+            let room = self.budget.saturating_sub(self.runs * BYTES_A_RUN).max(self.budget / 5);
+            if self.groups.weight > room {
+                self.groups.spill()?;
+            }
+        }
+    }
 
-        self.runs += 1;
-        let room = self.budget.saturating_sub(self.runs * BYTES_A_RUN).max(self.budget / 5);
-        if self.groups.weight > room { self.groups.spill() } else { Ok(()) }
+    fn add_together(&mut self, jobs: &[Lookup]) -> Result<()> {
+        let Self { scheme, inventory, stems, groups, .. } = self;
+        let mut hashes = [0; JOBS_AT_ONCE];
+        for ((job, stem), hash) in jobs.iter().zip(&mut *stems).zip(&mut hashes) {
+            stem_of(job.run.job, stem);
+            *hash = hash_of(job, &job.key(stem, inventory, scheme));
+        }
+
+        let slots = hashes.map(|hash| groups.find(hash));
+        slots.iter().flatten().for_each(|slot| groups.sums(*slot).warm());
+        for ((job, stem), slot) in jobs.iter().zip(stems).zip(slots) {
+            let resource_peaks = job.resource_peaks(scheme);
+            match slot {
+                Some(slot) => groups.add_at(slot, &job.run, &resource_peaks),
+                None => groups.add(job, job.key(stem, inventory, scheme), resource_peaks)?,
+            }
+        }
+        Ok(())
     }
 }
 
-impl Groups {
-    #[inline]
-    fn add(
-        &mut self,
-        cluster: &str,
-        key: JobKey,
-        run: &Run,
-        resource_peaks: Vec<f64>,
-    ) -> Result<()> {
-        let hash = HASHER.hash_one((cluster, run.job.user, &key));
-        let Some(slot) = self.index.find(hash, |slot| slot.hash == hash) else {
-            return self.add_group(cluster, hash, key, run, resource_peaks);
-        };
+#[inline(always)]
+fn hash_of(job: &Lookup, key: &JobKey) -> u64 {
+    let mut hasher = HASHER.build_hasher();
+    hasher.write(job.cluster.as_bytes());
+    hasher.write(job.run.job.user.as_bytes());
+    key.hash(&mut hasher);
+    hasher.finish()
+}
 
-        let sums = &mut self.users[slot.user as usize].groups[slot.group as usize].sums;
+impl Groups {
+    #[inline(always)]
+    fn find(&self, hash: u64) -> Option<Slot> {
+        self.index.find(hash, |slot| slot.hash == hash).copied()
+    }
+
+    #[inline(always)]
+    fn sums(&mut self, slot: Slot) -> &mut Sums {
+        &mut self.users[slot.user as usize].groups[slot.group as usize].sums
+    }
+
+    #[inline(always)]
+    fn add_at(&mut self, slot: Slot, run: &Run, resource_peaks: &[f64]) {
+        let sums = self.sums(slot);
         let before = sums.weight();
-        sums.add(run, &resource_peaks);
-        self.weight += sums.weight() - before;
-        Ok(())
+        sums.add(run, resource_peaks);
+        let after = sums.weight();
+        self.weight += after - before;
     }
 
     #[inline(never)]
+    fn add(&mut self, job: &Lookup, key: JobKey, resource_peaks: Vec<f64>) -> Result<()> {
+        let hash = hash_of(job, &key);
+        match self.find(hash) {
+            Some(slot) => self.add_at(slot, &job.run, &resource_peaks),
+            None => self.add_group(job, hash, key, resource_peaks)?,
+        }
+        Ok(())
+    }
+
     fn add_group(
         &mut self,
-        cluster: &str,
+        job: &Lookup,
         hash: u64,
         key: JobKey,
-        run: &Run,
         resource_peaks: Vec<f64>,
     ) -> Result<()> {
-        let user = self.user_number(cluster, run.job.user)?;
+        let run = &job.run;
+        let user = self.user_number(job.cluster, run.job.user)?;
         let own = &mut self.users[user as usize];
         if key.stem != ANY_NAME && own.has_too_many_stems(key.week, key.stem) {
-            return self.add(cluster, Key { stem: ANY_NAME, ..key }, run, resource_peaks);
+            return self.add(job, Key { stem: ANY_NAME, ..key }, resource_peaks);
         }
         if key.class.state != State::Running {
             self.clusters[own.cluster].facts.entry(key.week).or_default().note(&own.name, &key);
         }
 
-        let packed_key = postcard::to_extend(&key, Vec::with_capacity(120))?.into_boxed_slice();
-        let packed = Packed { key: packed_key, sums: Sums::of(run, resource_peaks) };
+        self.scratch.clear();
+        self.scratch = postcard::to_extend(&key, std::mem::take(&mut self.scratch))?;
+        let packed = Packed { key: self.scratch[..].into(), sums: Sums::of(run, resource_peaks) };
         // Vectors and the index have room to spare, and the allocator takes some of its own.
-        self.weight += 2 * size_of::<Packed>() + packed.key.len() + packed.sums.weight();
+        self.weight += size_of::<Packed>() * 7 / 4 + packed.key.len() + packed.sums.weight();
         let slot = Slot { hash, user, group: own.groups.len().try_into()? };
         self.index.insert_unique(hash, slot, |slot| slot.hash);
         own.groups.push(packed);
@@ -258,27 +293,4 @@ pub fn check_counts(clusters: usize, users: usize) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// How many weeks before the one that `period` covers it was submitted.
-#[inline]
-fn age(job: &Job, period: Period) -> u8 {
-    match period.from - job.submit.unwrap_or(job.start) {
-        ..=0 => 0,
-        early => (1 + (early - 1) / (7 * 86_400)).min(OLDEST) as u8,
-    }
-}
-
-/// A job's request for a resource and its use of it, if both are recorded.
-fn use_of(job: &Job, names: &ResourceUse) -> (Option<Asked>, f64) {
-    let both = || {
-        let asked = job.resource(&names.requested)?.requested.as_ref()?;
-        let used = job.resource(&names.used)?.used.as_ref()?;
-        let is_size = matches!(asked, Value::Size(_));
-        // A size with no unit is in bytes.
-        let scale = if is_size && !matches!(used, Value::Size(_)) { 1024f64.powi(-3) } else { 1.0 };
-        let thousandths = (asked.quantity()? * 1000.0).round() as u64;
-        Some((Some(Asked { thousandths, is_size }), used.quantity()? * scale))
-    };
-    both().unwrap_or_default()
 }

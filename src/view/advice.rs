@@ -9,7 +9,7 @@ use super::rule_variables::{FamilyVariables, FindingVariables, Part, RuleVariabl
 use super::table::Table;
 use super::wording::Wording;
 use super::words::listed;
-use super::words::{family_name, or_dash, quantity};
+use super::words::{family_name, has_other_names, or_dash, quantity};
 use crate::model::{Advice, Example, Finding, Firmness, Request, Unit, text};
 
 const JOBS_IN_A_MESSAGE: usize = 3;
@@ -124,7 +124,7 @@ impl Wording<'_> {
             jobs: which_jobs(advice, all_shown),
             text: paragraph([explanation].into_iter().chain(circumstances(advice)))
                 .unwrap_or_default(),
-            instructions: Instructions::for_advice(advice),
+            instructions: Instructions::for_advice(advice, finding.unit),
             repeated: false,
             frees: frees.then(|| quantity(advice.frees, finding.unit)),
             firm: advice.edit.firmness == Some(Firmness::Firm),
@@ -158,6 +158,10 @@ fn which_jobs(advice: &Advice, all_shown: &[&Advice]) -> String {
     let mut words = text::count(advice.family_jobs.max(advice.jobs), "job");
     if advice.jobs < advice.family_jobs {
         words = format!("{} of {words}", text::amount(advice.jobs as f64));
+    }
+
+    if has_other_names(advice) {
+        words += " of this and other names";
     }
 
     let namesakes = || all_shown.iter().filter(|other| other.family == advice.family);

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::phrases::{Detail, Instruction, Phrase};
 use super::words::listed;
-use crate::model::{Advice, Cause, Edit, Firmness, Request, text};
+use crate::model::{Advice, Cause, Edit, Firmness, Request, Unit, text};
 use crate::scheduler::{self, Lines};
 
 #[derive(Clone, Serialize)]
@@ -55,8 +55,9 @@ impl Instructions {
         }
     }
 
-    pub fn for_advice(advice: &Advice) -> Self {
-        Self::new(&advice.request, &advice.edit, &advice.name, details(advice))
+    /// `unit` is that of the finding that it stands under.
+    pub fn for_advice(advice: &Advice, unit: Unit) -> Self {
+        Self::new(&advice.request, &advice.edit, &advice.name, details(advice, unit))
     }
 }
 
@@ -84,7 +85,7 @@ fn how_to_loop(edit: &Edit) -> Option<String> {
 }
 
 /// A sentence for each part of the edit that the rule's own text does not account for.
-fn details(advice: &Advice) -> Vec<String> {
+fn details(advice: &Advice, unit: Unit) -> Vec<String> {
     let Advice { request, edit, cause, .. } = advice;
     let mut details = Vec::new();
     let mut say =
@@ -105,16 +106,17 @@ fn details(advice: &Advice) -> Vec<String> {
         may_slow && edit.time_limit > request.time_limit && edit.bundle.is_none(),
         Detail::LongerLimit,
     );
+    say(edit.time_limit.is_some() && edit.time_limit < request.time_limit, Detail::ShorterLimit);
     say(edit.memory.is_some() && edit.memory == request.memory, Detail::SameMemory);
     say(edit.firmness == Some(Firmness::Firm), Detail::Firm);
     say(edit.firmness == Some(Firmness::Provisional), Detail::Provisional);
 
-    let text_gives_the_peak = matches!(cause, Cause::Memory | Cause::Both)
-        || (*cause == Cause::Oversized && edit.time_limit.is_none());
-    if let Some(peak) = advice
-        .earlier_peak
-        .or(advice.peak)
-        .filter(|_| edit.firmness.is_some() && !text_gives_the_peak)
+    let rests_on_the_peak =
+        edit.firmness.is_some() || (*cause == Cause::Serial && keeps_more_than_one);
+    let text_gives_the_peak =
+        matches!(cause, Cause::Memory | Cause::Both) || unit == Unit::GibHours;
+    if let Some(peak) =
+        advice.earlier_peak.or(advice.peak).filter(|_| rests_on_the_peak && !text_gives_the_peak)
     {
         details.push(Detail::Peak.phrase_with(&[("peak", &peak)]));
     }

@@ -144,7 +144,7 @@ named! {
         MoreCores = "more-cores",
         FewerRanks = "fewer-ranks",
         WithTheGpus = "with-the-gpus",
-        LongerLimit = "longer-limit",
+        LongerLimit = "longer-limit", ShorterLimit = "shorter-limit",
         LoopOverIndices = "loop-over-indices",
         LoopOverJobs = "loop-over-jobs",
         Default = "default",

@@ -69,6 +69,8 @@ pub struct FamilyVariables {
     pub cause: String,
     /// It has one job.
     pub one: bool,
+    /// It has other jobs too, which the peak and the longest run take in.
+    pub among_others: bool,
     /// "It" or "These", and "it" or "they".
     pub these: &'static str,
     pub they: &'static str,
@@ -118,6 +120,7 @@ impl From<&Advice> for FamilyVariables {
         Self {
             cause: advice.cause.to_string(),
             one: advice.jobs == 1,
+            among_others: advice.family_jobs > advice.jobs,
             these,
             they: if advice.jobs == 1 { "it" } else { "they" },
             affected: match advice.affected_jobs < advice.jobs {

@@ -16,6 +16,7 @@ use crate::store::{DecisionRow, MessageRow, Note, WeekRow, WeekStatus};
 pub fn quantity(amount: f64, unit: Unit) -> String {
     match unit {
         Unit::Jobs => text::count(amount as u64, "job"),
+        _ if text::amount(amount) == "1" => format!("1 {}", unit.name().trim_end_matches('s')),
         _ => format!("{} {unit}", text::amount(amount)),
     }
 }
@@ -29,13 +30,21 @@ pub fn job_name(name: &str) -> String {
     if name.is_empty() { "(no name)".into() } else { text::brief(name, 40) }
 }
 
-/// The name of one of its jobs, with `*` for the part that varies.
+/// The name of one of its jobs, with `*` for the part that varies where that is its end.
 pub fn family_name(advice: &Advice) -> String {
-    match advice.name.strip_prefix(&advice.family) {
-        _ if advice.jobs == 1 || advice.family == advice.name => job_name(&advice.name),
-        Some(_) if !advice.family.is_empty() => format!("{}*", job_name(&advice.family)),
-        _ => format!("{} and the like", job_name(&advice.name)),
+    match has_a_common_start(advice) {
+        true => format!("{}*", job_name(&advice.family)),
+        false => job_name(&advice.name),
     }
+}
+
+/// Whether [`family_name`] is only an example.
+pub fn has_other_names(advice: &Advice) -> bool {
+    advice.has_several_names && !has_a_common_start(advice)
+}
+
+fn has_a_common_start(Advice { family, name, has_several_names, .. }: &Advice) -> bool {
+    *has_several_names && !family.is_empty() && name.starts_with(family)
 }
 
 /// A value, or a dash where it is unknown.

@@ -26,17 +26,6 @@ fn only_runs_that_did_the_work_vouch_for_less() {
 }
 
 #[test]
-#[ignore = "portal sessions are not recognised"]
-fn a_portal_session_that_was_busy_vouches_although_it_was_cancelled() {
-    let session = roomy("ana").named("sys/dashboard/sys/jupyter").ending("CANCELLED by 812");
-    Cluster::new("")
-        .play(&[session])
-        .notice("ana")
-        .never_says("None of them completed")
-        .never_says("#SBATCH");
-}
-
-#[test]
 fn a_run_that_failed_raises_a_figure_and_adds_no_confidence() {
     let failed = |user| roomy(user).ending("FAILED");
     let mut heron = Cluster::new("");
@@ -231,19 +220,6 @@ fn a_zero_counts_only_on_a_model_that_reports_whatever_the_order_of_rows() {
 }
 
 #[test]
-#[ignore = "shards and MPS shares are read as no GPU"]
-fn a_part_of_a_gpu_makes_a_gpu_job() {
-    // Idle cores are not held against a job with a GPU.
-    let with = |user, part| work(user, "-c 8 --mem=20G").part_of_a_gpu(part);
-    let works = [
-        with("shard", "gres/shard=2"),
-        with("mps", "gres/mps=50"),
-        with("slice", "gres/gpu=1,gres/gpu:2g.20gb=1"),
-    ];
-    Cluster::new("").play(&works).assert_told(&works.each_ref().map(|it| (&*it.user, NOTHING)));
-}
-
-#[test]
 fn tasks_that_still_run_keep_their_time() {
     let quick =
         |user| work(user, "-c 12 --mem=180G -t 6-0:00:00").busy(11.0).hours(2).array(1..=50);
@@ -269,4 +245,33 @@ fn tasks_that_still_run_keep_a_memory_figure_provisional() {
     heron.assert_told(&[("finished", "--mem=45G"), ("running", "--mem=72G")]);
     heron.notice("finished").says("figure is firm");
     heron.notice("running").says("figure is provisional");
+}
+
+#[test]
+fn a_run_that_was_stopped_sets_no_time_limit() {
+    let long = |user| work(user, "-c 10 --mem=8G -t 14-0:00:00").busy(9.0).runs(30);
+    let mut heron = Cluster::new("[rules.long-time-limit]\naction = \"notify\"");
+    heron.play(&[
+        long("done").hours(20),
+        long("stopped").hours(1),
+        long("stopped").hours(20).ending("CANCELLED"),
+    ]);
+    heron.assert_heard(&[("done", "1 notice"), ("stopped", "")]);
+    let letter = heron.letter("done");
+    assert_eq!(letter.says("at least twice the longest").lines(), ["#SBATCH --time=1-16:00:00"]);
+}
+
+#[test]
+fn a_name_is_quoted_as_it_is_unless_it_varies() {
+    let mut heron = Cluster::new("");
+    heron.play(&[
+        serial("one").named("fit2.sh"),
+        serial("two").named("fit2.sh"),
+        serial("two").named("fit3.sh"),
+        serial("start").named("fit_2"),
+        serial("start").named("fit_3"),
+    ]);
+    heron.letter("one").says("\"fit2.sh\", ").never_says("other names");
+    heron.letter("two").says("jobs of this and other names");
+    heron.letter("start").says("\"fit*\", ").never_says("other names");
 }

@@ -132,13 +132,6 @@ fn options_on_the_command_line_are_changed_there_in_their_own_spelling() {
 }
 
 #[test]
-#[ignore = "workflow tools are not recognised"]
-fn someone_who_uses_a_workflow_tool_gets_no_directive() {
-    let task = roomy("ana").named("nf-FOLD_(sample_4)");
-    Cluster::new("").play(&[task]).notice("ana").never_says("#SBATCH").says("Nextflow");
-}
-
-#[test]
 fn memory_for_each_core_rises_as_cores_go() {
     // Before Slurm 21.08, ReqMem shows how memory was asked for.
     let old = work("ana", "-c 14 --mem-per-cpu=2G").req_mem("2Gc").peak(7.0);

@@ -105,7 +105,6 @@ fn a_correction_is_given_once() {
 }
 
 #[test]
-#[ignore = "after a correction, runs out of memory count as a clean week"]
 fn nobody_is_thanked_while_our_figure_still_kills_their_jobs() {
     let (mut heron, dying) = killed_by_our_figure();
     heron.repeat(4, &[dying]).assert_heard(&[("ana", "1 notice, 2 correction")]);
@@ -122,7 +121,7 @@ fn a_correction_that_falls_short_is_raised_again() {
 #[test]
 fn going_back_after_our_figure_failed_brings_no_reminder() {
     let (mut heron, _) = killed_by_our_figure();
-    heron.repeat(7, &[roomy("ana").peak(45.0)]).assert_heard(&[("ana", "1 notice, 2 correction")]);
+    heron.repeat(14, &[roomy("ana").peak(45.0)]).assert_heard(&[("ana", "1 notice, 2 correction")]);
 }
 
 #[test]
@@ -145,7 +144,6 @@ fn we_apologise_only_for_our_own_figure() {
 }
 
 #[test]
-#[ignore = "runs that all failed count as a clean week"]
 fn jobs_that_fail_at_our_figure_are_not_thanked() {
     let mut heron = Cluster::new("");
     heron.play(&[roomy("ana")]);

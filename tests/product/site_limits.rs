@@ -167,7 +167,6 @@ fn no_cut_is_offered_that_the_longest_limit_cannot_hold() {
 }
 
 #[test]
-#[ignore = "packing overlooks MaxMemPerNode"]
 fn packing_keeps_within_the_most_memory_for_a_node() {
     let thin = work("ana", "-N 6 -n 6 -c 5 --mem=96G").srun().busy(29.0).peak(12.0);
     for mut heron in both_ways("MaxMemPerNode=102400", "max_memory_per_node = \"100G\"") {
@@ -244,4 +243,13 @@ fn half_filled_nodes_go_to_administrators_only() {
     heron.assert_heard(&[("quarter", ""), ("sparse", "1 notice")]);
     // 192 cores less the 47 that were busy, for 96 hours.
     heron.digest().says("quarter heron low-cpu 13,920 core-hours");
+}
+
+#[test]
+fn packing_keeps_the_fewest_nodes_that_a_partition_takes() {
+    let thin = work("ana", "-N 6 -n 6 -c 5 --mem=16G").srun().busy(29.0).peak(12.0);
+    for mut heron in both_ways("MinNodes=2", "min_nodes = 2") {
+        let lines = "--nodes=2 --ntasks=6 --ntasks-per-node=3 --cpus-per-task=5 --mem=48G";
+        heron.assert_advice(&[(thin.clone(), lines)]);
+    }
 }

@@ -6,7 +6,9 @@ use crate::audit::context::Context;
 use crate::audit::family::Family;
 use crate::audit::rule::{self, Amount, Definition, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Bytes, Cause, Missing, Placement, Request, SiteSetting, Totals, Unit, text};
+use crate::model::{
+    Action, Bytes, Cause, Missing, Placement, Request, SiteSetting, Totals, Unit, text,
+};
 use crate::tally::{Group, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
@@ -104,9 +106,12 @@ fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footpri
     }
 
     let gpus = f64::from(request.gpu_count());
-    let (by_cores, by_memory) = (footprint.blocked(cores, 0.0) > 0.0, footprint.blocked(0.0, gib) > 0.0);
+    let (by_cores, by_memory) =
+        (footprint.blocked(cores, 0.0) > 0.0, footprint.blocked(0.0, gib) > 0.0);
     let share_of_cores = (footprint.cores_per_gpu * gpus).floor().max(busy.ceil()).max(1.0) as u32;
-    let share_of_memory = |gpus: f64| footprint.gib_per_gpu.filter(|_| by_memory).map(|each| Bytes::GIB.times(each * gpus));
+    let share_of_memory = |gpus: f64| {
+        footprint.gib_per_gpu.filter(|_| by_memory).map(|each| Bytes::GIB.times(each * gpus))
+    };
     let needs = Needs {
         cores: by_cores.then(|| share_of_cores.div_ceil(family.threads_per_core())),
         less_memory: by_memory,
@@ -115,7 +120,10 @@ fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footpri
         ..Needs::default()
     };
 
-    let default_cores = context.limits.default_cores_per_gpu.filter(|each| each.saturating_mul(request.gpu_count()) == request.cores);
+    let default_cores = context
+        .limits
+        .default_cores_per_gpu
+        .filter(|each| each.saturating_mul(request.gpu_count()) == request.cores);
     let default_cores = default_cores.map(|_| SiteSetting::DefaultCoresPerGpu);
     let default_memory = context.default_memory(family);
     let (cause, setting) = match (by_cores, by_memory) {
@@ -148,7 +156,8 @@ impl Rule for GpuHoarding {
         if !facts.on_known_nodes {
             return Some(Missing::NodeSizes);
         }
-        let recorded = totals.gpu_hours > 0.0 || facts.partitions.values().any(|seen| seen.records_gpus);
+        let recorded =
+            totals.gpu_hours > 0.0 || facts.partitions.values().any(|seen| seen.records_gpus);
         (facts.on_gpu_nodes && !recorded).then_some(Missing::GpuCounts)
     }
 }

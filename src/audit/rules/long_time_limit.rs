@@ -59,20 +59,27 @@ impl Rule for LongTimeLimit {
         let limit = family.request.time_limit?;
         let longest = context.recent.longest();
         let shorter = longest.times(2.0).rounded_up();
-        let is_far_too_long = longest < limit.times(self.below.0) && shorter <= limit.times(LARGEST_PART_KEPT);
-        let has_completed = family.groups.iter().any(|group| group.state() == State::Completed);
-        if !is_far_too_long || !has_completed || family.is_an_unfinished_array() {
+        let is_far_too_long =
+            longest < limit.times(self.below.0) && shorter <= limit.times(LARGEST_PART_KEPT);
+        // A run that was stopped shows only that the work takes longer than it had.
+        let completed = family.groups.iter().filter(|group| group.state() == State::Completed);
+        let shows_the_time =
+            completed.map(Group::longest).max() >= Some(family.longest().times(0.5));
+        if !is_far_too_long || !shows_the_time || family.is_an_unfinished_array() {
             return None;
         }
 
-        let waste = Waste::of(family, |group| group.is_fully_judged().then(|| unused_limit(group)))?;
+        let waste =
+            Waste::of(family, |group| group.is_fully_judged().then(|| unused_limit(group)))?;
         let verdict = Verdict::new(waste, Cause::Oversized);
         let listed_default = context.limits.default_time_limit;
         if listed_default == Some(limit) {
             return Some(verdict.caused_by(SiteSetting::DefaultTimeLimit));
         }
-        let may_be_default = listed_default.is_none() && context.partition()?.likely_default_limit() == Some(limit);
-        (!may_be_default).then(|| verdict.needing(Needs { shorter_limit: Some(shorter), ..Needs::default() }))
+        let may_be_default =
+            listed_default.is_none() && context.partition()?.likely_default_limit() == Some(limit);
+        (!may_be_default)
+            .then(|| verdict.needing(Needs { shorter_limit: Some(shorter), ..Needs::default() }))
     }
 
     fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {

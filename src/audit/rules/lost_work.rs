@@ -59,7 +59,9 @@ fn has_asked_for_more(context: &Context, is_larger: impl Fn(&FamilyWeek) -> bool
 impl Rule for LostWork {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
         let request = &family.request;
-        let lost = |test: fn(&Group) -> bool| Waste::of(family, |group| test(group).then(|| core_hours(group)));
+        let lost = |test: fn(&Group) -> bool| {
+            Waste::of(family, |group| test(group).then(|| core_hours(group)))
+        };
         // That gets an apology, and a figure of its own.
         if setback(family, context).is_some() {
             return None;
@@ -68,17 +70,26 @@ impl Rule for LostWork {
         if family.jobs_that(ran_out_of_memory) >= RUNS_OUT_OF_MEMORY
             && !has_asked_for_more(context, |runs| runs.memory > request.memory)
         {
-            let needs = Needs { more_memory: request.memory.map(|held| held.times(2.0)), ..Needs::default() };
+            let needs = Needs {
+                more_memory: request.memory.map(|held| held.times(2.0)),
+                ..Needs::default()
+            };
             return Some(Verdict::new(lost(ran_out_of_memory)?, Cause::OutOfMemory).needing(needs));
         }
 
         let waste = lost(timed_out_busy)?;
         // A trial that ends at once shows nothing of whether the work can complete.
-        let some_completed = family.jobs_that(|group| group.state() == State::Completed && group.is_judged()) > 0;
-        if !some_completed || has_asked_for_more(context, |runs| runs.time_limit > request.time_limit) {
+        let some_completed =
+            family.jobs_that(|group| group.state() == State::Completed && group.is_judged()) > 0;
+        if !some_completed
+            || has_asked_for_more(context, |runs| runs.time_limit > request.time_limit)
+        {
             return None;
         }
-        let needs = Needs { longer_limit: request.time_limit.map(|limit| limit.times(2.0)), ..Needs::default() };
+        let needs = Needs {
+            longer_limit: request.time_limit.map(|limit| limit.times(2.0)),
+            ..Needs::default()
+        };
         Some(Verdict::new(waste, Cause::OutOfTime).needing(needs))
     }
 }

@@ -92,8 +92,15 @@ impl Handout {
 
 /// The cores whose share of memory holds what a group needed. With no peak, that is all it held.
 fn cores_for_memory(group: &Group, family: &Family, context: &Context) -> u32 {
-    let need = if group.peak().is_some() { context.recent.need() } else { context.reserved_memory(family) };
-    let most = context.limits.most_memory_per_core.map(|each| each.times(family.threads_per_core().into()));
+    let need = if group.peak().is_some() {
+        context.recent.need()
+    } else {
+        context.reserved_memory(family)
+    };
+    let most = context
+        .limits
+        .most_memory_per_core
+        .map(|each| each.times(family.threads_per_core().into()));
     let share = context.share(group.key.placement).min(most.unwrap_or(Bytes(u64::MAX)));
     need.map_or(0, |need| need.0.div_ceil(share.0.max(1)).min(u32::MAX.into()) as u32)
 }
@@ -120,16 +127,24 @@ impl LowCpu {
 
             let for_memory = cores_for_memory(group, family, context);
             let needed = handout.cores_for(most_busy, for_memory);
-            let each_by_its_own = handout.is_one_by_one() && handout.cores_for(least_busy, 0) >= for_memory;
+            let each_by_its_own =
+                handout.is_one_by_one() && handout.cores_for(least_busy, 0) >= for_memory;
             let needed_hours = match each_by_its_own {
                 true => group.sums.usage.needed_core_seconds as f64 / 3600.0,
                 false => f64::from(needed) * group.hours(),
             };
-            self.is_wasteful(needed, group.cores()).then(|| f64::from(group.cores()) * group.hours() - needed_hours)
+            self.is_wasteful(needed, group.cores())
+                .then(|| f64::from(group.cores()) * group.hours() - needed_hours)
         })
     }
 
-    fn explain(&self, waste: Waste, family: &Family, context: &Context, handout: Handout) -> Verdict {
+    fn explain(
+        &self,
+        waste: Waste,
+        family: &Family,
+        context: &Context,
+        handout: Handout,
+    ) -> Verdict {
         if waste.in_groups(family, is_stuck) * 2.0 > waste.total() {
             return Verdict::new(waste, Cause::Stuck).only_of(is_stuck);
         }
@@ -142,7 +157,8 @@ impl LowCpu {
 
         let busy = context.recent.busy_cores().unwrap_or(0.0);
         let ranks = family.request.rank_count();
-        let is_serial = ranks == 1 && handout.jobs_per_core == 1.0 && is_plainly_serial(family, context);
+        let is_serial =
+            ranks == 1 && handout.jobs_per_core == 1.0 && is_plainly_serial(family, context);
         let cause = match Busy::of(busy) {
             _ if family.was_widened() && handout.lot == 1 => Cause::Exclusive,
             _ if is_serial => Cause::Serial,
@@ -159,7 +175,8 @@ impl LowCpu {
             Busy::Several => busy * HEADROOM,
             _ => (busy * HEADROOM).min(ranks.into()),
         };
-        let for_memory = waste.groups(family).map(|(group, _)| cores_for_memory(group, family, context)).max();
+        let for_memory =
+            waste.groups(family).map(|(group, _)| cores_for_memory(group, family, context)).max();
         let cores = handout.cores_for(with_headroom, for_memory.unwrap_or(0));
         let needs = Needs {
             cores: Some(cores),
@@ -175,7 +192,8 @@ impl LowCpu {
 /// Whether its cores follow from a memory request that is not itself wasteful.
 fn cores_come_with_fair_memory(family: &Family, context: &Context) -> bool {
     let fair = family.request.memory.map(|held| held.times(FAIR_USE_OF_MEMORY));
-    context.memory_explains_cores(family) && context.recent.need().is_none_or(|need| Some(need) >= fair)
+    context.memory_explains_cores(family)
+        && context.recent.need().is_none_or(|need| Some(need) >= fair)
 }
 
 /// Several whole nodes, half filled with busy ranks, as for memory bandwidth.
@@ -204,12 +222,17 @@ impl Rule for LowCpu {
 
         let added = context.added_cores(family) && !context.gives_whole_nodes(family);
         if added || cores_come_with_fair_memory(family, context) {
-            return of_the_site(SiteSetting::MostMemoryPerCore, context.memory_explains_cores(family));
+            return of_the_site(
+                SiteSetting::MostMemoryPerCore,
+                context.memory_explains_cores(family),
+            );
         }
         let handout = Handout::at_site(family, context);
         let Some(waste) = self.waste(family, context, handout) else {
             let whole_nodes = of_the_site(SiteSetting::WholeNodes, limits.whole_nodes);
-            return whole_nodes.or_else(|| of_the_site(SiteSetting::Oversubscription, limits.jobs_per_core.is_some()));
+            return whole_nodes.or_else(|| {
+                of_the_site(SiteSetting::Oversubscription, limits.jobs_per_core.is_some())
+            });
         };
 
         let verdict = self.explain(waste, family, context, handout);

@@ -76,13 +76,18 @@ impl LowGpu {
         let held = family.request.gpu_count();
         let was_busy = self.has_been_busy(held, busy);
         if waste.in_groups(family, reads_zero) * 2.0 > waste.total() {
-            return Verdict::new(waste, if was_busy { Cause::Broke } else { Cause::Unused }).only_of(reads_zero);
+            return Verdict::new(waste, if was_busy { Cause::Broke } else { Cause::Unused })
+                .only_of(reads_zero);
         }
         if !family.did_the_work() {
             return Verdict::new(waste, Cause::Unfinished);
         }
 
-        let always_idle = family.vouching().filter(|group| group.most_gpu_use().is_some()).map(idle_beside_busy).min();
+        let always_idle = family
+            .vouching()
+            .filter(|group| group.most_gpu_use().is_some())
+            .map(idle_beside_busy)
+            .min();
         let in_use = held.saturating_sub(always_idle.unwrap_or(0));
         let enough = match busy {
             _ if was_busy => in_use.max((busy / ONE_GPU).ceil() as u32),
@@ -90,7 +95,9 @@ impl LowGpu {
             _ => in_use.min((busy * HEADROOM).ceil() as u32),
         };
         let verdict = match (was_busy || in_use < held, enough < held) {
-            (true, _) => Verdict::new(waste, Cause::SomeIdle).only_of(|group| idle_beside_busy(group) > 0),
+            (true, _) => {
+                Verdict::new(waste, Cause::SomeIdle).only_of(|group| idle_beside_busy(group) > 0)
+            }
             (false, true) => Verdict::new(waste, Cause::TooMany),
             (false, false) => Verdict::new(waste, Cause::Starved),
         };
@@ -109,7 +116,11 @@ impl Rule for LowGpu {
             group.most_gpu_use()?;
             if reads_zero(group) {
                 // A device that cannot report reads zero too.
-                context.facts.reporting_gpus.contains(&group.key.gpu_type).then(|| idle_hours(group))
+                context
+                    .facts
+                    .reporting_gpus
+                    .contains(&group.key.gpu_type)
+                    .then(|| idle_hours(group))
             } else if was_busy {
                 Some(f64::from(idle_beside_busy(group)) * group.hours())
             } else {
@@ -119,7 +130,8 @@ impl Rule for LowGpu {
 
         let verdict = self.explain(waste, family, busy);
         // A whole-node partition hands out GPUs that nobody asked for.
-        let were_handed_out = context.gives_whole_nodes(family) && request.gpu_count() > request.nodes;
+        let were_handed_out =
+            context.gives_whole_nodes(family) && request.gpu_count() > request.nodes;
         if were_handed_out && !verdict.cause.is_a_fault() {
             return context.limits.whole_nodes.then(|| verdict.caused_by(SiteSetting::WholeNodes));
         }

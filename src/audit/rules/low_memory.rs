@@ -54,15 +54,23 @@ impl Rule for LowMemory {
         let request = &family.request;
         let held = context.reserved_memory(family)?.gib();
         let need = context.recent.need()?.gib();
-        if need >= held * self.below.0 || request.gpu_count() > 0 || context.gives_whole_nodes(family) {
+        if need >= held * self.below.0
+            || request.gpu_count() > 0
+            || context.gives_whole_nodes(family)
+        {
             return None;
         }
 
         // Cores that the site added to cover the memory bring no share with them.
-        let asked = request.cores_asked.filter(|_| context.added_cores(family) && context.memory_explains_cores(family));
+        let asked = request
+            .cores_asked
+            .filter(|_| context.added_cores(family) && context.memory_explains_cores(family));
         let waste = Waste::of(family, |group| {
-            let counts = group.is_fully_judged() && group.peak().is_some() && !context.may_hide_gpus(group.key.placement);
-            let share = context.share(group.key.placement).gib() * f64::from(asked.unwrap_or(group.cores()));
+            let counts = group.is_fully_judged()
+                && group.peak().is_some()
+                && !context.may_hide_gpus(group.key.placement);
+            let share = context.share(group.key.placement).gib()
+                * f64::from(asked.unwrap_or(group.cores()));
             counts.then(|| (held - need.max(share)) * group.hours())
         })?;
 

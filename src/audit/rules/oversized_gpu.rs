@@ -63,12 +63,15 @@ impl Rule for OversizedGpu {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
         let used = context.recent.busy_gpus()? / f64::from(family.request.gpu_count().max(1));
         let memory = family.groups.iter().map(|group| group.sums.usage.gpu_memory_peak).max()?;
-        let fits = |smaller: &&Smaller| used * SPARE <= smaller.speed.0 && Some(memory.times(SPARE)) <= smaller.memory;
+        let fits = |smaller: &&Smaller| {
+            used * SPARE <= smaller.speed.0 && Some(memory.times(SPARE)) <= smaller.memory
+        };
 
         self.smaller.iter().filter(fits).find_map(|smaller| {
             let waste = Waste::of(family, |group| {
                 let is_measured = group.most_gpu_use()? > 0.0 && group.key.class.has_gpu_memory;
-                (is_measured && smaller.than.eq_ignore_ascii_case(&group.key.gpu_type)).then(|| gpu_hours(group))
+                (is_measured && smaller.than.eq_ignore_ascii_case(&group.key.gpu_type))
+                    .then(|| gpu_hours(group))
             })?;
             let needs = Needs { gpu_model: Some(smaller.name.clone()), ..Needs::default() };
             Some(Verdict::new(waste, Cause::FitsSmaller).needing(needs))

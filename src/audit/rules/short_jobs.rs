@@ -84,22 +84,29 @@ impl ShortJobs {
     fn bundle(&self, family: &Family, context: &Context) -> Option<Needs> {
         let (indices, was_an_array) = indices(family);
         let mut bundle = Bundle { tasks_a_job: 1, indices, was_an_array };
-        let (short, long): (Vec<_>, Vec<_>) = family.all_groups().chain(&family.running).partition(|group| self.is_short(group));
+        let (short, long): (Vec<_>, Vec<_>) =
+            family.all_groups().chain(&family.running).partition(|group| self.is_short(group));
         let each = short.iter().map(|group| group.longest()).max()?.as_f64().max(1.0);
 
         let sizes = BUNDLES.into_iter().filter(|tasks| tasks * 2 <= bundle.tasks());
-        let fitting = sizes.clone().find(|tasks| f64::from(*tasks) * each <= Seconds::HOUR.as_f64());
+        let fitting =
+            sizes.clone().find(|tasks| f64::from(*tasks) * each <= Seconds::HOUR.as_f64());
         bundle.tasks_a_job = fitting.or(sizes.min())?;
 
         // All the long tasks might fall to one job.
         let tasks = f64::from(bundle.tasks_a_job);
         let long_seconds: f64 = long.iter().map(|group| group.sums.usage.seconds as f64).sum();
         let longest = long.iter().map(|group| group.longest().as_f64()).fold(0.0, f64::max);
-        let limit = Seconds::checked(2.0 * (tasks * (each + 1.0) + long_seconds.min(tasks * longest)))?;
+        let limit =
+            Seconds::checked(2.0 * (tasks * (each + 1.0) + long_seconds.min(tasks * longest)))?;
 
         let most = context.limits.longest_time_limit.unwrap_or(LONGEST_BUNDLE);
         let can_be_pasted = bundle.indices.len() <= MOST_RUNS_OF_INDICES && limit <= most;
-        can_be_pasted.then(|| Needs { bundle: Some(bundle), longer_limit: Some(limit), ..Needs::default() })
+        can_be_pasted.then(|| Needs {
+            bundle: Some(bundle),
+            longer_limit: Some(limit),
+            ..Needs::default()
+        })
     }
 }
 

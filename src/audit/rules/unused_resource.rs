@@ -81,9 +81,18 @@ impl Rule for UnusedResource {
 
         let enough = |amount: f64| Some((largest_use(amount)? * 2.0).max(amount / 10.0).ceil());
         let amounts = waste.groups(family).filter_map(|(group, _)| enough(asked(group, place)?));
-        let is_size = waste.groups(family).any(|(group, _)| group.key.resources[place].is_some_and(|asked| asked.is_size));
-        let resource = ResourceAmount { name: self.resource.clone(), amount: highest(amounts)?.max(1.0) as u64, is_size };
-        Some(Verdict::new(waste, Cause::Oversized).needing(Needs { resource: Some(resource), ..Needs::default() }))
+        let is_size = waste
+            .groups(family)
+            .any(|(group, _)| group.key.resources[place].is_some_and(|asked| asked.is_size));
+        let resource = ResourceAmount {
+            name: self.resource.clone(),
+            amount: highest(amounts)?.max(1.0) as u64,
+            is_size,
+        };
+        Some(
+            Verdict::new(waste, Cause::Oversized)
+                .needing(Needs { resource: Some(resource), ..Needs::default() }),
+        )
     }
 
     fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {

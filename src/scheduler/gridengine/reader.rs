@@ -7,7 +7,7 @@ use crate::model::text::whole;
 use crate::model::{Bytes, Dialect, Doubt, Job, Request, Seconds, State};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::known_requests::Words;
+use crate::scheduler::known_requests::{Parsed, Words};
 
 pub fn recognises(line: &str) -> bool {
     row::parse(line, &mut Fields::default(), false, |_| false).is_ok()
@@ -43,46 +43,44 @@ impl<'s> Reader<'s> {
         let named = |text: &'a str| Some(text).filter(|text| !matches!(*text, "NONE" | "sge" | ""));
         let parallel_env = named(row.parallel_env).unwrap_or("");
         let words = batch.known.words((row.category, parallel_env, row.slots));
-        let mut job = match batch.known.get(words) {
-            Some((request, spread)) => Job { spread, ..Job::holding(request) },
-            None => self.first_of_its_kind(&row, parallel_env, words, batch)?,
+        let parsed = match batch.known.get(words) {
+            Some(known) => known,
+            None => self.parse_request(&row, parallel_env, words, batch)?,
         };
-        job = Job {
-            id: row.number.into(),
-            task: if matches!(row.task, "0" | "-1" | "undefined") { "" } else { row.task },
-            array_index: whole(row.task)
-                .and_then(|index| index.try_into().ok())
-                .filter(|index| *index > 0),
-            user: row.owner,
-            account: named(row.project).or(named(row.account)).unwrap_or(row.group),
-            partition: row.queue,
-            hosts: row.host.into(),
-            submit: Some(row.submit).filter(|submit| *submit > 0),
-            start: row.start,
-            end: row.end,
-            elapsed,
-            ..job
-        };
-        job.state = ending(&row, &job);
-        read_usage(&row, &mut job);
-        if batch.query.resources && line.starts_with('{') {
-            row::add_site_usage(line, &mut job);
-        }
-        job.name = row.name;
-        let task = named(row.parallel_task);
-        batch.push(line, Entry { is_task: task.is_some(), ..Entry::new(job, task) });
+
+        let (task, wants_resources) = (named(row.parallel_task), batch.query.resources);
+        batch.add(line, parsed, task, |Entry { job, is_task, .. }| {
+            *is_task = task.is_some();
+            job.id = row.number.into();
+            if !matches!(row.task, "0" | "-1" | "undefined") {
+                job.task = row.task;
+                job.array_index = whole(row.task)
+                    .and_then(|index| index.try_into().ok())
+                    .filter(|index| *index > 0);
+            }
+            (job.user, job.partition, job.hosts) = (row.owner, row.queue, row.host.into());
+            job.account = named(row.project).or(named(row.account)).unwrap_or(row.group);
+            job.submit = Some(row.submit).filter(|submit| *submit > 0);
+            (job.start, job.end, job.elapsed) = (row.start, row.end, elapsed);
+
+            job.state = ending(&row, job);
+            read_usage(&row, job);
+            if wants_resources && line.starts_with('{') {
+                row::add_site_usage(line, job);
+            }
+            job.name = row.name;
+        });
         Ok(())
     }
 
-    /// A job with only its request filled in.
     #[inline(never)]
-    fn first_of_its_kind<'a>(
+    fn parse_request(
         &self,
-        row: &Row<'a>,
+        row: &Row,
         parallel_env: &str,
         words: Words,
         batch: &mut Batch,
-    ) -> Result<Job<'a>, Flaw> {
+    ) -> Result<Parsed, Flaw> {
         let request = Request {
             dialect: Dialect::GridEngine,
             cores: row.slots,
@@ -95,7 +93,7 @@ impl<'s> Reader<'s> {
         if !self.requests.depends_on_the_host(&job.request) {
             batch.known.remember(words, &job);
         }
-        Ok(job)
+        Ok(job.into())
     }
 }
 

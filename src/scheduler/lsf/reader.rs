@@ -6,13 +6,11 @@ use super::tokens::Tokens;
 use crate::input::blocks::LONGEST_RECORD;
 use crate::input::fields::{cut, is_blank, take_line, undouble};
 use crate::model::text::whole;
-use crate::model::{
-    Bytes, Dialect, Doubt, Job, Request, Seconds, Spread, State, TaskStyle, Timestamp,
-};
+use crate::model::{Bytes, Dialect, Doubt, Job, Request, Seconds, State, TaskStyle, Timestamp};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::hosts::Hosts;
-use crate::scheduler::known_requests::Words;
+use crate::scheduler::hosts::{Hosts, hold_whole_hosts};
+use crate::scheduler::known_requests::{Parsed, Words};
 
 const START: &str = "\"JOB_FINISH\" \"";
 /// The position of the count of asked hosts: the first token whose place is not fixed follows it.
@@ -92,78 +90,58 @@ impl<'s> Reader<'s> {
         };
         let amounts = (cores as u32, hosts.count, tail.run_limit);
         let words = batch.known.words((asked, amounts));
-        let mut job = match batch.known.get(words) {
-            Some((request, _)) => Job::holding(request),
-            None => self.first_of_its_kind(asked, amounts, words, batch),
-        };
-        job = Job {
-            id: t.raw(3).into(),
-            task: Some(t.raw(index))
-                .filter(|element| !matches!(*element, "0" | "-1"))
-                .unwrap_or(""),
-            task_style: TaskStyle::Brackets,
-            array_index: t
-                .whole(index)
-                .and_then(|index| index.try_into().ok())
-                .filter(|index| *index > 0),
-            user: t.text(11),
-            account: t.text(mail_user + 1),
-            partition: t.text(12),
-            name: undouble(t.text(status + 2)),
-            submit: Some(t.needed("submitTime", 7)? as Timestamp),
-            start,
-            end,
-            elapsed: Seconds::checked(elapsed).unwrap_or_default(),
-            energy_joules: tail.energy_kwh.map(|kwh| kwh * 3.6e6),
-            hosts: hosts.list,
-            ..job
-        };
-        job.state = match (t.whole(status), tail.exit_info) {
-            _ if start == 0 || t.raw(index) == "-1" || status == exec_hosts + 1 => {
-                State::NeverStarted
-            }
-            (Some(64), _) => State::Completed,
-            (_, 1) => State::Preempted,
-            (_, 5 | 6 | 12) => State::Timeout,
-            (_, 10 | 11) => State::Requeued,
-            (_, 8 | 9 | 14 | 15) => State::Cancelled,
-            (_, 16 | 20) => State::OutOfMemory,
-            (_, 18 | 19) => State::NodeFailure,
-            _ => State::Failed,
+        let parsed = match batch.known.get(words) {
+            Some(known) => known,
+            None => self.parse_request(asked, amounts, words, batch),
         };
 
-        if job.request.nodes > 1 && tail.hosts_measured < 2 {
-            let even = job.request.cores.div_ceil(job.request.nodes);
-            job.spread = Spread::Unproven { one_host: even.max(hosts.slots_on_first as u32) };
-        }
-        if t.whole(5).is_some_and(|options| options & EXCLUSIVE != 0)
-            && let Some(nodes) = self
-                .cluster
-                .site
-                .inventory
-                .place(&job)
-                .filter(|nodes| nodes.cpus > job.request.cores)
-        {
-            (job.request.cores_asked, job.request.cores) = (Some(job.request.cores), nodes.cpus);
-        }
-        read_usage(t, usage, index + 1, &mut job);
-        if batch.query.resources {
-            tail.add_gpu_usage(t, &mut job);
-        }
-        let submit = job.submit;
-        batch.push(record, Entry::new(job, submit));
+        let submit = t.needed("submitTime", 7)? as Timestamp;
+        let never_started = start == 0 || t.raw(index) == "-1" || status == exec_hosts + 1;
+        let wants_resources = batch.query.resources;
+        batch.add(record, parsed, submit, |Entry { job, .. }| {
+            (job.id, job.task_style) = (t.raw(3).into(), TaskStyle::Brackets);
+            if !matches!(t.raw(index), "0" | "-1") {
+                job.task = t.raw(index);
+                job.array_index = t
+                    .whole(index)
+                    .and_then(|index| index.try_into().ok())
+                    .filter(|index| *index > 0);
+            }
+            (job.user, job.account, job.partition) =
+                (t.text(11), t.text(mail_user + 1), t.text(12));
+            job.name = undouble(t.text(status + 2));
+            (job.submit, job.start, job.end) = (Some(submit), start, end);
+            job.elapsed = Seconds::checked(elapsed).unwrap_or_default();
+            job.energy_joules = tail.energy_kwh.map(|kwh| kwh * 3.6e6);
+            job.state = if never_started {
+                State::NeverStarted
+            } else {
+                ending(t.whole(status), tail.exit_info)
+            };
+
+            if hosts.count > 1 && tail.hosts_measured < 2 {
+                job.spread = hosts.unproven_spread(&job.request);
+            }
+            job.hosts = hosts.list;
+            if t.whole(5).is_some_and(|options| options & EXCLUSIVE != 0) {
+                hold_whole_hosts(job, &self.cluster.site.inventory);
+            }
+            read_usage(t, usage, index + 1, job);
+            if wants_resources {
+                tail.add_gpu_usage(t, job);
+            }
+        });
         Ok(())
     }
 
-    /// A job with only its request filled in.
     #[inline(never)]
-    fn first_of_its_kind<'a>(
+    fn parse_request(
         &self,
         asked: &str,
         (cores, nodes, time_limit): (u32, u32, Option<Seconds>),
         words: Words,
         batch: &mut Batch,
-    ) -> Job<'a> {
+    ) -> Parsed {
         // Only processes can be on several hosts.
         let ranks = (nodes > 1).then_some(cores);
         let request = Request {
@@ -177,7 +155,20 @@ impl<'s> Reader<'s> {
         let mut job = Job::holding(request.into());
         requirement::read(asked, &self.cluster.settings, &mut job, batch);
         batch.known.remember(words, &job);
-        job
+        job.into()
+    }
+}
+
+fn ending(status: Option<u64>, exit_info: u64) -> State {
+    match (status, exit_info) {
+        (Some(64), _) => State::Completed,
+        (_, 1) => State::Preempted,
+        (_, 5 | 6 | 12) => State::Timeout,
+        (_, 10 | 11) => State::Requeued,
+        (_, 8 | 9 | 14 | 15) => State::Cancelled,
+        (_, 16 | 20) => State::OutOfMemory,
+        (_, 18 | 19) => State::NodeFailure,
+        _ => State::Failed,
     }
 }
 

@@ -288,6 +288,27 @@ impl<'a> Message<'a> {
         value.start + before..value.end - after
     }
 
+    /// Takes words for as long as each is an item with the expected key and no quotes, as nearly all
+    /// are. Gives where the last one's value starts, and its key.
+    #[inline(always)]
+    fn take_expected(&mut self, at: &mut usize) -> Option<(usize, Key)> {
+        let (bytes, mut last) = (self.text.as_bytes(), None);
+        for (word, guess) in self.words.ranges_from(*at).zip(self.expected.get(*at..)?) {
+            let (start, value) = (word.start + guess.length, &mut self.values[guess.key as usize]);
+            let repeated = guess.key <= Key::Project && value.start < value.end;
+            if !guess.opens(bytes.get(word.start..)?)
+                || repeated
+                || guess.key == Key::TaskRequest
+                || matches!(bytes.get(start), Some(b'"' | b'\''))
+            {
+                break;
+            }
+            *value = Place { start: start as u32, end: word.end as u32 };
+            (*at, last) = (*at + 1, Some((start, guess.key)));
+        }
+        last
+    }
+
     #[inline(never)]
     pub fn parse(&mut self, text: &'a str) {
         let text = text.trim_ascii_end();
@@ -300,6 +321,11 @@ impl<'a> Message<'a> {
         let (mut value_start, mut slot) = (0, Key::Other);
         let mut at = 0;
         while at < self.words.count() {
+            let is_plain = !self.wants_resources && slot != Key::TaskRequest;
+            if is_plain && let Some(last) = self.take_expected(&mut at) {
+                (value_start, slot) = last;
+                continue;
+            }
             let word = self.words.range(at, at);
             let is_argument = slot == Key::TaskRequest && self.words.bytes(at - 1).ends_with(b"-L");
             let item = self.item_at(at, word.start).filter(|_| !is_argument);

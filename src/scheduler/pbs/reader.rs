@@ -72,34 +72,31 @@ impl<'s> Reader<'s> {
                 .and_then(Seconds::checked)
                 .ok_or_else(|| Flaw::value("resources_used.walltime", text, "a length of time"))?,
         };
-        let mut job = Job {
-            id: id.into(),
-            array_index: index.and_then(whole).and_then(|index| index.try_into().ok()),
-            user: message.get(Key::User),
-            account: message.account(),
-            partition: message.get(Key::Queue),
-            name: message.get(Key::Name).into(),
-            submit: message
-                .whole(Key::Ctime)
-                .or_else(|| message.whole(Key::Qtime))
-                .map(|epoch| epoch as i64),
-            start,
-            end,
-            elapsed,
-            ..request::read(message, &self.cluster.site.inventory, &mut batch.known)?
-        };
-        job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
-            _ if start == 0 => State::NeverStarted,
-            State::Cancelled if job.request.time_limit.is_some_and(|limit| elapsed >= limit) => {
-                State::Timeout
+        let hosts = request::hosts(message.get(Key::ExecHost));
+        let parsed = request::read(message, &hosts, &mut batch.known)?;
+
+        let wants_resources = batch.query.resources;
+        batch.add(line, parsed, (), |Entry { job, .. }| {
+            (job.id, job.name) = (id.into(), message.get(Key::Name).into());
+            job.array_index = index.and_then(whole).and_then(|index| index.try_into().ok());
+            (job.user, job.partition) = (message.get(Key::User), message.get(Key::Queue));
+            job.account = message.account();
+            let submit = message.whole(Key::Ctime).or_else(|| message.whole(Key::Qtime));
+            job.submit = submit.map(|epoch| epoch as i64);
+            (job.start, job.end, job.elapsed) = (start, end, elapsed);
+            request::place(job, message, hosts, &self.cluster.site.inventory);
+
+            let at_limit = job.request.time_limit.is_some_and(|limit| elapsed >= limit);
+            job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
+                _ if start == 0 => State::NeverStarted,
+                State::Cancelled if at_limit => State::Timeout,
+                state => state,
+            };
+            read_usage(message, job);
+            if wants_resources {
+                message.add_resources(job);
             }
-            state => state,
-        };
-        read_usage(message, &mut job);
-        if batch.query.resources {
-            message.add_resources(&mut job);
-        }
-        batch.push(line, Entry::new(job, ()));
+        });
         Ok(())
     }
 }

@@ -4,10 +4,10 @@ use super::chunks::{self, counted, task_total, total};
 use super::message::{Key, Message};
 use crate::input::fields::{clock_seconds, cut, pieces};
 use crate::model::text::whole;
-use crate::model::{Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds, Spread};
+use crate::model::{Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds};
 use crate::scheduler::batch::Flaw;
-use crate::scheduler::hosts::Hosts;
-use crate::scheduler::known_requests::KnownRequests;
+use crate::scheduler::hosts::{Hosts, hold_whole_hosts};
+use crate::scheduler::known_requests::{KnownRequests, Parsed};
 
 /// All that [`parse`] reads, but for the vnodes.
 const KEYS: [Key; 15] = [
@@ -29,7 +29,7 @@ const KEYS: [Key; 15] = [
 ];
 
 /// Pro writes `n1/0*4+n2/3`; Torque `n1/0+n1/1`, or from 5.1 `n1/0-3,7`.
-fn hosts(exec_host: &str) -> Hosts<'_> {
+pub fn hosts(exec_host: &str) -> Hosts<'_> {
     let in_range = |range| match cut(range, b'-') {
         Some((low, high)) => {
             whole(high).zip(whole(low)).map_or(1, |(high, low)| high.saturating_sub(low) + 1)
@@ -45,46 +45,32 @@ fn hosts(exec_host: &str) -> Hosts<'_> {
     }))
 }
 
-/// A job with only its request and hosts filled in.
 #[inline]
-pub fn read<'a>(
-    message: &Message<'a>,
-    inventory: &Inventory,
-    known: &mut KnownRequests,
-) -> Result<Job<'a>, Flaw> {
+pub fn read(message: &Message, hosts: &Hosts, known: &mut KnownRequests) -> Result<Parsed, Flaw> {
     let pro = message.has(Key::ExecVnode) || message.has(Key::Select) || message.has(Key::RunCount);
-    let hosts = hosts(message.get(Key::ExecHost));
     let vnodes = if message.whole(Key::Ncpus).is_none() { message.get(Key::ExecVnode) } else { "" };
-
     let words = known.words((message.values_of(&KEYS), vnodes, hosts.slots, hosts.count, pro));
-    let mut job = match known.get(words) {
-        Some((request, _)) => Job::holding(request),
-        None => {
-            let job = Job::holding(parse(message, pro, &hosts)?.into());
-            known.remember(words, &job);
-            job
-        }
-    };
+    if let Some(known) = known.get(words) {
+        return Ok(known);
+    }
 
+    let job = Job::holding(parse(message, pro, hosts)?.into());
+    known.remember(words, &job);
+    Ok(job.into())
+}
+
+pub fn place<'a>(job: &mut Job<'a>, message: &Message, hosts: Hosts<'a>, inventory: &Inventory) {
     // The daemons miss ranks started by ssh, and nothing in a record shows whether they did.
-    let request = &job.request;
-    if request.nodes > 1 || message.has(Key::Mppwidth) {
-        let even = request.cores.div_ceil(request.node_count());
-        let on_first = hosts.slots_on_first.min(request.cores.into()) as u32;
-        job.spread = Spread::Unproven { one_host: even.max(on_first) };
+    if job.request.nodes > 1 || message.has(Key::Mppwidth) {
+        job.spread = hosts.unproven_spread(&job.request);
     }
-
     job.hosts = hosts.list;
-    let whole_hosts = pieces(message.get(Key::Place), b':').any(|way| {
-        way == "exclhost" || (way == "excl" && !message.get(Key::ExecVnode).contains('['))
-    });
-    if whole_hosts
-        && let Some(nodes) = inventory.place(&job).filter(|on| on.cpus > job.request.cores)
-    {
-        job.request.cores_asked = Some(job.request.cores);
-        job.request.cores = nodes.cpus;
+
+    let is_exclusive =
+        |way| way == "exclhost" || (way == "excl" && !message.get(Key::ExecVnode).contains('['));
+    if pieces(message.get(Key::Place), b':').any(is_exclusive) {
+        hold_whole_hosts(job, inventory);
     }
-    Ok(job)
 }
 
 #[inline(never)]

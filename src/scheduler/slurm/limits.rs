@@ -52,5 +52,6 @@ pub fn of<'a>(get: impl Fn(&str) -> &'a str) -> Limits {
         default_cores_per_gpu: values::count(for_gpus("DefCpuPerGPU")),
         most_memory_per_core: size(get("MaxMemPerCPU")),
         most_memory_per_node: size(get("MaxMemPerNode")),
+        fewest_nodes: values::count(get("MinNodes")),
     }
 }

@@ -129,6 +129,8 @@ pub struct Advice {
     #[serde(default)]
     still_running: bool,
     #[serde(default)]
+    has_several_names: Option<bool>,
+    #[serde(default)]
     earlier_busy_cores: Option<f64>,
     #[serde(default)]
     idle_gpus: u32,
@@ -161,6 +163,7 @@ impl From<&model::Advice> for Advice {
                 .map(|job| (job.id.clone(), job.needed_memory))
                 .collect(),
             still_running: advice.still_running,
+            has_several_names: Some(advice.has_several_names),
             earlier_busy_cores: advice.earlier_busy_cores,
             idle_gpus: advice.idle_gpus,
         }
@@ -192,6 +195,7 @@ impl From<Advice> for model::Advice {
                 .map(|(id, needed_memory)| Exception { id, needed_memory })
                 .collect(),
             still_running: stored.still_running,
+            has_several_names: stored.has_several_names.unwrap_or(stored.jobs > 1),
             earlier_busy_cores: stored.earlier_busy_cores,
             idle_gpus: stored.idle_gpus,
             gpu_use: stored.gpu_util,

@@ -56,6 +56,7 @@ fn finding(rule: &Definition, cause: Cause, week: Week, firmness: Firmness) -> F
             affected_jobs: 2,
             default: None,
             exceptions: Vec::new(),
+            has_several_names: true,
             still_running: false,
             earlier_busy_cores: Some(4.0),
             idle_gpus: 1,
