@@ -1,6 +1,5 @@
 //! All threads' tables, read as one.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
@@ -59,17 +58,19 @@ impl Tally {
 
     /// A user's groups by week, in an order that depends only on their keys.
     pub fn groups_of(&self, user: &User) -> Result<BTreeMap<Week, Vec<Group>>> {
-        let mut parts = Vec::<Cow<[Packed]>>::new();
+        let (mut in_memory, mut spilled) = (Vec::new(), Vec::<Packed>::new());
         for &(table, number) in &user.places {
             let (table, own) = (&self.tables[table], &self.tables[table].users[number]);
-            parts.push(Cow::Borrowed(&own.groups));
+            in_memory.extend(own.groups.iter().map(|number| &table.pages[*number]));
             for place in &own.spilled {
-                parts.push(Cow::Owned(table.spill.read(*place)?));
+                spilled.extend(table.spill.read::<Vec<Packed>>(*place)?);
             }
         }
+        in_memory.iter().for_each(|group| group.warm());
+        in_memory.extend(&spilled);
 
         let mut weeks = BTreeMap::<Week, Vec<Group>>::new();
-        join(parts.iter().flat_map(|part| part.iter()).collect(), |group| {
+        join(in_memory, |group| {
             weeks.entry(group.key.week).or_default().push(group);
         })?;
         for groups in weeks.values_mut().filter(|groups| has_too_many_stems(groups)) {

@@ -10,6 +10,7 @@ mod group;
 mod key;
 mod lookup;
 mod merged;
+mod pages;
 mod run;
 mod samples;
 mod scheme;

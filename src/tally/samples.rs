@@ -62,6 +62,20 @@ impl Samples {
         self.sorted().into_iter().take(kept).filter_map(unpack)
     }
 
+    /// Starts to bring them into the cache.
+    #[inline(always)]
+    pub fn warm(&self) {
+        std::hint::black_box((self.packed.first().copied(), self.packed.last().copied()));
+    }
+
+    /// The same for the place of one more, if it would be kept.
+    #[inline(always)]
+    pub fn warm_for(&self, run: &Run) {
+        if run.job.elapsed >= self.shortest {
+            std::hint::black_box(self.packed.last().copied());
+        }
+    }
+
     pub fn weight(&self) -> usize {
         self.packed.capacity()
     }

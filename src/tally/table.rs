@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::facts::WeekFacts;
 use super::key::{JobKey, Key};
 use super::lookup::Lookup;
+use super::pages::Pages;
 use super::run::Run;
 use super::scheme::Scheme;
 use super::spill::{Spill, Spilled};
@@ -31,6 +32,8 @@ pub const MOST_CLUSTERS: usize = 100;
 /// How many jobs are looked up together. A group is seldom in the cache, and the processor can wait
 /// for many at once.
 const JOBS_AT_ONCE: usize = 32;
+/// What a group takes in the index and in its user's list, and the allocator's rounding.
+const BYTES_BESIDE_A_GROUP: usize = 64;
 
 /// A group is known by 64 bits of its key's hash. The seed is secret, so that nobody can name a job
 /// to make it count as another's.
@@ -43,10 +46,20 @@ pub struct Packed {
     pub sums: Sums,
 }
 
+impl Packed {
+    /// Starts to bring all of it into the cache.
+    pub fn warm(&self) {
+        self.sums.warm();
+        self.sums.samples.warm();
+        std::hint::black_box((self.key.first().copied(), self.key.last().copied()));
+    }
+}
+
 pub struct UserGroups {
     pub cluster: usize,
     pub name: CompactString,
-    pub groups: Vec<Packed>,
+    /// The numbers of their groups in memory.
+    pub groups: Vec<u32>,
     /// Each is a `Vec<Packed>`.
     pub spilled: Vec<Spilled>,
     /// The hashes of the stems of their latest week, until there are too many.
@@ -78,19 +91,15 @@ pub struct ClusterTable {
     users: ByName<u32>,
 }
 
-/// Where a group is.
-#[derive(Clone, Copy)]
-struct Slot {
-    hash: u64,
-    user: u32,
-    group: u32,
-}
+/// A group's hash, and its number.
+type Slot = (u64, u32);
 
 #[derive(Default)]
 pub struct Groups {
     pub clusters: Vec<ClusterTable>,
     pub users: Vec<UserGroups>,
     pub spill: Spill,
+    pub pages: Pages<Packed>,
     index: HashTable<Slot>,
     /// Roughly the bytes that the groups in memory take.
     weight: usize,
@@ -164,12 +173,17 @@ impl<'a> Table<'a> {
             *hash = hash_of(job, &job.key(stem, inventory, scheme));
         }
 
-        let slots = hashes.map(|hash| groups.find(hash));
-        slots.iter().flatten().for_each(|slot| groups.sums(*slot).warm());
-        for ((job, stem), slot) in jobs.iter().zip(stems).zip(slots) {
+        let found = hashes.map(|hash| groups.find(hash));
+        found.iter().flatten().for_each(|number| groups.pages[*number].sums.warm());
+        for (job, number) in jobs.iter().zip(found) {
+            if let Some(number) = number {
+                groups.pages[number].sums.samples.warm_for(&job.run);
+            }
+        }
+        for ((job, stem), number) in jobs.iter().zip(stems).zip(found) {
             let resource_peaks = job.resource_peaks(scheme);
-            match slot {
-                Some(slot) => groups.add_at(slot, &job.run, &resource_peaks),
+            match number {
+                Some(number) => groups.add_at(number, &job.run, &resource_peaks),
                 None => groups.add(job, job.key(stem, inventory, scheme), resource_peaks)?,
             }
         }
@@ -188,18 +202,13 @@ fn hash_of(job: &Lookup, key: &JobKey) -> u64 {
 
 impl Groups {
     #[inline(always)]
-    fn find(&self, hash: u64) -> Option<Slot> {
-        self.index.find(hash, |slot| slot.hash == hash).copied()
+    fn find(&self, hash: u64) -> Option<u32> {
+        self.index.find(hash, |(known, _)| *known == hash).map(|(_, number)| *number)
     }
 
     #[inline(always)]
-    fn sums(&mut self, slot: Slot) -> &mut Sums {
-        &mut self.users[slot.user as usize].groups[slot.group as usize].sums
-    }
-
-    #[inline(always)]
-    fn add_at(&mut self, slot: Slot, run: &Run, resource_peaks: &[f64]) {
-        let sums = self.sums(slot);
+    fn add_at(&mut self, number: u32, run: &Run, resource_peaks: &[f64]) {
+        let sums = &mut self.pages[number].sums;
         let before = sums.weight();
         sums.add(run, resource_peaks);
         let after = sums.weight();
@@ -210,7 +219,7 @@ impl Groups {
     fn add(&mut self, job: &Lookup, key: JobKey, resource_peaks: Vec<f64>) -> Result<()> {
         let hash = hash_of(job, &key);
         match self.find(hash) {
-            Some(slot) => self.add_at(slot, &job.run, &resource_peaks),
+            Some(number) => self.add_at(number, &job.run, &resource_peaks),
             None => self.add_group(job, hash, key, resource_peaks)?,
         }
         Ok(())
@@ -236,11 +245,13 @@ impl Groups {
         self.scratch.clear();
         self.scratch = postcard::to_extend(&key, std::mem::take(&mut self.scratch))?;
         let packed = Packed { key: self.scratch[..].into(), sums: Sums::of(run, resource_peaks) };
-        // Vectors and the index have room to spare, and the allocator takes some of its own.
-        self.weight += size_of::<Packed>() * 7 / 4 + packed.key.len() + packed.sums.weight();
-        let slot = Slot { hash, user, group: own.groups.len().try_into()? };
-        self.index.insert_unique(hash, slot, |slot| slot.hash);
-        own.groups.push(packed);
+        self.weight +=
+            size_of::<Packed>() + packed.key.len() + packed.sums.weight() + BYTES_BESIDE_A_GROUP;
+
+        let number = self.index.len().try_into()?;
+        self.index.insert_unique(hash, (hash, number), |(hash, _)| *hash);
+        own.groups.push(number);
+        self.pages.push(packed);
         Ok(())
     }
 
@@ -274,9 +285,14 @@ impl Groups {
 
     #[cold]
     fn spill(&mut self) -> Result<()> {
-        for user in self.users.iter_mut().filter(|user| !user.groups.is_empty()) {
-            user.spilled.push(self.spill.write(&std::mem::take(&mut user.groups))?);
+        for user in 0..self.users.len() {
+            let numbers = std::mem::take(&mut self.users[user].groups);
+            if !numbers.is_empty() {
+                let groups: Vec<_> = numbers.iter().map(|number| &self.pages[*number]).collect();
+                self.users[user].spilled.push(self.spill.write(&groups)?);
+            }
         }
+        self.pages = Pages::default();
         self.index.clear();
         self.weight = 0;
         self.spill.flush()
