@@ -7,6 +7,7 @@ mod support;
 mod administration;
 mod advice;
 mod agreement;
+mod closed_loop;
 mod crashes;
 mod delivery;
 mod doubtful_weeks;

@@ -42,14 +42,17 @@ impl Request {
         let (mut after, removed) = (self.clone(), letter.removed());
         after.0.retain(|name, _| !removed.contains(name));
         after.0.extend(Self::parse(&letter.options()).0);
-
-        let is_given = |name: &&&str| after.get(name).is_some();
-        let has_rivals = RIVALS.iter().any(|names| names.iter().filter(is_given).count() > 1);
-        let by_node = after.number("--ntasks-per-node").map(|each| each * after.nodes());
-        let is_consistent = by_node.is_none_or(|tasks| tasks == after.tasks());
-        let fits = after.cores() <= CORES_A_NODE * after.nodes() && after.nodes() <= after.tasks();
-        assert!(!has_rivals && is_consistent && fits, "{after:?} comes of:\n{}", letter.text);
+        assert!(after.is_accepted(), "{after:?} comes of:\n{}", letter.text);
         after
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        let is_given = |name: &&&str| self.get(name).is_some();
+        let has_rivals = RIVALS.iter().any(|names| names.iter().filter(is_given).count() > 1);
+        let by_node = self.number("--ntasks-per-node").map(|each| each * self.nodes());
+        let is_consistent = by_node.is_none_or(|tasks| tasks == self.tasks());
+        let fits = self.cores() <= CORES_A_NODE * self.nodes() && self.nodes() <= self.tasks();
+        !has_rivals && is_consistent && fits
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
