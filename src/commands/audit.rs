@@ -45,3 +45,6 @@ pub fn run(
     }
     Ok(conclude(&overview.records, failures, notes))
 }
+
+#[cfg(test)]
+mod tests;
