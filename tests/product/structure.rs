@@ -242,7 +242,6 @@ fn the_outer_layers_have_no_import_circle() {
 }
 
 #[test]
-#[ignore = "the core still has circles"]
 fn the_core_has_no_import_circle() {
     assert_none(&Crate::read().circles(|module| CORE.contains(&module)));
 }
@@ -252,7 +251,7 @@ fn asks_which_scheduler(is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     for (file, source) in Crate::read().0 {
         for path in &source.compared {
             if let [.., kind, variant] = &path[..]
-                && ["Scheduler", "Format"].contains(&kind.as_str())
+                && ["Dialect", "Format"].contains(&kind.as_str())
                 && variant.starts_with(char::is_uppercase)
                 && file[0] != "scheduler"
                 && is_wanted(&file[0])
@@ -270,7 +269,6 @@ fn the_outer_layers_do_not_ask_which_scheduler_it_is() {
 }
 
 #[test]
-#[ignore = "the model still does"]
 fn the_core_does_not_ask_which_scheduler_it_is() {
     assert_none(&asks_which_scheduler(|module| CORE.contains(&module)));
 }
