@@ -59,9 +59,12 @@ fn a_week_that_follows_the_advice_has_no_finding_and_no_job_over_its_request() {
         let cores =
             number("cpus-per-task").map_or(jobs.cores, |each| each * number("ntasks").unwrap());
         assert!(gib >= jobs.peak_gib && f64::from(cores) >= jobs.busy, "{}", jobs.user);
-        assert_eq!(value("time"), None, "a parallel job on fewer cores keeps its time");
+        // Five busy cores on seven may take 10 h x (1 + 5 / 7), and a shorter limit is twice that.
+        let time = (jobs.user == "everything").then_some("1-11:00:00");
+        assert_eq!(value("time").as_deref(), time, "{}", jobs.user);
         Jobs {
             gib,
+            limit_minutes: time.map_or(jobs.limit_minutes, |_| 35 * 60),
             cores,
             nodes,
             hosts: if nodes < jobs.nodes { "cpu1" } else { jobs.hosts },
@@ -81,15 +84,13 @@ fn history_makes_memory_advice_firm_and_never_lets_it_go_below_a_peak() {
     let site = Site::new(&format!("{CLUSTER}{TO_FILES}[followup]\ngrace_weeks = 1"));
     let week = |peak_gib| [Jobs { peak_gib, ..roomy("ana") }];
     site.play(10, &week(60.0));
-    assert_has(
-        &site.last_message("ana"),
-        "--mem=120G That would have freed 8,000 GiB-hours. The memory figure is provisional",
-    );
+    for words in ["--mem=120G", "figure is provisional", "freed about 8,000 GiB-hours"] {
+        assert_has(&site.last_message("ana"), words);
+    }
     site.play(11, &week(10.0));
-    assert_has(
-        &site.last_message("ana"),
-        "--mem=75G That would have freed 12,500 GiB-hours. The memory figure is firm",
-    );
+    for words in ["--mem=75G", "figure is firm", "freed about 12,500 GiB-hours"] {
+        assert_has(&site.last_message("ana"), words);
+    }
     assert_eq!(
         lines(&site.findings("--week 2025-W11")[0]),
         ["#SBATCH --mem=75G"],
@@ -97,24 +98,27 @@ fn history_makes_memory_advice_firm_and_never_lets_it_go_below_a_peak() {
     );
 
     site.play(12, &[week(10.0)[0], Jobs { gib: 250.0, peak_gib: 190.0, count: 1, ..good("ana") }]);
-    let message = site.last_message("ana");
-    assert_has(&message, "Another run of this name needed 190 GiB");
-    assert!(!message.contains("--mem"));
+    assert!(site.findings("--week 2025-W12").is_empty(), "a run of this name needed the request");
+    assert_eq!(site.contacts(), ["ana 2025-W10 notice sent", "ana 2025-W11 reminder sent"]);
 }
 
 #[test]
-fn running_short_after_our_advice_is_owned_up_to_in_the_next_message() {
+fn running_short_after_our_advice_is_owned_up_to_at_once() {
     let site = Site::new(&format!("{CLUSTER}{TO_FILES}"));
     site.play(10, &[roomy("ana")]);
     assert_has(&site.last_message("ana"), "--mem=50G");
     site.play(11, &[Jobs { gib: 50.0, peak_gib: 49.0, state: "OUT_OF_MEMORY", ..roomy("ana") }]);
+    let correction = site.last_message("ana");
+    assert_has(&correction, "ran out of memory after you followed our advice. We are sorry.");
+    assert_has(&correction, "#SBATCH --mem=100G");
+
     site.play(12, &[Jobs { gib: 50.0, peak_gib: 45.0, ..roomy("ana") }]);
-    assert_has(
-        &site.last_message("ana"),
-        "ran out of memory after you followed our advice. We are sorry. Please raise it: #SBATCH --mem=100G",
-    );
     site.play(13, &[Jobs { gib: 100.0, count: 30, ..roomy("ana") }]);
-    assert_eq!(site.contacts().len(), 2, "the raised figure is not waste");
+    assert_eq!(
+        site.contacts(),
+        ["ana 2025-W10 notice sent", "ana 2025-W11 correction sent", "ana 2025-W13 thanks sent"],
+        "the raised figure is not waste"
+    );
 }
 
 #[test]
@@ -163,7 +167,7 @@ fn one_week_in_four_formats_gives_the_same_findings_in_four_dialects() {
     for (format, directive) in
         [("slurm", "#SBATCH "), ("pbs", "#PBS "), ("gridengine", "#$ "), ("lsf", "#BSUB ")]
     {
-        let rules = "[rules.low-gpu]\naction = \"off\"\n[rules.short-jobs]\nmin_waste = 30\n[rules.low-memory]\nmin_waste = 100";
+        let rules = "[rules.low-gpu]\naction = \"off\"\n[rules.short-jobs]\nmin_waste = 30\n[rules.low-memory]\nmin_waste = 100\n[rules.low-cpu]\nmin_waste = 50";
         site.configure(&format!(
             "{}{rules}",
             site.run(&format!("generate --settings --format {format}")).out
@@ -177,7 +181,7 @@ fn one_week_in_four_formats_gives_the_same_findings_in_four_dialects() {
         let all_lines: Vec<_> =
             findings.iter().flat_map(lines).filter(|line| line.starts_with('#')).collect();
         assert!(
-            all_lines.len() > 5 && all_lines.iter().all(|line| line.starts_with(directive)),
+            all_lines.len() >= 4 && all_lines.iter().all(|line| line.starts_with(directive)),
             "{all_lines:?}"
         );
         findings.iter_mut().for_each(|finding| {

@@ -99,7 +99,8 @@ fn jobs_submitted_before_the_message_do_not_advance_a_case() {
 
 #[test]
 fn a_case_lapses_after_twelve_quiet_weeks_and_a_later_finding_starts_afresh() {
-    let trickle = Some(Jobs { count: 1, ..good("ana") });
+    // 7.5 hours of CPU time is under a tenth of the 100 that she was written to about.
+    let trickle = Some(Jobs { count: 1, seconds: 3600, ..good("ana") });
     let (site, decided) =
         story("", &[&[Some(serial("ana"))][..], &[trickle; 12], &[Some(serial("ana"))]].concat());
     assert_eq!(decided[11..], ["quiet-week", "lapsed", "notice"]);

@@ -64,10 +64,9 @@ fn an_address_space_limit_is_never_lowered_on_resident_figures() {
             .find(|finding| finding["user"] == "carol" && finding["rule"] == "low-memory")
             .unwrap();
         let advice = pick(carol["advice"].as_array().unwrap(), &["name", "cause", "lines"]);
-        assert_eq!(
-            advice,
-            [r##"big_mem_free oversized ["#$ -l mem_free=4G"]"##, "big_vmem address-space []"]
-        );
+        // One run supports half of its 4 x 8 GiB, and it slept on its four slots.
+        let cut = r##"big_mem_free oversized ["#$ -pe smp 1","#$ -l mem_free=16G"]"##;
+        assert_eq!(advice, [cut, "big_vmem address-space []"]);
     }
 }
 

@@ -62,14 +62,19 @@ fn memory_findings_wait_for_the_sites_unit_and_scope() {
     site.write("lsb.acct", head(1, 1_741_000_000, r#"1 "2*cpu1""#, "a") + &tail(0, "0 0"));
     site.write("lshosts", "HOST_NAME type model cpuf ncpus maxmem maxswp server RESOURCES\ncpu1 X86_64 E5 12.5 32 32G 4G Yes (mg linux)\n");
     let settings = [
-        ("", "report", "mem=4096"),
-        ("memory_unit = \"MB\"\nmemory_scope = \"slot\"", "notify", "mem=4000"),
+        // No figure is safe while its unit and scope are guesses.
+        ("", "report", None),
+        (
+            "memory_unit = \"MB\"\nmemory_scope = \"slot\"",
+            "notify",
+            Some("#BSUB -R \"rusage[mem=4000]\""),
+        ),
     ];
     for (keys, action, line) in settings {
         site.configure(&format!("[[cluster]]\nfiles = \"lsb.acct\"\nnodes = \"lshosts\"\n{keys}\n[rules.low-memory]\nmin_waste = 0"));
         let findings = site.findings("");
         assert_eq!(pick(&findings, &["rule", "action"]), [format!("low-memory {action}")]);
-        assert_has(findings[0]["advice"][0]["lines"][0].as_str().unwrap(), line);
+        assert_eq!(findings[0]["advice"][0]["lines"][0].as_str(), line);
         assert_eq!(site.run("audit").out.contains("MB per host"), keys.is_empty());
     }
 }

@@ -56,7 +56,9 @@ fn a_message_that_it_queued_goes_out_and_opens_its_case() {
 fn a_setback_that_it_recorded_is_told_of() {
     let site = upgraded_site("");
     site.play(12, &[Jobs { name: "other", ..serial("ana") }]);
-    assert_has(&site.last_message("ana"), "Please raise it: #SBATCH --mem=100G");
+    let message = site.last_message("ana");
+    let (_, correction) = message.split_once("\"sim\" on tiger ran out of memory").unwrap();
+    assert_has(correction, "#SBATCH --mem=100G");
 }
 
 #[test]

@@ -26,7 +26,10 @@ fn low_cpu_counts_the_cores_beyond_what_was_needed() {
         Jobs { gib: 128.0, peak_gib: 100.0, ..serial("needs-memory") },
         Jobs { cores: 1, busy: 0.0, gib: 4.0, count: 100, ..serial("one-core") },
         Jobs { state: "NODE_FAIL", ..serial("node-failed") },
-        Jobs { seconds: 599, count: 500, ..serial("brief") },
+        // A hundred runs are judged from two minutes: 31 cores x 599 s x 100.
+        Jobs { seconds: 599, count: 100, ..serial("brief") },
+        Jobs { seconds: 599, count: 99, ..serial("brief-and-few") },
+        Jobs { seconds: 119, count: 500, ..serial("too-brief") },
         Jobs { cores_asked: Some(1), ..serial("widened-by-site") },
         Jobs { busy: 0.5, ..on_gpu("gpu") },
         // One run of the family needed most of its cores' memory.
@@ -35,7 +38,7 @@ fn low_cpu_counts_the_cores_beyond_what_was_needed() {
     ];
     assert_eq!(
         judge("", &jobs),
-        ["memory low-cpu 2200", "scaling low-cpu 2700", "serial low-cpu 3100"]
+        ["brief low-cpu 516", "memory low-cpu 2200", "scaling low-cpu 2700", "serial low-cpu 3100"]
     );
 }
 
@@ -232,11 +235,12 @@ fn names_that_say_nothing_fold_by_request() {
     let names: Vec<String> = (0..120u8)
         .map(|n| format!("run_{}{}", char::from(b'g' + n / 12), char::from(b'g' + n % 12)))
         .collect();
-    let each = |count: usize| {
+    let each = |count: usize, large| {
         let jobs = names[..count].iter().map(|name| Jobs { name, count: 1, ..roomy("ana") });
-        jobs.chain([Jobs { name: "large", count: 1, peak_gib: 190.0, ..roomy("ana") }])
+        jobs.chain([Jobs { name: "large", count: large, peak_gib: 190.0, ..roomy("ana") }])
             .collect::<Vec<_>>()
     };
-    assert_eq!(judge("", &each(99)), ["ana low-memory 166320"]);
-    assert!(judge("", &each(120)).is_empty(), "one family now, which the large run justifies");
+    assert_eq!(judge("", &each(99, 2)), ["ana low-memory 166320"]);
+    assert!(judge("", &each(120, 2)).is_empty(), "one family now, which the large runs justify");
+    assert_eq!(judge("", &each(120, 1)), ["ana low-memory 201600"], "one in 121 is an exception");
 }
