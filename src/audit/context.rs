@@ -2,10 +2,7 @@
 
 use super::family::Family;
 use super::recent::Recent;
-use super::settings::ClusterWeek;
-use crate::model::{
-    Advised, Bytes, Caveat, DefaultMemory, History, Limits, Placement, SiteSetting, Week,
-};
+use crate::model::{Advised, Bytes, Caveat, DefaultMemory, Limits, Placement, SiteSetting, Week};
 use crate::tally::{PartitionFacts, Scheme, WeekFacts};
 
 /// What comes with a core when nothing says.
@@ -21,25 +18,11 @@ pub struct Context<'a> {
     pub recent: Recent<'a>,
     /// What we have told the user to ask for under its name.
     pub advised: Vec<&'a Advised>,
-    partition: Option<&'a PartitionFacts>,
-    memory_per_core: Option<Bytes>,
+    pub(super) partition: Option<&'a PartitionFacts>,
+    pub(super) memory_per_core: Option<Bytes>,
 }
 
 impl<'a> Context<'a> {
-    pub fn of(family: &Family, cluster: &ClusterWeek<'a>, history: &'a History) -> Self {
-        let (stem, partition) = (&family.id.stem, &family.id.partition);
-        Self {
-            week: cluster.week,
-            facts: cluster.facts,
-            scheme: cluster.scheme,
-            limits: cluster.inventory.limits(partition),
-            recent: Recent::of(stem, &family.request, history, cluster.week),
-            advised: history.advice_for(stem, cluster.week),
-            partition: cluster.facts.partitions.get(partition),
-            memory_per_core: cluster.memory_per_core,
-        }
-    }
-
     /// Its partition, as the week's jobs show it.
     pub fn partition(&self) -> Option<&PartitionFacts> {
         self.partition

@@ -7,7 +7,7 @@ use super::context::Context;
 use super::family::Family;
 use super::memory::LARGEST_PART_KEPT;
 use super::verdict::Needs;
-use crate::model::{Bytes, Edit, Request, Seconds};
+use crate::model::{Bytes, Edit, NotJudged, Request, Seconds};
 use crate::tally::Busy;
 
 /// Cores are as the scheduler counts them.
@@ -43,6 +43,20 @@ impl Shape {
 
     fn threads(self) -> u32 {
         (self.cores / self.ranks).max(1)
+    }
+
+    /// On so many nodes. Ranks that were cut rise until each node has as many.
+    fn spread_over(self, nodes: u32, present: Self) -> Self {
+        if self.ranks == present.ranks || self.ranks.is_multiple_of(nodes) {
+            return Self { nodes, ..self };
+        }
+        let ranks = self.ranks.next_multiple_of(nodes).min(present.ranks);
+        let gpus = if self.gpus == self.ranks && present.gpus == present.ranks {
+            ranks
+        } else {
+            self.gpus
+        };
+        Self { cores: ranks * self.threads(), ranks, nodes, gpus }
     }
 
     /// With fewer ranks, as many to a node as before and the same on each.
@@ -121,7 +135,7 @@ pub fn smaller(family: &Family, context: &Context, needs: &Needs) -> Shape {
 fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
     let wanted = wanted.max(fewest_in_time(context.recent.busy_gpus()?, family, context)?).max(1);
     let after = if shape.ranks == shape.gpus {
-        let fewer = shape.with_ranks(wanted);
+        let fewer = shape.with_ranks(wanted.max(ranks_for_busy_cores(shape, family, context)));
         Shape { gpus: fewer.ranks, ..fewer }
     } else {
         // Each node keeps a GPU, and so does each rank that had some of its own.
@@ -132,8 +146,27 @@ fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> O
     (after.gpus < shape.gpus).then_some(after)
 }
 
+/// Each rank takes its cores with it, and those that were busy must stay. One busy core a rank shows
+/// nothing, as a rank that waits for its GPU spins.
+fn ranks_for_busy_cores(shape: Shape, family: &Family, context: &Context) -> u32 {
+    let busy = context.recent.busy_cores().unwrap_or(0.0);
+    let cores_a_rank = shape.threads().div_ceil(family.threads_per_core());
+    match Busy::of(busy / f64::from(shape.ranks)) {
+        Busy::Several => (busy / f64::from(cores_a_rank)).ceil() as u32,
+        _ => 1,
+    }
+}
+
 /// `wanted` is in physical cores.
 fn with_cores(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
+    // What one host shows is only the least that was busy.
+    if family
+        .groups
+        .iter()
+        .any(|group| group.key.class.not_judged == Some(NotJudged::PossiblyUnmeasured))
+    {
+        return None;
+    }
     let is_serial = is_plainly_serial(family, context);
     let busy = context.recent.busy_cores().unwrap_or(0.0);
     let wanted =
@@ -183,6 +216,11 @@ pub fn to_hold(
         shape.cores =
             shape.cores.max(cover.checked_next_multiple_of(shape.ranks.max(shape.nodes))?);
     }
+    if shape.nodes < present.nodes {
+        let fewest = shape.nodes.max(context.limits.fewest_nodes.unwrap_or(1));
+        let mut spread = (fewest..=present.nodes).map(|nodes| shape.spread_over(nodes, present));
+        shape = spread.find(|shape| fits(*shape, memory, family, context))?;
+    }
     if wanted.cores < present.cores
         && wanted.gpus == present.gpus
         && !is_a_real_cut(shape.cores, present.cores)
@@ -190,11 +228,6 @@ pub fn to_hold(
         return None;
     }
 
-    if shape.nodes < present.nodes {
-        let fewest = shape.nodes.max(context.limits.fewest_nodes.unwrap_or(1));
-        shape.nodes = (fewest..=present.nodes)
-            .find(|nodes| fits_on(*nodes, shape, memory, family, context))?;
-    }
     let has_room = family
         .placement
         .is_none_or(|on| shape.cores <= on.resized(shape.nodes).cpus.max(present.cores));
@@ -204,15 +237,9 @@ pub fn to_hold(
     (has_room && !frees_nothing).then_some(shape)
 }
 
-/// Whether it spreads evenly over so many nodes, and each holds its part.
-fn fits_on(
-    nodes: u32,
-    shape: Shape,
-    memory: Option<Bytes>,
-    family: &Family,
-    context: &Context,
-) -> bool {
-    let present = Shape::of(&family.request);
+/// Whether it spreads evenly over its nodes, and each holds its part.
+fn fits(shape: Shape, memory: Option<Bytes>, family: &Family, context: &Context) -> bool {
+    let (nodes, present) = (shape.nodes, Shape::of(&family.request));
     let keeps_ranks = shape.ranks == present.ranks && shape.ranks > 1;
     // Whole nodes' worth of ranks are joined, so that none gets more than its part of the memory.
     let is_even = shape.ranks.is_multiple_of(nodes)

@@ -1,7 +1,10 @@
 //! What an audit is given, beside the jobs.
 
+use super::context::Context;
+use super::family::Family;
+use super::recent::Recent;
 use super::rulebook::Rulebook;
-use crate::model::{Bytes, Inventory, Prices, Seconds, Week};
+use crate::model::{Bytes, History, Inventory, Prices, Seconds, Week};
 use crate::tally::{Scheme, WeekFacts};
 
 /// Memory and GPU use are sampled, and a shorter run shows mostly its start.
@@ -45,4 +48,20 @@ pub struct ClusterWeek<'a> {
     pub memory_per_core: Option<Bytes>,
     pub settings: &'a Settings,
     pub scheme: &'a Scheme,
+}
+
+impl<'a> ClusterWeek<'a> {
+    pub(super) fn context_of(&self, family: &Family, history: &'a History) -> Context<'a> {
+        let (stem, partition) = (&family.id.stem, &family.id.partition);
+        Context {
+            week: self.week,
+            facts: self.facts,
+            scheme: self.scheme,
+            limits: self.inventory.limits(partition),
+            recent: Recent::of(stem, &family.request, history, self.week),
+            advised: history.advice_for(stem, self.week),
+            partition: self.facts.partitions.get(partition),
+            memory_per_core: self.memory_per_core,
+        }
+    }
 }

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::advisor;
-use super::context::Context;
 use super::family::{Family, FamilyId, families};
 use super::findings::{RuleWeek, Wasteful};
 use super::followed;
@@ -50,7 +49,7 @@ pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> U
     let rules_for =
         |family: &Family| cluster.settings.rules.all(cluster.cluster, Some(&family.id.partition));
     let judge =
-        |family| Judged::new(family, Context::of(family, cluster, history), rules_for(family));
+        |family| Judged::new(family, cluster.context_of(family, history), rules_for(family));
     let judged: Vec<_> = families.iter().map(judge).collect();
 
     own.setbacks = judged.iter().filter_map(setback).collect();

@@ -245,7 +245,7 @@ mod tests {
         for input in [Input::Stream(Box::new(&bytes[..])), Input::File(file, 0..bytes.len() as u64)]
         {
             let joined = Mutex::new(Vec::new());
-            each_block(input, &after_last_newline, 2, &mut [(); 4], |(), block, mut turn| {
+            each_block(input, &after_last_newline, 2, &mut [(); 4], |(), (), block, mut turn| {
                 let block = block?;
                 assert!(block.is_empty() || block.ends_with(b"\n"));
                 turn.next(|| lock(&joined).extend_from_slice(block));
@@ -263,7 +263,7 @@ mod tests {
             let seen = Mutex::new(0);
             let input = Input::Stream(Box::new(&bytes[..]));
             let read =
-                each_block(input, &after_last_newline, 2, &mut [(); 4], |(), _, mut turn| {
+                each_block(input, &after_last_newline, 2, &mut [(); 4], |(), (), _, mut turn| {
                     let number = {
                         let mut seen = lock(&seen);
                         *seen += 1;

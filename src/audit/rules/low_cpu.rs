@@ -10,6 +10,9 @@ use crate::audit::verdict::{Needs, Verdict, Waste};
 use crate::model::{Action, Bytes, Cause, Caveat, Missing, SiteSetting, Totals, Unit};
 use crate::tally::{Busy, Group, WeekFacts};
 
+/// Work that kept fewer cores busy can come down to one just by running slower.
+const PLAINLY_PARALLEL: f64 = 2.1;
+
 pub const DEFINITION: Definition = Definition {
     name: "low-cpu",
     summary: "holds far more cores than it keeps busy",
@@ -120,7 +123,9 @@ impl LowCpu {
         let was_parallel = self.has_run_in_parallel(family, context, handout);
         Waste::of(family, |group| {
             let (least_busy, most_busy) = (group.least_busy_cores()?, group.most_busy_cores()?);
-            let has_broken = group.busy() == Some(Busy::One) || is_stuck(group);
+            let has_turned_serial = group.busy() == Some(Busy::One)
+                && context.recent.busy_cores() > Some(PLAINLY_PARALLEL);
+            let has_broken = has_turned_serial || is_stuck(group);
             if (was_parallel && !has_broken) || context.may_hide_gpus(group.key.placement) {
                 return None;
             }
