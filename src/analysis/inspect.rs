@@ -5,7 +5,7 @@ use anyhow::Result;
 pub use super::job_record::JobRecord;
 use super::overview::Overview;
 use super::read::{Judging, Tallied};
-use crate::audit::{self, FamilyId};
+use crate::audit::{self, Member};
 use crate::model::{
     ANY_NAME, Bytes, Finding, Job, Period, State, Timestamp, Totals, Unit, UserWeek, text,
 };
@@ -82,10 +82,11 @@ impl Inspection {
             }
             // Its week may have had too many names to tell apart.
             for stem in [stem, ANY_NAME] {
-                let id = FamilyId {
+                let id = Member {
                     stem: stem.into(),
                     partition: job.partition.into(),
-                    size: job.request.size(),
+                    request: (*job.request).clone(),
+                    state: job.state,
                 };
                 if families.len() < Self::MOST_FAMILIES && !families.contains(&id) {
                     families.push(id);
@@ -136,7 +137,7 @@ impl Inspection {
     fn judge(
         &mut self,
         user: &str,
-        families: Option<&[FamilyId]>,
+        families: Option<&[Member]>,
         cluster: &Cluster,
         query: &Query,
         settings: &audit::Settings,

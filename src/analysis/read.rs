@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::audit::{ClusterWeek, FamilyId, Runs, Settings, audit_week, notes_on};
+use crate::audit::{ClusterWeek, Member, Runs, Settings, audit_week, notes_on};
 use crate::input::threads::map_on_threads;
 use crate::model::{History, Job, State, Totals, UserWeek, Week, WeekSummary};
 use crate::scheduler::{Cluster, Keep, Query, Records};
@@ -28,8 +28,8 @@ pub enum Past<'a> {
 pub struct Judging<'a> {
     pub past: Past<'a>,
     pub user: Option<&'a str>,
-    /// If given, findings are about these families alone, and need reach no floor.
-    pub families: Option<&'a [FamilyId]>,
+    /// If given, findings are about these runs' families alone, and need reach no floor.
+    pub families: Option<&'a [Member]>,
     /// Weeks whose records are not believed, and so shape no later one.
     pub fused: &'a [Week],
 }
@@ -160,7 +160,7 @@ impl<'a> Tallied<'a> {
         &self,
         user: &User,
         stored: Option<History>,
-        only: Option<&[FamilyId]>,
+        only: Option<&[Member]>,
         fused: &[Week],
     ) -> Result<Vec<UserWeek>> {
         let mut weeks = self.tally.groups_of(user)?;
@@ -221,9 +221,10 @@ impl<'a> Tallied<'a> {
         let mut weeks = BTreeMap::<_, Vec<_>>::new();
         for user in &self.tally.users {
             for (week, groups) in self.tally.groups_of(user)? {
+                let Some(cluster) = self.cluster_week(&user.cluster, week) else { continue };
                 let mut totals = Totals::default();
                 for group in groups.iter().filter(|group| group.state() != State::Running) {
-                    totals.add(&group.totals(&self.settings.prices));
+                    totals.add(&group.totals(&self.settings.prices, cluster.facts));
                 }
                 weeks
                     .entry((user.cluster.as_str(), week))

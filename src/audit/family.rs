@@ -10,13 +10,23 @@ use crate::tally::{Busy, Group, threads_per_core};
 const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
 /// A GPU that is used this much was worked on, whatever the cores did.
 const BUSY_GPU: f64 = 0.05;
+const NEARLY_ALL: f64 = 0.97;
 
-/// What a family's runs have in common.
+/// What a family's runs have in common, beside their GPU model and, if they did the work, their ranks.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FamilyId {
     pub stem: CompactString,
     pub partition: CompactString,
     pub size: Size,
+}
+
+/// Enough of a run to find its family.
+#[derive(PartialEq)]
+pub struct Member {
+    pub stem: CompactString,
+    pub partition: CompactString,
+    pub request: Request,
+    pub state: State,
 }
 
 #[derive(Clone, Debug)]
@@ -125,6 +135,13 @@ impl Family {
             .any(|run| run.name != name)
     }
 
+    pub fn has(&self, run: &Member) -> bool {
+        (&self.id.stem, &self.id.partition) == (&run.stem, &run.partition)
+            && self
+                .all_groups()
+                .any(|group| group.state() == run.state && *group.request() == run.request)
+    }
+
     /// Its groups and its exceptions.
     pub fn all_groups(&self) -> impl Iterator<Item = &Group> {
         self.groups.iter().chain(&self.exceptions)
@@ -142,8 +159,13 @@ impl Family {
         self.groups.iter().filter(|group| test(group)).map(Group::jobs).sum()
     }
 
+    /// A run whose child was killed, or whose allocation was refused, is recorded as failed.
     pub fn ran_out_of_memory(&self) -> bool {
-        self.groups.iter().any(|group| group.state() == State::OutOfMemory)
+        let nearly_all = self.request.memory.map(|held| held.times(NEARLY_ALL));
+        self.groups.iter().any(|group| match group.state() {
+            State::Failed => nearly_all.is_some() && group.peak() >= nearly_all,
+            state => state == State::OutOfMemory,
+        })
     }
 
     pub fn timed_out_busy(&self) -> bool {

@@ -83,8 +83,11 @@ impl<'j> RuleWeek<'j> {
 
     fn share(&self, families: &[Wasteful]) -> f64 {
         let mut held = Totals::default();
-        for (group, _) in families.iter().flat_map(Wasteful::groups) {
-            held.add(&group.totals(&Prices::default()));
+        for family in families {
+            let facts = family.judged.context.facts;
+            family
+                .groups()
+                .for_each(|(group, _)| held.add(&group.totals(&Prices::default(), facts)));
         }
         (self.settings.definition.share)(&held, total_waste(families), self.all).unwrap_or(0.0)
     }

@@ -5,6 +5,7 @@ use super::family::Family;
 use super::rule::Amount;
 use super::verdict::Needs;
 use crate::model::{Advised, FamilyWeek, Shortage, Size};
+use crate::tally::Busy;
 
 const AMOUNTS: [Amount; 5] =
     [Amount::Cores, Amount::Nodes, Amount::Gpus, Amount::Memory, Amount::Time];
@@ -12,6 +13,8 @@ const AMOUNTS: [Amount; 5] =
 const ROUNDING: f64 = 1.05;
 /// A request this near to our figure is taken to be our figure.
 const NEAR: std::ops::RangeInclusive<f64> = 0.75..=1.1;
+
+const MUCH_LONGER: f64 = 1.25;
 
 fn held(size: Size, amount: Amount) -> Option<f64> {
     match amount {
@@ -82,11 +85,20 @@ pub fn is_our_doing(family: &Family, context: &Context, amounts: &[Amount]) -> b
     };
     let failed_them = |advised: &Advised| {
         let mut since = context.recent.families.iter().filter(|(week, _)| *week > advised.week);
-        since.any(|(_, since)| shortage(since, advised, context).is_some())
-            || context.advised.iter().any(|later| corrects(later, advised))
+        since.any(|(_, since)| {
+            shortage(since, advised, context).is_some() || was_slower(since, advised, family)
+        }) || context.advised.iter().any(|later| corrects(later, advised))
     };
     !amounts.is_empty()
         && context.advised.iter().any(|advised| gave_them(advised) || failed_them(advised))
+}
+
+/// Whether parallel work tried the fewer cores that we gave, and took much longer than it does here.
+fn was_slower(trial: &FamilyWeek, advised: &Advised, family: &Family) -> bool {
+    cut(advised, Amount::Cores)
+        && is_near(Some(trial.cores.into()), advised, Amount::Cores)
+        && trial.busy_cores.is_some_and(|busy| Busy::of(busy) == Busy::Several)
+        && trial.longest > family.longest().times(MUCH_LONGER)
 }
 
 /// Whether `later` raised a figure that `earlier` had cut. This outlasts the runs that ran short.
@@ -132,11 +144,12 @@ pub fn setback(family: &Family, context: &Context) -> Option<(Shortage, Needs)> 
 
     let request = &family.request;
     let needs = match shortage {
-        Shortage::Memory => {
-            Needs { more_memory: request.memory.map(|held| held.times(2.0)), ..Needs::default() }
-        }
+        Shortage::Memory => Needs {
+            more_memory: context.recent.more_memory_than(request.memory),
+            ..Needs::default()
+        },
         Shortage::Time => Needs {
-            longer_limit: request.time_limit.map(|limit| limit.times(2.0)),
+            longer_limit: context.recent.more_time_than(request.time_limit),
             ..Needs::default()
         },
     };

@@ -22,7 +22,7 @@ mod settings;
 mod user_week;
 mod verdict;
 
-pub use family::FamilyId;
+pub use family::Member;
 pub use memory::memory_figure;
 pub use notes::notes_on;
 pub use recent::Recent;

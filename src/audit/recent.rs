@@ -3,6 +3,9 @@
 use super::family::highest;
 use crate::model::{ANY_NAME, Bytes, FamilyWeek, History, Request, Seconds, Week};
 
+/// What a raised figure leaves above the most that any run took.
+const ROOM: f64 = 1.25;
+
 pub struct Recent<'h> {
     /// In order of week.
     pub families: Vec<(Week, &'h FamilyWeek)>,
@@ -50,6 +53,17 @@ impl<'h> Recent<'h> {
 
     pub fn busy_gpus(&self) -> Option<f64> {
         highest(self.all().filter_map(|family| family.busy_gpus))
+    }
+
+    /// What to ask for after running out of `held`: twice that, or more if other runs needed more.
+    pub fn more_memory_than(&self, held: Option<Bytes>) -> Option<Bytes> {
+        let known = self.even_need().unwrap_or_default();
+        held.map(|held| held.times(2.0).max(known.times(ROOM)))
+    }
+
+    /// The same for time.
+    pub fn more_time_than(&self, limit: Option<Seconds>) -> Option<Seconds> {
+        limit.map(|limit| limit.times(2.0).max(self.longest().times(ROOM)))
     }
 
     pub fn longest(&self) -> Seconds {

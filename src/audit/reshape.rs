@@ -152,8 +152,8 @@ fn ranks_for_busy_cores(shape: Shape, family: &Family, context: &Context) -> u32
     let busy = context.recent.busy_cores().unwrap_or(0.0);
     let cores_a_rank = shape.threads().div_ceil(family.threads_per_core());
     match Busy::of(busy / f64::from(shape.ranks)) {
-        Busy::Several => (busy / f64::from(cores_a_rank)).ceil() as u32,
-        _ => 1,
+        Busy::One => 1,
+        _ => (busy / f64::from(cores_a_rank)).ceil() as u32,
     }
 }
 

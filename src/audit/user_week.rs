@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::advisor;
-use super::family::{Family, FamilyId, families};
+use super::family::{Family, Member, families};
 use super::findings::{RuleWeek, Wasteful};
 use super::followed;
 use super::judged::Judged;
@@ -24,8 +24,8 @@ pub struct Runs<'a> {
     pub ended: Vec<Group>,
     /// Those that had been submitted by its end, and were seen running in it or later.
     pub running: &'a [&'a Group],
-    /// If given, findings are about these families alone, and need reach no floor.
-    pub only: Option<&'a [FamilyId]>,
+    /// If given, findings are about these runs' families alone, and need reach no floor.
+    pub only: Option<&'a [Member]>,
 }
 
 /// `history` gains the week.
@@ -91,7 +91,7 @@ fn add_up<'g>(
     let mut possibly_unmeasured = Vec::new();
 
     for group in groups {
-        let totals = group.totals(&cluster.settings.prices);
+        let totals = group.totals(&cluster.settings.prices, cluster.facts);
         slices.entry((&group.key.account, &group.key.partition)).or_default().add(&totals);
 
         let Some(reason) = group.key.class.not_judged else { continue };
@@ -162,7 +162,7 @@ fn setting_waste(families: &[Judged]) -> Vec<SettingWaste> {
 fn add_findings(
     own: &mut UserWeek,
     families: &[Judged],
-    only: Option<&[FamilyId]>,
+    only: Option<&[Member]>,
     cluster: &ClusterWeek,
     history: &History,
 ) {
@@ -189,10 +189,10 @@ fn add_findings(
 
         let shown: Vec<_> = match only {
             None => found.to_vec(),
-            Some(ids) => rule
+            Some(runs) => rule
                 .wasteful
                 .iter()
-                .filter(|family| ids.contains(&family.judged.family.id))
+                .filter(|family| runs.iter().any(|run| family.judged.family.has(run)))
                 .copied()
                 .collect(),
         };

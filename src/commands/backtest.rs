@@ -41,5 +41,5 @@ pub fn run(
             _ => screen.rows(form, backtest.scores().iter().map(Score::from))?,
         }
     }
-    Ok(conclude(&backtest.records, failures, words::reading_notes(&backtest.records).into_iter()))
+    Ok(conclude(&backtest.records, failures, words::reading_notes(&backtest.records)))
 }

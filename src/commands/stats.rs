@@ -39,5 +39,5 @@ pub fn run(
         }
         _ => screen.rows(form, rows.iter().map(StatsRow::from))?,
     }
-    Ok(conclude(&stats.records, failures, words::reading_notes(&stats.records).into_iter()))
+    Ok(conclude(&stats.records, failures, words::reading_notes(&stats.records)))
 }

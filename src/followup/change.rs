@@ -40,20 +40,24 @@ pub fn since(case: &Case, standing: &Standing) -> Change {
         then.is_empty() || then.iter().any(|earlier| has_the_same_name(&earlier.stem, &family.stem))
     };
     let now: Vec<_> = standing.families.iter().filter(is_that_work).collect();
+    // The same request under a new name is most likely the same script.
+    let has_that_request =
+        |family: &&Progress| then.iter().any(|earlier| earlier.size == family.size);
+    let renamed =
+        standing.families.iter().filter(|family| !is_that_work(family)).filter(has_that_request);
+    let renamed_waste = if case.improved { 0.0 } else { sum(renamed, |family| family.waste) };
     if now.is_empty() {
-        // The same request under a new name is most likely the same script.
-        let renamed = standing
-            .families
-            .iter()
-            .filter(|family| then.iter().any(|earlier| earlier.size == family.size));
-        let waste = if case.improved { 0.0 } else { sum(renamed, |family| family.waste) };
-        return Change { waste, ..Change::default() };
+        return Change { waste: renamed_waste, ..Change::default() };
     }
 
     // A GPU that was never used did no work, and giving it up is the cure.
     let counts_gpus = standing.unit == Unit::GpuHours && sum(then, |family| family.gpu_hours) > 0.0;
     let work = |family: &Progress| if counts_gpus { family.gpu_hours } else { family.cpu_hours };
     let (work_then, work_now) = (sum(then, work), sum(now.iter().copied(), work));
+    if renamed_waste > 0.0 && work_now * 2.0 < work_then {
+        return Change { waste: renamed_waste, ..Change::default() };
+    }
+
     let unused_then = sum(then, |family| family.unused);
     let unused_now = sum(now.iter().copied(), |family| family.unused);
     let waste = sum(now.iter().copied(), |family| family.waste);

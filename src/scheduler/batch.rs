@@ -94,6 +94,8 @@ pub struct Skipped {
 pub struct Batch<'a> {
     pub query: &'a Query,
     text: &'a str,
+    /// How many line ends `text` has, if the parser has counted them on its way.
+    line_ends: Option<u64>,
     pub known: KnownRequests,
     pub entries: Vec<Entry<'a>>,
     pub skipped: BTreeMap<Skip, Skipped>,
@@ -113,6 +115,7 @@ impl<'a> Batch<'a> {
         Self {
             query,
             text,
+            line_ends: None,
             known: KnownRequests::default(),
             entries: Vec::with_capacity(text.len() / 280),
             skipped: BTreeMap::new(),
@@ -130,7 +133,8 @@ impl<'a> Batch<'a> {
     }
 
     pub fn line_count(&self) -> u64 {
-        memchr::memchr_iter(b'\n', self.text.as_bytes()).count() as u64
+        self.line_ends
+            .unwrap_or_else(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).count() as u64)
     }
 
     /// Notes when a record ended, which dates the unreadable ones around it.
@@ -225,7 +229,9 @@ impl<'a> Batch<'a> {
     /// Calls `parse` on each line that is not blank.
     #[inline]
     pub fn each_line(&mut self, mut parse: impl FnMut(&'a str, &mut Self) -> Result<(), Flaw>) {
+        let mut lines = 0u64;
         for line in crate::input::fields::lines(self.text) {
+            lines += 1;
             let outcome = match line.len() {
                 0..=LONGEST_RECORD if crate::input::fields::is_blank(line) => Ok(()),
                 0..=LONGEST_RECORD => parse(line, self),
@@ -235,6 +241,7 @@ impl<'a> Batch<'a> {
                 self.skip(line, flaw);
             }
         }
+        self.line_ends = Some(lines.saturating_sub((!self.text.ends_with('\n')).into()));
     }
 }
 

@@ -11,6 +11,8 @@ named! {
         KeepGpuDetails = "keep-gpu-details",
         /// The option that is replaced may say more.
         KeepTheRest = "keep-the-rest",
+        /// The limit that kills a job is not in the records.
+        RaiseMemoryLimit = "raise-memory-limit",
         MemoryIsPerSlot = "memory-is-per-slot",
     }
 }

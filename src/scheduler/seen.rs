@@ -28,6 +28,7 @@ pub struct Identity {
 pub struct Fullness {
     pub cpu_seconds: i64,
     pub end: Timestamp,
+    pub has_gpu_use: bool,
     /// A hash of its figures.
     pub figures: u64,
 }
@@ -42,17 +43,30 @@ impl Identity {
         run.write(job.id.as_bytes());
         run.write(job.task.as_bytes());
         run.write(job.user.as_bytes());
-        (job.start, more).hash(&mut run);
+        run.write_i64(job.start);
+        more.hash(&mut run);
 
         let cpu_seconds = job.cpu_seconds.unwrap_or(0.0) as i64;
         let peak = job.memory_peak.unwrap_or_default();
         let mut figures = state.build_hasher();
         figures.write(job.hosts.as_bytes());
         figures.write(job.name.as_bytes());
-        (job.end, cpu_seconds, peak, &job.request, job.elapsed, job.state as u32)
-            .hash(&mut figures);
+        figures.write(job.account.as_bytes());
+        figures.write(job.partition.as_bytes());
+        figures.write_i64(job.submit.unwrap_or(0));
+        figures.write_u64(job.gpu_use.map_or(u64::MAX, f64::to_bits));
+        figures.write_i64(job.end ^ cpu_seconds.rotate_left(32));
+        figures.write_u64(peak.0);
+        figures.write_u64(job.request.fingerprint());
+        figures.write_u32(job.elapsed.0);
+        figures.write_u32(job.state as u32);
 
-        let copy = Fullness { cpu_seconds, end: job.end, figures: figures.finish() };
+        let copy = Fullness {
+            cpu_seconds,
+            end: job.end,
+            has_gpu_use: job.gpu_use.is_some(),
+            figures: figures.finish(),
+        };
         Self { run: run.finish(), copy }
     }
 

@@ -1,6 +1,7 @@
 //! One user's runs that are alike in all that is asked of them.
 
 use super::class::{Busy, GpuReading};
+use super::facts::WeekFacts;
 use super::key::Key;
 use super::run::threads_per_core;
 use super::sums::Sums;
@@ -87,13 +88,14 @@ impl Group {
         self.key.class.idle_gpus = 0;
     }
 
-    pub fn totals(&self, prices: &Prices) -> Totals {
+    pub fn totals(&self, prices: &Prices, facts: &WeekFacts) -> Totals {
         let measured = Measured {
             request: self.request(),
             cores: self.cores(),
             class: &self.key.class,
             usage: &self.sums.usage,
             node_price: self.node_price(),
+            counts_stand_ins: !facts.reserves_memory,
         };
         measured.totals(prices)
     }

@@ -60,7 +60,10 @@ impl Hash for JobKey<'_> {
             resources,
             class,
         } = self;
-        (class.packed(), request, week, age).hash(state);
+        state.write_u128(class.packed());
+        state.write_u64(request.fingerprint());
+        week.hash(state);
+        state.write_u8(*age);
         for name in [stem, partition, account] {
             state.write(name.as_bytes());
         }
@@ -68,8 +71,10 @@ impl Hash for JobKey<'_> {
         if let Some(Placement { nodes, cpus, threads_per_core, memory, gpus, gpu_nodes }) =
             placement
         {
-            (nodes, cpus, threads_per_core, gpus).hash(state);
-            (memory.map_or(u64::MAX, |memory| memory.0), gpu_nodes).hash(state);
+            for count in [nodes, cpus, threads_per_core, gpus, gpu_nodes] {
+                state.write_u32(*count);
+            }
+            state.write_u64(memory.map_or(u64::MAX, |memory| memory.0));
         }
         if !gpu_type.is_empty()
             || node_price.is_some()

@@ -114,6 +114,7 @@ impl<'r, 'a> Run<'r, 'a> {
             class: &self.class,
             usage: &self.usage,
             node_price: self.node_price,
+            counts_stand_ins: false,
         }
     }
 

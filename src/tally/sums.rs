@@ -28,7 +28,7 @@ impl Sums {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, run: &Run, resource_peaks: &[f64]) {
         self.usage.add(&run.usage);
         self.raise_peaks(resource_peaks);
@@ -73,6 +73,9 @@ impl Sums {
     /// Arrays that are submitted again repeat their indices, which need not take room again.
     #[inline]
     fn add_index(&mut self, index: u32) {
+        if self.indices.len() <= 16 && self.indices.contains(&index) {
+            return;
+        }
         if self.indices.len() == self.indices.capacity() && self.indices.len() >= 256 {
             self.indices.sort_unstable();
             self.indices.dedup();

@@ -11,16 +11,19 @@ pub struct Measured<'a> {
     pub class: &'a Class,
     pub usage: &'a Usage,
     pub node_price: Option<f64>,
+    /// Whether a request that only stands in for memory holds any.
+    pub counts_stand_ins: bool,
 }
 
 impl Measured<'_> {
     pub fn totals(&self, prices: &Prices) -> Totals {
         let Self { request, class, usage, .. } = self;
         let hours = usage.hours();
+        let holds_memory = self.counts_stand_ins || !request.memory_request.stands_in;
         let mut totals = Totals {
             jobs: usage.jobs,
             core_hours: f64::from(request.cores) * hours,
-            gib_hours: request.gib() * hours,
+            gib_hours: if holds_memory { request.gib() * hours } else { 0.0 },
             gpu_hours: f64::from(request.gpu_count()) * hours,
             ..Totals::default()
         };
@@ -56,7 +59,7 @@ impl Measured<'_> {
         if class.is_brief {
             return;
         }
-        if class.peak_band.is_some() {
+        if class.peak_band.is_some() && totals.gib_hours > 0.0 {
             totals.gib_held_hours = totals.gib_hours;
             totals.gib_used_hours = usage.peak_gib_hours();
         }

@@ -108,6 +108,7 @@ fn details(advice: &Advice, unit: Unit) -> Vec<String> {
     );
     say(edit.time_limit.is_some() && edit.time_limit < request.time_limit, Detail::ShorterLimit);
     say(edit.memory.is_some() && edit.memory == request.memory, Detail::SameMemory);
+    say(edit.memory > request.memory && *cause != Cause::OutOfMemory, Detail::MoreMemory);
     say(edit.firmness == Some(Firmness::Firm), Detail::Firm);
     say(edit.firmness == Some(Firmness::Provisional), Detail::Provisional);
 

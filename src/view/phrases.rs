@@ -140,6 +140,7 @@ named! {
         Provisional = "provisional",
         Peak = "peak",
         SameMemory = "same-memory",
+        MoreMemory = "more-memory",
         CoresForMemory = "cores-for-memory",
         MoreCores = "more-cores",
         FewerRanks = "fewer-ranks",

@@ -144,7 +144,10 @@ impl From<&Advice> for FamilyVariables {
             time_limit: request.time_limit.map(|limit| limit.to_string()),
             busy: advice.most_busy_cores.map(text::amount),
             peak: advice.peak.map(|size| size.to_string()),
-            earlier_peak: advice.earlier_peak.map(|size| size.to_string()),
+            earlier_peak: advice
+                .earlier_peak
+                .filter(|peak| Some(peak.times(0.95)) > advice.peak)
+                .map(|size| size.to_string()),
             longest: advice.longest.to_string(),
             gpu_use: advice.gpu_use.map(text::percent),
             bundle: edit.bundle.as_ref().map(|bundle| bundle.tasks_a_job),

@@ -68,3 +68,14 @@ fn me_and_job_work_out_our_earlier_advice_and_do_not_cut_it_again() {
     let commands = ["me logs --week 2025-W02 --user ana", "job 2000001 logs", "job 2000041 logs"];
     assert_eq!(commands.map(|words| shown(&heron, words)), ["", "", "--mem=18G"]);
 }
+
+#[test]
+fn job_leaves_alone_a_run_whose_ranks_set_it_apart_from_wasteful_ones() {
+    let mut heron = Cluster::new("");
+    heron.play(&[
+        work("ana", "-c 24 --mem=6G").busy(1.0),
+        work("ana", "-n 24 --mem=6G").srun().busy(23.5),
+    ]);
+    assert!(shown(&heron, "job 1000001 logs").contains("--cpus-per-task=1"));
+    assert_eq!(shown(&heron, "job 1000013 logs"), "");
+}

@@ -266,8 +266,8 @@ fn a_name_is_quoted_as_it_is_unless_it_varies() {
     let mut heron = Cluster::new("");
     heron.play(&[
         serial("one").named("fit2.sh"),
-        serial("two").named("fit2.sh"),
-        serial("two").named("fit3.sh"),
+        serial("two").named("fit2.sh").runs(4),
+        serial("two").named("fit3.sh").runs(4),
         serial("start").named("fit_2"),
         serial("start").named("fit_3"),
     ]);

@@ -191,3 +191,19 @@ fn one_week_of_a_long_log_is_found_without_reading_the_rest() {
         "a log that is out of order is read whole"
     );
 }
+
+#[test]
+fn of_two_copies_the_one_with_a_gpu_reading_counts_wherever_it_stands() {
+    let header = "JobID|User|State|Start|End|AllocTRES|TotalCPU|TRESUsageInTot\n";
+    let copy = |usage: &str| {
+        let run =
+            "COMPLETED|2025-03-03T00:00:00|2025-03-07T04:00:00|cpu=1,gres/gpu=1,node=1|4-00:00:00";
+        format!("7|ana|{run}|\n7.batch||{run}|{usage}\n")
+    };
+    let (with, without) = (copy("mem=1G,gres/gpuutil=3"), copy("mem=1G"));
+    let site = Site::new("");
+    for log in [[header, &with, &without], [header, &without, &with]] {
+        site.write("log", log.concat());
+        assert_eq!(pick(&site.findings("log"), &["rule"]), ["low-gpu"]);
+    }
+}

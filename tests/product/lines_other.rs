@@ -183,6 +183,8 @@ fn vmem_is_the_memory_where_nothing_else_reserves_any() {
     alone.assert_heard(&[("ana", "1 notice"), ("ben", "")]);
     play(&mut mixed, pbs, &[maps("ana", 33), runs("ben", "nodes=1:ppn=3,mem=12gb", 2.9, 9)]);
     mixed.assert_heard(&[("ana", "")]);
+    let held = |heron: &Cluster| heron.site.audit("logs")["users"][0]["gib_hours"].as_f64();
+    assert_eq!([held(&alone), held(&mixed)], [Some(160.0 * 96.0), Some(0.0)]);
 }
 
 #[test]
@@ -284,4 +286,17 @@ fn a_bundle_uses_its_schedulers_array_and_index() {
         assert_eq!(letter.lines()[..2], directives);
         assert_eq!(letter.tasks_run(index, 11), Vec::from_iter((2..=2100).step_by(2)), "{index}");
     }
+}
+
+#[test]
+fn a_soft_time_limit_rises_with_the_hard_one() {
+    let mut heron = with_complexes();
+    play(
+        &mut heron,
+        grid_engine,
+        &[runs("ana", "-l h_rt=36000,s_rt=35400 -pe threads 40", 6.0, 3)],
+    );
+    // Eight hours, and their 48 hours of CPU time again on eight slots.
+    let lines = ["#$ -pe threads 8", "#$ -l h_rt=14:00:00", "#$ -l s_rt=13:50:00"];
+    assert_eq!(heron.notice("ana").lines(), lines);
 }

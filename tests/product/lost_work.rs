@@ -159,3 +159,31 @@ fn more_memory_names_the_cores_that_the_site_adds_for_it() {
     heron.play(&[killed("ana", 48)]);
     heron.assert_told(&[("ana", "--ntasks=1 --cpus-per-task=32 --mem=96G")]);
 }
+
+#[test]
+fn a_correction_covers_what_other_runs_of_the_name_needed() {
+    let mut heron = Cluster::new("");
+    heron.play(&[roomy("ana")]);
+    let dying = roomy("ana").following(&heron.notice("ana")).peak(39.9).ending("OUT_OF_MEMORY");
+    heron.play(&[dying, roomy("ana").peak(120.0)]);
+    heron.assert_told(&[("ana", "--mem=150G")]);
+}
+
+#[test]
+fn a_failure_at_our_memory_figure_is_corrected_and_going_back_is_left_alone() {
+    let mut heron = Cluster::new("");
+    heron.play(&[roomy("ana")]);
+    heron.play(&[roomy("ana").following(&heron.notice("ana")).peak(39.9).ending("FAILED")]);
+    heron.repeat(5, &[roomy("ana")]).assert_heard(&[("ana", "1 notice, 2 correction")]);
+}
+
+#[test]
+fn going_back_after_a_slower_trial_brings_no_reminder() {
+    let wide = |user| work(user, "-c 40 --mem=4G -t 20:00:00").busy(6.0);
+    let mut heron = Cluster::new("");
+    heron.play(&[wide("tried"), wide("never")]);
+    let trial = wide("tried").following(&heron.notice("tried")).runs(1).hours(14).busy(3.5);
+    heron.play(&[trial, wide("tried"), wide("never")]);
+    heron.repeat(2, &[wide("tried"), wide("never")]);
+    heron.assert_heard(&[("tried", "1 notice"), ("never", "1 notice, 3 reminder")]);
+}

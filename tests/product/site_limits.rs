@@ -247,9 +247,9 @@ fn half_filled_nodes_go_to_administrators_only() {
 
 #[test]
 fn packing_keeps_the_fewest_nodes_that_a_partition_takes() {
-    let thin = work("ana", "-N 6 -n 6 -c 5 --mem=16G").srun().busy(29.0).peak(12.0);
+    let thin = work("ana", "-N 6 -n 6 -c 5 --mem=96G").srun().busy(29.0).peak(12.0);
     for mut heron in both_ways("MinNodes=2", "min_nodes = 2") {
-        let lines = "--nodes=2 --ntasks=6 --ntasks-per-node=3 --cpus-per-task=5 --mem=48G";
+        let lines = "--nodes=2 --ntasks=6 --ntasks-per-node=3 --cpus-per-task=5 --mem=72G";
         heron.assert_advice(&[(thin.clone(), lines)]);
     }
 }

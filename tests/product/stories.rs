@@ -188,3 +188,12 @@ fn the_final_copy_goes_to_the_owner_of_the_account_with_the_waste() {
     let copies = heron.mail("-final-").into_iter().map(|letter| letter.to);
     assert_eq!(BTreeSet::from_iter(copies), ["ana", "leader"].map(String::from).into());
 }
+
+#[test]
+fn renaming_most_of_the_work_earns_no_thanks() {
+    let mut heron = Cluster::new("");
+    heron.play(&[serial("ana")]);
+    let few = serial("ana").following(&heron.notice("ana")).runs(3);
+    heron.repeat(2, &[few, serial("ana").named("other")]);
+    heron.assert_heard(&[("ana", "1 notice, 3 reminder")]);
+}

@@ -41,7 +41,6 @@ pub struct Work {
     given_gib: Option<f64>,
     largest_rank: Option<f64>,
     each_gpu: Vec<u32>,
-    part_of_a_gpu: Option<String>,
     req_mem: Option<String>,
 }
 
@@ -66,7 +65,6 @@ pub fn work(user: &str, options: &str) -> Work {
         given_gib: None,
         largest_rank: None,
         each_gpu: Vec::new(),
-        part_of_a_gpu: None,
         req_mem: None,
     }
 }
@@ -115,7 +113,6 @@ impl Work {
         given_gib: given_gib from f64,
         largest_rank: largest_rank from f64,
         each_gpu: each_gpu from &[u32],
-        part_of_a_gpu: part_of_a_gpu from &str,
         req_mem: req_mem from &str,
     }
 
@@ -168,7 +165,7 @@ impl Work {
     }
 
     fn has_a_gpu(&self) -> bool {
-        self.request.gpus() > 0 || self.part_of_a_gpu.is_some()
+        self.request.gpus() > 0
     }
 
     fn hosts(&self) -> String {
@@ -182,11 +179,6 @@ impl Work {
     fn tres(&self, cores: u32) -> String {
         let (request, mib) = (&self.request, (self.gib() * 1024.0).round());
         let mut tres = format!("cpu={cores},mem={mib}M,node={}", request.nodes());
-        if let Some(part) = &self.part_of_a_gpu {
-            write!(tres, ",{part}").unwrap();
-        } else if request.gpus() > 0 {
-            write!(tres, ",gres/gpu={}", request.gpus()).unwrap();
-        }
         if let Some(model) = request.gpu_model() {
             write!(tres, ",gres/gpu:{model}={}", request.gpus()).unwrap();
         }

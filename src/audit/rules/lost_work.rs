@@ -23,7 +23,7 @@ A run that is killed has held its cores for nothing, and is usually submitted ag
 Left alone: rare exceptions; a family whose every run reaches its limit, which restarts from checkpoints \
 or has hung; and a name that has already completed with a larger request that week.
 
-The advice is twice the memory or the time, as far as the nodes and the partition allow.",
+The advice is twice the memory or the time, or more if other runs needed more, as far as the nodes and the partition allow.",
     template: include_str!("../../../templates/rules/lost-work.hbs"),
     unit: Unit::CoreHours,
     waste_is_idle: false,
@@ -71,7 +71,7 @@ impl Rule for LostWork {
             && !has_asked_for_more(context, |runs| runs.memory > request.memory)
         {
             let needs = Needs {
-                more_memory: request.memory.map(|held| held.times(2.0)),
+                more_memory: context.recent.more_memory_than(request.memory),
                 ..Needs::default()
             };
             return Some(Verdict::new(lost(ran_out_of_memory)?, Cause::OutOfMemory).needing(needs));
@@ -87,7 +87,7 @@ impl Rule for LostWork {
             return None;
         }
         let needs = Needs {
-            longer_limit: request.time_limit.map(|limit| limit.times(2.0)),
+            longer_limit: context.recent.more_time_than(request.time_limit),
             ..Needs::default()
         };
         Some(Verdict::new(waste, Cause::OutOfTime).needing(needs))

@@ -160,6 +160,9 @@ impl<'s> Requests<'s> {
         batch: &mut Batch,
     ) -> Result<(), Flaw> {
         let gpu_name = self.cluster.settings.gpu_resource.as_deref();
+        if name == "s_rt" {
+            Self::quote(name, value, job);
+        }
         if name == "h_rt" {
             job.request.time_limit =
                 clock_seconds(value).and_then(Seconds::checked).filter(|limit| limit.0 > 0);

@@ -10,7 +10,10 @@ use crate::scheduler::cluster::Cluster;
 use crate::scheduler::known_requests::{Parsed, Words};
 
 pub fn recognises(line: &str) -> bool {
-    row::parse(line, &mut Fields::default(), false, |_| false).is_ok()
+    match line.starts_with('{') {
+        true => row::from_json(line).is_ok(),
+        false => row::parse(line, &mut Fields::default(), false, |_| false).is_ok(),
+    }
 }
 
 pub struct Reader<'s> {
@@ -32,64 +35,85 @@ impl<'s> Reader<'s> {
         if line.starts_with('#') || line.len() < 2 {
             return Ok(());
         }
+        if line.starts_with('{') {
+            return self.json_record(line, batch);
+        }
         let unterminated = batch.is_unterminated(line);
-        let Some(row) = row::parse(line, fields, unterminated, |end| batch.passes_over(end))?
-        else {
-            return Ok(());
-        };
+        match row::parse(line, fields, unterminated, |end| batch.passes_over(end))? {
+            Some(row) => self.add(line, row, batch),
+            None => Ok(()),
+        }
+    }
+
+    #[inline(never)]
+    fn json_record<'a>(&'a self, line: &'a str, batch: &mut Batch<'a>) -> Result<(), Flaw> {
+        let row = row::from_json(line)?;
+        let is_task = !matches!(row.parallel_task, "NONE" | "");
+        if !is_task && batch.passes_over(row.end) { Ok(()) } else { self.add(line, row, batch) }
+    }
+
+    #[inline(always)]
+    fn add<'a>(&'a self, line: &'a str, row: Row<'a>, batch: &mut Batch<'a>) -> Result<(), Flaw> {
         let elapsed = Seconds::checked(row.wall).ok_or_else(|| {
             Flaw::value("ru_wallclock", &row.wall.to_string(), "a length of time")
         })?;
         let named = |text: &'a str| Some(text).filter(|text| !matches!(*text, "NONE" | "sge" | ""));
         let parallel_env = named(row.parallel_env).unwrap_or("");
-        let words = batch.known.words((row.category, parallel_env, row.slots));
+        let asked = (row.category, parallel_env, row.slots);
+        let words = batch.known.words(asked);
         let parsed = match batch.known.get(words) {
             Some(known) => known,
-            None => self.parse_request(&row, parallel_env, words, batch)?,
+            None => self.parse_request(asked, row.host, words, batch)?,
         };
 
         let (task, wants_resources) = (named(row.parallel_task), batch.query.resources);
-        batch.add(line, parsed, task, |Entry { job, is_task, .. }| {
-            *is_task = task.is_some();
-            job.id = row.number.into();
-            if !matches!(row.task, "0" | "-1" | "undefined") {
-                job.task = row.task;
-                job.array_index = whole(row.task)
-                    .and_then(|index| index.try_into().ok())
-                    .filter(|index| *index > 0);
-            }
-            (job.user, job.partition, job.hosts) = (row.owner, row.queue, row.host.into());
-            job.account = named(row.project).or(named(row.account)).unwrap_or(row.group);
-            job.submit = Some(row.submit).filter(|submit| *submit > 0);
-            (job.start, job.end, job.elapsed) = (row.start, row.end, elapsed);
+        batch.add(
+            line,
+            parsed,
+            task,
+            #[inline(always)]
+            |Entry { job, is_task, .. }| {
+                *is_task = task.is_some();
+                job.id = row.number.into();
+                if !matches!(row.task, "0" | "-1" | "undefined") {
+                    job.task = row.task;
+                    job.array_index = whole(row.task)
+                        .and_then(|index| index.try_into().ok())
+                        .filter(|index| *index > 0);
+                }
+                (job.user, job.partition, job.hosts) = (row.owner, row.queue, row.host.into());
+                job.account = named(row.project).or(named(row.account)).unwrap_or(row.group);
+                job.submit = Some(row.submit).filter(|submit| *submit > 0);
+                (job.start, job.end, job.elapsed) = (row.start, row.end, elapsed);
 
-            job.state = ending(&row, job);
-            read_usage(&row, job);
-            if wants_resources && line.starts_with('{') {
-                row::add_site_usage(line, job);
-            }
-            job.name = row.name;
-        });
+                job.state = ending(&row, job);
+                read_usage(&row, job);
+                if wants_resources && line.starts_with('{') {
+                    row::add_site_usage(line, job);
+                }
+                job.name = row.name;
+            },
+        );
         Ok(())
     }
 
     #[inline(never)]
     fn parse_request(
         &self,
-        row: &Row,
-        parallel_env: &str,
+        (category, parallel_env, slots): (&str, &str, u32),
+        host: &str,
         words: Words,
         batch: &mut Batch,
     ) -> Result<Parsed, Flaw> {
         let request = Request {
             dialect: Dialect::GridEngine,
-            cores: row.slots,
+            cores: slots,
             nodes: 1,
             parallel_env: parallel_env.into(),
             ..Request::default()
         };
-        let mut job = Job { hosts: row.host.into(), ..Job::holding(request.into()) };
-        self.requests.read(row.category, &mut job, batch)?;
+        let mut job = Job { hosts: host.into(), ..Job::holding(request.into()) };
+        self.requests.read(category, &mut job, batch)?;
         if !self.requests.depends_on_the_host(&job.request) {
             batch.known.remember(words, &job);
         }
@@ -98,6 +122,7 @@ impl<'s> Reader<'s> {
 }
 
 /// `failed` says whether the scheduler was content, and `exit_status` whether the program was.
+#[inline(always)]
 fn ending(row: &Row, job: &Job) -> State {
     let at_limit = job.request.time_limit.is_some_and(|limit| job.elapsed >= limit);
     match row.failed {
@@ -115,6 +140,7 @@ fn ending(row: &Row, job: &Job) -> State {
     }
 }
 
+#[inline(always)]
 fn read_usage(row: &Row, job: &mut Job) {
     let size = |bytes: f64| Bytes::checked(bytes).and_then(Bytes::nonzero);
     let figures =
@@ -131,8 +157,8 @@ fn read_usage(row: &Row, job: &mut Job) {
         let on_each = |seconds: f64| (row.cpu - seconds * f64::from(slots)).abs() < 0.001;
         [row.wall, row.wall + 1.0, row.wall - 1.0].into_iter().any(on_each)
     };
-    let reserved = (full(row.slots) || full(row.slots + 1)) && row.failed == 0;
-    if reserved && row.process_cpu > 0.0 && row.process_cpu < row.cpu / 2.0 {
+    let is_far_above_rusage = row.process_cpu > 0.0 && row.process_cpu < row.cpu / 2.0;
+    if is_far_above_rusage && row.failed == 0 && (full(row.slots) || full(row.slots + 1)) {
         job.doubt = Some(Doubt::ReservedUsage);
         (job.cpu_seconds, job.memory_peak) = (Some(row.process_cpu), size(row.process_rss));
         return;

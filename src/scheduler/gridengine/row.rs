@@ -68,7 +68,7 @@ fn usage(fields: &Fields, at: usize) -> f64 {
     fields.decimal(at).unwrap_or(-1.0)
 }
 
-/// `None` if `passes_over` says so of its end. A parallel task is never passed over, as its job
+/// A row with colons. `None` if `passes_over` says so of its end. A parallel task is never passed over, as its job
 /// may end in a later week.
 #[inline(always)]
 pub fn parse<'a>(
@@ -77,12 +77,6 @@ pub fn parse<'a>(
     unterminated: bool,
     mut passes_over: impl FnMut(Timestamp) -> bool,
 ) -> Result<Option<Row<'a>>, Flaw> {
-    if line.starts_with('{') {
-        let row = from_json(line)?;
-        return Ok(
-            (!matches!(row.parallel_task, "NONE" | "") || !passes_over(row.end)).then_some(row)
-        );
-    }
     fields.split(line, ":");
     let too_few = || {
         Flaw::malformed(format!(
@@ -134,7 +128,10 @@ pub fn parse<'a>(
         process_rss: usage(fields, 16) * 1024.0,
         project: fields.get(31),
         parallel_env: fields.get(33),
-        slots: batch::count("slots", fields.get(34))?,
+        slots: match fields.whole(34) {
+            Some(slots @ ..=Job::MOST_CORES) => slots as u32,
+            _ => batch::count("slots", fields.get(34))?,
+        },
         task: fields.get(35),
         cpu: usage(fields, 36),
         category: fields.span(CATEGORY, iow - 1),
@@ -195,7 +192,7 @@ struct Figures {
     maxrss: f64,
 }
 
-fn from_json(line: &str) -> Result<Row<'_>, Flaw> {
+pub fn from_json(line: &str) -> Result<Row<'_>, Flaw> {
     fn text(raw: Raw<'_>) -> &str {
         raw.map_or("", |raw| unquote(raw.get()))
     }

@@ -1,8 +1,8 @@
 //! An edit as Grid Engine directives.
 
 use super::complexes;
-use crate::input::fields::pairs;
-use crate::model::{Bytes, Edit, Per, Request};
+use crate::input::fields::{clock_seconds, pairs};
+use crate::model::{Bytes, Edit, Per, Request, Seconds};
 use crate::scheduler::lines::{Hint, Lines, SHORT_UNITS, bundle_loop, clock, size, word};
 
 pub fn lines(request: &Request, edit: &Edit) -> Lines {
@@ -27,6 +27,9 @@ pub fn lines(request: &Request, edit: &Edit) -> Lines {
     }
     if let Some(limit) = edit.time_limit {
         lines.set(format!("-l h_rt={}", clock(limit)));
+        lines
+            .options
+            .extend(soft_limit(request, limit).map(|soft| format!("-l s_rt={}", clock(soft))));
     }
     if let Some(bundle) = &edit.bundle {
         lines.set(format!("-t 1-{}", bundle.jobs()));
@@ -35,13 +38,23 @@ pub fn lines(request: &Request, edit: &Edit) -> Lines {
     lines
 }
 
+/// A job is signalled at `s_rt`, which most programs die of, so that keeps its distance from `h_rt`.
+fn soft_limit(request: &Request, hard: Seconds) -> Option<Seconds> {
+    let (_, typed) = pairs(&request.typed, b',').find(|(name, _)| *name == "s_rt")?;
+    let soft = Seconds::checked(clock_seconds(typed)?)?;
+    let warning = request.time_limit?.0.saturating_sub(soft.0);
+    Some(Seconds(hard.0 - warning.min(hard.0 / 4)))
+}
+
 /// A job may name several complexes for its memory, and they must change together.
 fn memory(before: &Request, after: &Request, lines: &mut Lines) {
     let Some((was, written)) = before.written_memory().zip(after.written_memory()) else { return };
     let main = &after.memory_request;
     lines.set(format!("-l {}={}", word(&main.name, "mem_free"), size(written, SHORT_UNITS)));
 
-    for (name, value) in pairs(&before.typed, b',').filter(|(name, _)| *name != main.name) {
+    for (name, value) in
+        pairs(&before.typed, b',').filter(|(name, _)| *name != main.name && *name != "s_rt")
+    {
         let Some(each) = complexes::size(value) else { continue };
         let parts = f64::from(before.memory_parts()) / f64::from(after.memory_parts());
         let same_total = each.times(parts);

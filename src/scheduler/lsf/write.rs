@@ -34,6 +34,9 @@ pub fn lines(request: &Request, edit: &Edit, name: &str) -> Lines {
     if lines.options.iter().any(|option| option.ends_with('"')) {
         lines.hints.push(Hint::KeepTheRest);
     }
+    if after.written_memory() > request.written_memory() {
+        lines.hints.push(Hint::RaiseMemoryLimit);
+    }
 
     if let Some(limit) = edit.time_limit {
         let minutes = limit.0.div_ceil(60);

@@ -150,23 +150,29 @@ impl Expected {
 
     fn new(opening: &str, key: Key) -> Self {
         let mut guess = Self { length: opening.len(), key, ..Self::NOTHING };
-        if let Some(bytes) = guess.padded.get_mut(..opening.len()) {
+        // The value of a `-L` request has items of its own.
+        if let Some(bytes) =
+            guess.padded[..31].get_mut(..opening.len()).filter(|_| key != Key::TaskRequest)
+        {
             bytes.copy_from_slice(opening.as_bytes());
             guess.mask = ((1u64 << opening.len()) - 1) as u32;
         }
         guess
     }
 
+    /// Whether there is no guess, or its item would be a repeat that does not count.
     #[inline(always)]
-    fn opens(&self, rest: &[u8]) -> bool {
-        let Some(found) = rest.first_chunk::<32>() else {
-            return self.mask != 0 && rest.starts_with(&self.padded[..self.length]);
-        };
+    fn needs_care(&self, so_far: &Place) -> bool {
+        self.mask == 0 || (self.key <= Key::Project && so_far.start < so_far.end)
+    }
+
+    #[inline(always)]
+    fn opens(&self, found: &[u8; 32]) -> bool {
         let (found, wanted) = (found.as_chunks::<16>().0, self.padded.as_chunks::<16>().0);
         let equal = |half: usize| {
             u8x16::from_array(found[half]).simd_eq(u8x16::from_array(wanted[half])).to_bitmask()
         };
-        self.mask != 0 && (equal(0) | equal(1) << 16) & self.mask == self.mask
+        (equal(0) | equal(1) << 16) & self.mask == self.mask
     }
 }
 
@@ -256,7 +262,10 @@ impl<'a> Message<'a> {
     #[inline(always)]
     fn item_at(&mut self, place: usize, start: usize) -> Option<(usize, Key)> {
         match self.expected.get(place) {
-            Some(guess) if guess.opens(&self.text.as_bytes()[start..]) => {
+            Some(guess)
+                if guess.mask != 0
+                    && self.text.as_bytes()[start..].starts_with(&guess.padded[..guess.length]) =>
+            {
                 Some((guess.length, guess.key))
             }
             _ => self.learn(place),
@@ -292,21 +301,22 @@ impl<'a> Message<'a> {
     /// are. Gives where the last one's value starts, and its key.
     #[inline(always)]
     fn take_expected(&mut self, at: &mut usize) -> Option<(usize, Key)> {
-        let (bytes, mut last) = (self.text.as_bytes(), None);
-        for (word, guess) in self.words.ranges_from(*at).zip(self.expected.get(*at..)?) {
-            let (start, value) = (word.start + guess.length, &mut self.values[guess.key as usize]);
-            let repeated = guess.key <= Key::Project && value.start < value.end;
-            if !guess.opens(bytes.get(word.start..)?)
-                || repeated
-                || guess.key == Key::TaskRequest
-                || matches!(bytes.get(start), Some(b'"' | b'\''))
-            {
+        let (bytes, guesses) = (self.text.as_bytes(), self.expected.get(*at..)?);
+        let mut taken = 0;
+        for (word, guess) in self.words.ranges_from(*at).zip(guesses) {
+            let Some(found) = bytes.get(word.start..).and_then(<[u8]>::first_chunk) else { break };
+            let value = &mut self.values[guess.key as usize];
+            let is_quoted = matches!(found[guess.length % 32], b'"' | b'\'');
+            if guess.needs_care(value) || !guess.opens(found) || is_quoted {
                 break;
             }
-            *value = Place { start: start as u32, end: word.end as u32 };
-            (*at, last) = (*at + 1, Some((start, guess.key)));
+            *value = Place { start: (word.start + guess.length) as u32, end: word.end as u32 };
+            taken += 1;
         }
-        last
+
+        *at += taken;
+        let key = guesses.get(taken.checked_sub(1)?)?.key;
+        Some((self.values[key as usize].start as usize, key))
     }
 
     #[inline(never)]

@@ -13,7 +13,16 @@ use crate::scheduler::records::Skip;
 /// The type, id and message of a record. `grep` may have put a file name before it.
 #[inline]
 fn parts(line: &str) -> Option<(&str, &str, &str)> {
-    let (stamp, rest) = cut(line, b';')?;
+    let (stamp, rest) = match line.as_bytes() {
+        // As the server writes it: `12/07/2026 00:00:00;E;`.
+        [_, _, b'/', ..]
+            if matches!(line.as_bytes().get(16..22), Some([b':', _, _, b';', _, b';'])) =>
+        {
+            let (id, message) = cut(line.get(22..)?, b';')?;
+            return Some((line.get(20..21)?, id, message));
+        }
+        _ => cut(line, b';')?,
+    };
     let (kind, rest) = cut(rest, b';')?;
     let (id, message) = cut(rest, b';')?;
     let dated = stamp.len() >= 17
@@ -76,27 +85,33 @@ impl<'s> Reader<'s> {
         let parsed = request::read(message, &hosts, &mut batch.known)?;
 
         let wants_resources = batch.query.resources;
-        batch.add(line, parsed, (), |Entry { job, .. }| {
-            (job.id, job.name) = (id.into(), message.get(Key::Name).into());
-            job.array_index = index.and_then(whole).and_then(|index| index.try_into().ok());
-            (job.user, job.partition) = (message.get(Key::User), message.get(Key::Queue));
-            job.account = message.account();
-            let submit = message.whole(Key::Ctime).or_else(|| message.whole(Key::Qtime));
-            job.submit = submit.map(|epoch| epoch as i64);
-            (job.start, job.end, job.elapsed) = (start, end, elapsed);
-            request::place(job, message, hosts, &self.cluster.site.inventory);
+        batch.add(
+            line,
+            parsed,
+            (),
+            #[inline(always)]
+            |Entry { job, .. }| {
+                (job.id, job.name) = (id.into(), message.get(Key::Name).into());
+                job.array_index = index.and_then(whole).and_then(|index| index.try_into().ok());
+                (job.user, job.partition) = (message.get(Key::User), message.get(Key::Queue));
+                job.account = message.account();
+                let submit = message.whole(Key::Ctime).or_else(|| message.whole(Key::Qtime));
+                job.submit = submit.map(|epoch| epoch as i64);
+                (job.start, job.end, job.elapsed) = (start, end, elapsed);
+                request::place(job, message, hosts, &self.cluster.site.inventory);
 
-            let at_limit = job.request.time_limit.is_some_and(|limit| elapsed >= limit);
-            job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
-                _ if start == 0 => State::NeverStarted,
-                State::Cancelled if at_limit => State::Timeout,
-                state => state,
-            };
-            read_usage(message, job);
-            if wants_resources {
-                message.add_resources(job);
-            }
-        });
+                let at_limit = job.request.time_limit.is_some_and(|limit| elapsed >= limit);
+                job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
+                    _ if start == 0 => State::NeverStarted,
+                    State::Cancelled if at_limit => State::Timeout,
+                    state => state,
+                };
+                read_usage(message, job);
+                if wants_resources {
+                    message.add_resources(job);
+                }
+            },
+        );
         Ok(())
     }
 }

@@ -181,7 +181,7 @@ fn users(out: &mut Printout, overview: &Overview, prices: &Prices, all: bool) {
 fn notes(out: &mut Printout, overview: &Overview) {
     out.heading("Notes");
     out.item("- ", format!("{}.", overview.records.summary()));
-    for note in words::overview_notes(&overview) {
+    for note in words::overview_notes(overview) {
         out.item("- ", format!("{note}."));
     }
 

@@ -6,12 +6,10 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use crate::support::MIB;
-use crate::support::cluster::Cluster;
-use crate::support::request::{CORES_A_NODE, Request};
+use crate::support::request::CORES_A_NODE;
 use crate::support::sacct::monday;
-use crate::support::work::{self, clock};
 
-use super::schedulers::Scheduler;
+use super::schedulers::{SLURM, Scheduler};
 
 pub const USERS: usize = 300;
 pub const RUNS: i64 = 20;

@@ -4,16 +4,10 @@
 mod case;
 mod schedulers;
 
-use std::collections::BTreeMap;
-
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::support::MIB;
 use crate::support::cluster::Cluster;
-use crate::support::request::{CORES_A_NODE, Request};
-use crate::support::sacct::monday;
-use crate::support::work::{self, clock};
 
 use case::*;
 use schedulers::*;

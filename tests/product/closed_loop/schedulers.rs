@@ -1,14 +1,8 @@
 //! How each scheduler is asked, what it grants, and what it records.
 
-use std::collections::BTreeMap;
-
 use fastrand::Rng;
-use serde_json::Value;
 
-use crate::support::MIB;
-use crate::support::cluster::Cluster;
-use crate::support::request::{CORES_A_NODE, Request};
-use crate::support::sacct::monday;
+use crate::support::request::Request;
 use crate::support::work::{self, clock};
 
 use super::case::*;
