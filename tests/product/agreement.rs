@@ -76,6 +76,7 @@ fn job_leaves_alone_a_run_whose_ranks_set_it_apart_from_wasteful_ones() {
         work("ana", "-c 24 --mem=6G").busy(1.0),
         work("ana", "-n 24 --mem=6G").srun().busy(23.5),
     ]);
-    assert!(shown(&heron, "job 1000001 logs").contains("--cpus-per-task=1"));
-    assert_eq!(shown(&heron, "job 1000013 logs"), "");
+    let verdict = |id| heron.site.json(&format!("job {id} logs"))[0]["verdict"].clone();
+    assert_eq!(verdict(1000001), "Idle cores.");
+    assert_eq!(verdict(1000013), "Nothing to change: no rule finds waste in what was measured.");
 }

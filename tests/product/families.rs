@@ -268,8 +268,8 @@ fn a_name_is_quoted_as_it_is_unless_it_varies() {
         serial("one").named("fit2.sh"),
         serial("two").named("fit2.sh").runs(4),
         serial("two").named("fit3.sh").runs(4),
-        serial("start").named("fit_2"),
-        serial("start").named("fit_3"),
+        serial("start").named("fit_2").runs(4),
+        serial("start").named("fit_3").runs(4),
     ]);
     heron.letter("one").says("\"fit2.sh\", ").never_says("other names");
     heron.letter("two").says("jobs of this and other names");

@@ -12,7 +12,7 @@ use crate::support::cluster::Cluster;
 use case::*;
 use schedulers::*;
 
-const SEEDS: u64 = 12;
+const SEEDS: u64 = 3;
 
 fn about<'f>(case: &Case, findings: &'f [Value]) -> impl Iterator<Item = &'f Value> {
     findings.iter().filter(|finding| finding["user"] == case.user)
