@@ -24,6 +24,13 @@ impl Bytes {
     /// number with no suffix.
     #[inline]
     pub fn parse(text: &str, bare: Self) -> Option<Self> {
+        // As accounting writes nearly every peak.
+        if let [number @ .., b'K'] | [number @ .., b'k', b'b'] = text.as_bytes()
+            && let Some(kib @ ..0x100_0000_0000) =
+                text.get(..number.len()).and_then(super::text::whole)
+        {
+            return Some(Self(kib << 10));
+        }
         let letters = text.bytes().rev().take_while(u8::is_ascii_alphabetic).count();
         let (number, suffix) = text.split_at(text.len() - letters);
         let unit = match suffix.as_bytes() {

@@ -13,6 +13,7 @@ const MOST_KNOWN: usize = 8192;
 pub struct KnownRequests {
     hasher: foldhash::fast::RandomState,
     known: HashMap<u64, (SharedRequest, Spread)>,
+    nothing: SharedRequest,
 }
 
 /// What the words of a request come to.
@@ -33,6 +34,11 @@ impl From<Job<'_>> for Parsed {
 pub struct Words(u64);
 
 impl KnownRequests {
+    /// An empty request, for a job whose own has yet to be read.
+    pub fn nothing(&self) -> SharedRequest {
+        self.nothing.clone()
+    }
+
     #[inline]
     pub fn words(&self, all_it_depends_on: impl Hash) -> Words {
         Words(self.hasher.hash_one(all_it_depends_on))

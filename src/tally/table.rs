@@ -173,7 +173,10 @@ impl<'a> Table<'a> {
             *hash = hash_of(job, &job.key(stem, inventory, scheme));
         }
 
-        let found = hashes.map(|hash| groups.find(hash));
+        let mut found = [None; JOBS_AT_ONCE];
+        for (number, hash) in found.iter_mut().zip(&hashes[..jobs.len()]) {
+            *number = groups.find(*hash);
+        }
         found.iter().flatten().for_each(|number| groups.pages[*number].sums.warm());
         for (job, number) in jobs.iter().zip(found) {
             if let Some(number) = number {

@@ -145,7 +145,7 @@ fn read_usage(row: &Row, job: &mut Job) {
     let size = |bytes: f64| Bytes::checked(bytes).and_then(Bytes::nonzero);
     let figures =
         [row.cpu, row.process_cpu, row.maxvmem, row.process_rss, row.maxrss.unwrap_or(0.0)];
-    if figures.map(|figure| Bytes::checked(figure).is_none()).contains(&true)
+    if figures.into_iter().any(|figure| Bytes::checked(figure).is_none())
         || batch::cpu_seconds(row.cpu).is_none()
     {
         job.doubt = Some(Doubt::Impossible);

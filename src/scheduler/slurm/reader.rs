@@ -28,7 +28,7 @@ struct Draft<'a> {
     record: &'a str,
     id: &'a str,
     /// `None` once it is passed over or skipped.
-    allocation: Option<Allocation<'a>>,
+    allocation: Option<Box<Allocation<'a>>>,
 }
 
 /// A step that does not follow its job.

@@ -1,5 +1,7 @@
 //! One sacct row, to an allocation or a step.
 
+use std::hash::{Hash, Hasher};
+
 use super::columns::{Column, Layout, Separator};
 use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
@@ -14,6 +16,25 @@ pub struct Row<'a, 'r> {
     pub layout: &'r Layout,
     pub fields: &'r Fields<'a>,
     pub text: &'a str,
+}
+
+/// Hashes as all the columns that a request is read from.
+struct RequestColumns<'r>(&'r Row<'r, 'r>);
+
+impl Hash for RequestColumns<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        use Column as C;
+        let Row { layout, fields, .. } = self.0;
+        let tres = [C::AllocTres, C::ReqTres, C::AllocGres, C::AllocCpus, C::ReqCpus, C::Nodes];
+        for column in
+            tres.into_iter().chain([C::ReqMem, C::Timelimit, C::TimelimitRaw, C::SubmitLine])
+        {
+            if layout.has(column) {
+                state.write(fields.bytes(layout.position(column)));
+            }
+        }
+    }
 }
 
 impl<'a> Row<'a, '_> {
@@ -125,7 +146,7 @@ impl<'a> Row<'a, '_> {
         clock: &mut Clock,
         batch: &mut Batch<'a>,
         cluster: &Cluster,
-    ) -> Result<Option<Allocation<'a>>, Flaw> {
+    ) -> Result<Option<Box<Allocation<'a>>>, Flaw> {
         if matches!(self.layout.separator, Separator::Fixed(_)) {
             self.refuse_if_cut_off(batch);
         }
@@ -134,7 +155,7 @@ impl<'a> Row<'a, '_> {
             return Ok(None);
         }
         let name = self.whole_field(Column::JobName);
-        let mut job = Job {
+        let job = Job {
             cluster: self.get(Column::Cluster),
             id: self.id().into(),
             array_index: values::array_index(self.id()),
@@ -145,16 +166,46 @@ impl<'a> Row<'a, '_> {
             name: if self.layout.quoted { undouble(name) } else { name.into() },
             submit: self.time(Column::Submit, clock, batch)?,
             energy_joules: decimal(self.get(Column::Energy)).filter(|j| *j > 0.0 && *j < 1e18),
-            ..Job::default()
+            ..Job::holding(batch.known.nothing())
         };
-        let start = self.time(Column::Start, clock, batch)?;
-        self.read_course(start, end, &mut job)?;
-        self.read_request(&mut job, batch.query.resources, cluster)?;
         let raw_id =
             Some(self.get(Column::JobIdRaw)).filter(|id| !id.is_empty()).unwrap_or(self.id());
-        let cpu = self.cpu_seconds();
-        let comment = self.get(Column::AdminComment);
-        Ok(Some(Allocation { job, raw_id, cpu, comment, lost_a_step: false }))
+        let (cpu, comment) = (self.cpu_seconds(), self.get(Column::AdminComment));
+        let mut allocation = Box::new(Allocation { job, raw_id, cpu, comment, lost_a_step: false });
+
+        let start = self.time(Column::Start, clock, batch)?;
+        self.read_course(start, end, &mut allocation.job)?;
+        self.read_hosts_and_request(&mut allocation.job, batch, cluster)?;
+        Ok(Some(allocation))
+    }
+
+    fn read_hosts_and_request(
+        &self,
+        job: &mut Job<'a>,
+        batch: &mut Batch,
+        cluster: &Cluster,
+    ) -> Result<(), Flaw> {
+        let waiting = matches!(job.state, State::Pending | State::NeverStarted);
+        let hosts = if waiting { "" } else { self.get(Column::NodeList) };
+        let listed = match hosts.bytes().any(|byte| byte == b'[' || byte == b',') {
+            true => hostlist::count(hosts)
+                .map_err(|e| self.bad(Column::NodeList, &format!("usable: {e}")))?
+                as u32,
+            false => u32::from(!hosts.is_empty()),
+        };
+        job.hosts = hosts.into();
+
+        let words = batch.known.words((RequestColumns(self), listed, waiting));
+        if let Some(known) = batch.known.get(words) {
+            job.request = known.request;
+            return Ok(());
+        }
+        self.read_request(job, waiting, listed, batch.query.resources, cluster)?;
+        // The model that it was given belongs to the job, and `0n` stands for its nodes' memory.
+        if job.gpu_type.is_empty() && !self.get(Column::ReqMem).ends_with('n') {
+            batch.known.remember(words, job);
+        }
+        Ok(())
     }
 
     /// The state and the times.
@@ -206,10 +257,11 @@ impl<'a> Row<'a, '_> {
     fn read_request(
         &self,
         job: &mut Job<'a>,
+        waiting: bool,
+        listed: u32,
         resources: bool,
         cluster: &Cluster,
     ) -> Result<(), Flaw> {
-        let waiting = matches!(job.state, State::Pending | State::NeverStarted);
         let column = if waiting && self.layout.has(Column::ReqTres) {
             Column::ReqTres
         } else {
@@ -233,16 +285,8 @@ impl<'a> Row<'a, '_> {
         }
         self.read_what_was_asked(gpus.model, &mut job.request);
         let counted = self.parsed(Column::AllocCpus, "a count", values::count)?;
-        let hosts = if waiting { "" } else { self.get(Column::NodeList) };
-        let listed = match hosts.bytes().any(|byte| byte == b'[' || byte == b',') {
-            true => hostlist::count(hosts)
-                .map_err(|e| self.bad(Column::NodeList, &format!("usable: {e}")))?
-                as u32,
-            false => u32::from(!hosts.is_empty()),
-        };
-        job.hosts = hosts.into();
         job.gpu_type = gpus.model;
-        let request = &mut job.request;
+        let request = &mut *job.request;
         request.cores = cores.or(counted).or(request.cores_asked).unwrap_or(0);
         request.nodes =
             nodes.or(values::count(self.get(Column::Nodes))).filter(|n| *n > 0).unwrap_or(listed);
@@ -293,11 +337,12 @@ impl<'a> Row<'a, '_> {
     }
 
     pub fn step(&self, clock: &mut Clock, resources: bool) -> Step<'a> {
-        let mut time = |column| clock.read(self.get(column)).ok().flatten();
+        let [start, end] = [self.get(Column::Start), self.get(Column::End)];
+        let during = clock.read(start).ok().flatten().zip(clock.read(end).ok().flatten());
         let cpu = self.cpu_seconds();
         let mut step = Step {
             kind: StepKind::of(cut(self.id(), b'.').map_or("0", |(_, step)| step)),
-            during: time(Column::Start).zip(time(Column::End)),
+            during,
             hosts: self.get(Column::NodeList),
             nodes: values::count(self.get(Column::Nodes)),
             tasks: values::count(self.get(Column::Tasks)),

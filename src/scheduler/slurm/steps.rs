@@ -126,6 +126,7 @@ impl<'a> Allocation<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn finish(self, steps: &[Step<'a>], version: Option<Version>) -> Job<'a> {
         let Self { mut job, cpu, comment, lost_a_step, .. } = self;
         let step_cpu: f64 = steps.iter().map(|step| step.cpu_seconds).sum();
@@ -154,7 +155,11 @@ impl<'a> Allocation<'a> {
         if steps.iter().any(|step| step.out_of_memory) {
             job.state = if job.is_finished() { State::OutOfMemory } else { job.state };
         }
-        job.request.ranks = ranks(steps, job.request.cores);
+        // Its request is copied if it changes.
+        let ranks = ranks(steps, job.request.cores);
+        if job.request.ranks != ranks {
+            job.request.ranks = ranks;
+        }
         if job.request.nodes > 1 && !other_nodes_measured(steps) {
             job.spread =
                 Spread::Unproven { one_host: job.request.cores.div_ceil(job.request.nodes) };

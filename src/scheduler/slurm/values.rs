@@ -72,10 +72,13 @@ pub fn duration(text: &str) -> Option<f64> {
 }
 
 /// A count. By default sacct writes 2048 as `2K`.
-#[inline]
+#[inline(always)]
 pub fn count(text: &str) -> Option<u32> {
-    let count = whole(text)
-        .or_else(|| Some(Bytes::parse(Some(text).filter(|text| !text.is_empty())?, Bytes(1))?.0))?;
+    let count = match whole(text) {
+        Some(count) => count,
+        None if text.is_empty() => return None,
+        None => Bytes::parse(text, Bytes(1))?.0,
+    };
     (count <= crate::model::Job::MOST_CORES).then_some(count as u32)
 }
 
@@ -158,13 +161,17 @@ impl<'c> Clock<'c> {
         Self { calendar, days: [([u32::MAX; 3], 0, None); 32] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, text: &str) -> Result<Option<Timestamp>, TimeError> {
         if let Some(epoch) = whole(text) {
             return Ok(
                 Some(epoch as i64).filter(|epoch| *epoch > 0 && Period::ALWAYS.contains(*epoch))
             );
         }
+        self.read_date(text)
+    }
+
+    fn read_date(&mut self, text: &str) -> Result<Option<Timestamp>, TimeError> {
         if is_unset(text) {
             return Ok(None);
         }
