@@ -9,6 +9,8 @@ mod input;
 
 mod scheduler;
 
+mod launcher;
+
 mod tally;
 
 mod audit;

@@ -8,5 +8,6 @@ pub mod inspect;
 pub mod job_record;
 pub mod overview;
 pub mod read;
+pub mod script_jobs;
 pub mod stats;
 pub mod user_record;

@@ -5,13 +5,17 @@ use super::family::Family;
 use super::judged::{self, Judged};
 use super::memory::{LARGEST_PART_KEPT, memory_figure, round_down, round_up};
 use super::reshape::{self, Shape};
+use super::tool_setting;
 use super::verdict::{Needs, Verdict};
+use crate::launcher::Role;
 use crate::model::{Action, Bytes, Cause, Edit, Firmness, Per, Request, Seconds};
 
 /// Fewer GPUs can call for fewer cores, and those for fewer nodes.
 const MOST_ROUNDS: usize = 3;
 /// The least room above the largest need, where a cut has to get under some figure.
 const LEAST_MARGIN: f64 = 1.5;
+/// A pool's worker writes to disk, and so slows, once a little over half its memory is in use.
+const WORKERS_MARGIN: f64 = 2.0;
 /// A smaller rise would not save the next run.
 const LEAST_RISE: f64 = 1.2;
 
@@ -74,6 +78,7 @@ pub fn meet(family: &Family, context: &Context, needs: &Needs) -> Edit {
     edit.resource.clone_from(&needs.resource);
     edit.bundle.clone_from(&needs.bundle);
     edit.time_limit = time_limit(family, context, needs, &edit);
+    tool_setting::fit_every_run(&mut edit, family, context);
     edit
 }
 
@@ -166,7 +171,10 @@ fn cut(
     let most = context.limits.most_memory_per_core.map(|each| each.times(after.cores.into()));
     let least = round_down(most.map_or(share, |most| share.min(most)), after);
 
-    let figure = figure.max(least);
+    let to_spill = context.recent.even_need().filter(|_| family.role() == Role::Worker);
+    let to_spill = to_spill.map(|need| round_up(need.times(WORKERS_MARGIN), after));
+
+    let figure = figure.max(least).max(to_spill.unwrap_or_default());
     (figure <= held.times(LARGEST_PART_KEPT)).then_some((figure, firmness))
 }
 

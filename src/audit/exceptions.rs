@@ -1,5 +1,6 @@
 //! The rare runs that needed far more than the rest of their family, and must not shield it.
 
+use crate::launcher::{self, Role};
 use crate::model::State;
 use crate::tally::Group;
 
@@ -44,7 +45,10 @@ pub fn take_from(groups: &mut Vec<Group>) -> Vec<Group> {
     let Some(first) = groups.first().filter(|_| allowed > 0) else { return Vec::new() };
     let (gib, cores) = (first.request().gib(), f64::from(first.cores()));
 
-    let mut taken = take_largest(groups, allowed, gib, memory_need);
+    // A pipeline cannot submit its largest samples apart, and stops when one is killed.
+    let for_memory = if launcher::role_of(&first.key.stem) == Role::Task { 0 } else { allowed };
+
+    let mut taken = take_largest(groups, for_memory, gib, memory_need);
     let left = allowed - taken.iter().map(Group::jobs).sum::<u64>();
     taken.extend(take_largest(groups, left, cores, core_need));
     taken

@@ -3,8 +3,9 @@
 use compact_str::CompactString;
 
 use super::exceptions;
+use crate::launcher::{self, Launched, Role};
 use crate::model::{Bytes, Edit, FamilyWeek, Placement, Request, Seconds, Size, State};
-use crate::tally::{Busy, Group, threads_per_core};
+use crate::tally::{Busy, Group, stem_of_name, threads_per_core};
 
 /// With this many runs, those too short for sampled figures are still judged for CPU.
 const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
@@ -40,6 +41,18 @@ pub struct Family {
     pub exceptions: Vec<Group>,
     /// Runs of its name that have not ended.
     pub running: Vec<Group>,
+    pub in_pipeline: Option<InPipeline>,
+}
+
+/// What a family is to a pipeline, beyond what its own runs show.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum InPipeline {
+    /// Runs of it failed, and were tried again with more.
+    Retried,
+    /// Those later attempts.
+    Retry,
+    /// It looks like the job that submits the tasks and waits for them.
+    Head,
 }
 
 /// Whether it ended at its limit, or was cancelled, with next to nothing going on.
@@ -49,14 +62,24 @@ pub fn is_stuck(group: &Group) -> bool {
         && !has_busy_gpus(group)
 }
 
+fn was_busy(group: &Group) -> bool {
+    group.busy() > Some(Busy::UnderHalf) || has_busy_gpus(group)
+}
+
+/// Whether it was stopped, as a pool's workers and a portal's sessions are meant to be.
+fn was_stopped_as_usual(group: &Group) -> bool {
+    matches!(group.state(), State::Timeout | State::Cancelled)
+        && launcher::role_of(&group.key.stem).ends_by_being_stopped()
+}
+
 pub fn timed_out_busy(group: &Group) -> bool {
-    group.state() == State::Timeout
-        && (group.busy() > Some(Busy::UnderHalf) || has_busy_gpus(group))
+    group.state() == State::Timeout && was_busy(group) && !was_stopped_as_usual(group)
 }
 
 /// Whether it did the work, so that its figures show what the work needs.
 pub fn vouches(group: &Group) -> bool {
-    group.state() == State::Completed || timed_out_busy(group)
+    let could_have = || group.state() == State::Timeout || was_stopped_as_usual(group);
+    group.state() == State::Completed || (was_busy(group) && could_have())
 }
 
 fn has_busy_gpus(group: &Group) -> bool {
@@ -117,7 +140,21 @@ impl Family {
             groups,
             exceptions,
             running: Vec::new(),
+            in_pipeline: None,
         })
+    }
+
+    pub fn role(&self) -> Role {
+        launcher::role_of(&self.id.stem)
+    }
+
+    /// For a launcher's family: its stem in weeks that were stored with no regard to launchers.
+    pub fn alias(&self) -> Option<String> {
+        Launched::from_stem(&self.id.stem).map(|_| stem_of_name(&self.name()))
+    }
+
+    pub fn is(&self, part: InPipeline) -> bool {
+        self.in_pipeline == Some(part)
     }
 
     /// The name of a run that did much of its work.

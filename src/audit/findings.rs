@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::exceptions;
-use super::family::{Family, highest};
+use super::family::{Family, InPipeline, highest};
 use super::followed::follows_advice;
 use super::judged::Judged;
 use super::rule::Amount;
 use super::rulebook::RuleSettings;
 use super::settings::ClusterWeek;
 use super::verdict::Verdict;
+use crate::launcher::Launched;
 use crate::model::{
     Action, Advice, Cause, Edit, Example, Exception, Finding, Pressure, Prices, Progress, Standing,
     Totals, Unit, text,
@@ -18,6 +19,8 @@ use crate::tally::{GpuReading, Group};
 
 const FAMILIES_SHOWN: usize = 5;
 const JOBS_SHOWN: usize = 5;
+/// A step with less of a finding's waste is not worth its lines.
+const LEAST_PART_OF_A_STEP: f64 = 0.004;
 
 /// One family's part in a finding.
 #[derive(Clone, Copy)]
@@ -135,10 +138,12 @@ impl<'j> RuleWeek<'j> {
         };
         // Runs that fail at our figure are no improvement, however little they leave unused.
         let followed = follows_advice(family, &judged.context);
-        let is_failing = followed && (!family.did_the_work() || family.ran_out_of_memory());
+        let is_short = family.ran_out_of_memory() && !family.is(InPipeline::Retried);
+        let is_failing = followed && (!family.did_the_work() || is_short);
         let work = |figure: &dyn Fn(&Group) -> f64| if is_failing { 0.0 } else { sum(figure) };
         Progress {
             stem: family.id.stem.to_string(),
+            alias: family.alias(),
             size: family.id.size,
             cpu_hours: work(&cpu_hours),
             gpu_hours: work(&gpu_hours) * f64::from(family.id.size.gpus),
@@ -161,7 +166,6 @@ impl<'j> RuleWeek<'j> {
         let mut families = families.to_vec();
         families.sort_by(|a, b| b.waste.total_cmp(&a.waste));
         let waste = total_waste(&families);
-        let edit_of = |family: &Wasteful| self.edit_for(family, edits).cloned().unwrap_or_default();
 
         let unjustified =
             total_waste(families.iter().filter(|family| family.verdict.cause != Cause::Justified));
@@ -184,13 +188,28 @@ impl<'j> RuleWeek<'j> {
             account: main_account(&families),
             waste_by_age: waste_by(&families, |group| group.key.age).into_iter().collect(),
             families: families.len() as u32,
-            advice: families
-                .iter()
-                .take(FAMILIES_SHOWN)
-                .map(|family| self.advice(family, edit_of(family)))
-                .collect(),
+            advice: self.all_advice(&families, edits),
             worst_jobs: worst_jobs(&families),
         }
+    }
+
+    /// That for the worst few families, and for every step of a pipeline that is worth changing.
+    fn all_advice(&self, families: &[Wasteful], edits: &BTreeMap<usize, Edit>) -> Vec<Advice> {
+        let least = total_waste(families) * LEAST_PART_OF_A_STEP;
+        let mut all = Vec::new();
+        for (place, family) in families.iter().enumerate() {
+            let edit = self.edit_for(family, edits);
+            let tool = Launched::from_stem(&family.judged.family.id.stem);
+            let is_a_step = tool.is_some_and(|tool| tool.launcher.shares_a_setting())
+                && edit.is_some()
+                && family.waste >= least;
+
+            if place < FAMILIES_SHOWN || is_a_step {
+                let advice = self.advice(family, edit.cloned().unwrap_or_default());
+                all.push(Advice { is_a_step, ..advice });
+            }
+        }
+        all
     }
 
     fn is_enough(&self, waste: f64) -> bool {
@@ -285,6 +304,8 @@ impl<'j> RuleWeek<'j> {
             edit,
             exceptions: exceptions_of(family),
             still_running: family.is_an_unfinished_array(),
+            is_retried: family.is(InPipeline::Retried),
+            is_a_step: false,
             most_busy_cores,
             earlier_busy_cores: context
                 .recent

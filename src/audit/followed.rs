@@ -1,7 +1,7 @@
 //! What became of our earlier advice. It is never held against anyone.
 
 use super::context::Context;
-use super::family::Family;
+use super::family::{Family, InPipeline};
 use super::rule::Amount;
 use super::verdict::Needs;
 use crate::model::{Advised, FamilyWeek, Shortage, Size};
@@ -136,6 +136,9 @@ fn shortage(runs: &FamilyWeek, advised: &Advised, context: &Context) -> Option<S
 /// Whether a family took our latest figure and ran short, and what it needs instead.
 pub fn setback(family: &Family, context: &Context) -> Option<(Shortage, Needs)> {
     let latest = context.advised.iter().map(|advised| advised.week).max()?;
+    if family.is(InPipeline::Retried) {
+        return None;
+    }
     let runs = family.to_remember();
     let mut of_latest = context.advised.iter().filter(|advised| advised.week == latest);
     let shortage = of_latest.find_map(|advised| {

@@ -13,12 +13,14 @@ mod followed;
 mod judged;
 mod memory;
 mod notes;
+mod pipelines;
 mod recent;
 mod reshape;
 mod rule;
 mod rulebook;
 pub mod rules;
 mod settings;
+mod tool_setting;
 mod user_week;
 mod verdict;
 

@@ -1,6 +1,7 @@
 //! What the last eight weeks show of the work done under one name.
 
 use super::family::highest;
+use crate::launcher::Launched;
 use crate::model::{ANY_NAME, Bytes, FamilyWeek, History, Request, Seconds, Week};
 
 /// What a raised figure leaves above the most that any run took.
@@ -12,19 +13,38 @@ pub struct Recent<'h> {
 }
 
 impl<'h> Recent<'h> {
-    /// Up to and including the week `last`. Where either side was grouped by request alone, its name
-    /// says nothing, and the request must match instead.
+    /// Up to and including the week `last`. Where a name says nothing, as when either side was grouped
+    /// by request alone, the request must match too.
     pub fn of(stem: &str, request: &Request, history: &'h History, last: Week) -> Self {
+        let is_vague = Launched::from_stem(stem).is_some_and(|launched| launched.unit.is_none());
         let mut families = Vec::new();
         for (week, all) in history.recent(last) {
             let (same_name, unnamed) = match stem {
                 ANY_NAME => (&[][..], &all[..]),
+                _ if is_vague => (&[][..], named(all, stem)),
                 _ => (named(all, stem), named(all, ANY_NAME)),
             };
             let alike = unnamed.iter().filter(|family| has_request(family, request));
             families.extend(same_name.iter().chain(alike).map(|family| (*week, family)));
         }
         Self { families }
+    }
+
+    /// Adds the weeks before `last` that know the same work by another stem. With a request, that
+    /// must match.
+    pub fn add_alias(
+        &mut self,
+        stem: &str,
+        request: Option<&Request>,
+        history: &'h History,
+        last: Week,
+    ) {
+        let is_alike = |family: &&FamilyWeek| request.is_none_or(|own| has_request(family, own));
+        for (week, all) in history.recent(last).iter().filter(|(week, _)| *week < last) {
+            let alike = named(all, stem).iter().filter(is_alike);
+            self.families.extend(alike.map(|family| (*week, family)));
+        }
+        self.families.sort_by_key(|(week, _)| *week);
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'h FamilyWeek> {

@@ -4,6 +4,7 @@ use super::context::Context;
 use super::family::Family;
 use super::recent::Recent;
 use super::rulebook::Rulebook;
+use crate::launcher::Launched;
 use crate::model::{Bytes, History, Inventory, Prices, Seconds, Week};
 use crate::tally::{Scheme, WeekFacts};
 
@@ -53,13 +54,23 @@ pub struct ClusterWeek<'a> {
 impl<'a> ClusterWeek<'a> {
     pub(super) fn context_of(&self, family: &Family, history: &'a History) -> Context<'a> {
         let (stem, partition) = (&family.id.stem, &family.id.partition);
+        let mut recent = Recent::of(stem, &family.request, history, self.week);
+        let mut advised = history.advice_for(stem, self.week);
+        if let Some((Launched { launcher, unit }, alias)) =
+            Launched::from_stem(stem).zip(family.alias())
+        {
+            let is_shared = unit.is_none() || !launcher.names_show_units();
+            recent.add_alias(&alias, is_shared.then_some(&family.request), history, self.week);
+            advised.extend(history.advice_for(&alias, self.week));
+        }
+
         Context {
             week: self.week,
             facts: self.facts,
             scheme: self.scheme,
             limits: self.inventory.limits(partition),
-            recent: Recent::of(stem, &family.request, history, self.week),
-            advised: history.advice_for(stem, self.week),
+            recent,
+            advised,
             partition: self.facts.partitions.get(partition),
             memory_per_core: self.memory_per_core,
         }

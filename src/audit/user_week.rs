@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::advisor;
-use super::family::{Family, Member, families};
+use super::family::{Family, InPipeline, Member, families};
 use super::findings::{RuleWeek, Wasteful};
 use super::followed;
 use super::judged::Judged;
+use super::pipelines;
 use super::settings::ClusterWeek;
 use crate::model::{
     Action, Edit, History, NotJudged, Setback, SettingWaste, Slice, Totals, Unjudged, UserWeek,
@@ -31,6 +32,7 @@ pub struct Runs<'a> {
 /// `history` gains the week.
 pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> UserWeek {
     let mut families = families(runs.ended);
+    pipelines::mark(&mut families);
     let too_many = take_smallest(&mut families);
     for family in &mut families {
         let own = runs.running.iter().filter(|group| group.key.stem == family.id.stem);
@@ -50,7 +52,9 @@ pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> U
         |family: &Family| cluster.settings.rules.all(cluster.cluster, Some(&family.id.partition));
     let judge =
         |family| Judged::new(family, cluster.context_of(family, history), rules_for(family));
-    let judged: Vec<_> = families.iter().map(judge).collect();
+    // A retry's request follows from that of the first attempt, which is the one to judge.
+    let first_attempts = families.iter().filter(|family| !family.is(InPipeline::Retry));
+    let judged: Vec<_> = first_attempts.map(judge).collect();
 
     own.setbacks = judged.iter().filter_map(setback).collect();
     own.setting_waste = setting_waste(&judged);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::shared::{Output, SelectionArgs};
-use crate::commands::{Context, Ending, audit, backtest, job, jobs, me, stats};
+use crate::commands::{Context, Ending, audit, backtest, fix, job, jobs, me, stats};
 use crate::render::Screen;
 use crate::scheduler::Keep;
 
@@ -133,6 +133,40 @@ impl Me {
             context,
             screen,
         )
+    }
+}
+
+/// Show the advice for a job script as a diff, or make the change
+///
+/// It finds the script's recent jobs by their name: the one that it gives them, or else its file's.
+/// Only directives change. It exits with 1, and says why, when it has no job to go by or the change
+/// would not be safe.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit fix job.sh
+  jobaudit fix job.sh --write
+  jobaudit fix job.sh sacct.txt --user ana")]
+pub struct Fix {
+    /// The script, with its #SBATCH, #PBS, #$ or #BSUB lines
+    script: PathBuf,
+    /// Whose jobs [default: yours]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Go by this job of the script, whatever its name
+    #[arg(long, value_name = "ID")]
+    job: Option<String>,
+    /// Edit the script in place
+    #[arg(long)]
+    write: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+impl Fix {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let Self { script, user, job, write, selection } = self;
+        let wanted = fix::Wanted { script: &script, user, job, write };
+        fix::run(&wanted, &selection.into(), context, screen)
     }
 }
 

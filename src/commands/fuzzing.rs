@@ -8,6 +8,7 @@ use crate::config::Config;
 use crate::model::{Bytes, Finding, History, Period, Week, hostlist};
 use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query, Site};
 use crate::tally::{Table, Tally};
+use crate::view::instructions::Instructions;
 
 const SETTINGS: &str = "timezone = \"UTC\"\nmin_runtime = \"0s\"\n";
 const SMALLER_GPUS: &str =
@@ -81,7 +82,7 @@ fn assert_sound(finding: &Finding) {
         let is_cut = advice.edit.firmness.is_some();
         assert!(!is_cut || advice.edit.memory >= advice.peak, "advice below a peak");
 
-        let lines = scheduler::lines(&advice.request, &advice.edit, &advice.name).to_paste();
+        let lines = Instructions::for_advice(advice, finding.unit).lines;
         assert!(lines.iter().all(|line| !line.contains(char::is_control)));
     }
 }

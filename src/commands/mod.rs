@@ -8,6 +8,7 @@ pub mod check;
 pub mod contacts;
 pub mod demo;
 pub mod exempt;
+pub mod fix;
 pub mod forget;
 pub mod generate;
 pub mod impact;

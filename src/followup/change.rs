@@ -15,15 +15,15 @@ pub struct Change {
     pub waste: f64,
 }
 
-fn has_the_same_name(a: &str, b: &str) -> bool {
-    a == b || a == ANY_NAME || b == ANY_NAME
+fn has_the_same_name(earlier: &Progress, now: &Progress) -> bool {
+    let either_is_unnamed = earlier.stem == ANY_NAME || now.stem == ANY_NAME;
+    earlier.stem == now.stem || either_is_unnamed || now.alias.as_ref() == Some(&earlier.stem)
 }
 
 /// The families, as they are now, of the names that a message about this finding gives advice on.
 pub fn written_about(finding: &Finding, standing: &Standing) -> Vec<Progress> {
-    let is_mailed = |family: &&Progress| {
-        finding.mailed_advice().iter().any(|advice| advice.family == family.stem)
-    };
+    let is_mailed =
+        |family: &&Progress| finding.mailed_advice().any(|advice| advice.family == family.stem);
     standing.families.iter().filter(is_mailed).cloned().collect()
 }
 
@@ -37,7 +37,7 @@ fn sum<'p>(
 pub fn since(case: &Case, standing: &Standing) -> Change {
     let then = &case.about;
     let is_that_work = |family: &&Progress| {
-        then.is_empty() || then.iter().any(|earlier| has_the_same_name(&earlier.stem, &family.stem))
+        then.is_empty() || then.iter().any(|earlier| has_the_same_name(earlier, family))
     };
     let now: Vec<_> = standing.families.iter().filter(is_that_work).collect();
     // The same request under a new name is most likely the same script.

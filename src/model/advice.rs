@@ -14,6 +14,11 @@ named! {
         Stuck = "stuck",
         /// Other runs of the name were parallel, or used their GPUs, and these did not.
         Broke = "broke",
+        /// It looks like the job that runs a pipeline, which waits by design.
+        Head = "head",
+        IdlePool = "idle-pool",
+        /// A portal's session was stuck.
+        LeftOpen = "left-open",
         Scaling = "scaling",
         Exclusive = "exclusive",
         TimedOut = "timed-out",
@@ -48,7 +53,7 @@ named! {
 impl Cause {
     /// Whether it lies in what the jobs did, so that no request of ours can have brought it about.
     pub fn is_a_fault(self) -> bool {
-        matches!(self, Self::Stuck | Self::Broke | Self::Unused | Self::CrashLoop)
+        matches!(self, Self::Stuck | Self::LeftOpen | Self::Broke | Self::Unused | Self::CrashLoop)
     }
 }
 
@@ -115,6 +120,10 @@ pub struct Advice {
     pub exceptions: Vec<Exception>,
     /// Other jobs of its name have not ended.
     pub still_running: bool,
+    /// Runs that failed were tried again with a larger request.
+    pub is_retried: bool,
+    /// It is worth a place in the one setting that a message gives for a whole pipeline.
+    pub is_a_step: bool,
     /// The highest average of the wasteful runs, and of other recent runs of the name if above it.
     pub most_busy_cores: Option<f64>,
     pub earlier_busy_cores: Option<f64>,

@@ -85,7 +85,7 @@ pub struct Finding {
     pub account: String,
     /// Waste by how many weeks before this one its jobs were submitted.
     pub waste_by_age: Vec<(u8, f64)>,
-    /// How many families have waste. `advice` has the worst few.
+    /// How many families have waste. `advice` has the worst few, and the steps of pipelines.
     pub families: u32,
     pub advice: Vec<Advice>,
     pub worst_jobs: Vec<Example>,
@@ -96,8 +96,15 @@ impl Finding {
     pub const FAMILIES_IN_A_MESSAGE: usize = 3;
 
     /// The advice that a message about it gives.
-    pub fn mailed_advice(&self) -> &[Advice] {
-        &self.advice[..self.advice.len().min(Self::FAMILIES_IN_A_MESSAGE)]
+    pub fn mailed_advice(&self) -> impl Iterator<Item = &Advice> {
+        let (explained, rest) = self.split_advice(Self::FAMILIES_IN_A_MESSAGE);
+        explained.iter().chain(rest)
+    }
+
+    /// The first so many families, and the steps of pipelines among the rest.
+    pub fn split_advice(&self, most: usize) -> (&[Advice], impl Iterator<Item = &Advice>) {
+        let (first, rest) = self.advice.split_at(self.advice.len().min(most));
+        (first, rest.iter().filter(|advice| advice.is_a_step))
     }
 
     /// The requests that such a message gives.
@@ -105,7 +112,7 @@ impl Finding {
         let advised = |advice: &Advice| {
             Advised::new(&advice.family, self.week, &advice.request, &advice.edit)
         };
-        self.mailed_advice().iter().filter_map(advised)
+        self.mailed_advice().filter_map(advised)
     }
 
     /// Stronger actions first, then larger waste.
@@ -125,6 +132,8 @@ impl Finding {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
     pub stem: String,
+    /// The stem that a case from before launchers were recognised knows it by.
+    pub alias: Option<String>,
     pub size: Size,
     /// The work done.
     pub cpu_hours: f64,

@@ -136,6 +136,9 @@ pub struct Job<'a> {
     pub name: Cow<'a, str>,
     /// The name stands for a program just as it is, digits and all.
     pub name_is_exact: bool,
+    /// The command that submitted it, and the user's comment on it.
+    pub submit_line: &'a str,
+    pub comment: &'a str,
     /// A host list.
     pub hosts: Cow<'a, str>,
     pub state: State,
@@ -192,6 +195,8 @@ impl Job<'_> {
             qos: "",
             name: "".into(),
             name_is_exact: false,
+            submit_line: "",
+            comment: "",
             hosts: "".into(),
             state: State::Completed,
             submit: None,

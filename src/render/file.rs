@@ -1,10 +1,10 @@
-//! Files that others read while we write them.
+//! Writing files so that a failure, or a reader, never meets half of one.
 
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 /// Readable by its owner and group, for whatever names people.
 pub const PRIVATE: u32 = 0o640;
@@ -21,4 +21,22 @@ pub fn replace(path: &Path, content: &str, mode: u32) -> Result<()> {
     };
     write()
         .with_context(|| format!("cannot write {}; check its folder and the disk", path.display()))
+}
+
+/// Edits a user's own file in place, which keeps its links, owner, mode and access list. A longer
+/// text gets its room first, so that a full disk leaves the file as it was.
+pub fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
+    if std::fs::read(path)? != old {
+        bail!("it was changed in the meantime");
+    }
+    let file = std::fs::OpenOptions::new().write(true).open(path)?;
+    let more = new.get(old.len()..).unwrap_or_default();
+    if let Err(error) = file.write_all_at(more, old.len() as u64).and_then(|()| file.sync_data()) {
+        file.set_len(old.len() as u64)?;
+        return Err(error.into());
+    }
+
+    file.write_all_at(new, 0)?;
+    file.set_len(new.len() as u64)?;
+    Ok(file.sync_all()?)
 }

@@ -1,6 +1,7 @@
 //! Views to the terminal, JSON, CSV, mail and pages. Nothing here chooses what to show.
 
 mod columns;
+pub mod diff;
 pub mod file;
 mod listing;
 mod mail;

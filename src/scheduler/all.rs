@@ -2,6 +2,7 @@
 
 use super::interface::{Live, Restriction, Scheduler};
 use super::lines::Lines;
+use super::script::syntax::Syntax;
 use super::settings::{ClusterSettings, Format};
 use super::{gridengine, lsf, pbs, slurm, swf};
 use crate::model::{Dialect, Edit, Request, SiteSetting, text};
@@ -38,6 +39,10 @@ impl ClusterSettings {
 pub fn lines(request: &Request, edit: &Edit, name: &str) -> Lines {
     let scheduler = speaking(request.dialect).filter(|_| !edit.is_empty());
     scheduler.map(|scheduler| scheduler.write(request, edit, name)).unwrap_or_default()
+}
+
+pub(super) fn script_syntax(dialect: Dialect) -> Option<&'static Syntax> {
+    speaking(dialect)?.script()
 }
 
 /// `None` for a trace, and for a name that could be taken for more than a name.

@@ -9,6 +9,7 @@ use super::batch::Parser;
 use super::cluster::Cluster;
 use super::collector::Collector;
 use super::lines::Lines;
+use super::script::syntax::Syntax;
 use super::settings::{ClusterSettings, Format};
 use super::site::Site;
 use crate::model::made_up::MadeUpJob;
@@ -91,6 +92,11 @@ pub trait Scheduler: Sync {
 
     /// An edit of a request, in its own words. `name` is that of one of the jobs.
     fn write(&self, request: &Request, edit: &Edit, name: &str) -> Lines;
+
+    /// How its scripts are read and edited.
+    fn script(&self) -> Option<&'static Syntax> {
+        None
+    }
 
     /// `user` is a plain name, which needs no quoting.
     fn restriction(&self, _: Dialect, _user: &str) -> Option<Restriction> {

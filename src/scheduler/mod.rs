@@ -25,6 +25,7 @@ mod progress;
 mod query;
 mod read;
 mod records;
+mod script;
 mod seen;
 mod settings;
 mod site;
@@ -38,6 +39,7 @@ pub use cluster::Cluster;
 pub use lines::{Hint, Lines};
 pub use query::{Keep, Query};
 pub use records::{Problem, Records, Skip};
+pub use script::{Fixed, Script};
 pub use settings::{ClusterSettings, Format};
 #[cfg(any(test, fuzzing))]
 pub use site::Site;

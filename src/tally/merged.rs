@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::facts::WeekFacts;
 use super::group::Group;
-use super::key::Key;
+use super::stem::counts_as_a_name;
 use super::table::{Groups, MOST_STEMS, Packed, Table, check_counts};
 use crate::input::threads::map_on_threads;
 use crate::model::{ANY_NAME, Week};
@@ -104,13 +104,17 @@ fn join(mut parts: Vec<&Packed>, mut take: impl FnMut(Group)) -> Result<()> {
 
 fn has_too_many_stems(groups: &[Group]) -> bool {
     let stems = || groups.iter().map(|group| group.key.stem.as_str());
+    let names = || BTreeSet::from_iter(stems().filter(|stem| counts_as_a_name(stem)));
     stems().any(|stem| stem == ANY_NAME)
-        || (groups.len() > MOST_STEMS && BTreeSet::from_iter(stems()).len() > MOST_STEMS)
+        || (groups.len() > MOST_STEMS && names().len() > MOST_STEMS)
 }
 
 fn without_stems(groups: Vec<Group>) -> Result<Vec<Group>> {
-    let pack = |Group { key, sums }| {
-        let key = postcard::to_stdvec(&Key { stem: ANY_NAME.into(), ..key })?;
+    let pack = |Group { mut key, sums }| {
+        if counts_as_a_name(&key.stem) {
+            key.stem = ANY_NAME.into();
+        }
+        let key = postcard::to_stdvec(&key)?;
         anyhow::Ok(Packed { key: key.into(), sums })
     };
     let parts = groups.into_iter().map(pack).collect::<Result<Vec<_>>>()?;

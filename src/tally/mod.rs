@@ -28,5 +28,5 @@ pub use merged::{Tally, User};
 pub use run::{Run, threads_per_core};
 pub use samples::Sample;
 pub use scheme::{JobFilter, ResourceUse, Scheme};
-pub use stem::stem_of;
+pub use stem::{stem_of, stem_of_name};
 pub use table::{MEMORY_BUDGET, Table};

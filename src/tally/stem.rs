@@ -1,7 +1,9 @@
 //! The part of a job's name that stays the same from run to run.
 
-use crate::model::{Job, text};
+use crate::launcher::{self, Launched, Launcher, UnitName};
+use crate::model::{ANY_NAME, Job, text};
 
+const LONGEST_NAME: usize = 256;
 const LONGEST_STEM: usize = 64;
 
 /// The kinds of byte in a word, as bits. Any other byte parts words.
@@ -26,19 +28,45 @@ const KINDS: [u8; 256] = {
     kinds
 };
 
-/// Writes the name without its numbers, hashes and sample ids into `stem`.
+/// Writes what a job's family is known by: its launcher's unit, or else its name's stem.
+#[inline]
 pub fn stem_of(job: &Job, stem: &mut String) {
     stem.clear();
-    let mut rest = text::prefix(&job.name, 4 * LONGEST_STEM);
-    if job.name_is_exact {
-        return stem.push_str(rest);
+    match launcher::recognise(job) {
+        Some((launcher, unit)) => add_unit(launcher, unit, stem),
+        None if job.name_is_exact => stem.push_str(text::prefix(&job.name, LONGEST_NAME)),
+        None => add_stem(&job.name, stem),
     }
+}
 
+/// The stem that a name has by itself.
+pub fn stem_of_name(name: &str) -> String {
+    let mut stem = String::new();
+    add_stem(name, &mut stem);
+    stem
+}
+
+/// Whether it counts towards the limit on names. A pipeline may well have hundreds of units.
+pub fn counts_as_a_name(stem: &str) -> bool {
+    stem != ANY_NAME && Launched::from_stem(stem).is_none()
+}
+
+fn add_unit(launcher: &dyn Launcher, unit: UnitName, stem: &mut String) {
+    Launched::start_stem(launcher, unit, stem);
+    match unit {
+        UnitName::Exact(name) => stem.push_str(text::prefix(name, 2 * LONGEST_NAME)),
+        UnitName::Chosen(name) | UnitName::Unknown(name) => add_stem(name, stem),
+    }
+}
+
+/// Adds the name without its numbers, hashes and sample ids.
+fn add_stem(name: &str, stem: &mut String) {
+    let (mut rest, start) = (text::prefix(name, LONGEST_NAME), stem.len());
     loop {
         let (length, kinds) = first_word(rest.as_bytes());
         let kept = lasting_length(&rest.as_bytes()[..length], kinds);
         if kept > 0 {
-            if !stem.is_empty() {
+            if stem.len() > start {
                 stem.push('_');
             }
             stem.push_str(&rest[..kept]);
@@ -46,7 +74,7 @@ pub fn stem_of(job: &Job, stem: &mut String) {
 
         match rest.as_bytes().get(length) {
             // Workflow managers put the sample in brackets at the end.
-            Some(b'(' | b'[') if length > 0 || rest.as_ptr() != job.name.as_ptr() => return,
+            Some(b'(' | b'[') if length > 0 || rest.as_ptr() != name.as_ptr() => return,
             Some(_) if stem.len() < LONGEST_STEM => rest = &rest[length + 1..],
             _ => return,
         }
@@ -98,9 +126,48 @@ mod tests {
             ("größe-測試-4", "größe_測試"),
             ("20261225", ""),
         ] {
+            assert_eq!(stem_of_name(name), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_launchers_job_is_known_by_its_unit_and_a_doubtful_one_is_plain() {
+        let run = "7b0c41e7-a9b3-4f6e-8c27-d1f0b6a3e954";
+        let by_lsf = format!("Snakemake_rule_map2:sample=a___({run})");
+        let by_sge = format!("Snakemake_rule_map2___sample=a___({run})");
+        for (name, submit_line, expected) in [
+            ("nf-QC_PASS2_(a_(b))", "", "nextflow:QC_PASS2"),
+            ("nf-index", "sbatch .command.run", "nextflow:index"),
+            ("nf-NFCORE_SAREK_MULTIQC", "", "nextflow:NFCORE_SAREK_MULTIQC"),
+            ("nf-NFCORE_RNASE", "", "nextflow:~nf_NFCORE_RNASE"),
+            ("nf-ALIGN_12", "", "nextflow:~nf_ALIGN"),
+            ("my-name-4", "sbatch .command.run", "nextflow:~my_name"),
+            ("nf-ALIGN_(1)", "sbatch mine.sh", "nf_ALIGN"),
+            ("nf-test.sh", "", "nf_test_sh"),
+            ("nf-core-rnaseq", "", "nf_core_rnaseq"),
+            (run, "sbatch --comment rule_map2_wildcards_a_b --wrap=x", "snakemake:map2"),
+            (run, "sbatch --comment rule_g_c --wrap=x --local-groupid 1", "snakemake:~g_c"),
+            (run, "", ""),
+            ("snakejob.map2.17.sh", "", "snakemake:map2"),
+            ("snakejob.bwa_ma", "", "snakemake:~bwa_ma"),
+            (&by_lsf, "", "snakemake:map2"),
+            (&by_sge, "", "snakemake:map2"),
+            ("Snakemake_main", "", "Snakemake_main"),
+            ("cromwell_0a1b2c3d_Call_2", "", "cromwell:Call_2"),
+            ("cromwell_server", "", "cromwell_server"),
+            ("sweep-3", "sbatch /a/.submission_file_0a1b.sh", "submitit:sweep"),
+            ("dask-worker", "sbatch /tmp/tmpa1.sh", "dask:~"),
+            ("dask-worker", "sbatch worker.sh", "dask_worker"),
+            ("ood/sys/dashboard/sys/bc_desktop/gpu", "", "ondemand:bc_desktop/gpu"),
+            ("sys-dashboard-dev-rstudio", "", "ondemand:rstudio"),
+            ("build_the_dashboard_data", "", "build_the_dashboard_data"),
+            ("jupyterhub-singleuser", "", "jupyterhub:server"),
+            ("wrap", "sbatch --wrap=cd x && srun -n 2 python3 -u a/fit2.py | cat", "wrap:fit_py"),
+            ("wrap", "", "wrap"),
+        ] {
             let mut stem = String::new();
-            stem_of(&Job { name: name.into(), ..Job::default() }, &mut stem);
-            assert_eq!(stem, expected, "{name}");
+            stem_of(&Job { name: name.into(), submit_line, ..Job::default() }, &mut stem);
+            assert_eq!(stem, expected, "{name}, by `{submit_line}`");
         }
     }
 }

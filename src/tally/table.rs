@@ -16,7 +16,7 @@ use super::pages::Pages;
 use super::run::Run;
 use super::scheme::Scheme;
 use super::spill::{Spill, Spilled};
-use super::stem::stem_of;
+use super::stem::{counts_as_a_name, stem_of};
 use super::sums::Sums;
 use crate::model::{ANY_NAME, ByName, Calendar, Inventory, Job, State, Week, WeekFinder};
 
@@ -238,7 +238,7 @@ impl Groups {
         let run = &job.run;
         let user = self.user_number(job.cluster, run.job.user)?;
         let own = &mut self.users[user as usize];
-        if key.stem != ANY_NAME && own.has_too_many_stems(key.week, key.stem) {
+        if counts_as_a_name(key.stem) && own.has_too_many_stems(key.week, key.stem) {
             return self.add(job, Key { stem: ANY_NAME, ..key }, resource_peaks);
         }
         if key.class.state != State::Running {

@@ -7,10 +7,12 @@ use super::instructions::{Instructions, paragraph};
 use super::phrases::{Detail, Phrase};
 use super::rule_variables::{FamilyVariables, FindingVariables, Part, RuleVariables};
 use super::table::Table;
+use super::tool::SharedSetting;
+use super::tool_words::ToolWords;
 use super::wording::Wording;
-use super::words::listed;
-use super::words::{family_name, has_other_names, or_dash, quantity};
-use crate::model::{Advice, Example, Finding, Firmness, Request, Unit, text};
+use super::words::{family_name, has_other_names, listed, or_dash, quantity};
+use crate::launcher::Launched;
+use crate::model::{Advice, Cause, Example, Finding, Firmness, Request, Unit, text};
 
 const JOBS_IN_A_MESSAGE: usize = 3;
 
@@ -53,12 +55,24 @@ pub struct WordedFamily {
     pub text: String,
     #[serde(flatten)]
     pub instructions: Instructions,
-    /// The same lines stand under an earlier finding.
+    /// The same lines stand further up.
     pub repeated: bool,
+    /// Its lines are those of a whole pipeline.
+    #[serde(skip)]
+    shares_a_setting: bool,
     pub frees: Option<String>,
     /// How much history stands behind a memory figure. Both are false if there is none.
     pub firm: bool,
     pub provisional: bool,
+}
+
+/// What else the reader of a finding is told.
+struct Reader<'a> {
+    /// How many families of each finding are explained, and all those families.
+    families: usize,
+    all_shown: &'a [&'a Advice],
+    /// All the advice that they get on its cluster.
+    given: &'a [&'a Advice],
 }
 
 impl Wording<'_> {
@@ -69,33 +83,34 @@ impl Wording<'_> {
         families: usize,
     ) -> Result<Vec<WordedFinding>> {
         let findings: Vec<_> = findings.into_iter().collect();
-        let shown = |finding: &'f Finding| &finding.advice[..finding.advice.len().min(families)];
-        let all_shown: Vec<_> = findings.iter().flat_map(|finding| shown(finding)).collect();
+        let shown = |finding: &&'f Finding| finding.split_advice(families).0;
+        let all_shown: Vec<_> = findings.iter().flat_map(shown).collect();
 
         let mut all = Vec::new();
-        for finding in findings {
-            let mut worded = self.finding(finding, shown(finding), &all_shown)?;
-            for family in &mut worded.families {
-                family.repeated = stands_in(&all, &worded.cluster, family);
-            }
+        for finding in &findings {
+            let on_its_cluster = findings.iter().filter(|other| other.cluster == finding.cluster);
+            let given = on_its_cluster.map(|other| other.split_advice(families));
+            let given: Vec<_> =
+                given.flat_map(|(first, steps)| first.iter().chain(steps)).collect();
+
+            let reader = Reader { families, all_shown: &all_shown, given: &given };
+            let mut worded = self.finding(finding, &reader)?;
+            mark_repeats(&mut worded, &all);
             all.push(worded);
         }
         Ok(all)
     }
 
-    fn finding(
-        &self,
-        finding: &Finding,
-        shown: &[Advice],
-        all_shown: &[&Advice],
-    ) -> Result<WordedFinding> {
+    fn finding(&self, finding: &Finding, reader: &Reader) -> Result<WordedFinding> {
+        let (shown, steps) = finding.split_advice(reader.families);
         let mut most_freed_first: Vec<_> = shown.iter().collect();
         most_freed_first.sort_by(|a, b| b.frees.total_cmp(&a.frees));
         let families =
-            most_freed_first.into_iter().map(|advice| self.family(finding, advice, all_shown));
+            most_freed_first.into_iter().map(|advice| self.family(finding, advice, reader));
 
-        let summary =
-            [Some(self.part(Part::SUMMARY, finding, None)?), left_out(finding, shown.len())];
+        let in_a_setting = steps.filter(|step| SharedSetting::covers(step)).count();
+        let summary = self.part(Part::SUMMARY, finding, None)?;
+        let summary = [Some(summary), left_out(finding, shown.len(), in_a_setting)];
         Ok(WordedFinding {
             rule: finding.rule.clone(),
             cluster: text::printable(&finding.cluster).into_owned(),
@@ -111,22 +126,22 @@ impl Wording<'_> {
         })
     }
 
-    fn family(
-        &self,
-        finding: &Finding,
-        advice: &Advice,
-        all_shown: &[&Advice],
-    ) -> Result<WordedFamily> {
-        let frees = advice.frees > 0.0 && finding.unit != Unit::Jobs;
+    fn family(&self, finding: &Finding, advice: &Advice, reader: &Reader) -> Result<WordedFamily> {
+        let freed = match SharedSetting::covers(advice) {
+            true => freed_by_all_steps(finding, advice, reader),
+            false => advice.frees,
+        };
+        let frees = freed > 0.0 && finding.unit != Unit::Jobs;
         let explanation = self.part(Part::ADVICE, finding, Some(advice))?;
         Ok(WordedFamily {
             name: family_name(advice),
-            jobs: which_jobs(advice, all_shown),
+            jobs: which_jobs(advice, reader.all_shown),
             text: paragraph([explanation].into_iter().chain(circumstances(advice)))
                 .unwrap_or_default(),
-            instructions: Instructions::for_advice(advice, finding.unit),
+            instructions: Instructions::among(reader.given, advice, finding.unit),
             repeated: false,
-            frees: frees.then(|| quantity(advice.frees, finding.unit)),
+            shares_a_setting: SharedSetting::covers(advice),
+            frees: frees.then(|| quantity(freed, finding.unit)),
             firm: advice.edit.firmness == Some(Firmness::Firm),
             provisional: advice.edit.firmness == Some(Firmness::Provisional),
         })
@@ -143,14 +158,26 @@ impl Wording<'_> {
     }
 }
 
-fn left_out(finding: &Finding, shown: usize) -> Option<String> {
-    match (finding.families as usize).saturating_sub(shown) {
-        0 => None,
-        1 => Some(Detail::OneLeftOut.phrase_with(&[("shown", &shown)])),
-        left => Some(
-            Detail::LeftOut.phrase_with(&[("shown", &shown), ("left", &text::amount(left as f64))]),
-        ),
-    }
+/// What the setting that `advice` shares would have freed under this finding.
+fn freed_by_all_steps(finding: &Finding, advice: &Advice, reader: &Reader) -> f64 {
+    let tool = |advice: &Advice| Launched::from_stem(&advice.family).map(|by| by.launcher.name());
+    let (shown, steps) = finding.split_advice(reader.families);
+    let covered = shown.iter().chain(steps).filter(|step| SharedSetting::covers(step));
+    covered.filter(|step| tool(step) == tool(advice)).map(|step| step.frees).sum()
+}
+
+/// `in_a_setting` have no paragraph of their own, and are in their pipeline's setting all the same.
+fn left_out(finding: &Finding, shown: usize, in_a_setting: usize) -> Option<String> {
+    let left = (finding.families as usize).saturating_sub(shown + in_a_setting);
+    let detail = match (in_a_setting, left) {
+        (0, 0) => return None,
+        (0, 1) => Detail::OneLeftOut,
+        (0, _) => Detail::LeftOut,
+        (_, 0) => Detail::InTheSetting,
+        _ => Detail::InTheSettingOrLeftOut,
+    };
+    let [steps, left] = [in_a_setting, left].map(|count| text::amount(count as f64));
+    Some(detail.phrase_with(&[("shown", &shown), ("steps", &steps), ("left", &left)]))
 }
 
 /// `12 jobs`, or `12 of 20 jobs in gpu with 8 cores` where the name alone would not say which.
@@ -160,8 +187,15 @@ fn which_jobs(advice: &Advice, all_shown: &[&Advice]) -> String {
         words = format!("{} of {words}", text::amount(advice.jobs as f64));
     }
 
-    if has_other_names(advice) {
-        words += " of this and other names";
+    match Launched::from_stem(&advice.family) {
+        Some(Launched { launcher, unit: Some(_) }) => {
+            words += &format!(" of this {}", ToolWords::of(launcher).unit);
+        }
+        Some(Launched { launcher, .. }) => {
+            words += &format!(" from {}", ToolWords::of(launcher).tool)
+        }
+        None if has_other_names(advice) => words += " of this and other names",
+        None => {}
     }
 
     let namesakes = || all_shown.iter().filter(|other| other.family == advice.family);
@@ -192,7 +226,7 @@ fn which_jobs(advice: &Advice, all_shown: &[&Advice]) -> String {
 
 /// What bears on a family under any rule.
 fn circumstances(advice: &Advice) -> Vec<String> {
-    let mut sentences = Vec::new();
+    let mut sentences = Vec::from_iter(tools_own_cure(advice));
     sentences.extend(advice.default.map(|_| Detail::Default.phrase().to_owned()));
     for (needed_memory, detail) in
         [(true, Detail::MemoryExceptions), (false, Detail::CoreExceptions)]
@@ -211,14 +245,32 @@ fn circumstances(advice: &Advice) -> Vec<String> {
     sentences
 }
 
-/// Whether the family's lines have been given already.
-fn stands_in(earlier: &[WordedFinding], cluster: &str, family: &WordedFamily) -> bool {
-    let on_cluster = earlier.iter().filter(|finding| finding.cluster == cluster);
-    let mut given = on_cluster.flat_map(|finding| &finding.families);
-    !family.instructions.lines.is_empty()
-        && given.any(|other| {
-            other.name == family.name && other.instructions.lines == family.instructions.lines
-        })
+/// What a tool offers against idle workers and sessions, or against tiny tasks.
+fn tools_own_cure(advice: &Advice) -> Option<String> {
+    let words = ToolWords::of(Launched::from_stem(&advice.family)?.launcher);
+    match advice.cause {
+        Cause::Tiny | Cause::Mixed => words.tiny,
+        Cause::IdlePool | Cause::LeftOpen | Cause::Idle | Cause::Light => words.idle,
+        Cause::Unused | Cause::Starved | Cause::Unfinished => words.idle,
+        _ => None,
+    }
+}
+
+/// Marks the families whose lines have been given already.
+fn mark_repeats(finding: &mut WordedFinding, earlier: &[WordedFinding]) {
+    let on_cluster = earlier.iter().filter(|other| other.cluster == finding.cluster);
+    let given: Vec<_> = on_cluster.flat_map(|other| &other.families).collect();
+    for at in 0..finding.families.len() {
+        let (above, [family, ..]) = finding.families.split_at_mut(at) else { continue };
+        let has_its_lines =
+            |other: &WordedFamily| other.instructions.lines == family.instructions.lines;
+        let is_the_same =
+            |other: &&WordedFamily| other.name == family.name || other.shares_a_setting;
+        let steps_above = above.iter().filter(|other| other.shares_a_setting);
+
+        let mut candidates = given.iter().copied().filter(is_the_same).chain(steps_above);
+        family.repeated = !family.instructions.lines.is_empty() && candidates.any(has_its_lines);
+    }
 }
 
 fn for_shell(id: &str) -> Option<String> {

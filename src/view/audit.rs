@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::finding::Finding;
 use super::phrases::Phrase;
 use super::totals::Totals;
-use super::words;
+use super::{tool, words};
 use crate::analysis::overview::Overview;
+use crate::launcher::Launched;
 use crate::model::{self, Action, NotJudged, Unit, Week};
 use crate::scheduler::{self, Skip};
 
@@ -173,6 +174,13 @@ pub fn first_change(finding: &model::Finding) -> String {
     let Some(advice) = finding.advice.first() else { return String::new() };
     let name = words::family_name(advice);
 
+    if Launched::by_a_tool(&advice.family).is_some() {
+        let figures = tool::figures(&advice.edit).join(", ").replace(':', "");
+        return format!(
+            "{name}: {}",
+            if figures.is_empty() { advice.cause.phrase() } else { &figures }
+        );
+    }
     if let Some(bundle) = &advice.edit.bundle {
         return format!("{name}: bundle {} a job", bundle.tasks_a_job);
     }

@@ -3,6 +3,8 @@
 use serde::Serialize;
 
 use super::phrases::Phrase;
+use super::tool::ToolSetting;
+use crate::launcher::Launched;
 use crate::model::{
     self, Action, Bytes, Dialect, Firmness, Per, Pressure, Seconds, SiteSetting, Unit, Week,
 };
@@ -39,7 +41,7 @@ pub struct Finding {
     pub worst_jobs: Vec<WorstJob>,
     /// How far its case can go: `notice`, `question` or `lines`.
     pub pressure: Pressure,
-    /// How many families have waste. `advice` has the worst five.
+    /// How many families have waste. `advice` has the worst five, and the steps of pipelines.
     pub families: u32,
 }
 
@@ -75,9 +77,15 @@ impl Finding {
     pub fn with_lines(finding: &model::Finding) -> Self {
         let mut view = Self::from(finding);
         for (shown, advice) in view.advice.iter_mut().zip(&finding.advice) {
-            let lines = scheduler::lines(&advice.request, &advice.edit, &advice.name);
-            shown.lines = Some(lines.to_paste());
-            shown.remove = Some(lines.remove);
+            let model::Advice { family, request, edit, name, is_retried, .. } = advice;
+            let (lines, remove) = match ToolSetting::of(family, request, edit, *is_retried) {
+                Some(setting) => (setting.lines, Vec::new()),
+                None => {
+                    let lines = scheduler::lines(request, edit, name);
+                    (lines.to_paste(), lines.remove)
+                }
+            };
+            (shown.lines, shown.remove) = (Some(lines), Some(remove));
         }
         view
     }
@@ -86,7 +94,8 @@ impl Finding {
 /// One family of a finding.
 #[derive(Serialize)]
 pub struct Advice {
-    /// The name stem, or `*` where jobs were grouped by request alone.
+    /// The name stem, a launcher's unit as in `nextflow:ALIGN`, or `*` where jobs were grouped by
+    /// request alone.
     pub family: String,
     /// The name of one of its jobs.
     pub name: String,
@@ -119,6 +128,8 @@ pub struct Advice {
     pub default: Option<SiteSetting>,
     /// The ids of the rare runs that needed far more, which the change does not fit.
     pub exceptions: Vec<String>,
+    /// The workflow tool or portal that wrote the request, whose setting `lines` then is.
+    pub launcher: Option<&'static str>,
 }
 
 impl From<&model::Advice> for Advice {
@@ -143,6 +154,7 @@ impl From<&model::Advice> for Advice {
             remove: None,
             default: advice.default,
             exceptions: advice.exceptions.iter().map(|job| job.id.clone()).collect(),
+            launcher: Launched::by_a_tool(&advice.family).map(|by| by.launcher.name()),
         }
     }
 }

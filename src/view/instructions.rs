@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::phrases::{Detail, Instruction, Phrase};
+use super::tool::{SharedSetting, ToolSetting};
 use super::words::listed;
-use crate::model::{Advice, Cause, Edit, Firmness, Request, Unit, text};
+use crate::model::{Advice, Cause, Edit, Firmness, Request, Setback, Unit, text};
 use crate::scheduler::{self, Lines};
 
 #[derive(Clone, Serialize)]
@@ -22,10 +23,57 @@ pub struct Instructions {
     pub remarks: Option<String>,
     /// All that is needed beside the lines, for a template that has no place for the above.
     pub hint: Option<String>,
+    /// The lines are directives, which `jobaudit fix` can write into the script.
+    pub fixable: bool,
 }
 
 impl Instructions {
-    pub fn new(request: &Request, edit: &Edit, name: &str, details: Vec<String>) -> Self {
+    /// `unit` is that of the finding that it stands under.
+    pub fn for_advice(advice: &Advice, unit: Unit) -> Self {
+        let Advice { family, request, edit, name, is_retried, .. } = advice;
+        match ToolSetting::of(family, request, edit, *is_retried) {
+            Some(setting) => Self::for_a_tool(setting, details(advice, unit)),
+            None => Self::for_a_scheduler(request, edit, name, details(advice, unit)),
+        }
+    }
+
+    /// The same, for a reader who gets `all` this advice on the cluster. A pipeline's steps then have
+    /// one setting between them.
+    pub fn among(all: &[&Advice], advice: &Advice, unit: Unit) -> Self {
+        let Some(shared) = SharedSetting::covering(advice, all) else {
+            return Self::for_advice(advice, unit);
+        };
+        let details = match shared.is_for_several() {
+            true => vec![Detail::SeveralSteps.phrase().to_owned()],
+            false => details(advice, unit),
+        };
+        Self::for_a_tool(shared.written(), details)
+    }
+
+    pub fn for_setback(Setback { family, request, edit, name, .. }: &Setback) -> Self {
+        match ToolSetting::of(family, request, edit, false) {
+            Some(setting) => Self::for_a_tool(setting, Vec::new()),
+            None => Self::for_a_scheduler(request, edit, name, Vec::new()),
+        }
+    }
+
+    fn for_a_tool(
+        ToolSetting { place, lines, caution }: ToolSetting,
+        details: Vec<String>,
+    ) -> Self {
+        let where_it_goes = format!("{}.", place.trim_end_matches(':'));
+        Self {
+            hint: paragraph([where_it_goes].into_iter().chain(caution.clone())),
+            place,
+            now: String::new(),
+            lines,
+            remove: None,
+            remarks: paragraph(caution.into_iter().chain(details)),
+            fixable: false,
+        }
+    }
+
+    fn for_a_scheduler(request: &Request, edit: &Edit, name: &str, details: Vec<String>) -> Self {
         let lines = scheduler::lines(request, edit, name);
         let now = lines.replaces.join(" ");
         let place = match lines.command {
@@ -52,12 +100,8 @@ impl Instructions {
             hint: paragraph(hint),
             remove,
             remarks: paragraph(hints().chain(how_to_loop(edit)).chain(details)),
+            fixable: lines.command.is_none() && !lines.options.is_empty() && lines.body.is_empty(),
         }
-    }
-
-    /// `unit` is that of the finding that it stands under.
-    pub fn for_advice(advice: &Advice, unit: Unit) -> Self {
-        Self::new(&advice.request, &advice.edit, &advice.name, details(advice, unit))
     }
 }
 
@@ -85,7 +129,7 @@ fn how_to_loop(edit: &Edit) -> Option<String> {
 }
 
 /// A sentence for each part of the edit that the rule's own text does not account for.
-fn details(advice: &Advice, unit: Unit) -> Vec<String> {
+pub fn details(advice: &Advice, unit: Unit) -> Vec<String> {
     let Advice { request, edit, cause, .. } = advice;
     let mut details = Vec::new();
     let mut say =
@@ -109,6 +153,7 @@ fn details(advice: &Advice, unit: Unit) -> Vec<String> {
     say(edit.time_limit.is_some() && edit.time_limit < request.time_limit, Detail::ShorterLimit);
     say(edit.memory.is_some() && edit.memory == request.memory, Detail::SameMemory);
     say(edit.memory > request.memory && *cause != Cause::OutOfMemory, Detail::MoreMemory);
+    say(advice.is_retried, Detail::Retries);
     say(edit.firmness == Some(Firmness::Firm), Detail::Firm);
     say(edit.firmness == Some(Firmness::Provisional), Detail::Provisional);
 

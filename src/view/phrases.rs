@@ -154,6 +154,36 @@ named! {
         StillRunning = "still-running",
         LeftOut = "left-out",
         OneLeftOut = "one-left-out",
+        InTheSetting = "in-the-setting",
+        InTheSettingOrLeftOut = "in-the-setting-or-left-out",
+        SeveralSteps = "several-steps",
+        HeldAndUsed = "held-and-used",
+        Retries = "retries",
+    }
+}
+
+named! {
+    /// What `fix` says beside its diff.
+    FixNote {
+        Fine = "fine",
+        NoEdit = "no-edit",
+        MaySetThreads = "may-set-threads",
+        Written = "written",
+        NotWritten = "not-written",
+    }
+}
+
+named! {
+    /// A line of an edit in words.
+    Figure {
+        Nodes = "nodes",
+        Ranks = "ranks",
+        Cores = "cores",
+        Memory = "memory",
+        Gpus = "gpus",
+        GpuModel = "gpu-model",
+        Resource = "resource",
+        Time = "time",
     }
 }
 
@@ -185,6 +215,8 @@ sections! {
     Cause = "cause",
     Caveat = "caveat",
     Detail = "detail",
+    Figure = "figure",
+    FixNote = "fix",
     Gap = "gap",
     Hint = "hint",
     Instruction = "instruction",

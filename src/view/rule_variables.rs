@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
+use super::tool_words::ToolWords;
 use super::words::quantity;
+use crate::launcher::Launched;
 use crate::model::{Advice, Cause, Finding, Prices, text};
 
 const HOURS_A_WEEK: f64 = 168.0;
@@ -107,6 +109,8 @@ pub struct FamilyVariables {
     pub bundle: Option<u32>,
     /// The site resource to ask for less of.
     pub resource: Option<String>,
+    /// The workflow tool or portal that wrote the request.
+    pub tool: Option<String>,
 }
 
 impl From<&Advice> for FamilyVariables {
@@ -152,6 +156,7 @@ impl From<&Advice> for FamilyVariables {
             gpu_use: advice.gpu_use.map(text::percent),
             bundle: edit.bundle.as_ref().map(|bundle| bundle.tasks_a_job),
             resource: edit.resource.as_ref().map(|resource| resource.name.clone()),
+            tool: Launched::by_a_tool(&advice.family).map(|by| ToolWords::of(by.launcher).tool),
         }
     }
 }

@@ -3,9 +3,11 @@
 use std::fmt::Display;
 
 use super::phrases::{Outlook, Phrase, Remark, WeekTrouble};
+use super::tool_words::ToolWords;
 use crate::analysis::overview::Overview;
 use crate::audit::rules;
 use crate::followup::Blown;
+use crate::launcher::Launched;
 use crate::model::{
     self, Advice, Calendar, Case, Dialect, SettingWaste, Stage, Unit, Week, WeekSummary, text,
 };
@@ -30,8 +32,23 @@ pub fn job_name(name: &str) -> String {
     if name.is_empty() { "(no name)".into() } else { text::brief(name, 40) }
 }
 
-/// The name of one of its jobs, with `*` for the part that varies where that is its end.
+/// What a launcher calls a family. Where the records do not show that, it is the launcher's own name.
+pub fn unit_name(stem: &str) -> Option<String> {
+    let Launched { launcher, unit } = Launched::from_stem(stem)?;
+    let known = unit.filter(|unit| !unit.is_empty());
+    Some(known.map_or_else(|| ToolWords::of(launcher).tool, |unit| text::brief(unit, 100)))
+}
+
+pub fn stem_name(stem: &str) -> String {
+    unit_name(stem).unwrap_or_else(|| job_name(stem))
+}
+
+/// Its unit, or else the name of one of its jobs, with `*` for the part that varies where that is its
+/// end.
 pub fn family_name(advice: &Advice) -> String {
+    if Launched::from_stem(&advice.family).is_some_and(|launched| launched.unit.is_some()) {
+        return stem_name(&advice.family);
+    }
     match has_a_common_start(advice) {
         true => format!("{}*", job_name(&advice.family)),
         false => job_name(&advice.name),

@@ -9,6 +9,7 @@ mod support;
 mod corpus;
 mod gridengine_lab;
 mod slurm_lab;
+mod snakemake;
 
 use std::process::Command;
 
@@ -85,4 +86,14 @@ impl Drop for Lab {
 fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
     let pause = || std::thread::sleep(std::time::Duration::from_millis(500));
     assert!((0..240).any(|_| done() || (pause(), false).1), "gave up waiting for {what}");
+}
+
+/// A zone in which it is now about noon, so that no week can end while the jobs run.
+fn zone_at_noon() -> String {
+    let hour: i32 = Ran::of(Command::new("date").args(["-u", "+%-H"])).out.trim().parse().unwrap();
+    format!("LAB{}", hour - 12)
+}
+
+fn this_week(zone: &str) -> String {
+    Ran::of(Command::new("date").arg("+%G-W%V").env("TZ", zone)).out.trim().into()
 }

@@ -73,10 +73,8 @@ fn the_weekly_run_and_self_service_work_on_a_live_cluster() {
     lab.run(&["workload"]).exits(0);
     let site = Site::new("");
     let mailpit = Mailpit::start(&site);
-    // A zone in which it is now about noon, so that no week can end while the jobs run.
-    let hour: i32 = Ran::of(Command::new("date").args(["-u", "+%-H"])).out.trim().parse().unwrap();
-    let zone = format!("LAB{}", hour - 12);
-    let week = Ran::of(Command::new("date").arg("+%G-W%V").env("TZ", &zone)).out;
+    let zone = crate::zone_at_noon();
+    let week = crate::this_week(&zone);
     let settings =
         format!("timezone = \"{zone}\"\nmin_runtime = \"5s\"\n[[cluster]]\nname = \"lab\"{FLOORS}");
     let mail = format!(

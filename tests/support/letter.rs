@@ -59,6 +59,15 @@ impl Letter {
         lines.map(|line| line.strip_prefix("    ").unwrap()).collect()
     }
 
+    /// The indented paragraph that starts so, without its indent.
+    #[track_caller]
+    pub fn block(&self, start: &str) -> String {
+        let start = format!("    {start}");
+        let found: Vec<_> = self.text.split("\n\n").filter(|it| it.starts_with(&start)).collect();
+        assert_eq!(found.len(), 1, "paragraphs that start `{start}` in:\n{}", self.text);
+        found[0].lines().map(|line| &line[4..]).collect::<Vec<_>>().join("\n")
+    }
+
     /// The Slurm options among those lines, for a script or for the command line.
     pub fn options(&self) -> String {
         let lines = self.lines().into_iter().map(|line| line.trim_start_matches("#SBATCH "));

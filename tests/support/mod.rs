@@ -2,6 +2,7 @@
 
 pub mod cluster;
 pub mod letter;
+pub mod others;
 pub mod relay;
 pub mod request;
 pub mod sacct;

@@ -81,7 +81,8 @@ impl Request {
 
     pub fn gpus(&self) -> u32 {
         let each = self.number("--gres").or(self.number("--gpus-per-node"));
-        self.number("--gpus").or(each.map(|each| each * self.nodes())).unwrap_or(0)
+        let by_task = self.number("--gpus-per-task").map(|each| each * self.tasks());
+        self.number("--gpus").or(each.map(|each| each * self.nodes())).or(by_task).unwrap_or(0)
     }
 
     pub fn gpu_model(&self) -> Option<&str> {

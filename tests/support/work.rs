@@ -36,6 +36,8 @@ pub struct Work {
     srun: bool,
     /// The command that has the options on its line, where they are not in a script.
     command: Option<String>,
+    /// The whole command, where a tool typed it.
+    submit_line: Option<String>,
     host: Option<String>,
     given_cores: Option<u32>,
     given_gib: Option<f64>,
@@ -60,6 +62,7 @@ pub fn work(user: &str, options: &str) -> Work {
         gpus_busy: None,
         srun: false,
         command: None,
+        submit_line: None,
         host: None,
         given_cores: None,
         given_gib: None,
@@ -108,6 +111,7 @@ impl Work {
         peak: peak from f64,
         gpus_busy: gpus_busy from f64,
         typed_after: command from &str,
+        submitted_by: submit_line from &str,
         on: host from &str,
         given_cores: given_cores from u32,
         given_gib: given_gib from f64,
@@ -230,7 +234,7 @@ impl Work {
         }
         let command = match &self.command {
             Some(command) => format!("{command} {} run.sh", request.typed()),
-            None => "sbatch run.sh".into(),
+            None => self.submit_line.clone().unwrap_or("sbatch run.sh".into()),
         };
         let comment = self.jobstats();
         writeln!(log, "{id}|{user}|{account}|{partition}|{state}|{times}|{minutes}|{place}||{asked}|{given}|{cpu}|||{comment}|{command}|{name}").unwrap();

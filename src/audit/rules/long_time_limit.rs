@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::audit::context::Context;
-use crate::audit::family::Family;
+use crate::audit::family::{Family, InPipeline};
 use crate::audit::memory::LARGEST_PART_KEPT;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
@@ -21,7 +21,7 @@ Nothing is held after a job ends, but the scheduler plans with the limit: the jo
 so it waits longer, and nodes are drained for it needlessly.
 
 Left alone: the partition's default limit; a family with no completed run, since a crash says nothing \
-of how long the work takes; an array with tasks still running; and a limit at or below what we advised. \
+of how long the work takes; an array with tasks still running; a pipeline's head job; and a limit at or below what we advised. \
 The default comes from the scheduler's listing or `default_time_limits`. Without those, the limit that most \
 people in a partition have is taken for its default, if they are three or more.
 
@@ -65,7 +65,9 @@ impl Rule for LongTimeLimit {
         let completed = family.groups.iter().filter(|group| group.state() == State::Completed);
         let shows_the_time =
             completed.map(Group::longest).max() >= Some(family.longest().times(0.5));
-        if !is_far_too_long || !shows_the_time || family.is_an_unfinished_array() {
+        // A pipeline that is resumed ends early, and its head job must outlast a whole one.
+        let may_take_longer = family.is_an_unfinished_array() || family.is(InPipeline::Head);
+        if !is_far_too_long || !shows_the_time || may_take_longer {
             return None;
         }
 

@@ -3,10 +3,11 @@
 use serde::Deserialize;
 
 use crate::audit::context::Context;
-use crate::audit::family::{Family, is_stuck};
+use crate::audit::family::{Family, InPipeline, is_stuck};
 use crate::audit::reshape::is_plainly_serial;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
+use crate::launcher::Role;
 use crate::model::{Action, Bytes, Cause, Caveat, Missing, SiteSetting, Totals, Unit};
 use crate::tally::{Busy, Group, WeekFacts};
 
@@ -29,7 +30,8 @@ has turned serial or stuck; cores that the site added or shares out among jobs; 
 site that records no GPUs; and one-core jobs, whose idle hours are shown to administrators only. So are \
 several whole nodes that are a quarter filled or more with busy ranks.
 
-The advice tells apart a serial program, poor scaling, a job that did nothing and one that hung. Fewer \
+The advice tells apart a serial program, poor scaling, a job that did nothing, one that hung, \
+a pipeline's head job, a pool of workers and a session that was left open. Fewer \
 cores for a parallel job is offered as something to try, with more time, and not after a time-out.",
     template: include_str!("../../../templates/rules/low-cpu.hbs"),
     unit: Unit::CoreHours,
@@ -44,6 +46,8 @@ cores for a parallel job is offered as something to try, with more time, and not
 
 /// Busy cores are an average, and a parallel phase needs more than that.
 const HEADROOM: f64 = 1.25;
+/// One to wait on, and one for the small steps that it runs itself.
+const CORES_OF_A_HEAD: f64 = 2.0;
 /// Where memory decides the cores, a request is fair unless the work needs less of it than this.
 const FAIR_USE_OF_MEMORY: f64 = 0.35;
 /// Ranks this busy, on a quarter of their nodes' cores or more, may be spread out on purpose.
@@ -120,12 +124,13 @@ impl LowCpu {
     }
 
     fn waste(&self, family: &Family, context: &Context, handout: Handout) -> Option<Waste> {
+        let varies_by_nature = family.role().ends_by_being_stopped();
         let was_parallel = self.has_run_in_parallel(family, context, handout);
         Waste::of(family, |group| {
             let (least_busy, most_busy) = (group.least_busy_cores()?, group.most_busy_cores()?);
             let has_turned_serial = group.busy() == Some(Busy::One)
                 && context.recent.busy_cores() > Some(PLAINLY_PARALLEL);
-            let has_broken = has_turned_serial || is_stuck(group);
+            let has_broken = (has_turned_serial && !varies_by_nature) || is_stuck(group);
             if (was_parallel && !has_broken) || context.may_hide_gpus(group.key.placement) {
                 return None;
             }
@@ -150,8 +155,20 @@ impl LowCpu {
         context: &Context,
         handout: Handout,
     ) -> Verdict {
+        if family.role() == Role::Worker {
+            return Verdict::new(waste, Cause::IdlePool);
+        }
+        let for_memory =
+            waste.groups(family).map(|(group, _)| cores_for_memory(group, family, context)).max();
+        let for_memory = for_memory.unwrap_or(0);
+        if family.is(InPipeline::Head) && !self.has_run_in_parallel(family, context, handout) {
+            let cores = handout.cores_for(CORES_OF_A_HEAD, for_memory);
+            let needs = Needs { cores: Some(cores), ..Needs::default() };
+            return Verdict::new(waste, Cause::Head).needing(needs);
+        }
         if waste.in_groups(family, is_stuck) * 2.0 > waste.total() {
-            return Verdict::new(waste, Cause::Stuck).only_of(is_stuck);
+            let cause = if family.role() == Role::Session { Cause::LeftOpen } else { Cause::Stuck };
+            return Verdict::new(waste, cause).only_of(is_stuck);
         }
         if self.has_run_in_parallel(family, context, handout) {
             return Verdict::new(waste, Cause::Broke).only_of(|group| !is_stuck(group));
@@ -180,9 +197,7 @@ impl LowCpu {
             Busy::Several => busy * HEADROOM,
             _ => (busy * HEADROOM).min(ranks.into()),
         };
-        let for_memory =
-            waste.groups(family).map(|(group, _)| cores_for_memory(group, family, context)).max();
-        let cores = handout.cores_for(with_headroom, for_memory.unwrap_or(0));
+        let cores = handout.cores_for(with_headroom, for_memory);
         let needs = Needs {
             cores: Some(cores),
             nodes: (handout.lot > 1).then(|| cores / handout.lot),

@@ -12,6 +12,7 @@ mod queues;
 mod reader;
 mod row;
 mod scheduler;
+mod script;
 mod write;
 
 pub use scheduler::GridEngine;

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{complexes, made_up, nodes, queues, reader, write};
+use super::{complexes, made_up, nodes, queues, reader, script, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
+use crate::scheduler::script::syntax::Syntax;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
 
@@ -59,6 +60,10 @@ impl Scheduler for GridEngine {
 
     fn write(&self, request: &Request, edit: &Edit, _: &str) -> Lines {
         write::lines(request, edit)
+    }
+
+    fn script(&self) -> Option<&'static Syntax> {
+        Some(&script::SYNTAX)
     }
 
     fn restriction(&self, _: Dialect, user: &str) -> Option<Restriction> {

@@ -9,6 +9,7 @@ mod queues;
 mod reader;
 mod requirement;
 mod scheduler;
+mod script;
 mod tail;
 mod tokens;
 mod write;

@@ -5,11 +5,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{made_up, nodes, queues, reader, write};
+use super::{made_up, nodes, queues, reader, script, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
+use crate::scheduler::script::syntax::Syntax;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
 
@@ -47,6 +48,10 @@ impl Scheduler for Lsf {
 
     fn write(&self, request: &Request, edit: &Edit, name: &str) -> Lines {
         write::lines(request, edit, name)
+    }
+
+    fn script(&self) -> Option<&'static Syntax> {
+        Some(&script::SYNTAX)
     }
 
     fn restriction(&self, _: Dialect, user: &str) -> Option<Restriction> {

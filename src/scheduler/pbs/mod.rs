@@ -11,6 +11,7 @@ mod queues;
 mod reader;
 mod request;
 mod scheduler;
+mod script;
 mod write;
 
 pub use scheduler::Pbs;

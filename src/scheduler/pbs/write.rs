@@ -4,7 +4,7 @@ use super::chunks;
 use crate::model::{Bytes, Dialect, Edit, Request};
 use crate::scheduler::lines::{Hint, Lines, bundle_loop, clock, is_plain, size, word};
 
-const UNITS: [&str; 3] = ["kb", "mb", "gb"];
+pub const UNITS: [&str; 3] = ["kb", "mb", "gb"];
 
 pub fn lines(request: &Request, edit: &Edit) -> Lines {
     let after = edit.applied_to(request);

@@ -8,7 +8,7 @@ use crate::model::Gap;
 /// What to tell someone whose saved output lacks something.
 pub const SAVE_COMMAND: &str = "sacct -a -P -D -S now-14days -E now -o JobID,User,Account,Partition,\
 QOS,State,Submit,Start,End,ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,ReqTRES,AllocTRES,TotalCPU,\
-MaxRSS,TRESUsageInTot,AdminComment,JobName";
+MaxRSS,TRESUsageInTot,AdminComment,SubmitLine,JobName";
 
 macro_rules! columns {
     ($($column:ident = $names:literal),+ $(,)?) => {
@@ -30,7 +30,8 @@ columns! {
     Tasks = "NTasks", ReqCpus = "ReqCPUS", AllocCpus = "AllocCPUS NCPUS", ReqMem = "ReqMem",
     ReqTres = "ReqTRES", AllocTres = "AllocTRES", AllocGres = "AllocGRES", TotalCpu = "TotalCPU",
     UserCpu = "UserCPU", SystemCpu = "SystemCPU", MaxRss = "MaxRSS", UsageTotal = "TRESUsageInTot",
-    UsageMax = "TRESUsageInMax", AdminComment = "AdminComment", SubmitLine = "SubmitLine", Energy = "ConsumedEnergyRaw",
+    UsageMax = "TRESUsageInMax", AdminComment = "AdminComment", SubmitLine = "SubmitLine",
+    Comment = "Comment", Energy = "ConsumedEnergyRaw",
 }
 
 /// Columns that hold whatever a user or administrator typed, the job name first.

@@ -69,7 +69,7 @@ parts! {
     Times { submission: Number, start: Number, end: Number, elapsed: Number, limit: Number, total: CpuTime }
     CpuTime { seconds: Number, microseconds: Number }
     States { current: Json }
-    Comments { administrator: Text }
+    Comments { administrator: Text, job: Text }
     JobTres { allocated: Vec<Tres>, requested: Vec<Tres> }
     Tres { r#type: String, name: Text, count: Number }
     StepRecord { step: StepId, time: Times, nodes: StepNodes, tasks: StepTasks, state: Json, tres: StepTres }
@@ -218,6 +218,8 @@ impl Record {
             partition: text(&self.partition),
             qos: text(&self.qos),
             name: text(&self.name).into(),
+            submit_line: text(&self.submit_line),
+            comment: text(&self.comment.job),
             hosts: hosts.into(),
             state: match state {
                 State::Pending => state,

@@ -19,7 +19,7 @@ use crate::scheduler::stream;
 /// All exist from 20.11 on.
 const FIELDS: &str = "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,State,ExitCode,Submit,Start,End,\
 ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,AllocCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,\
-MaxRSS,TRESUsageInTot,ConsumedEnergyRaw,AdminComment";
+MaxRSS,TRESUsageInTot,ConsumedEnergyRaw,AdminComment,Comment";
 const FIRST_WITH_SUBMIT_LINE: Version = (21, 8, 0);
 const ENDED_STATES: &str = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO";
 /// slurmdbd builds each reply whole in memory, so it is asked for a day at a time.

@@ -5,6 +5,7 @@
 //! newline; `rows` puts such records back together.
 
 mod columns;
+mod free_text;
 mod jobstats;
 mod json;
 mod json_record;
@@ -16,6 +17,7 @@ mod reader;
 mod record;
 mod rows;
 mod scheduler;
+mod script;
 mod steps;
 mod submit_line;
 mod values;

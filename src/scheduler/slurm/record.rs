@@ -164,6 +164,8 @@ impl<'a> Row<'a, '_> {
             partition: self.whole_field(Column::Partition),
             qos: self.whole_field(Column::Qos),
             name: if self.layout.quoted { undouble(name) } else { name.into() },
+            submit_line: self.whole_field(Column::SubmitLine),
+            comment: self.whole_field(Column::Comment),
             submit: self.time(Column::Submit, clock, batch)?,
             energy_joules: decimal(self.get(Column::Energy)).filter(|j| *j > 0.0 && *j < 1e18),
             ..Job::holding(batch.known.nothing())
@@ -195,7 +197,8 @@ impl<'a> Row<'a, '_> {
         };
         job.hosts = hosts.into();
 
-        let words = batch.known.words((RequestColumns(self), listed, waiting));
+        let words =
+            batch.known.words((RequestColumns(self), listed, waiting, self.command_by_name()));
         if let Some(known) = batch.known.get(words) {
             job.request = known.request;
             return Ok(());
@@ -333,7 +336,16 @@ impl<'a> Row<'a, '_> {
         // The model that a job ran on is safe to name, where nothing shows that any would do.
         let model = if self.get(Column::ReqTres).is_empty() { model_given } else { gpus.model };
         request.gpu_model = model.into();
-        request.typed = submit_line::sizes_in(self.whole_field(Column::SubmitLine));
+        request.typed = match self.command_by_name() {
+            Some(command) => command.into(),
+            None => submit_line::sizes_in(self.whole_field(Column::SubmitLine)),
+        };
+    }
+
+    #[inline]
+    fn command_by_name(&self) -> Option<&'static str> {
+        let command = submit_line::by_name(self.whole_field(Column::JobName));
+        command.filter(|_| self.whole_field(Column::SubmitLine).is_empty())
     }
 
     pub fn step(&self, clock: &mut Clock, resources: bool) -> Step<'a> {

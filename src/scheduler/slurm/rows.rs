@@ -1,6 +1,7 @@
 //! Finds sacct's records among its lines, when free text holds delimiters and newlines.
 
 use super::columns::{self, Column, Layout, Separator, Shape};
+use super::free_text;
 use super::record::Row;
 use super::values;
 use crate::input::blocks::LONGEST_RECORD;
@@ -78,7 +79,7 @@ pub fn split<'a>(layout: &Layout, text: &'a str, fields: &mut Fields<'a>) -> boo
 
 #[cold]
 fn regroup(layout: &Layout, fields: &mut Fields) -> bool {
-    let Some(widths) = align(&layout.shapes, fields, true) else { return false };
+    let Some(mut widths) = align(&layout.shapes, fields, true) else { return false };
     // If the spare fields could lie either side of User, the row might be anyone's.
     let user = |widths: &[usize]| {
         widths.get(..layout.position(Column::User)).map(|before| fields.get(before.iter().sum()))
@@ -86,6 +87,7 @@ fn regroup(layout: &Layout, fields: &mut Fields) -> bool {
     if align(&layout.shapes, fields, false).is_some_and(|other| user(&other) != user(&widths)) {
         return false;
     }
+    free_text::share_out(layout, fields, &mut widths);
     fields.regroup(&widths);
     true
 }

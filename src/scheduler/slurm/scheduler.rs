@@ -5,11 +5,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{columns, json, limits, made_up, nodes, reader, write};
+use super::{columns, json, limits, made_up, nodes, reader, script, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{Live, MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
+use crate::scheduler::script::syntax::Syntax;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
 
@@ -84,6 +85,10 @@ impl Scheduler for Slurm {
 
     fn write(&self, request: &Request, edit: &Edit, _: &str) -> Lines {
         write::lines(request, edit)
+    }
+
+    fn script(&self) -> Option<&'static Syntax> {
+        Some(&script::SYNTAX)
     }
 
     fn restriction(&self, _: Dialect, user: &str) -> Option<Restriction> {

@@ -1,7 +1,8 @@
 //! The options that size a job, as far as `SubmitLine` shows them.
 //!
 //! That column has the command line without its quoting, and none of the script's directives. What
-//! we keep of it reads `sbatch --cpus-per-task=4 --mem=8G`, in long options.
+//! we keep of it reads `sbatch --cpus-per-task=4 --mem=8G`, in long options. A `?` in their place
+//! says that there is no script, and that the options are unknown.
 
 use compact_str::CompactString;
 
@@ -61,7 +62,7 @@ const FLAGS: [&str; 27] = [
 ];
 const SHORT_FLAGS: &str = "HIKOQEXZklsuv";
 
-fn long_name(letter: &str) -> &'static str {
+pub fn long_name(letter: &str) -> &'static str {
     match letter {
         "N" => "nodes",
         "n" => "ntasks",
@@ -69,19 +70,24 @@ fn long_name(letter: &str) -> &'static str {
         "G" => "gpus",
         "t" => "time",
         "a" => "array",
+        "J" => "job-name",
         "L" => "licenses",
         _ => "",
     }
 }
 
+/// The Slurm command that a line starts with.
+#[inline]
+pub fn command_of(line: &str) -> Option<&str> {
+    let program = line.split_ascii_whitespace().next()?.rsplit('/').next()?;
+    COMMANDS.contains(&program).then_some(program)
+}
+
 /// Empty if the command leaves every size to a script.
 #[inline]
 pub fn sizes_in(line: &str) -> CompactString {
-    let mut words = line.split_ascii_whitespace();
-    let program = words.next().and_then(|path| path.rsplit('/').next());
-    let Some(command) = program.filter(|program| COMMANDS.contains(program)) else {
-        return CompactString::default();
-    };
+    let Some(command) = command_of(line) else { return CompactString::default() };
+    let mut words = line.split_ascii_whitespace().skip(1);
 
     let mut typed = CompactString::from(command);
     while let Some((name, value)) = next_option(command, &mut words) {
@@ -97,6 +103,15 @@ pub fn sizes_in(line: &str) -> CompactString {
         }
     }
     if typed == "sbatch" { CompactString::default() } else { typed }
+}
+
+/// Where there is no `SubmitLine`, Slurm's own names for jobs with no script still show the command.
+pub fn by_name(name: &str) -> Option<&'static str> {
+    match name {
+        "interactive" => Some("salloc ?"),
+        "wrap" => Some("sbatch ?"),
+        _ => None,
+    }
 }
 
 /// `None` at the script, whose own arguments follow.
@@ -130,7 +145,12 @@ impl<'a> Typed<'a> {
 
     /// Whether there is no script, so that these are all the options there are.
     pub fn is_everything(self) -> bool {
-        self.command().is_some_and(|command| command != "sbatch") || self.has("wrap")
+        self.has_no_script() && !self.0.ends_with('?')
+    }
+
+    pub fn has_no_script(self) -> bool {
+        let is_another = self.command().is_some_and(|command| command != "sbatch");
+        is_another || self.has("wrap") || self.0.ends_with('?')
     }
 
     /// The last one wins.

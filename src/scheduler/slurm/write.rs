@@ -146,9 +146,16 @@ impl Writer<'_> {
             return;
         }
 
-        let typed = GPU_OPTIONS[..3].iter().copied().find(|option| self.was_typed(option));
+        let tasks = self.after.ranks.filter(|ranks| gpus.is_multiple_of(*ranks));
+        let can_say_it = |option: &&str| *option != "--gpus-per-task" || tasks.is_some();
+        let typed =
+            GPU_OPTIONS.into_iter().filter(can_say_it).find(|option| self.was_typed(option));
         let option = typed.unwrap_or("--gres");
-        let count = if option == "--gpus" { gpus } else { gpus.div_ceil(nodes) };
+        let count = match option {
+            "--gpus" => gpus,
+            "--gpus-per-task" => gpus / tasks.unwrap_or(1),
+            _ => gpus.div_ceil(nodes),
+        };
         let amount = match self.gpu_model(option) {
             Some(model) => format!("{model}:{count}"),
             None => count.to_string(),
@@ -212,7 +219,8 @@ impl Writer<'_> {
     fn finish(self) -> Lines {
         let everything = self.typed.is_everything();
         let mut touched = self.set.iter().map(|(name, _)| name).chain(&self.clashing);
-        let on_command_line = everything || touched.any(|option| self.was_typed(option));
+        let on_command_line =
+            self.typed.has_no_script() || touched.any(|option| self.was_typed(option));
 
         let as_typed = |(option, _): &(&str, String)| {
             let value = self.typed_value(option).filter(|value| !value.is_empty())?;

@@ -134,6 +134,10 @@ pub struct Advice {
     earlier_busy_cores: Option<f64>,
     #[serde(default)]
     idle_gpus: u32,
+    #[serde(default)]
+    is_retried: bool,
+    #[serde(default)]
+    is_a_step: bool,
 }
 
 impl From<&model::Advice> for Advice {
@@ -166,6 +170,8 @@ impl From<&model::Advice> for Advice {
             has_several_names: Some(advice.has_several_names),
             earlier_busy_cores: advice.earlier_busy_cores,
             idle_gpus: advice.idle_gpus,
+            is_retried: advice.is_retried,
+            is_a_step: advice.is_a_step,
         }
     }
 }
@@ -198,6 +204,8 @@ impl From<Advice> for model::Advice {
             has_several_names: stored.has_several_names.unwrap_or(stored.jobs > 1),
             earlier_busy_cores: stored.earlier_busy_cores,
             idle_gpus: stored.idle_gpus,
+            is_retried: stored.is_retried,
+            is_a_step: stored.is_a_step,
             gpu_use: stored.gpu_util,
         }
     }

@@ -58,6 +58,8 @@ fn finding(rule: &Definition, cause: Cause, week: Week, firmness: Firmness) -> F
             exceptions: Vec::new(),
             has_several_names: true,
             still_running: false,
+            is_retried: false,
+            is_a_step: false,
             earlier_busy_cores: Some(4.0),
             idle_gpus: 1,
             most_busy_cores: Some(1.0),

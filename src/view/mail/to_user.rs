@@ -11,7 +11,7 @@ use crate::view::instructions::Instructions;
 use crate::view::rule_variables::{Part, RuleVariables};
 use crate::view::wording::{Site, Wording};
 use crate::view::words::listed;
-use crate::view::words::{job_name, quantity, waste_in};
+use crate::view::words::{job_name, quantity, stem_name, unit_name, waste_in};
 
 /// All that one message to one user covers.
 pub struct Occasion<'a> {
@@ -48,6 +48,8 @@ pub struct UserMessage {
     pub owners: String,
     /// A job id to try `jobaudit job` on.
     pub example: Option<String>,
+    /// Some of its lines are directives, which `jobaudit fix` can write into a script.
+    pub fixable: bool,
 }
 
 impl UserMessage {
@@ -63,7 +65,9 @@ impl UserMessage {
         });
         let resolved = ended.filter(|case| case.stage == Stage::Resolved);
 
+        let mut families = findings.iter().flat_map(|finding| &finding.families);
         Ok(Self {
+            fixable: families.any(|family| family.instructions.fixable),
             kind: occasion.kind,
             user: text::printable(occasion.user).into_owned(),
             week: occasion.week,
@@ -110,7 +114,7 @@ fn findings(wording: &Wording, occasion: &Occasion) -> Result<Vec<WordedFinding>
 
 /// What its best change would free, on the scale of `severity`.
 fn most_freed(finding: &Finding) -> f64 {
-    let frees = finding.mailed_advice().iter().map(|advice| advice.frees).fold(0.0, f64::max);
+    let frees = finding.mailed_advice().map(|advice| advice.frees).fold(0.0, f64::max);
     text::ratio(frees, finding.waste).unwrap_or(0.0) * finding.severity
 }
 
@@ -163,7 +167,7 @@ fn names_in(case: &Case) -> Option<String> {
     let stems: std::collections::BTreeSet<_> =
         case.about.iter().map(|family| family.stem.as_str()).collect();
     let are_names = !stems.is_empty() && !stems.contains("") && !stems.contains(ANY_NAME);
-    let quoted: Vec<_> = stems.into_iter().map(|stem| format!("\"{}\"", job_name(stem))).collect();
+    let quoted: Vec<_> = stems.into_iter().map(|stem| format!("\"{}\"", stem_name(stem))).collect();
     are_names.then(|| format!("your {} jobs", listed(&quoted)))
 }
 
@@ -183,14 +187,9 @@ impl Setback {
     fn new(cluster: &str, setback: &model::Setback) -> Self {
         Self {
             cluster: text::printable(cluster).into_owned(),
-            name: job_name(&setback.name),
+            name: unit_name(&setback.family).unwrap_or_else(|| job_name(&setback.name)),
             memory: setback.shortage == Shortage::Memory,
-            instructions: Instructions::new(
-                &setback.request,
-                &setback.edit,
-                &setback.name,
-                Vec::new(),
-            ),
+            instructions: Instructions::for_setback(setback),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::model::{Bytes, Calendar};
 use crate::view::phrases::{Phrase, Remark};
 use crate::view::table::{Cell, Table};
 use crate::view::wording::Wording;
-use crate::view::words::job_name;
+use crate::view::words::{job_name, stem_name};
 
 const FAMILIES_DRAWN: usize = 5;
 const FAMILIES_LISTED: usize = 200;
@@ -68,7 +68,7 @@ fn latest_advice(own: &Inspection, wording: &Wording) -> Result<Section> {
 fn requested_against_used(families: &[&FamilyTotals]) -> Section {
     let mut bars = Vec::new();
     for family in families.iter().take(FAMILIES_DRAWN) {
-        bars.push(Usage { label: job_name(&family.family), totals: family.totals, message: None });
+        bars.push(Usage { label: stem_name(&family.family), totals: family.totals, message: None });
     }
 
     let note =
@@ -95,7 +95,7 @@ fn by_family(families: &[&FamilyTotals]) -> Section {
     for family in families.iter().take(FAMILIES_LISTED) {
         let totals = &family.totals;
         table.add([
-            Cell::text(job_name(&family.family)),
+            Cell::text(stem_name(&family.family)),
             Cell::amount(totals.jobs as f64),
             Cell::amount(family.cores.into()),
             Cell::share(totals.cpu_efficiency()),

@@ -10,7 +10,7 @@ use crate::model::{Standing, UserWeek};
 use crate::view::phrases::{Phrase, Remark, Threshold};
 use crate::view::table::Table;
 use crate::view::wording::Wording;
-use crate::view::words::{self, job_name, or_dash, quantity};
+use crate::view::words::{self, job_name, or_dash, quantity, stem_name};
 
 const SHOWN: usize = 5;
 const WEEKS_IN_FULL: usize = 4;
@@ -109,7 +109,7 @@ fn idlest_families(own: &Inspection) -> Table {
     ]);
     for family in families.iter().take(SHOWN) {
         table.add([
-            job_name(&family.family),
+            stem_name(&family.family),
             amount(family.totals.jobs as f64),
             family.cores.to_string(),
             share(family.totals.cpu_efficiency()),

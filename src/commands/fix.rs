@@ -1,0 +1,144 @@
+//! `fix`: the advice for a script's jobs, made in the script itself.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, bail};
+
+use super::context::login;
+use super::ending::refuse;
+use super::reading::copy_pipes;
+use super::{Context, Ending, Selection};
+use crate::analysis::script_jobs::{ScriptJob, is_for_directives};
+use crate::model::{Advice, Finding, History, Period, text};
+use crate::render::{Screen, Templates, diff, file};
+use crate::scheduler::{self, Cluster, ClusterSettings, Query, Script};
+use crate::view::fix;
+
+/// Slurm takes no larger a script.
+const LARGEST_SCRIPT: u64 = 4 << 20;
+
+pub struct Wanted<'a> {
+    pub script: &'a Path,
+    pub user: Option<String>,
+    pub job: Option<String>,
+    pub write: bool,
+}
+
+pub fn run(
+    wanted: &Wanted,
+    selection: &Selection,
+    context: &Context,
+    screen: &mut Screen,
+) -> Result<Ending> {
+    let (script, path) = (read(wanted.script)?, wanted.script.display());
+    let mut clusters = selection.open_with(context, |cluster| period(wanted, cluster, context))?;
+    let _copies = copy_pipes(&mut clusters)?;
+
+    let (job, cluster, query) = latest_job(wanted, &script, &clusters)?;
+    let findings = job.findings(cluster, &query, &selection.settings(context), context.now)?;
+    let advice = findings.first().and_then(|finding| finding.advice.first());
+    let advice = advice.filter(|advice| is_for_directives(advice));
+    let id = text::printable(&job.id);
+
+    if advice.is_some_and(|advice| has_it_already(&script, &job, advice)) {
+        screen.say(format!("{path} already asks for what we advise. Nothing to change."))?;
+        return Ok(Ending::Done);
+    }
+    if let Err(obstacle) = script.asks_for(&job.request) {
+        bail!(
+            "{path} was left as it is: {obstacle} (job {id}). If it has changed since, run it once \
+             first. If the request is typed on the command line, see `jobaudit job {id}`"
+        );
+    }
+
+    let explanation = explain(&findings, context)?;
+    let Some(advice) = advice else {
+        fix::nothing_to_edit(&path.to_string(), &job.id, explanation)
+            .iter()
+            .try_for_each(|text| screen.say(text))?;
+        return Ok(Ending::Done);
+    };
+    if let Some(command) = scheduler::lines(&advice.request, &advice.edit, &advice.name).command {
+        bail!(
+            "{path} was left as it is: its jobs had their request typed after {command}, where it \
+             wins over a script's. `jobaudit job {id}` says what to type there"
+        );
+    }
+
+    let fixed = script
+        .edited(&job.request, &advice.edit)
+        .with_context(|| format!("{path} was left as it is"))?;
+    diff::write(screen, wanted.script, script.bytes(), &fixed.script)?;
+    screen.flush()?;
+    if wanted.write {
+        file::overwrite(wanted.script, script.bytes(), &fixed.script).with_context(|| {
+            format!("cannot write {path}; check its permissions and your quota")
+        })?;
+    }
+
+    let notes = fix::notes(advice, &fixed, wanted.write);
+    explanation.into_iter().chain(notes).for_each(|note| tracing::info!("{note}"));
+    Ok(Ending::Done)
+}
+
+fn read(path: &Path) -> Result<Script> {
+    let cannot_read = |cause: &dyn std::fmt::Display| {
+        refuse(format!("cannot read {}: {cause}. Give the job script first", path.display()))
+    };
+    let file = fs::metadata(path).map_err(|error| cannot_read(&error))?;
+    if !file.is_file() || file.len() > LARGEST_SCRIPT {
+        return Err(cannot_read(&"it is not a plain file of up to 4 MiB"));
+    }
+
+    let bytes = fs::read(path).map_err(|error| cannot_read(&error))?;
+    Ok(Script::new(bytes, &path.file_name().unwrap_or_default().to_string_lossy()))
+}
+
+/// The weeks that advice rests on, unless files or a job were named.
+fn period(wanted: &Wanted, cluster: &ClusterSettings, context: &Context) -> Period {
+    if wanted.job.is_some() || !cluster.is_live() {
+        return Period::ALWAYS;
+    }
+    let first = context.this_week() - History::WEEKS;
+    Period { to: context.now + 60, ..context.config.calendar.period(first, first) }
+}
+
+fn latest_job<'c>(
+    wanted: &Wanted,
+    script: &Script,
+    clusters: &'c [(Cluster, Query)],
+) -> Result<(ScriptJob, &'c Cluster, Query)> {
+    let user = wanted.user.clone().or_else(|| wanted.job.is_none().then(login).flatten());
+    if user.is_none() && wanted.job.is_none() {
+        return Err(refuse("your login name is unknown; give it with --user"));
+    }
+
+    let mut found = Vec::new();
+    for (cluster, query) in clusters {
+        let query = Query { user: user.clone(), job: wanted.job.clone(), ..query.clone() };
+        let job = ScriptJob::find(script, cluster, &query)?;
+        found.extend(job.map(|job| (job, cluster, query)));
+    }
+
+    let (path, name) = (wanted.script.display(), text::brief(script.job_name(), 60));
+    found.into_iter().max_by_key(|(job, ..)| job.rank()).with_context(|| match &wanted.job {
+        Some(id) => format!("no job {id} that a script submitted has ended; check the id"),
+        None => format!(
+            "{} has no recent job called \"{name}\" that has ended, so there is nothing to go by. \
+             Run {path} once, or name one of its jobs with --job",
+            user.unwrap_or_default()
+        ),
+    })
+}
+
+fn has_it_already(script: &Script, job: &ScriptJob, advice: &Advice) -> bool {
+    !job.is_as_written && script.asks_for(&advice.edit.applied_to(&job.request)).is_ok()
+}
+
+/// What is the matter with its jobs, in the words of the mail.
+fn explain(findings: &[Finding], context: &Context) -> Result<Vec<String>> {
+    let templates = Templates::load(None)?;
+    Ok(fix::explanation(&context.config.wording(&templates).findings(findings, 1)?))
+}

@@ -1,0 +1,22 @@
+//! Workflow tools and portals, which write requests for their users.
+//!
+//! Each has a file behind the [`Launcher`] trait, its English in `templates/launchers/`, and a line
+//! in `all.rs`. It recognises its jobs, names their family, and writes an edit as its own setting.
+
+mod all;
+mod cromwell;
+mod dask;
+mod interface;
+mod jupyterhub;
+mod nextflow;
+mod ondemand;
+mod snakemake;
+mod step;
+mod submitit;
+mod wrap;
+
+#[cfg(test)]
+pub use all::ALL;
+pub use all::{Launched, names_a_pipeline, recognise, role_of};
+pub use interface::{Launcher, Role, UnitName};
+pub use step::Step;

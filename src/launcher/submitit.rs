@@ -1,0 +1,66 @@
+//! submitit, which makes a job of each call of a Python function. The unit is the job's name.
+
+use super::interface::{Launcher, Role, UnitName};
+use super::step::{Step, mib};
+use crate::model::{Job, Per};
+
+pub struct Submitit;
+
+impl Launcher for Submitit {
+    fn name(&self) -> &'static str {
+        "submitit"
+    }
+
+    fn role(&self) -> Role {
+        Role::Call
+    }
+
+    fn words(&self) -> &'static str {
+        include_str!("../../templates/launchers/submitit.toml")
+    }
+
+    #[inline]
+    fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
+        let is_its_own = match job.submit_line {
+            "" => job.name == "submitit",
+            line => line.ends_with(".sh") && line.contains("submission_file_"),
+        };
+        is_its_own.then(|| UnitName::Chosen(&job.name))
+    }
+
+    fn can_set(&self, step: &Step) -> bool {
+        let (edit, per) = (&step.edit, step.request.memory_request.per);
+        let is_by_the_node = edit.memory.is_none() || matches!(per, None | Some(Per::Node));
+        edit.gpu_model.is_none()
+            && edit.resource.is_none()
+            && is_by_the_node
+            && !arguments(step).is_empty()
+    }
+
+    fn setting(&self, steps: &[Step]) -> Vec<String> {
+        let call = |step| format!("executor.update_parameters({})", arguments(step).join(", "));
+        steps.iter().map(call).collect()
+    }
+}
+
+fn arguments(step: &Step) -> Vec<String> {
+    let (edit, after) = (&step.edit, step.after());
+    let nodes = after.node_count();
+    let mut arguments = Vec::new();
+    let mut give = |applies: bool, name: &str, amount: u64| {
+        arguments.extend(applies.then(|| format!("{name}={amount}")));
+    };
+
+    let respreads = edit.nodes.is_some() || edit.ranks.is_some();
+    let tasks = after.rank_count().div_ceil(nodes);
+    give(edit.nodes.is_some(), "nodes", nodes.into());
+    give(respreads, "tasks_per_node", tasks.into());
+    give(edit.reshapes(), "cpus_per_task", (after.cores / (tasks * nodes)).max(1).into());
+
+    let regroups_gpus = edit.gpus.is_some() || (edit.nodes.is_some() && after.gpu_count() > 0);
+    give(regroups_gpus, "gpus_per_node", after.gpu_count().div_ceil(nodes).into());
+    let gib_a_node = edit.memory.map(|total| mib(total).div_ceil(1024 * u64::from(nodes)));
+    give(gib_a_node.is_some(), "mem_gb", gib_a_node.unwrap_or(0));
+    give(edit.time_limit.is_some(), "timeout_min", step.minutes().unwrap_or(0).into());
+    arguments
+}

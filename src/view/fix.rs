@@ -1,0 +1,37 @@
+//! What `fix` says beside its diff.
+
+use super::advice::WordedFinding;
+use super::instructions::details;
+use super::phrases::{Detail, FixNote, Phrase};
+use crate::model::{Advice, Unit, text};
+use crate::scheduler::Fixed;
+
+/// A paragraph for each finding.
+pub fn explanation(findings: &[WordedFinding]) -> Vec<String> {
+    let families = findings.iter().flat_map(|finding| &finding.families);
+    families
+        .map(|family| format!("\"{}\", {}. {}", family.name, family.jobs, family.text))
+        .collect()
+}
+
+/// Where there is no edit that directives can carry out.
+pub fn nothing_to_edit(path: &str, job: &str, mut explanation: Vec<String>) -> Vec<String> {
+    let note = if explanation.is_empty() { FixNote::Fine } else { FixNote::NoEdit };
+    explanation.push(note.phrase_with(&[("path", &path), ("job", &job)]));
+    explanation
+}
+
+pub fn notes(advice: &Advice, fixed: &Fixed, was_written: bool) -> Vec<String> {
+    let mut notes = details(advice, Unit::CoreHours);
+    if let Some((before, after)) = fixed.fewer_ranks.filter(|_| advice.edit.ranks.is_none()) {
+        let after = text::count(after, "rank");
+        notes.push(Detail::FewerRanks.phrase_with(&[("after", &after), ("before", &before)]));
+    }
+    let threads = |line: usize| FixNote::MaySetThreads.phrase_with(&[("line", &line)]);
+    notes.extend(fixed.may_set_threads.map(threads));
+    notes.extend(fixed.hints.iter().map(|hint| hint.phrase().to_owned()));
+
+    let outcome = if was_written { FixNote::Written } else { FixNote::NotWritten };
+    notes.push(outcome.phrase().to_owned());
+    notes
+}

@@ -1,0 +1,233 @@
+//! People whose requests a workflow tool or a portal writes get that tool's own setting.
+
+use crate::support::cluster::Cluster;
+use crate::support::others::{self, Runs};
+use crate::support::work::{Work, work};
+use crate::support::*;
+
+const RUN: &str = "7b0c41e7-a9b3-4f6e-8c27-d1f0b6a3e954";
+
+/// One core of 24, and 3 GiB of 24.
+fn process(name: &str) -> Work {
+    let job = work("ana", "-c 24 --mem=24G").named(&format!("nf-{name}_(liver_1)"));
+    job.submitted_by("sbatch .command.run")
+}
+
+fn rule(name: &str, options: &str) -> Work {
+    let line = format!("sbatch --comment rule_{name}_wildcards_a {options} --wrap=snakemake");
+    work("ana", options).named(RUN).submitted_by(&line)
+}
+
+fn played(works: &[Work]) -> Cluster {
+    let mut heron = Cluster::new("");
+    heron.play(works);
+    heron
+}
+
+#[test]
+fn a_process_is_one_family_and_following_its_block_brings_thanks() {
+    let busy = process("QC_PASS2").busy(23.0).peak(20.0);
+    let other_sample = process("QC_PASS1").named("nf-QC_PASS1_(NA12878_(b))");
+    let mut heron = played(&[process("QC_PASS1"), other_sample, busy.clone()]);
+    let letter = heron.letter("ana");
+    letter.says("\"QC_PASS1\", 24 jobs of this Nextflow process").never_says("#SBATCH");
+    letter.never_says("jobaudit fix");
+    insta::assert_snapshot!(letter.block("process {"), @r"
+    process {
+        withName: 'QC[:_]PASS1' {
+            cpus = 1
+            memory = { 6.GB * task.attempt }
+        }
+    }
+    ");
+
+    heron.repeat(2, &[process("QC_PASS1").asking("-c 1 --mem=6G").runs(24), busy]);
+    heron.assert_heard(&[("ana", "1 notice, 3 thanks")]);
+    heron.letter("ana").says("your \"QC_PASS1\" jobs");
+}
+
+#[test]
+fn one_block_covers_more_processes_than_the_limit_on_names() {
+    let word = |n: u8| [b'G' + n / 20, b'G' + n % 20].map(char::from).iter().collect::<String>();
+    let mut works: Vec<_> = (0..130).map(|n| process(&word(n)).runs(2)).collect();
+    works.push(process("BUSY").busy(23.0).peak(20.0));
+    works.push(process("TRIFLE").runs(1).seconds(700));
+    works.extend((0..110).map(|n| work("ana", "-c 1 --mem=4G").named(&word(n)).runs(1)));
+
+    let letter = played(&works).letter("ana");
+    letter.says("The lines to paste cover 127 more, and leave out 1");
+    let block = letter.block("process {");
+    assert_eq!(block.matches("withName").count(), 130);
+    assert!(block.contains("// held 24 cores and 24 GiB; used up to 1 and 3 GiB"), "{block}");
+    assert!(!block.contains("BUSY") && !block.contains("TRIFLE"));
+}
+
+#[test]
+fn retries_are_by_design_and_keep_their_memory() {
+    let first = process("ASSEMBLE").asking("-c 24 --mem=12G").peak(5.0);
+    let killed = first.ending("OUT_OF_MEMORY").peak(12.0).runs(4).hours(2);
+    let second = first.asking("-c 48 --mem=24G").peak(15.0).runs(4);
+    let letter = played(&[first, killed, second]).letter("ana");
+
+    // Four cores come with the 15 GiB that a second attempt needs.
+    assert_eq!(letter.block("process {").lines().nth(2), Some("        cpus = 4"));
+    letter.never_says("memory =").never_says("Lost work").never_says("48 cores");
+}
+
+#[test]
+fn one_figure_holds_the_samples_that_get_a_larger_request() {
+    let small = rule("call", "-c 24 --mem-per-cpu=512M");
+    let large = rule("call", "-c 24 --mem-per-cpu=2G").peak(30.0).runs(1);
+    // The 30 GiB of the large sample come with 8 cores, and its request keeps its 48 GiB.
+    let block = played(&[small, large]).letter("ana").block("set-threads");
+    assert_eq!(block, "set-threads:\n  call: 8\nset-resources:\n  call:\n    mem_mb_per_cpu: 6144");
+}
+
+#[test]
+fn one_profile_covers_rules_under_different_findings() {
+    let roomy = rule("sort", "-c 3 --mem=160G").busy(2.9).peak(9.0);
+    let fine = rule("sort_merge", "-c 24 --mem=24G").busy(23.0).peak(20.0);
+    let letter = played(&[rule("map2", "-c 24 --mem=24G"), roomy, fine]).letter("ana");
+    letter.says("The lines above cover this too").never_says("sort_merge");
+    insta::assert_snapshot!(letter.block("set-"), @r"
+    set-threads:
+      map2: 1  # held 24 cores and 24 GiB; used up to 1 and 3 GiB
+    set-resources:
+      map2:
+        mem_mb: 6144
+      sort:  # held 3 cores and 160 GiB; used up to 2.9 and 9 GiB
+        mem_mb: 40960
+    ");
+}
+
+#[test]
+fn tiny_tasks_get_the_tools_own_grouping() {
+    let tiny = |work: Work| work.runs(1200).seconds(10).peak(0.1);
+    let nextflow = tiny(process("SPLIT").asking("-c 1 --mem=2G")).by("ben");
+    let heron = played(&[tiny(rule("count", "-c 1 --mem=4G")), nextflow]);
+
+    let groups = "groups:\n  count: count_group\ngroup-components:\n  count_group: 8";
+    assert_eq!(heron.letter("ana").never_says("runtime").block("groups"), groups);
+    heron.letter("ben").says("collate or buffer").never_says("withName").never_says("while");
+}
+
+#[test]
+fn a_head_job_is_not_hung_and_keeps_its_time() {
+    let head = work("ana", "-c 16 --mem=8G -t 7-0").named("go.sh").hours(100).runs(1).busy(0.02);
+    let tasks = process("CALL").busy(23.0).peak(20.0);
+    let stopped = head.by("ben").ending("CANCELLED");
+    let heron = played(&[
+        head.clone(),
+        tasks.clone(),
+        stopped,
+        tasks.by("ben"),
+        head.by("cy").ending("TIMEOUT"),
+    ]);
+
+    heron.letter("ana").says("If this job runs your pipeline").says("jobaudit fix");
+    heron.assert_told(&[("ana", "--ntasks=1 --cpus-per-task=2 --mem=8G")]);
+    heron.letter("ben").says("If this job runs your pipeline").never_says("hung");
+    heron.letter("cy").says("probably hung");
+}
+
+#[test]
+fn a_busy_worker_or_session_vouches_though_it_was_stopped() {
+    let worker = work("pool", "-c 3 --mem=160G").named("dask-worker").ending("CANCELLED");
+    let worker = worker.submitted_by("sbatch /tmp/tmpx1.sh");
+    let session = work("busy", "-c 24 --mem=24G -t 8:00:00").ending("TIMEOUT");
+    let session = session.named("sys/dashboard/sys/jupyter").submitted_by("sbatch -c 24");
+    let heron = played(&[
+        worker.busy(2.9).peak(30.0),
+        worker.by("waiting").asking("-c 24 --mem=24G").busy(2.0),
+        session.clone(),
+        session.by("away").busy(0.01),
+        session.by("hub").named("spawner-jupyterhub"),
+    ]);
+
+    assert_eq!(heron.letter("pool").block("memory"), "memory=\"60GiB\"");
+    heron.letter("waiting").says("cluster.adapt(minimum=0").never_says("cores=");
+    assert_eq!(
+        heron.letter("busy").says("On the app's form").block("Cores"),
+        "Cores: 1\nMemory: 6 GiB"
+    );
+    heron.letter("busy").never_says("Lost work");
+    heron.letter("away").says("left open").says("My Interactive Sessions").never_says("Cores:");
+    heron.letter("hub").says("On JupyterHub's form");
+}
+
+#[test]
+fn calls_get_their_arguments_or_attributes() {
+    let serial = work("ana", "-c 24 --mem=24G");
+    let heron = played(&[
+        serial.named("sweep-7").submitted_by("sbatch /l/.submission_file_0a1b.sh"),
+        serial.by("ben").named("cromwell_0a1b2c3d_MarkDuplicates").submitted_by("sbatch --wrap x"),
+    ]);
+    let call = "executor.update_parameters(cpus_per_task=1, mem_gb=6)";
+    assert_eq!(heron.letter("ana").block("executor"), call);
+    assert_eq!(
+        heron.letter("ben").block("runtime"),
+        "runtime {\n    cpu: 1\n    memory: \"6 GiB\"\n}"
+    );
+}
+
+#[test]
+fn wrapped_programs_are_told_apart_and_a_pipe_shifts_no_column() {
+    let wrapped = |command: &str| {
+        let line = format!("sbatch -c 24 --mem=24G --wrap {command}");
+        work("ana", "-c 24 --mem=24G").named("wrap").submitted_by(&line)
+    };
+    let in_the_name = work("ben", "-c 1 --mem=4G").runs(1).named("a|b");
+    let heron = played(&[
+        wrapped("./fold in.fa|gzip | wc"),
+        wrapped("python solve.py").busy(23.0).peak(20.0),
+        in_the_name.clone(),
+        in_the_name.submitted_by("sbatch -J a|b --wrap x|y"),
+    ]);
+
+    heron.letter("ana").says("\"fold\", 12 jobs").says("On the sbatch command line");
+    let names = pick(&heron.site.json("jobs logs"), &["name"]);
+    assert_eq!([&names[0], &names[24], &names[25]], ["wrap", "a|b", "a|b"]);
+}
+
+#[test]
+fn a_unit_that_is_no_identifier_never_enters_a_setting() {
+    let name = "snakejob.x: 1\u{1b}[2J #.1.sh";
+    let letter = played(&[work("ana", "-c 24 --mem=24G").named(name)]).letter("ana");
+    assert_eq!(
+        letter.never_says("set-threads").never_says("\u{1b}").block("Cores"),
+        "Cores: 1\nMemory: 6 GiB"
+    );
+}
+
+#[test]
+fn other_schedulers_show_the_tool_by_the_name() {
+    let named = |name, request| Runs { name, ..others::runs("ana", request, 1.0, 7) };
+    let letter = |mut heron: Cluster, format, runs| {
+        others::play(&mut heron, format, &[runs]);
+        heron.letter("ana")
+    };
+
+    // The site multiplies the figure that Nextflow writes by the slots.
+    let runs = named("nf-ALIGN_(1)", "-l mem_free=2G -pe threads 14");
+    letter(others::with_complexes(), others::grid_engine, runs).says("cpus = 2 memory = { 7.GB *");
+
+    let name = format!("Snakemake_rule_map:sample=a___({RUN})");
+    let lsf = Cluster::new("memory_unit = \"MB\"\nmemory_scope = \"host\"");
+    letter(lsf, others::lsf, named(&name, "24 720 rusage[mem=24576]")).says("set-threads: map: 2");
+
+    let cut = named("nf-NFCORE_RNASE", "select=1:ncpus=24:mem=24gb");
+    let letter = letter(Cluster::new(""), others::pbs, cut);
+    assert_eq!(letter.never_says("withName").block("Cores"), "Cores: 2\nMemory: 14 GiB");
+}
+
+#[test]
+fn weeks_stored_under_the_jobs_own_name_still_count() {
+    // As a script of that name, it is stored as `nf_ALIGN`, just as the first release stored tasks.
+    let mut heron = played(&[process("ALIGN").submitted_by("sbatch mine.sh").peak(10.0)]);
+    heron.assert_told(&[("ana", "--ntasks=1 --cpus-per-task=3 --mem=24G")]);
+
+    heron.repeat(2, &[process("ALIGN")]);
+    heron.letter("ana").says("cpus = 3");
+    heron.repeat(2, &[process("ALIGN").asking("-c 3 --mem=24G")]);
+    heron.assert_heard(&[("ana", "1 notice, 3 reminder, 5 thanks")]);
+}
