@@ -62,9 +62,7 @@ impl Tally {
         for &(table, number) in &user.places {
             let (table, own) = (&self.tables[table], &self.tables[table].users[number]);
             in_memory.extend(own.groups.iter().map(|number| &table.pages[*number]));
-            for place in &own.spilled {
-                spilled.extend(table.spill.read::<Vec<Packed>>(*place)?);
-            }
+            spilled.extend(table.spill.read::<Vec<Packed>>(own.spilled)?.into_iter().flatten());
         }
         in_memory.iter().for_each(|group| group.warm());
         in_memory.extend(&spilled);

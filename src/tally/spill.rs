@@ -6,14 +6,15 @@ use std::io::{BufWriter, Write};
 use std::os::unix::fs::FileExt;
 
 use anyhow::{Context, Result};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 const FAULT: &str =
     "cannot use a temporary file for this long log; set TMPDIR to a folder with room";
 
-/// Where one value is in the file.
-#[derive(Clone, Copy)]
+/// Where the latest of a series of values is in the file. Each is stored with the place of the one
+/// before it, so a long series takes no more memory than a short one.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Spilled {
     offset: u64,
     length: usize,
@@ -27,7 +28,7 @@ pub struct Spill {
 }
 
 impl Spill {
-    pub fn write(&mut self, value: &impl Serialize) -> Result<Spilled> {
+    pub fn append(&mut self, series: Option<Spilled>, value: &impl Serialize) -> Result<Spilled> {
         let file = match &mut self.file {
             Some(file) => file,
             none => {
@@ -35,7 +36,7 @@ impl Spill {
             }
         };
         self.scratch.clear();
-        self.scratch = postcard::to_extend(value, std::mem::take(&mut self.scratch))?;
+        self.scratch = postcard::to_extend(&(series, value), std::mem::take(&mut self.scratch))?;
         file.write_all(&self.scratch).context(FAULT)?;
 
         let place = Spilled { offset: self.length, length: self.scratch.len() };
@@ -49,10 +50,18 @@ impl Spill {
         self.file.as_mut().map_or(Ok(()), Write::flush).context(FAULT)
     }
 
-    pub fn read<T: DeserializeOwned>(&self, place: Spilled) -> Result<T> {
-        let mut bytes = vec![0; place.length];
-        let file = self.file.as_ref().context(FAULT)?;
-        file.get_ref().read_exact_at(&mut bytes, place.offset).context(FAULT)?;
-        Ok(postcard::from_bytes(&bytes)?)
+    /// A series of values, the latest first.
+    pub fn read<T: DeserializeOwned>(&self, mut series: Option<Spilled>) -> Result<Vec<T>> {
+        let (mut values, mut bytes) = (Vec::new(), Vec::new());
+        while let Some(place) = series {
+            bytes.resize(place.length, 0);
+            let file = self.file.as_ref().context(FAULT)?;
+            file.get_ref().read_exact_at(&mut bytes, place.offset).context(FAULT)?;
+
+            let (earlier, value) = postcard::from_bytes(&bytes)?;
+            values.push(value);
+            series = earlier;
+        }
+        Ok(values)
     }
 }

@@ -23,7 +23,7 @@ use crate::model::{ANY_NAME, ByName, Calendar, Inventory, Job, State, Week, Week
 /// What all threads' tables may take, with the record of which runs have been read.
 pub const MEMORY_BUDGET: usize = 160 << 20;
 /// What that record takes for each run.
-const BYTES_A_RUN: usize = 12;
+const BYTES_A_RUN: usize = 14;
 /// Past this many name stems in a week, a user's names say nothing.
 pub const MOST_STEMS: usize = 100;
 /// More than these means that a column is misread.
@@ -60,8 +60,8 @@ pub struct UserGroups {
     pub name: CompactString,
     /// The numbers of their groups in memory.
     pub groups: Vec<u32>,
-    /// Each is a `Vec<Packed>`.
-    pub spilled: Vec<Spilled>,
+    /// A series of `Vec<Packed>`.
+    pub spilled: Option<Spilled>,
     /// The hashes of the stems of their latest week, until there are too many.
     stems: Option<(Week, Vec<u32>)>,
 }
@@ -158,7 +158,7 @@ impl<'a> Table<'a> {
             self.add_together(&some)?;
 
             self.runs += some.len();
-            let room = self.budget.saturating_sub(self.runs * BYTES_A_RUN).max(self.budget / 5);
+            let room = self.budget.saturating_sub(self.runs * BYTES_A_RUN).max(self.budget / 6);
             if self.groups.weight > room {
                 self.groups.spill()?;
             }
@@ -288,12 +288,10 @@ impl Groups {
 
     #[cold]
     fn spill(&mut self) -> Result<()> {
-        for user in 0..self.users.len() {
-            let numbers = std::mem::take(&mut self.users[user].groups);
-            if !numbers.is_empty() {
-                let groups: Vec<_> = numbers.iter().map(|number| &self.pages[*number]).collect();
-                self.users[user].spilled.push(self.spill.write(&groups)?);
-            }
+        for user in self.users.iter_mut().filter(|user| !user.groups.is_empty()) {
+            let numbers = std::mem::take(&mut user.groups);
+            let groups: Vec<_> = numbers.iter().map(|number| &self.pages[*number]).collect();
+            user.spilled = Some(self.spill.append(user.spilled, &groups)?);
         }
         self.pages = Pages::default();
         self.index.clear();
