@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::audit::{ClusterWeek, Member, Runs, Settings, audit_week, notes_on};
 use crate::input::threads::map_on_threads;
-use crate::model::{History, Job, State, Totals, UserWeek, Week, WeekSummary};
+use crate::model::{History, Job, Note, State, Totals, UserWeek, Week, WeekSummary};
 use crate::scheduler::{Cluster, Keep, Query, Records};
 use crate::tally::{Group, Scheme, Table, Tally, User};
 
@@ -92,6 +92,13 @@ impl<'a> Tallied<'a> {
 
         let threads = tables.len();
         let tally = Tally::merge(tables)?;
+        if let Some((ran_on, listed)) =
+            tally.unknown_hosts().zip(cluster.site.inventory.first_name())
+        {
+            records
+                .notes
+                .insert(Note::UnknownNodes { ran_on: ran_on.into(), listed: listed.into() });
+        }
         Ok(Self { cluster, settings, scheme, tally, first, threads, records })
     }
 

@@ -52,7 +52,8 @@ fn may_be_a_head(family: &Family, longest_task: Option<Seconds>) -> bool {
             || launcher::names_a_pipeline(&family.id.stem)
     };
     family.groups.iter().all(only_waits)
-        && (request.node_count(), request.rank_count(), request.gpu_count()) == (1, 1, 0)
+        && (request.node_count(), request.rank_count()) == (1, 1)
+        && !request.is_a_gpu_job()
         && family.role() == Role::Plain
         && goes_with_a_pipeline()
 }

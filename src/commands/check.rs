@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Write;
 
 use anyhow::{Result, bail};
+use lettre::Address;
 use nix::unistd::AccessFlags;
 
 use super::ending::refuse;
@@ -52,8 +53,8 @@ pub fn run(input: &Input, context: &Context, screen: &mut Screen) -> Result<Endi
         Err(error) => results.of("records", Err(error))?,
     }
 
-    addresses(&config.mail, &users, &mut results)?;
-    results.of("mail", mail::check(&config.mail, &config.state_dir))?;
+    let sample = addresses(&config.mail, &users, &mut results)?;
+    results.of("mail", mail::check(&config.mail, &config.state_dir, sample.as_ref()))?;
     if let Some(note) = mail_note(&config.mail) {
         results.note("mail", &note)?;
     }
@@ -182,17 +183,23 @@ fn read_recent(
     ))
 }
 
+/// Returns one user's address.
 fn addresses(
     settings: &mail::Settings,
     users: &BTreeSet<String>,
     results: &mut Results,
-) -> Result<()> {
+) -> Result<Option<Address>> {
     let (directory, owners) = match (Directory::load(settings), Owners::load(settings)) {
         (Ok(directory), Ok(owners)) => (directory, owners),
-        (Err(error), _) | (_, Err(error)) => return results.of("addresses", Err(error)),
+        (Err(error), _) | (_, Err(error)) => {
+            return results.of("addresses", Err(error)).map(|()| None);
+        }
     };
     for fault in directory.faults().chain(owners.faults()) {
         results.failed("addresses", fault)?;
+    }
+    if let Some(fault) = directory.knows_none_of(users.iter().map(String::as_str)) {
+        results.failed("addresses", &fault)?;
     }
 
     let most = if settings.address_command.is_empty() { usize::MAX } else { MOST_LOOKUPS };
@@ -201,6 +208,7 @@ fn addresses(
     for user in users.iter().take(most) {
         match directory.find(user) {
             Ok(address) => found.push((user, address)),
+            Err(_) if mail::is_no_person(user) => {}
             Err(cause) => missing.push((user, cause)),
         }
     }
@@ -215,14 +223,14 @@ fn addresses(
         results
             .failed("addresses", &format!("none for {people} ({}): {cause}", names.join(", ")))?;
     }
-    Ok(())
+    Ok(found.into_iter().next().map(|(_, address)| address))
 }
 
 fn mail_note(settings: &mail::Settings) -> Option<String> {
     if settings.delivery() == Delivery::Preview {
         Some("no transport is set, so messages are previews and open no case".into())
     } else if let Some(to) = &settings.redirect_to {
-        Some(format!("this is a rehearsal: mail for users goes to {}", to.0.email))
+        Some(format!("this is a rehearsal: mail for users goes to {}", to.email))
     } else if settings.admins.is_empty() {
         Some("`admins` is not set, so nobody gets the digest or hears of a failed run".into())
     } else {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 
 use super::ending::check_rule;
 use super::{Context, Ending};
@@ -49,6 +49,11 @@ pub fn run(
         }
         Wanted::Raw(key) => {
             let (_, (_, raw)) = find(key)?;
+            if raw.is_empty() {
+                bail!(
+                    "it named someone who has been forgotten, so only the rest of its text is kept"
+                );
+            }
             screen.write_all(&raw)?;
         }
     }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::ending::refuse;
 use crate::config::Config;
 use crate::model::{Timestamp, Week};
+use crate::render::Templates;
 use crate::store::Store;
 
 pub struct Context {
@@ -35,6 +36,12 @@ impl Context {
 
     pub fn this_week(&self) -> Week {
         self.config.calendar.week_of(self.now)
+    }
+
+    /// The site's own, unless they are not for this user to read.
+    pub fn templates_for_a_user(&self) -> Result<Templates> {
+        let own = self.config.templates();
+        own.inspect_err(|error| tracing::debug!("{error:#}")).or_else(|_| Templates::load(None))
     }
 
     pub fn store(&self) -> Result<Store> {

@@ -12,7 +12,7 @@ use super::reading::copy_pipes;
 use super::{Context, Ending, Selection};
 use crate::analysis::script_jobs::{ScriptJob, is_for_directives};
 use crate::model::{Advice, Finding, History, Period, text};
-use crate::render::{Screen, Templates, diff, file};
+use crate::render::{Screen, diff, file};
 use crate::scheduler::{self, Cluster, ClusterSettings, Query, Script};
 use crate::view::fix;
 
@@ -139,6 +139,6 @@ fn has_it_already(script: &Script, job: &ScriptJob, advice: &Advice) -> bool {
 
 /// What is the matter with its jobs, in the words of the mail.
 fn explain(findings: &[Finding], context: &Context) -> Result<Vec<String>> {
-    let templates = Templates::load(None)?;
+    let templates = context.templates_for_a_user()?;
     Ok(fix::explanation(&context.config.wording(&templates).findings(findings, 1)?))
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use crate::audit::{self, ClusterWeek, Runs, rules};
 use crate::config::Config;
+use crate::mail::{self, ListOf};
 use crate::model::{Bytes, Finding, History, Period, Week, hostlist};
 use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query, Site};
 use crate::tally::{Table, Tally};
@@ -90,7 +91,8 @@ fn assert_sound(finding: &Finding) {
 /// Reads `bytes` as everything that is not an accounting record.
 pub fn other_text(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
-    let _ = (Site::default().add_listing(&text), crate::mail::parse_addresses(&text, "list"));
+    let _ =
+        (Site::default().add_listing(&text), mail::parse_addresses(&text, "list", ListOf::Users));
     let _ = (text.parse::<Week>(), text.parse::<Bytes>(), hostlist::each(&text, |_| {}));
     if !text.contains("timezone") {
         let _ = Config::parse(&text, None).map(|config| config.calendar.parse(&text));

@@ -6,7 +6,7 @@ use super::reading::{copy_pipes, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::inspect::Inspection;
 use crate::model::Period;
-use crate::render::{Form, Screen, Templates};
+use crate::render::{Form, Screen};
 use crate::scheduler::{Keep, Query};
 use crate::view::job::{Job, JobReport};
 use crate::view::terminal;
@@ -55,7 +55,7 @@ fn show(
     let jobs: Vec<_> = found.jobs.iter().map(|job| &job.record).collect();
     let findings: Vec<_> = found.findings_on_own_merits().collect();
 
-    let templates = Templates::load(None)?;
+    let templates = context.templates_for_a_user()?;
     let worded =
         context.config.wording(&templates).findings(findings.iter().copied(), usize::MAX)?;
 

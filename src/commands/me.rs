@@ -10,7 +10,7 @@ use super::reading::{copy_pipes, read_anything, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::inspect::Inspection;
 use crate::model::Period;
-use crate::render::{Form, Screen, Templates, file};
+use crate::render::{Form, Screen, file};
 use crate::view::me::{Family, OwnReport};
 use crate::view::{pages, terminal};
 
@@ -35,13 +35,13 @@ pub fn run(
     let mut failures =
         read_each(&clusters, |cluster, query| own.read_user(&user, cluster, query, &settings))?;
 
-    let templates = Templates::load(None)?;
+    let templates = context.templates_for_a_user()?;
     let wording = context.config.wording(&templates);
     match (html, form) {
         _ if !read_anything(&own.overview.records, &failures) => {}
         (Some(path), _) => {
             let page = pages::own::page(&user, &own, &wording, &context.config.calendar)?;
-            file::replace(path, &templates.page(page)?, 0o600)?;
+            file::write_through(path, &templates.page(page)?, 0o600)?;
             screen.line(format!("Open {} in a browser.", path.display()))?;
         }
         (None, Form::People) => screen.show(terminal::me::printout(&user, &own, &wording)?)?,

@@ -16,7 +16,7 @@ use crate::model::Audience;
 use crate::model::text::{count, share};
 use crate::render::Screen;
 use crate::scheduler::ClusterSettings;
-use crate::store::Store;
+use crate::store::{AnotherRun, Store};
 use crate::view::phrases::{MailOutcome, Phrase};
 use crate::view::{terminal, words};
 
@@ -30,6 +30,12 @@ pub fn run(
     if options.since > Some(last_week) {
         return Err(refuse("--since must not be after the last week to audit"));
     }
+    if last_week > context.this_week() {
+        let this_week = context.this_week();
+        return Err(refuse(format!(
+            "{last_week} has not begun: it is now {this_week}. Check --week, and the clock"
+        )));
+    }
 
     let mut clusters = input.clusters(context)?;
     for unnamed in clusters.iter_mut().filter(|cluster| cluster.name.is_empty()) {
@@ -37,12 +43,13 @@ pub fn run(
     }
 
     let config = &context.config;
-    let templates = config.templates().map_err(refuse)?;
-    let run =
-        Run::new(config, &templates, options, input.threads(), context.now).map_err(refuse)?;
+    let told = |error| tell_administrators(error, options, context);
+    let templates = config.templates().map_err(refuse).map_err(told)?;
+    let run = Run::new(config, &templates, options, input.threads(), context.now);
+    let run = run.map_err(refuse).map_err(told)?;
     run.owners.faults().for_each(|fault| tracing::warn!("{fault}"));
 
-    let (outcome, store) = weekly::run(&run, &clusters)?;
+    let (outcome, store) = weekly::run(&run, &clusters).map_err(told)?;
     log_notes(&outcome);
     let printed = print(&run, &outcome, &store, screen);
 
@@ -51,6 +58,17 @@ pub fn run(
         Ending::Done => printed.map(|()| Ending::Done),
         troubled => Ok(troubled),
     }
+}
+
+/// Of an error that ends a run before it can queue word of it. Nobody may be watching the timer.
+fn tell_administrators(error: anyhow::Error, options: Options, context: &Context) -> anyhow::Error {
+    let error = context.explain(error);
+    if !(options.dry_run || options.no_mail || error.is::<AnotherRun>())
+        && let Err(also) = weekly::alert_without_the_database(context, &format!("{error:#}"))
+    {
+        tracing::warn!("administrators could not be told: {also:#}");
+    }
+    error
 }
 
 /// Those of each cluster's newest week.

@@ -1,6 +1,7 @@
 //! The weekly run: read, audit, decide, record, send.
 
 mod audit;
+mod clock;
 mod decide;
 mod plan;
 mod post;
@@ -12,9 +13,10 @@ mod upkeep;
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub use run::{Options, Outcome, Recorded, Run};
+pub use to_administrators::alert_without_the_database;
 
 use crate::scheduler::ClusterSettings;
 use crate::store::{self, Lock, Store};
@@ -52,8 +54,9 @@ pub fn run(run: &Run, clusters: &[ClusterSettings]) -> Result<(Outcome, Store)> 
     sender.send_from(0, &mut outcome)?;
 
     let all_read = outcome.failures.is_empty();
-    let published = upkeep::tidy(run, &store).and_then(|()| upkeep::publish(run, &store, all_read));
-    outcome.note_failure(published);
+    outcome.note_failure(upkeep::tidy(run, &store));
+    outcome.note_failure(upkeep::write_pages(run, &store));
+    outcome.note_failure(upkeep::write_metrics(run, &store, all_read));
 
     // The digest comes last, so that it can say what could not be delivered.
     let queued = to_administrators::queue(run, &store, &outcome.failures)?;
@@ -83,6 +86,7 @@ fn record_due_weeks(
     clusters: &[ClusterSettings],
     outcome: &mut Outcome,
 ) -> Result<()> {
+    clock::drop_weeks_of_a_wrong_clock(run, store)?;
     let recorded = store.weeks()?;
     let mut plans: Vec<_> =
         clusters.iter().map(|cluster| plan::of(run, cluster, &recorded)).collect();
@@ -96,11 +100,18 @@ fn record_due_weeks(
         let audited = audit::every_cluster(run, store, &mut plans, weeks, &mut outcome.failures)?;
 
         for of_week in audited.chunk_by(|a, b| a.row.week == b.row.week) {
-            let problems = &mut outcome.problems;
-            let queued = store.atomically(|| decide::and_record(run, store, of_week, problems))?;
+            refuse_useless_addresses(run, of_week)?;
+            let queued = decide::and_record(run, store, of_week, &mut outcome.problems)?;
             outcome.messages.extend(queued);
             outcome.weeks.extend(of_week.iter().map(audit::Audited::as_recorded));
         }
     }
     Ok(())
+}
+
+/// With a list whose names are no logins, everyone's mail would go to an address made up for them.
+fn refuse_useless_addresses(run: &Run, audited: &[audit::Audited]) -> Result<()> {
+    let users = audited.iter().flat_map(|one| &one.user_weeks).map(|own| own.user.as_str());
+    let fault = run.directory.knows_none_of(users).filter(|_| !run.options.no_mail);
+    fault.map_or(Ok(()), |fault| bail!("{fault}"))
 }

@@ -101,6 +101,32 @@ pub fn step(case: Option<&Case>, seen: &Observation, grace: i32) -> Option<Step>
     }
 }
 
+/// A week that is audited again, after later ones, may turn out to have been clean or not. `course` is
+/// what was decided in it and since.
+pub fn mend(case: &Case, seen: &Observation, course: &[(Week, Reason)]) -> Option<Step> {
+    let (then, later): (Vec<_>, Vec<_>) = course.iter().partition(|(week, _)| *week == seen.week);
+    let is_clean = |(_, reason): &&(Week, Reason)| *reason == Reason::CleanWeek;
+    let says_nothing = |entry: &&(Week, Reason)| is_clean(entry) || entry.1 == Reason::QuietWeek;
+    let still_counts = case.stage.is_open() && seen.week > case.last_message && !course.is_empty();
+    if !still_counts || !later.iter().all(says_nothing) {
+        return None;
+    }
+
+    let clean_since = later.iter().copied().filter(|entry| is_clean(entry)).count() as u32;
+    let was_clean = then.iter().any(is_clean);
+    let is_flagged = seen.finding.is_some_and(|finding| finding.action == Action::Notify);
+    let is_clean_now = seen.finding.is_none() && !seen.partial && seen.change_in(case).active;
+    if is_flagged {
+        Some(Step::changed(Reason::PastWeek, Case { clean_weeks: clean_since, ..case.clone() }))
+    } else if is_clean_now && !was_clean {
+        // Thanks wait for the next week that can bring mail.
+        let clean_weeks = (case.clean_weeks + 1).min(WEEKS_TO_RESOLVE - 1);
+        Some(Step::changed(Reason::CleanWeek, Case { clean_weeks, ..case.clone() }))
+    } else {
+        None
+    }
+}
+
 fn ended(case: &Case, stage: Stage, week: Week) -> Case {
     Case { stage, since: week, ..case.clone() }
 }

@@ -14,7 +14,7 @@ pub struct ClusterWeek<'a> {
     pub cluster: &'a str,
     pub user_weeks: &'a [UserWeek],
     pub delivery: Delivery,
-    /// The week is not over.
+    /// The week is not over, or days of it are missing.
     pub partial: bool,
     pub fused: bool,
 }
@@ -31,6 +31,8 @@ pub struct Background<'a> {
     pub notices: usize,
     /// Why a user cannot be written to, if they cannot.
     pub obstacle: &'a dyn Fn(&str) -> Option<Reason>,
+    /// What has been decided about a case in this week and later ones, if it may be mended.
+    pub course: &'a dyn Fn(&Case) -> Vec<(Week, Reason)>,
 }
 
 /// A decision, before it is known whether its user is written to.
@@ -160,7 +162,11 @@ fn propose<'a>(
         };
         let step = match (cluster.delivery, cluster.fused) {
             (_, true) => finding.map(|_| Step::held(Reason::Fuse)),
-            (Delivery::Past, _) => finding.map(|_| Step::held(Reason::PastWeek)),
+            (Delivery::Past, _) => {
+                let mended = case
+                    .and_then(|case| case::mend(case, &observation, &(background.course)(case)));
+                mended.or(finding.map(|_| Step::held(Reason::PastWeek)))
+            }
             _ if rule == OUR_ADVICE => {
                 Some(Step { writes: Some(Kind::Correction), ..Step::held(Reason::AdviceFailed) })
             }

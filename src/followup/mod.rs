@@ -5,6 +5,7 @@ mod case;
 mod change;
 mod decide;
 mod fuse;
+pub mod gap;
 mod settings;
 #[cfg(test)]
 mod tests;

@@ -178,6 +178,7 @@ impl World {
                 written: &written,
                 notices,
                 obstacle: &|_| None,
+                course: &|_| Vec::new(),
             };
             let decisions = decide(settings, week, &clusters, &background);
             let findings = user_weeks.iter().flatten().flat_map(|own| &own.findings);

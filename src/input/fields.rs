@@ -339,6 +339,13 @@ pub fn part(text: &str, range: Range<usize>) -> &str {
     before_its_end.split_at_checked(range.start).map_or("", |(_, part)| part)
 }
 
+/// Where `part` stands in `text`, which it is a piece of.
+#[inline]
+pub fn place(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len());
+    start..(start + part.len()).min(text.len())
+}
+
 /// The text inside a pair of double quotes. Quotes within are still doubled.
 #[inline]
 pub fn unquote(field: &str) -> &str {

@@ -146,5 +146,5 @@ fn group_size(step: &Step) -> Option<u32> {
     let (wanted, after) = (step.edit.bundle.as_ref()?.tasks_a_job, step.after());
     let by_memory = MOST_MEMORY_OF_A_GROUP.0 / after.memory.map_or(1, |memory| memory.0.max(1));
     let most = u64::from(MOST_CORES_OF_A_GROUP / after.cores.max(1)).min(by_memory) as u32;
-    Some(wanted.min(most)).filter(|members| *members >= SMALLEST_GROUP && after.gpu_count() == 0)
+    Some(wanted.min(most)).filter(|members| *members >= SMALLEST_GROUP && !after.is_a_gpu_job())
 }

@@ -5,90 +5,31 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use lettre::Address;
 
 use super::Settings;
-use super::settings::{Named, address};
+use super::address_list::{ListOf, Rows, parse};
+use super::settings::address;
 use crate::input::{command, read_text};
 use crate::model::{Seconds, text};
 
 const LOOKUP_LIMIT: Seconds = Seconds(30);
 /// After this many time-outs the directory is taken to be down.
 const MOST_TIMEOUTS: usize = 3;
-const NAME_HEADINGS: [&str; 8] =
-    ["user", "username", "user name", "user_name", "login", "uid", "account", "project"];
+/// Accounts that belong to no person.
+const SYSTEM_ACCOUNTS: [&str; 4] = ["root", "nobody", "nfsnobody", "daemon"];
+/// A shorter list may hold only exceptions, none of whom ran a job.
+const FEWEST_IN_A_FULL_LIST: usize = 10;
 
-/// Each name's addresses, or why its row cannot be used.
-type Rows = BTreeMap<String, Vec<Result<Address, String>>>;
-
-fn read_rows(path: &Path) -> Result<Rows> {
-    parse(&read_text(path)?, &path.display().to_string())
+/// Whether no address can be made of this name. A number is a UID that no longer resolves.
+pub fn is_no_person(user: &str) -> bool {
+    SYSTEM_ACCOUNTS.contains(&user) || user.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Reads rows of a name and an address, as a person or a spreadsheet may have saved them.
-pub fn parse(text: &str, file: &str) -> Result<Rows> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let sample = text
-        .lines()
-        .filter(|line| line.contains('@') && !line.starts_with('#'))
-        .take(20)
-        .collect::<String>();
-    let count = |delimiter: &u8| sample.bytes().filter(|byte| byte == delimiter).count();
-    let delimiter = [b'|', b'\t', b';', b',']
-        .into_iter()
-        .filter(|delimiter| count(delimiter) > 0)
-        .max_by_key(count)
-        .unwrap_or(b' ');
-    let mut reader = csv::ReaderBuilder::new();
-    reader
-        .delimiter(delimiter)
-        .has_headers(false)
-        .flexible(true)
-        .comment(Some(b'#'))
-        .trim(csv::Trim::All);
-
-    let (mut rows, mut name_column, mut address_column) = (Rows::new(), None, None);
-    for record in reader.from_reader(text.as_bytes()).records() {
-        let record = record.with_context(|| format!("cannot read {file}"))?;
-        let cells: Vec<_> = record.iter().map(|cell| cell.trim_matches(['"', ' '])).collect();
-        let with_at = cells.iter().rposition(|cell| cell.contains('@'));
-        if with_at.is_none() && rows.is_empty() {
-            let heading = |fits: &dyn Fn(&str) -> bool| {
-                cells.iter().position(|cell| fits(&cell.to_lowercase()))
-            };
-            name_column = heading(&|cell| NAME_HEADINGS.contains(&cell)).or(name_column);
-            address_column =
-                heading(&|cell| cell.contains("mail") || cell == "address").or(address_column);
-            if name_column.is_some() || address_column.is_some() || cells.len() != 2 {
-                continue;
-            }
-        }
-        let at = address_column.or(with_at);
-        let name = name_column.or_else(|| {
-            (0..cells.len()).find(|column| Some(*column) != at && !cells[*column].is_empty())
-        });
-        let Some(name) = name.and_then(|column| cells.get(column)).filter(|name| !name.is_empty())
-        else {
-            continue;
-        };
-        let cell = at.or(Some(1)).and_then(|at| cells.get(at)).copied().unwrap_or("");
-        // A row with no address says nothing, and the other sources may know.
-        if !cell.is_empty() {
-            let line = record.position().map_or(0, csv::Position::line);
-            let parsed =
-                cell.trim_start_matches("mailto:").parse::<Named>().map(|named| named.0.email);
-            rows.entry((*name).to_owned())
-                .or_default()
-                .push(parsed.map_err(|cause| format!("{file}:{line}: {cause}")));
-        }
-    }
-    if !rows.is_empty() && rows.values().flatten().all(Result::is_err) && !text.contains('@') {
-        bail!(
-            "{file} holds no address; write a name and an address on each line, such as `ana,ana@example.org`"
-        );
-    }
-    Ok(rows)
+fn read_rows(path: Option<&Path>, of: ListOf) -> Result<Rows> {
+    let Some(path) = path else { return Ok(Rows::new()) };
+    parse(&read_text(path)?, &path.display().to_string(), of)
 }
 
 pub struct Directory<'a> {
@@ -100,13 +41,28 @@ pub struct Directory<'a> {
 
 impl<'a> Directory<'a> {
     pub fn load(settings: &'a Settings) -> Result<Self> {
-        let file = settings.address_file.as_deref().map(read_rows).transpose()?.unwrap_or_default();
+        let file = read_rows(settings.address_file.as_deref(), ListOf::Users)?;
         Ok(Self { settings, file, found: RefCell::default(), timeouts: 0.into() })
     }
 
     /// The rows of the file that cannot be used.
     pub fn faults(&self) -> impl Iterator<Item = &String> {
         self.file.values().flatten().filter_map(|row| row.as_ref().err())
+    }
+
+    /// What to say of a long file that has none of these users, as its names are then no logins.
+    pub fn knows_none_of<'u>(&self, users: impl IntoIterator<Item = &'u str>) -> Option<String> {
+        let path = self.settings.address_file.as_ref()?;
+        let users: Vec<_> = users.into_iter().collect();
+        let example = self.file.keys().next()?;
+        let is_useless = self.file.len().min(users.len()) >= FEWEST_IN_A_FULL_LIST
+            && !users.iter().any(|user| self.file.contains_key(*user));
+        is_useless.then(|| format!(
+            "{} lists none of the {} who ran jobs: its names are such as `{}`. Head the column of logins `user`",
+            path.display(),
+            text::count(users.len(), "user"),
+            text::brief(example, 40),
+        ))
     }
 
     /// The address, or why there is none.
@@ -128,6 +84,9 @@ impl<'a> Directory<'a> {
             return Ok(found);
         }
         match &self.settings.domain {
+            _ if is_no_person(user) => {
+                Err("it is a system account or a bare UID; to write to someone, list it in address_file".into())
+            }
             // Such a name would choose its own domain.
             Some(_) if user.contains('@') => {
                 Err("their name holds an @; list them in address_file".into())
@@ -165,12 +124,10 @@ impl<'a> Directory<'a> {
         if let Some(failure) = finished.failure(LOOKUP_LIMIT).filter(|_| !unknown) {
             return Err(format!("address_command {failure}"));
         }
-        // `ldapsearch -LLL` prints a `dn:` line and then `mail: ADDRESS`.
-        let lines = finished
-            .output
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.starts_with("dn:") && !line.starts_with('#'));
+        // `ldapsearch -LLL` prints a `dn:` line and then `mail: ADDRESS`, and folds long lines.
+        let unfolded = finished.output.replace("\r\n", "\n").replace("\n ", "");
+        let lines = unfolded.lines().map(str::trim);
+        let lines = lines.filter(|line| !line.starts_with("dn:") && !line.starts_with('#'));
         let first = lines
             .map(|line| line.strip_prefix("mail:").unwrap_or(line).trim())
             .find(|line| !line.is_empty());
@@ -184,7 +141,7 @@ pub struct Owners(Rows);
 
 impl Owners {
     pub fn load(settings: &Settings) -> Result<Self> {
-        Ok(Self(settings.owners_file.as_deref().map(read_rows).transpose()?.unwrap_or_default()))
+        Ok(Self(read_rows(settings.owners_file.as_deref(), ListOf::Accounts)?))
     }
 
     pub fn faults(&self) -> impl Iterator<Item = &String> {

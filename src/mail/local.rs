@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
+use lettre::Address;
 
 use super::Settings;
 use super::transport::{Outcome, Parcel, Transport};
@@ -51,13 +52,21 @@ impl Transport for Sendmail<'_> {
         })
     }
 
-    fn check(&mut self) -> Result<String> {
+    fn check(&mut self, _: Option<&Address>) -> Result<String> {
         let program = self.program();
         if !program.is_file() {
             bail!("there is no program {}; set `sendmail` under [mail]", program.display());
         }
         Ok(format!("mail goes to {}", program.display()))
     }
+}
+
+/// A message always has the same name, so writing it again after a crash makes no second copy.
+pub fn name_of(row: &MessageRow) -> String {
+    let who = row.user.as_deref().unwrap_or(row.audience.name());
+    let who: String =
+        who.chars().take(40).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    format!("{}-{}-{who}-{}", row.week, row.kind, row.id)
 }
 
 pub struct Files(PathBuf);
@@ -67,15 +76,8 @@ impl Files {
         Self(state_dir.join("mail"))
     }
 
-    /// A message always has the same name, so writing it again after a crash makes no second copy.
-    fn write(&self, row: &MessageRow, raw: &[u8]) -> Result<PathBuf> {
-        let who = row.user.as_deref().unwrap_or(row.audience.name());
-        let who: String =
-            who.chars().take(40).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-        let (path, draft) = (
-            self.0.join(format!("{}-{}-{who}-{}.eml", row.week, row.kind, row.id)),
-            self.0.join(".draft"),
-        );
+    fn write(&self, name: &str, raw: &[u8]) -> Result<PathBuf> {
+        let (path, draft) = (self.0.join(format!("{name}.eml")), self.0.join(".draft"));
         let write = || {
             DirBuilder::new().recursive(true).mode(0o750).create(&self.0)?;
             let mut file =
@@ -92,13 +94,13 @@ impl Files {
 
 impl Transport for Files {
     fn send(&mut self, parcel: &Parcel) -> Result<Outcome> {
-        Ok(match self.write(parcel.row, parcel.raw) {
+        Ok(match self.write(&parcel.name, parcel.raw) {
             Ok(path) => Outcome::Sent(format!("written to {}", path.display())),
             Err(error) => Outcome::Halted(format!("{error:#}")),
         })
     }
 
-    fn check(&mut self) -> Result<String> {
+    fn check(&mut self, _: Option<&Address>) -> Result<String> {
         Ok(format!("mail is written to files in {}", self.0.display()))
     }
 }
@@ -107,7 +109,7 @@ impl Transport for Files {
 pub fn preview(store: &Store, state_dir: &Path, id: i64, now: Timestamp) -> Result<()> {
     let (row, (_, raw)) =
         store.message(&id.to_string())?.zip(store.body(id)?).context("the message has vanished")?;
-    let path = Files::under(state_dir).write(&row, &raw)?;
+    let path = Files::under(state_dir).write(&name_of(&row), &raw)?;
     store.settle(id, Status::Previewed, &format!("written to {}", path.display()), now)
 }
 

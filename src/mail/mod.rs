@@ -1,7 +1,9 @@
 //! Addresses, and the way from the outbox to the relay. Nothing here decides or words.
 
+mod address_list;
 mod addresses;
 mod compose;
+mod connect;
 mod local;
 mod outbox;
 mod settings;
@@ -9,9 +11,9 @@ mod smtp;
 mod transport;
 
 #[cfg(any(test, fuzzing))]
-pub use addresses::parse as parse_addresses;
-pub use addresses::{Directory, Owners};
+pub use address_list::{ListOf, parse as parse_addresses};
+pub use addresses::{Directory, Owners, is_no_person};
 pub use compose::queue;
 pub use local::{preview, remove_files};
-pub use outbox::{backlog, check, deliver, recover};
+pub use outbox::{backlog, check, deliver, recover, send_unrecorded};
 pub use settings::Settings;

@@ -6,17 +6,19 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use lettre::Address;
 
-use super::local::{Files, Sendmail};
+use super::compose::compose;
+use super::local::{Files, Sendmail, name_of};
 use super::settings::{Settings, TransportKind, address};
 use super::smtp::Smtp;
 use super::transport::{Outcome, Parcel, Transport};
 use crate::followup::Delivery;
-use crate::model::{Audience, Status, Timestamp, text};
-use crate::store::{Lock, MessageFilter, MessageRow, Store};
+use crate::model::{Audience, Message, Status, Timestamp, text};
+use crate::store::{Lock, MessageFilter, MessageRow, NewMessage, Store};
 
-/// After this many broken connections in a row the relay is left in peace until the next `send`.
+/// After this many broken connections or doubtful refusals in a row the relay is left in peace until the next `send`.
 const MOST_BREAKS: usize = 3;
 
 #[derive(Default)]
@@ -37,8 +39,28 @@ fn transport<'a>(settings: &'a Settings, state_dir: &Path) -> Box<dyn Transport 
 }
 
 /// Tests the way out without sending anything.
-pub fn check(settings: &Settings, state_dir: &Path) -> Result<String> {
-    transport(settings, state_dir).check()
+pub fn check(settings: &Settings, state_dir: &Path, sample: Option<&Address>) -> Result<String> {
+    transport(settings, state_dir).check(sample)
+}
+
+/// Sends a message to each administrator with no record of it, for when the database cannot be used.
+pub fn send_unrecorded(
+    settings: &Settings,
+    state_dir: &Path,
+    new: &NewMessage,
+    message: &Message,
+    now: Timestamp,
+) -> Result<()> {
+    let mut transport = transport(settings, state_dir);
+    let mut failure = None;
+    for (number, admin) in settings.admins.iter().enumerate() {
+        let (_, raw) = compose(settings, new, &admin.email, message, now)?;
+        let name = format!("{}-{}-admin-{now}x{number}", new.week, new.kind);
+        let outcome =
+            transport.send(&Parcel { name, to: &admin.email, raw: &raw, commit: &|| Ok(true) })?;
+        failure = failure.or(recorded_as(&outcome, &admin.email).2);
+    }
+    failure.map_or(Ok(()), |failure| bail!("{failure}"))
 }
 
 fn tell(count: usize, what: &str, status: Status) -> Option<String> {
@@ -106,38 +128,18 @@ pub fn deliver(
         last_attempt = Some(Instant::now());
 
         let attempt = transport.send(&Parcel {
-            row: &row,
+            name: name_of(&row),
             to: &to,
             raw: &raw,
             commit: &|| store.begin_sending(row.id),
         })?;
-        breaks = if matches!(attempt, Outcome::Interrupted(_) | Outcome::Unknown(_)) {
-            breaks + 1
-        } else {
-            0
-        };
+        let is_a_break = matches!(
+            attempt,
+            Outcome::Interrupted(_) | Outcome::Distrusted(_) | Outcome::Unknown(_)
+        );
+        breaks = if is_a_break { breaks + 1 } else { 0 };
         outcome.halted = breaks == MOST_BREAKS || matches!(attempt, Outcome::Halted(_));
-        let (status, reply, problem) = match &attempt {
-            Outcome::Sent(reply) => (Status::Sent, reply, None),
-            Outcome::Refused(reply) => (
-                Status::Failed,
-                reply,
-                Some(format!(
-                    "mail to {to} was refused: {reply}. Mend the address, or run `jobaudit send --retry-failed`"
-                )),
-            ),
-            Outcome::Unknown(reply) => (
-                Status::Unknown,
-                reply,
-                Some(format!(
-                    "mail to {to} may or may not have arrived: {reply}. Check the relay's log; `jobaudit send --retry-unknown` sends it again"
-                )),
-            ),
-            Outcome::Deferred(reply) | Outcome::Interrupted(reply) => {
-                (Status::Queued, reply, Some(format!("mail to {to} was put off: {reply}")))
-            }
-            Outcome::Halted(reply) => (Status::Queued, reply, Some(reply.clone())),
-        };
+        let (status, reply, problem) = recorded_as(&attempt, &to);
         store.settle(row.id, status, &text::brief(reply, 500), now)?;
         tracing::debug!(to = %to, kind = %row.kind, %status, "message {}", row.id);
         outcome.sent += usize::from(status == Status::Sent);
@@ -147,6 +149,32 @@ pub fn deliver(
         }
     }
     Ok(outcome)
+}
+
+/// A message's status after an attempt, the relay's word, and what an administrator should know.
+fn recorded_as<'o>(attempt: &'o Outcome, to: &Address) -> (Status, &'o str, Option<String>) {
+    let (status, reply, problem) = match attempt {
+        Outcome::Sent(reply) => return (Status::Sent, reply, None),
+        Outcome::Refused(reply) => (
+            Status::Failed,
+            reply,
+            format!(
+                "mail to {to} was refused: {reply}. Mend the address, or run `jobaudit send --retry-failed`"
+            ),
+        ),
+        Outcome::Unknown(reply) => (
+            Status::Unknown,
+            reply,
+            format!(
+                "mail to {to} may or may not have arrived: {reply}. Check the relay's log; `jobaudit send --retry-unknown` sends it again"
+            ),
+        ),
+        Outcome::Deferred(reply) | Outcome::Interrupted(reply) | Outcome::Distrusted(reply) => {
+            (Status::Queued, reply, format!("mail to {to} was put off: {reply}"))
+        }
+        Outcome::Halted(reply) => (Status::Queued, reply, reply.clone()),
+    };
+    (status, reply, Some(problem))
 }
 
 /// An owner gets a copy only of a message that the user has.

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use lettre::Address;
-use lettre::message::Mailbox;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::followup::Delivery;
@@ -30,7 +29,10 @@ pub fn address(text: &str) -> Result<Address, String> {
 
 /// An address in the settings, with a name before it if the site likes.
 #[derive(Clone, Debug)]
-pub struct Named(pub Mailbox);
+pub struct Named {
+    pub name: Option<String>,
+    pub email: Address,
+}
 
 impl std::str::FromStr for Named {
     type Err = String;
@@ -40,7 +42,7 @@ impl std::str::FromStr for Named {
         let (name, plain) =
             text.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).unwrap_or(("", text));
         let name = text::printable(name.trim().trim_matches('"')).into_owned();
-        Ok(Self(Mailbox::new(Some(name).filter(|name| !name.is_empty()), address(plain)?)))
+        Ok(Self { name: Some(name).filter(|name| !name.is_empty()), email: address(plain)? })
     }
 }
 
@@ -110,11 +112,9 @@ impl Settings {
     }
 
     /// Only files can do without a sender.
-    pub fn from(&self) -> anyhow::Result<Mailbox> {
-        Ok(self
-            .from
-            .as_ref()
-            .map_or_else(|| "jobaudit@localhost".parse(), |from| Ok(from.0.clone()))?)
+    pub fn from(&self) -> anyhow::Result<Named> {
+        let own = self.from.clone().map_or_else(|| "jobaudit@localhost".parse(), Ok);
+        own.map_err(anyhow::Error::msg)
     }
 
     pub fn host(&self) -> &str {

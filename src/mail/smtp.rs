@@ -1,185 +1,184 @@
 //! SMTP, driven a command at a time: what a failure means depends on the stage it came at.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
+use lettre::Address;
 use lettre::transport::smtp::Error;
-use lettre::transport::smtp::authentication::{Credentials, Mechanism};
-use lettre::transport::smtp::client::{Certificate, SmtpConnection, TlsParameters};
+use lettre::transport::smtp::client::SmtpConnection;
 use lettre::transport::smtp::commands::{Data, Mail, Rcpt, Rset};
-use lettre::transport::smtp::extension::ClientId;
 
 use super::Settings;
-use super::settings::Tls;
+use super::connect::{code, connect, relay};
 use super::transport::{Outcome, Parcel, Transport};
-use crate::model::text;
 
-/// The name that the units give the password as a systemd credential.
-const CREDENTIAL: &str = "smtp-password";
-const LONGEST_CONNECT: Duration = Duration::from_secs(60);
-/// Relays such as Postfix hold back a refusal of the sender until they are given a recipient.
-const ABOUT_US: [&str; 7] = [
+const CLOSING: u16 = 421;
+const LOGIN_NEEDED: u16 = 530;
+/// Relays such as Postfix hold back a refusal of the client or the sender until they are given a
+/// recipient.
+const ABOUT_US: [&str; 9] = [
     "sender address",
     "sender verify",
     "relay access",
     "relaying",
     "unable to relay",
     "client host",
+    "helo",
+    "ehlo",
     "authentication required",
 ];
+const WHAT_TO_CHECK: &str = "check `from` and `username`, and that it takes mail from this host";
 
 pub struct Smtp<'a> {
     settings: &'a Settings,
     connection: Option<SmtpConnection>,
+    /// The relay has taken some recipient, so it does not refuse them all.
+    has_taken_any: bool,
 }
 
-fn code(error: &Error) -> Option<u16> {
-    error.status().map(u16::from)
+fn is_about_us(error: &Error) -> bool {
+    let reply = error.to_string().to_lowercase();
+    let words: Vec<_> = reply.split(' ').filter(|word| !word.contains('@')).collect();
+    code(error) == Some(LOGIN_NEEDED) || ABOUT_US.iter().any(|ours| words.join(" ").contains(ours))
 }
 
 impl<'a> Smtp<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, connection: None }
-    }
-
-    fn relay(&self) -> String {
-        format!("the relay {}:{}", self.settings.host(), self.settings.port())
-    }
-
-    fn tls(&self) -> Result<TlsParameters> {
-        let mut builder = TlsParameters::builder(self.settings.host().to_owned());
-        if let Some(path) = &self.settings.ca_file {
-            let pem = crate::input::read_text(path)?;
-            let blocks = pem
-                .split_inclusive("-----END CERTIFICATE-----")
-                .filter(|block| block.contains("-----BEGIN CERTIFICATE-----"));
-            let certificates = blocks
-                .map(|block| Certificate::from_pem(block.as_bytes()))
-                .collect::<Result<Vec<_>, _>>();
-            let certificates = certificates.ok().filter(|all| !all.is_empty());
-            let certificates = certificates.with_context(|| {
-                format!("ca_file, {}, is not a certificate in PEM form", path.display())
-            })?;
-            builder = certificates
-                .into_iter()
-                .fold(builder, |builder, certificate| builder.add_root_certificate(certificate));
-        }
-        Ok(builder.build()?)
-    }
-
-    fn password(&self) -> Result<String> {
-        let credential = std::env::var_os("CREDENTIALS_DIRECTORY")
-            .map(|folder| PathBuf::from(folder).join(CREDENTIAL));
-        let path = self.settings.password_file.clone().or(credential);
-        let path = path.with_context(|| format!("`username` is set but there is no password; set `password_file`, or load the systemd credential {CREDENTIAL}"))?;
-        Ok(crate::input::read_text(&path)?.trim_end_matches(['\r', '\n']).to_owned())
-    }
-
-    fn connect(&self) -> Result<SmtpConnection> {
-        let (settings, relay) = (self.settings, self.relay());
-        let name = nix::unistd::gethostname().ok().and_then(|name| name.into_string().ok());
-        let hello = ClientId::Domain(
-            name.filter(|name| text::is_plain_name(name)).unwrap_or("localhost".into()),
-        );
-        let tls = (settings.tls != Tls::None).then(|| self.tls()).transpose()?;
-        let login = settings
-            .username
-            .clone()
-            .map(|name| anyhow::Ok((name, self.password()?)))
-            .transpose()?;
-
-        let limit = settings.timeout().duration();
-        let wrapper = tls.as_ref().filter(|_| settings.tls == Tls::Implicit);
-        let mut connection = SmtpConnection::connect((settings.host(), settings.port()), Some(limit.min(LONGEST_CONNECT)), &hello, wrapper, None)
-            .map_err(|error| anyhow!("cannot connect to {relay}: {error}. Check that it is up, and `host`, `port`, `tls` and `ca_file` under [mail]"))?;
-        if let Some(tls) = tls.as_ref().filter(|_| settings.tls == Tls::StartTls) {
-            connection.starttls(tls, &hello).map_err(|error| {
-                anyhow!("cannot start TLS with {relay}: {error}. Set `ca_file` if its certificate is the site's own, or `tls` if it has no STARTTLS")
-            })?;
-        }
-        if let Some((name, password)) = login {
-            // Only the code is shown, as a relay may repeat what it was sent.
-            if let Err(error) = connection
-                .auth(&[Mechanism::Plain, Mechanism::Login], &Credentials::new(name, password))
-            {
-                let cause = code(&error)
-                    .map_or("no reply, or neither PLAIN nor LOGIN is offered".into(), |code| {
-                        format!("code {code}")
-                    });
-                bail!("{relay} refused the login ({cause}). Check `username` and the password");
-            }
-        }
-        connection.set_timeout(Some(limit))?;
-        Ok(connection)
+        Self { settings, connection: None, has_taken_any: false }
     }
 
     /// Leaves the connection in `self.connection` only if it can take another message.
     fn transact(&mut self, mut connection: SmtpConnection, parcel: &Parcel) -> Result<Outcome> {
-        let relay = self.relay();
-        let halt =
-            |what: &str, error: Error| Outcome::Halted(format!("{relay} refused {what}: {error}"));
-        let broken = |error: Error| {
-            Outcome::Interrupted(format!("the connection to {relay} broke or stalled ({error})"))
+        let (relay, from) = (relay(self.settings), self.settings.from()?.email);
+        let interrupted = |error: Error| {
+            Outcome::Interrupted(format!(
+                "the connection to {relay} broke, stalled or was closed ({error})"
+            ))
         };
-        let from = self.settings.from()?.email;
-        if let Err(error) = connection.command(Mail::new(Some(from.clone()), Vec::new())) {
-            return Ok(if code(&error).is_some() {
-                halt(&format!("the sender {from}; check `from` and `username`"), error)
-            } else {
-                broken(error)
-            });
-        }
-        let ready = connection
-            .command(Rcpt::new(parcel.to.clone(), Vec::new()))
-            .and_then(|_| connection.command(Data));
-        let reply = match ready {
-            Err(error) if code(&error).is_none() => return Ok(broken(error)),
-            Err(error) => Err(error),
-            Ok(reply) if u16::from(reply.code()) != 354 => {
-                return Ok(Outcome::Halted(format!("{relay} did not answer DATA with 354")));
-            }
-            // Dropping the connection before the final dot delivers nothing.
-            Ok(_) if !(parcel.commit)()? => {
-                return Ok(Outcome::Deferred("it was withdrawn".into()));
-            }
-            Ok(_) => {
-                // Giving up early on this answer is how duplicates are made.
-                let _ = connection.set_timeout(Some(self.settings.timeout().duration() * 2));
-                connection.message(parcel.raw.strip_suffix(b"\r\n").unwrap_or(parcel.raw))
-            }
-        };
-        let _ = connection.set_timeout(Some(self.settings.timeout().duration()));
-        let outcome = match reply {
-            Ok(reply) => {
-                self.connection = Some(connection);
-                return Ok(Outcome::Sent(format!(
-                    "{} {}",
-                    reply.code(),
-                    reply.first_line().unwrap_or_default()
+        let is_over = |error: &Error| matches!(code(error), None | Some(CLOSING));
+
+        match connection.command(Mail::new(Some(from.clone()), Vec::new())) {
+            Err(error) if is_over(&error) => return Ok(interrupted(error)),
+            Err(error) => {
+                return Ok(Outcome::Halted(format!(
+                    "{relay} refused the sender {from}; {WHAT_TO_CHECK}: {error}"
                 )));
             }
-            Err(error) => match code(&error) {
-                None => {
-                    return Ok(Outcome::Unknown(format!(
-                        "{relay} gave no answer to the message ({error})"
-                    )));
+            Ok(_) => {}
+        }
+        let outcome = match connection.command(Rcpt::new(parcel.to.clone(), Vec::new())) {
+            Err(error) if is_over(&error) => return Ok(interrupted(error)),
+            Err(error) => self.refused_recipient(&error, &mut connection)?,
+            Ok(_) => {
+                self.has_taken_any = true;
+                match connection.command(Data) {
+                    Err(error) if is_over(&error) => return Ok(interrupted(error)),
+                    Err(error) => self.refused_message(&error),
+                    Ok(reply) if u16::from(reply.code()) == 354 => {
+                        return self.send_body(connection, parcel);
+                    }
+                    Ok(_) => {
+                        return Ok(Outcome::Halted(format!(
+                            "{relay} did not answer DATA with 354"
+                        )));
+                    }
                 }
-                Some(421) => return Ok(Outcome::Deferred(format!("{relay} is closing: {error}"))),
-                Some(400..500) => Outcome::Deferred(error.to_string()),
-                Some(code)
-                    if code == 530
-                        || ABOUT_US
-                            .iter()
-                            .any(|words| error.to_string().to_lowercase().contains(words)) =>
-                {
-                    halt("to take mail from us; check `from` and `username`", error)
-                }
-                Some(_) => Outcome::Refused(error.to_string()),
-            },
+            }
         };
-        self.connection = connection.command(Rset).is_ok().then_some(connection);
+        self.keep(connection);
         Ok(outcome)
+    }
+
+    fn send_body(&mut self, mut connection: SmtpConnection, parcel: &Parcel) -> Result<Outcome> {
+        // Dropping the connection before the final dot delivers nothing.
+        if !(parcel.commit)()? {
+            return Ok(Outcome::Deferred("it was withdrawn".into()));
+        }
+
+        // Giving up early on this answer is how duplicates are made.
+        let (relay, limit) = (relay(self.settings), self.settings.timeout().duration());
+        let _ = connection.set_timeout(Some(limit * 2));
+        let reply = connection.message(parcel.raw.strip_suffix(b"\r\n").unwrap_or(parcel.raw));
+        let _ = connection.set_timeout(Some(limit));
+
+        Ok(match reply {
+            Ok(reply) => {
+                self.connection = Some(connection);
+                let words = reply.first_line().unwrap_or_default();
+                Outcome::Sent(format!("{} {words}", reply.code()))
+            }
+            Err(error) if code(&error).is_none() => {
+                Outcome::Unknown(format!("{relay} gave no answer to the message ({error})"))
+            }
+            Err(error) if code(&error) == Some(CLOSING) => {
+                Outcome::Deferred(format!("{relay} is closing: {error}"))
+            }
+            Err(error) => {
+                self.keep(connection);
+                self.refused_message(&error)
+            }
+        })
+    }
+
+    fn keep(&mut self, mut connection: SmtpConnection) {
+        self.connection = connection.command(Rset).is_ok().then_some(connection);
+    }
+
+    /// Each relay has its own words for disliking a client, so it is asked about addresses of the site's own.
+    fn refused_recipient(
+        &mut self,
+        error: &Error,
+        connection: &mut SmtpConnection,
+    ) -> Result<Outcome> {
+        if error.is_transient() || is_about_us(error) {
+            return Ok(self.refused_message(error));
+        }
+        if !self.has_taken_any {
+            let own = self.own_addresses()?;
+            self.has_taken_any =
+                own.iter().any(|address| self.would_take(address, connection).is_ok());
+        }
+        Ok(match self.has_taken_any {
+            true => Outcome::Refused(error.to_string()),
+            false => Outcome::Distrusted(format!(
+                "{} refuses every recipient; {WHAT_TO_CHECK}: {error}",
+                relay(self.settings)
+            )),
+        })
+    }
+
+    fn refused_message(&self, error: &Error) -> Outcome {
+        let about_us = format!(
+            "{} refused to take mail from us; {WHAT_TO_CHECK}: {error}",
+            relay(self.settings)
+        );
+        match error {
+            _ if error.is_transient() => Outcome::Deferred(error.to_string()),
+            _ if is_about_us(error) => Outcome::Halted(about_us),
+            // The enhanced codes of a policy, such as who may send as whom (RFC 3463).
+            _ if error.to_string().contains(" 5.7.") => Outcome::Distrusted(about_us),
+            _ => Outcome::Refused(error.to_string()),
+        }
+    }
+
+    fn own_addresses(&self) -> Result<Vec<Address>> {
+        let first_admin = self.settings.admins.first().cloned();
+        Ok(first_admin.into_iter().chain([self.settings.from()?]).map(|own| own.email).collect())
+    }
+
+    /// Goes as far as naming a recipient, and sends nothing.
+    fn would_take(&self, to: &Address, connection: &mut SmtpConnection) -> Result<()> {
+        let (relay, from) = (relay(self.settings), self.settings.from()?.email);
+        connection.command(Rset)?;
+        connection
+            .command(Mail::new(Some(from.clone()), Vec::new()))
+            .map_err(|error| anyhow!("{relay} refused the sender {from}: {error}"))?;
+        match connection.command(Rcpt::new(to.clone(), Vec::new())) {
+            Ok(_) => Ok(()),
+            Err(error) => {
+                bail!("{relay} refused mail from {from} to {to}; {WHAT_TO_CHECK}: {error}")
+            }
+        }
     }
 }
 
@@ -192,19 +191,22 @@ impl Transport for Smtp<'_> {
                 outcome => return Ok(outcome),
             }
         }
-        match self.connect() {
+        match connect(self.settings) {
             Ok(connection) => self.transact(connection, parcel),
             Err(error) => Ok(Outcome::Halted(format!("{error:#}"))),
         }
     }
 
-    fn check(&mut self) -> Result<String> {
-        let (mut connection, from) = (self.connect()?, self.settings.from()?.email);
-        connection
-            .command(Mail::new(Some(from.clone()), Vec::new()))
-            .map_err(|error| anyhow!("{} refused the sender {from}: {error}", self.relay()))?;
-        self.connection = connection.command(Rset).is_ok().then_some(connection);
-        Ok(format!("{} takes mail from {from} (tls = {})", self.relay(), self.settings.tls))
+    fn check(&mut self, sample: Option<&Address>) -> Result<String> {
+        let mut connection = connect(self.settings)?;
+        let own = self.own_addresses()?;
+        for to in own.first().into_iter().chain(sample) {
+            self.would_take(to, &mut connection)?;
+        }
+        self.keep(connection);
+
+        let (relay, from) = (relay(self.settings), self.settings.from()?.email);
+        Ok(format!("{relay} takes mail from {from} (tls = {})", self.settings.tls))
     }
 }
 

@@ -3,8 +3,6 @@
 use anyhow::Result;
 use lettre::Address;
 
-use crate::store::MessageRow;
-
 /// How one attempt to hand a message over ended. Each holds the relay's word, or ours.
 pub enum Outcome {
     Sent(String),
@@ -12,8 +10,10 @@ pub enum Outcome {
     Refused(String),
     /// This message should be tried again later.
     Deferred(String),
-    /// The connection broke before the body went out.
+    /// The connection broke or was closed before the body went out.
     Interrupted(String),
+    /// It was refused, and most likely for who we are and not for its recipient.
+    Distrusted(String),
     /// The body went out and no answer came.
     Unknown(String),
     /// Nothing can be sent as things are, through no fault of this recipient.
@@ -21,7 +21,8 @@ pub enum Outcome {
 }
 
 pub struct Parcel<'a> {
-    pub row: &'a MessageRow,
+    /// What to call it, where it is written to a file.
+    pub name: String,
     pub to: &'a Address,
     pub raw: &'a [u8],
     /// Called at the last moment before the message could be delivered. If it gives false or an
@@ -32,6 +33,6 @@ pub struct Parcel<'a> {
 pub trait Transport {
     fn send(&mut self, parcel: &Parcel) -> Result<Outcome>;
 
-    /// Does all that can be done without sending, and says what it found.
-    fn check(&mut self) -> Result<String>;
+    /// Does all that can be done without sending, and says what it found. `sample` is some user's address.
+    fn check(&mut self, sample: Option<&Address>) -> Result<String>;
 }

@@ -118,11 +118,6 @@ impl<'c> WeekFinder<'c> {
         let week = self.calendar.week_of(moment);
         *self.last.insert((week, self.calendar.period(week, week)))
     }
-
-    #[inline]
-    pub fn week_of(&mut self, moment: Timestamp) -> Week {
-        self.week_and_period_of(moment).0
-    }
 }
 
 #[cfg(test)]

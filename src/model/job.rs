@@ -34,6 +34,8 @@ pub enum Doubt {
     Impossible,
     /// Some of its steps or tasks are not in the records.
     PartsMissing,
+    /// It gave nodes back, and the record shows all that it began with.
+    Resized,
     /// The site records what was reserved as if it had been used.
     ReservedUsage,
 }

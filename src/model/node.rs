@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{ByName, Bytes, Job, Limits, hostlist};
+use super::gpu::{self, GpuParts, slice_part};
+use super::{ByName, Bytes, Job, Limits, Request, hostlist};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeSize {
@@ -12,13 +13,19 @@ pub struct NodeSize {
     /// How many of those make one physical core; 0 means 1.
     pub threads_per_core: u32,
     pub memory: Option<Bytes>,
+    /// Cards, however they are divided.
     pub gpus: u32,
     pub gpu_type: String,
+    pub gpu_parts: GpuParts,
+    /// Some of its cards are cut into MIG slices.
+    pub has_slices: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
     nodes: ByName<NodeSize>,
+    /// The first of their names, to show how they are spelt.
+    first_name: Option<String>,
     pub partitions: HashMap<String, Limits>,
     /// What holds wherever a partition says nothing else.
     pub everywhere: Limits,
@@ -37,9 +44,41 @@ pub struct Placement {
     pub gpus: u32,
     /// How many of the nodes have GPUs.
     pub gpu_nodes: u32,
+    pub gpu_parts: GpuParts,
+    pub has_slices: bool,
+}
+
+/// The cards that a job holds: less than one for a part. `None` for shards on nodes not known to have any.
+#[inline]
+pub fn cards_held(request: &Request, nodes: Option<Placement>, model: &str) -> Option<f64> {
+    if request.gpu_parts.is_empty() || request.gpu_count() > 0 {
+        return Some(f64::from(request.gpu_count()) * slice_part(model).unwrap_or(1.0));
+    }
+    let nodes = nodes?;
+    Some(request.gpu_parts.part_of(nodes.gpu_parts)? * f64::from(nodes.gpus))
 }
 
 impl Placement {
+    #[inline(always)]
+    fn of(size: &NodeSize) -> Self {
+        let &NodeSize { cpus, threads_per_core, memory, gpus, gpu_parts, has_slices, .. } = size;
+        let gpu_nodes = u32::from(gpus > 0);
+        Self { nodes: 1, cpus, threads_per_core, memory, gpus, gpu_nodes, gpu_parts, has_slices }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            nodes: self.nodes + other.nodes,
+            cpus: self.cpus.saturating_add(other.cpus),
+            threads_per_core: self.threads_per_core.max(other.threads_per_core),
+            memory: self.memory.zip(other.memory).map(|(a, b)| Bytes(a.0.saturating_add(b.0))),
+            gpus: self.gpus.saturating_add(other.gpus),
+            gpu_nodes: self.gpu_nodes + other.gpu_nodes,
+            gpu_parts: self.gpu_parts.plus(other.gpu_parts),
+            has_slices: self.has_slices || other.has_slices,
+        }
+    }
+
     /// The same kind of node, so many times.
     pub fn resized(&self, nodes: u32) -> Self {
         let scale = |total: u32| (total / self.nodes.max(1)).saturating_mul(nodes);
@@ -52,6 +91,11 @@ impl Placement {
             }),
             gpus: scale(self.gpus),
             gpu_nodes: scale(self.gpu_nodes),
+            gpu_parts: GpuParts {
+                shards: scale(self.gpu_parts.shards),
+                mps: scale(self.gpu_parts.mps),
+            },
+            has_slices: self.has_slices,
         }
     }
 
@@ -72,14 +116,31 @@ fn short(host: &str) -> &str {
 }
 
 impl Inventory {
-    pub fn add(&mut self, host: &str, size: NodeSize) {
+    pub fn add(&mut self, host: &str, mut size: NodeSize) {
+        // A listing that names only one model counts slices as GPUs.
+        if !size.has_slices && slice_part(&size.gpu_type).is_some() {
+            (size.gpus, size.has_slices) =
+                (gpu::cards([(size.gpu_type.as_str(), size.gpus)]), true);
+        }
         if size.cpus > 0 {
             self.nodes.insert(short(host), size);
+            self.note_name(short(host));
         }
+    }
+
+    fn note_name(&mut self, name: &str) {
+        if self.first_name().is_none_or(|first| name < first) {
+            self.first_name = Some(name.to_owned());
+        }
+    }
+
+    pub fn first_name(&self) -> Option<&str> {
+        self.first_name.as_deref()
     }
 
     /// Takes in everything from `other`, which wins where both know a name.
     pub fn absorb(&mut self, other: Self) {
+        other.first_name().into_iter().for_each(|name| self.note_name(name));
         self.nodes.absorb(other.nodes);
         for (name, limits) in other.partitions {
             self.add_limits(Some(&name), limits);
@@ -122,38 +183,20 @@ impl Inventory {
         if self.nodes.is_empty() {
             return None;
         }
-        if let Some(&NodeSize { cpus, threads_per_core, memory, gpus, .. }) =
-            self.nodes.get(&job.hosts)
-        {
-            return Some(Placement {
-                nodes: 1,
-                cpus,
-                threads_per_core,
-                memory,
-                gpus,
-                gpu_nodes: u32::from(gpus > 0),
-            });
+        match self.nodes.get(&job.hosts) {
+            Some(only) => Some(Placement::of(only)),
+            None => self.place_on_several(job),
         }
-        self.place_on_several(job)
     }
 
     #[inline(never)]
     fn place_on_several(&self, job: &Job) -> Option<Placement> {
-        let mut sum = Placement { memory: Some(Bytes(0)), ..Placement::default() };
-        let mut all_known = true;
-        let listed = hostlist::each(&job.hosts, |host| {
-            let Some(size) = self.node(host) else {
-                all_known = false;
-                return;
-            };
-            sum.nodes += 1;
-            sum.cpus = sum.cpus.saturating_add(size.cpus);
-            sum.threads_per_core = sum.threads_per_core.max(size.threads_per_core);
-            sum.memory = sum.memory.zip(size.memory).map(|(a, b)| Bytes(a.0.saturating_add(b.0)));
-            sum.gpus = sum.gpus.saturating_add(size.gpus);
-            sum.gpu_nodes += u32::from(size.gpus > 0);
-        });
-        (listed.is_ok() && all_known && sum.nodes > 0).then_some(sum)
+        let mut sum = Some(Placement { memory: Some(Bytes(0)), ..Placement::default() });
+        let add = |host: &str| {
+            sum = sum.zip(self.node(host)).map(|(sum, size)| sum.plus(Placement::of(size)));
+        };
+        hostlist::each(&job.hosts, add).ok()?;
+        sum.filter(|sum| sum.nodes > 0)
     }
 
     /// The GPU model of a run: as recorded, or else that of its first node.

@@ -12,6 +12,13 @@ named! {
         NoMemoryColumn = "no-memory-column",
         NoGpuColumn = "no-gpu-column",
         NoNodesColumn = "no-nodes-column",
+        NoEndColumn = "no-end-column",
+        NoStateColumn = "no-state-column",
+        PeakCutOff = "peak-cut-off",
+        UsageCutOff = "usage-cut-off",
+        MemoryCutOff = "memory-cut-off",
+        NodesCutOff = "nodes-cut-off",
+        LimitCutOff = "limit-cut-off",
         SlotMemoryAssumed = "slot-memory-assumed",
         SlotGpusAssumed = "slot-gpus-assumed",
         ParallelEnvUnknown = "parallel-env-unknown",
@@ -52,6 +59,11 @@ pub enum Note {
     CouldNotRun {
         rules: Vec<String>,
         missing: Missing,
+    },
+    /// Jobs ran on nodes that no listing has. With a name from each side.
+    UnknownNodes {
+        ran_on: String,
+        listed: String,
     },
     /// With what the command said.
     ListingFailed(String),

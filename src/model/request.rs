@@ -3,6 +3,7 @@
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
+use super::gpu::{GpuParts, slice_part};
 use super::{Bytes, Seconds, named};
 
 named! {
@@ -22,7 +23,7 @@ named! {
 
 named! {
     /// What a written amount is multiplied by.
-    Per { Job = "job", Node = "node", Core = "core", Gpu = "gpu" }
+    Per { Job = "job", Node = "node", Core = "core", Rank = "rank", Gpu = "gpu" }
 }
 
 /// How memory was asked for, which decides how advice has to ask.
@@ -66,7 +67,9 @@ pub struct Request {
     pub nodes: u32,
     /// The processes that the scheduler started at once. `None` if it ran no parallel step.
     pub ranks: Option<u32>,
+    /// A MIG slice counts as one.
     pub gpus: Option<u32>,
+    pub gpu_parts: GpuParts,
     /// The model that was asked for. Empty for any.
     pub gpu_model: CompactString,
     /// The GPUs are an amount for each core, so neither can change alone.
@@ -85,6 +88,17 @@ pub struct Request {
 impl Request {
     pub fn gpu_count(&self) -> u32 {
         self.gpus.unwrap_or(0)
+    }
+
+    /// Whether it holds a GPU, or any part of one.
+    #[inline]
+    pub fn is_a_gpu_job(&self) -> bool {
+        self.gpu_count() > 0 || !self.gpu_parts.is_empty()
+    }
+
+    /// Whether what it holds of GPUs is less than whole cards.
+    pub fn holds_parts_of_gpus(&self) -> bool {
+        !self.gpu_parts.is_empty() || slice_part(&self.gpu_model).is_some()
     }
 
     pub fn node_count(&self) -> u32 {
@@ -122,6 +136,7 @@ impl Request {
             Some(Per::Job) => 1,
             Some(Per::Node) | None => self.node_count(),
             Some(Per::Core) => self.cores.max(1),
+            Some(Per::Rank) => self.rank_count(),
             Some(Per::Gpu) => self.gpu_count().max(1),
         }
     }

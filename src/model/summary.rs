@@ -6,11 +6,15 @@ use super::{Dialect, NotJudged, Note, SettingWaste, Totals, Unjudged, UserWeek};
 
 const MOST_LISTED: usize = 5;
 
+/// How many jobs ended on each day, from Monday.
+pub type JobsByDay = [u64; 7];
+
 #[derive(Clone, Debug, Default)]
 pub struct WeekSummary {
     pub dialect: Dialect,
     pub users: u64,
     pub totals: Totals,
+    pub jobs_by_day: JobsByDay,
     pub not_judged: BTreeMap<NotJudged, Unjudged>,
     /// The first few jobs that may have been measured on one node only, as `id (user)`.
     pub possibly_unmeasured: Vec<String>,

@@ -14,6 +14,7 @@ named! {
         PartsMissing = "steps-missing",
         ReservedUsage = "reserved-usage",
         TooManyFamilies = "too-many-families",
+        Resized = "nodes-released",
     }
 }
 

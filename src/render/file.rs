@@ -1,7 +1,8 @@
 //! Writing files so that a failure, or a reader, never meets half of one.
 
+use std::fs::OpenOptions;
 use std::io::Write;
-use std::os::unix::fs::{FileExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -23,13 +24,23 @@ pub fn replace(path: &Path, content: &str, mode: u32) -> Result<()> {
         .with_context(|| format!("cannot write {}; check its folder and the disk", path.display()))
 }
 
+/// For a path that a user names. A link, a pipe or a device is written to, and never replaced.
+pub fn write_through(path: &Path, content: &str, mode: u32) -> Result<()> {
+    if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+        let file = OpenOptions::new().write(true).create(true).truncate(true).mode(mode).open(path);
+        let written = file.and_then(|mut file| file.write_all(content.as_bytes()));
+        return written.with_context(|| format!("cannot write to {}", path.display()));
+    }
+    replace(path, content, mode)
+}
+
 /// Edits a user's own file in place, which keeps its links, owner, mode and access list. A longer
 /// text gets its room first, so that a full disk leaves the file as it was.
 pub fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
     if std::fs::read(path)? != old {
         bail!("it was changed in the meantime");
     }
-    let file = std::fs::OpenOptions::new().write(true).open(path)?;
+    let file = OpenOptions::new().write(true).open(path)?;
     let more = new.get(old.len()..).unwrap_or_default();
     if let Err(error) = file.write_all_at(more, old.len() as u64).and_then(|()| file.sync_data()) {
         file.set_len(old.len() as u64)?;

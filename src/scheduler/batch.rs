@@ -1,5 +1,6 @@
 //! What a parser makes of one block of a log.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::hash::Hash;
 
@@ -18,6 +19,11 @@ pub trait Parser: Sync {
     /// Where the last group of whole records ends. `bytes` may begin inside one.
     fn boundary(&self, bytes: &[u8]) -> Option<usize> {
         memchr::memrchr(b'\n', bytes).map(|newline| newline + 1)
+    }
+
+    /// Undoes what was done to a whole file, and keeps the numbers of its lines.
+    fn mend<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {
+        text
     }
 
     fn parse<'a>(&'a self, text: &'a str, batch: &mut Batch<'a>);
@@ -157,7 +163,7 @@ impl<'a> Batch<'a> {
 
     /// Where `part`, a piece of the block, begins.
     pub fn offset(&self, part: &str) -> usize {
-        part.as_ptr().addr().saturating_sub(self.text.as_ptr().addr()).min(self.text.len())
+        crate::input::fields::place(self.text, part).start
     }
 
     /// Whether `record` runs to the end of the input with no line end after it.

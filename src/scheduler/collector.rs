@@ -158,7 +158,7 @@ impl<'s> Collector<'s> {
                      bytes: io::Result<&[u8]>,
                      mut turn: Turn| {
             let text = match bytes {
-                Ok(bytes) => input::text(bytes),
+                Ok(bytes) => parser.mend(input::text(bytes)),
                 Err(error) => {
                     return turn.next(|| lock(&shared.position).fail(&open::describe(&error)));
                 }
@@ -331,7 +331,12 @@ impl Shared<'_> {
             }
         }
         if job.end > 0 {
-            records.in_week(worker.weeks.week_of(job.end)).readable += entry.records;
+            let (week, period) = worker.weeks.week_and_period_of(job.end);
+            let of_the_week = records.in_week(week);
+            of_the_week.readable += entry.records;
+            // Clocks change on a Sunday, so only that day is not 24 hours long.
+            let day = ((job.end - period.from) / 86_400).clamp(0, 6) as usize;
+            of_the_week.jobs_by_day[day] += u64::from(entry.fate == Fate::Used);
         }
     }
 }

@@ -19,5 +19,6 @@ pub fn from_resource(settings: &GpuUseSettings, job: &Job) -> Option<f64> {
             number.quantity()? / settings.full / f64::from(if settings.summed { gpus } else { 1 })
         }
     };
-    share.is_finite().then(|| share.clamp(0.0, 1.0))
+    // A device that cannot report may give any figure.
+    (0.0..=1.05 * f64::from(gpus)).contains(&share).then(|| share.min(1.0))
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Inventory, Job, Request, Spread, hostlist};
+use crate::model::{Bytes, Inventory, Job, Request, Seconds, Spread, State, hostlist};
 
 pub struct Hosts<'a> {
     pub list: Cow<'a, str>,
@@ -36,6 +36,22 @@ impl<'a> Hosts<'a> {
         let even = request.cores.div_ceil(request.node_count());
         let on_first = self.slots_on_first.min(request.cores.into()) as u32;
         Spread::Unproven { one_host: even.max(on_first) }
+    }
+}
+
+/// A parallel job that ends well, having run for long with next to no CPU time or memory, had its
+/// processes started where the scheduler's daemon cannot see them.
+#[inline]
+pub fn doubt_if_unseen(job: &mut Job) {
+    const LEAST_BUSY: f64 = 0.002;
+    const LEAST_PEAK: Bytes = Bytes(100 << 20);
+    if job.memory_peak < Some(LEAST_PEAK)
+        && job.state == State::Completed
+        && job.request.cores > 1
+        && job.elapsed >= Seconds::HOUR
+        && job.busy_cores().is_some_and(|busy| busy < LEAST_BUSY)
+    {
+        job.spread = Spread::Unproven { one_host: job.request.cores };
     }
 }
 

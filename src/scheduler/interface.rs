@@ -131,5 +131,8 @@ pub trait Live {
 
     fn read(&self, collector: &mut Collector) -> Result<()>;
 
+    /// Why it shows this user only their own jobs, if it does.
+    fn hides_jobs(&self, settings: &ClusterSettings) -> Option<String>;
+
     fn usage_so_far(&self, settings: &ClusterSettings, id: &str) -> Result<UsageSoFar>;
 }

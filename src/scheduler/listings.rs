@@ -68,6 +68,7 @@ fn described_in(settings: &ClusterSettings) -> Result<Inventory> {
             memory: node.memory,
             gpus: node.gpus,
             gpu_type: node.gpu_type.clone(),
+            ..NodeSize::default()
         };
         hostlist::each(&node.names, |host| inventory.add(host, size.clone()))?;
     }

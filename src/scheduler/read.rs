@@ -96,6 +96,17 @@ impl Cluster {
             live.read(&mut collector).map_err(without_wrapper)?;
         }
 
+        let mut failures = self.read_files(query, &mut collector)?;
+        let asks_for_everyone = query.user.is_none() && query.job.is_none();
+        let live = self.settings.live().filter(|_| asks_for_everyone);
+        failures.extend(live.and_then(|live| live.hides_jobs(&self.settings)));
+
+        let (records, rivals) = collector.finish();
+        Ok((Records { failures, ..records }, rivals))
+    }
+
+    /// Returns what could not be read.
+    fn read_files(&self, query: &Query, collector: &mut Collector) -> Result<Vec<String>> {
         let mut failures = Vec::new();
         let mut paths = Vec::<PathBuf>::new();
         for pattern in &self.settings.files {
@@ -104,25 +115,34 @@ impl Cluster {
                 Err(error) => failures.push(format!("{error:#}")),
             }
         }
+
+        let (all, mut empty) = (paths.len(), Vec::new());
         for path in files::oldest_first(paths) {
             if !self.settings.read_all && files::named_outside(&path, query.period) {
                 continue;
             }
-            match read_file(&path, &mut collector) {
+            match read_file(&path, collector) {
                 Err(error) if error.is::<SinkFailed>() || error.is::<Panicked>() => {
                     return Err(without_wrapper(error));
                 }
                 Err(error) => failures.push(format!("{error:#}")),
-                Ok(()) => {}
+                Ok(has_records) => empty.extend((!has_records).then_some(path)),
             }
         }
 
-        let (records, rivals) = collector.finish();
-        Ok((Records { failures, ..records }, rivals))
+        // Beside others, an empty file is a log that was just rotated.
+        if let Some(path) = empty.last().filter(|_| empty.len() == all) {
+            failures.push(format!(
+                "{} holds no record; check the command that wrote it, or give the log before it",
+                files::display_name(path)
+            ));
+        }
+        Ok(failures)
     }
 }
 
-fn read_file(path: &Path, collector: &mut Collector) -> Result<()> {
+/// Returns whether there was anything in it.
+fn read_file(path: &Path, collector: &mut Collector) -> Result<bool> {
     let name = files::display_name(path);
     let cannot_read = || format!("cannot read {name}");
     let opened = open::open(path).with_context(cannot_read)?;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 
-use crate::model::{Note, Week, named, text};
+use crate::model::{JobsByDay, Note, Week, named, text};
 
 named! {
     /// Why a record gave no job. Those from `Malformed` on are faults in the input.
@@ -68,6 +68,7 @@ pub struct Records {
 pub struct WeekRecords {
     pub readable: u64,
     pub unreadable: u64,
+    pub jobs_by_day: JobsByDay,
 }
 
 impl Records {
@@ -119,6 +120,10 @@ impl Records {
             let ours = self.in_week(week);
             ours.readable += theirs.readable;
             ours.unreadable += theirs.unreadable;
+            ours.jobs_by_day
+                .iter_mut()
+                .zip(theirs.jobs_by_day)
+                .for_each(|(sum, more)| *sum += more);
         }
     }
 

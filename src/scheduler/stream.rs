@@ -21,21 +21,30 @@ pub struct Origin<'a> {
     pub size: Option<u64>,
 }
 
+/// Returns whether there was anything in it.
 pub fn read(
     mut stream: Box<dyn Read + Send + '_>,
     origin: Option<Origin>,
     schedulers: &[&dyn Scheduler],
     collector: &mut Collector,
+) -> Result<bool> {
+    let head = open::head(&mut stream)?;
+    match detect(&input::text(&head), collector.cluster(), schedulers)? {
+        Some(detected) => read_detected(detected, &head, stream, origin, collector).map(|()| true),
+        None => Ok(false),
+    }
+}
+
+/// `head` is what has been taken from the stream.
+fn read_detected(
+    Detected { reader, leading_lines }: Detected,
+    head: &[u8],
+    stream: Box<dyn Read + Send + '_>,
+    origin: Option<Origin>,
+    collector: &mut Collector,
 ) -> Result<()> {
     let (cluster, query) = (collector.cluster(), collector.query());
-    let head = open::head(&mut stream)?;
-    let Some(Detected { reader, leading_lines }) =
-        detect(&input::text(&head), cluster, schedulers)?
-    else {
-        return Ok(());
-    };
-
-    let start = start_of_line(&head, leading_lines);
+    let start = start_of_line(head, leading_lines);
     collector.go_to_line(1 + leading_lines as u64);
     let mut rest = head[start..].chain(stream);
     let parser = match reader {

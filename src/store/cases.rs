@@ -117,7 +117,7 @@ impl Store {
         let once_sent = once_sent.as_ref().map(stored::Case::from).map(Json);
         self.run(
             "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-             ON CONFLICT DO UPDATE SET reason = ?5, message = ?6, once_sent = ?7 WHERE ?6 IS NOT NULL",
+             ON CONFLICT DO UPDATE SET reason = ?5, message = ?6, once_sent = ?7 WHERE ?6 IS NOT NULL OR reason = 'clean-week'",
             params![week, cluster, user, rule, reason, writes.and(message), once_sent],
         )?;
         now.as_ref().map_or(Ok(()), |case| self.save_case(case))
@@ -138,6 +138,11 @@ impl Store {
             [week],
             decision,
         )
+    }
+
+    /// In order of week.
+    pub fn decisions_since(&self, week: Week) -> Result<Vec<DecisionRow>> {
+        self.rows("SELECT * FROM decisions WHERE week >= ? ORDER BY week", [week], decision)
     }
 
     pub fn decisions_of(&self, user: &str) -> Result<Vec<DecisionRow>> {

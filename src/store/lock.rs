@@ -3,9 +3,13 @@
 
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
+
+#[derive(Debug, thiserror::Error)]
+#[error("another jobaudit run is in progress and holds the lock in {}, so this one does nothing", .0.display())]
+pub struct AnotherRun(PathBuf);
 
 /// Held until it is dropped or the process dies.
 pub struct Lock(File);
@@ -18,7 +22,7 @@ impl Lock {
         // Reading is enough to lock a file that another user made.
         let file = file.or_else(|error| File::open(&path).map_err(|_| error));
         Ok(Self(file.with_context(|| {
-            format!("cannot open {}; run as the service's user", path.display())
+            format!("cannot open {}; {}", path.display(), super::open::how_to_get_access(&path))
         })?))
     }
 
@@ -33,13 +37,8 @@ impl Lock {
     }
 
     pub fn for_run(state_dir: &Path) -> Result<Self> {
-        match Self::open(state_dir, "run.lock")?.try_take()? {
-            Some(lock) => Ok(lock),
-            None => bail!(
-                "another jobaudit run is in progress and holds the lock in {}, so this one does nothing",
-                state_dir.display()
-            ),
-        }
+        let lock = Self::open(state_dir, "run.lock")?.try_take()?;
+        Ok(lock.ok_or_else(|| AnotherRun(state_dir.to_owned()))?)
     }
 
     /// `None` if another process is delivering.

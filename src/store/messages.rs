@@ -130,7 +130,8 @@ impl Store {
         Ok(self.rows(&sql, [key], message)?.pop())
     }
 
-    /// Its plain text, and all its bytes as sent. `None` once `forget` has removed them.
+    /// Its plain text, and all its bytes as sent. `forget` takes the bytes of a message that named
+    /// someone, and in format 1 took both.
     pub fn body(&self, id: i64) -> Result<Option<(String, Vec<u8>)>> {
         Ok(self
             .rows("SELECT text, raw FROM bodies WHERE message = ?", [id], |row| {
@@ -246,7 +247,7 @@ impl Store {
             self.run(&format!("UPDATE messages SET released = 1 WHERE {mine}"), params![status, user])?;
             let sql = format!(
                 "UPDATE OR IGNORE messages SET status = 'queued', queued_at = ?3, released = 0, doubtful = (?1 = 'unknown')
-                 WHERE {mine} AND week >= (SELECT max(week) FROM weeks) AND id IN (SELECT message FROM bodies)
+                 WHERE {mine} AND week >= (SELECT max(week) FROM weeks) AND id IN (SELECT message FROM bodies WHERE length(raw) > 0)
                  AND (user IS NULL OR user NOT IN (SELECT user FROM exemptions WHERE added_at >= queued_at AND lifted_at IS NULL))"
             );
             self.run(&sql, params![status, user, now])

@@ -3,6 +3,7 @@
 mod cases;
 mod columns;
 mod database;
+mod forget;
 mod lock;
 mod messages;
 mod open;
@@ -14,7 +15,7 @@ mod weeks;
 pub use cases::DecisionRow;
 pub use columns::{NoteKind, WeekStatus};
 pub use database::{Store, path_in};
-pub use lock::Lock;
+pub use lock::{AnotherRun, Lock};
 pub use messages::{Letter, MessageFilter, MessageRow, NewMessage};
 pub use open::{explain, network_filesystem};
 pub use people::{Exemption, Note};

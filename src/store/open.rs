@@ -1,7 +1,7 @@
 //! Opening, checking, migrating and copying the database file.
 
 use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -173,6 +173,18 @@ impl Store {
     }
 }
 
+/// A first run made as root leaves files that the service's user cannot write.
+pub(super) fn how_to_get_access(path: &Path) -> String {
+    let owner = |path: &Path| fs::metadata(path).ok().map(|file| file.uid());
+    match path.parent().filter(|folder| owner(path) == Some(0) && owner(folder) != Some(0)) {
+        Some(folder) => format!(
+            "it belongs to root. Hand it over with: chown -R --reference={0} {0}",
+            folder.display()
+        ),
+        None => "run as the service's user, who must be able to write it and its folder".into(),
+    }
+}
+
 fn damaged(path: &Path) -> String {
     format!(
         "the database {} is corrupt. Restore the latest copy made by `jobaudit backup`",
@@ -198,9 +210,7 @@ pub fn explain(error: anyhow::Error, state_dir: &Path) -> anyhow::Error {
             )
         }
         Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
-            format!(
-                "no access to the database {name}. Run as the service's user, who must be able to write it and its folder"
-            )
+            format!("no access to the database {name}; {}", how_to_get_access(&path))
         }
         _ => format!("cannot use the database {name}"),
     };

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::columns::Json;
-use super::{Store, stored};
+use super::Store;
 use crate::model::{Timestamp, Week};
 
-const WEEKLY_TABLES: [&str; 5] = ["usage", "standings", "peaks", "findings", "decisions"];
+pub(super) const WEEKLY_TABLES: [&str; 5] =
+    ["usage", "standings", "peaks", "findings", "decisions"];
 /// Advice uses eight weeks of peaks, and they are most of the database's size.
 const WEEKS_OF_PEAKS: i32 = 26;
 
@@ -19,42 +19,7 @@ pub struct Removed {
     pub messages: Vec<i64>,
 }
 
-fn names(text: &str, user: &str) -> bool {
-    let is_name_part = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    text.match_indices(user).any(|(at, _)| {
-        !text[..at].ends_with(is_name_part) && !text[at + user.len()..].starts_with(is_name_part)
-    })
-}
-
 impl Store {
-    /// Removes every trace of a user, including the text of digests that name them.
-    pub fn forget(&self, user: &str) -> Result<Removed> {
-        self.atomically(|| {
-            let mut removed = Removed { rows: 0, messages: self.column("SELECT id FROM messages WHERE user = ?", [user])? };
-            for table in WEEKLY_TABLES.iter().chain(&["messages", "cases", "setbacks", "exemptions", "notes"]) {
-                removed.rows += self.run(&format!("DELETE FROM {table} WHERE user = ?"), [user])?;
-            }
-            let sql = "SELECT id, text FROM messages CROSS JOIN bodies ON message = id WHERE user IS NULL AND instr(text, ?)";
-            for (id, text) in self.rows(sql, [user], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?)))? {
-                if names(&text, user) {
-                    self.run("DELETE FROM bodies WHERE message = ?", [id])?;
-                    self.run("UPDATE messages SET status = 'expired' WHERE id = ? AND status = 'queued'", [id])?;
-                    removed.messages.push(id);
-                }
-            }
-            for mut row in self.weeks()? {
-                row.summary.possibly_unmeasured.retain(|job| !names(job, user));
-                row.records.problems.retain(|problem| !names(&problem.detail, user));
-
-                let summary = Json(stored::WeekSummary::from(&row.summary));
-                let records = Json(stored::Records::from(&row.records));
-                let values = params![summary, records, row.week, row.cluster];
-                self.run("UPDATE weeks SET summary = ?, records = ? WHERE week = ? AND cluster = ?", values)?;
-            }
-            Ok(removed)
-        })
-    }
-
     pub fn drop_old_peaks(&self, newest: Week) -> Result<()> {
         self.run("DELETE FROM peaks WHERE week < ?", [newest - WEEKS_OF_PEAKS]).map(drop)
     }

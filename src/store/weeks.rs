@@ -21,7 +21,7 @@ pub struct WeekRow {
     pub cluster: String,
     pub status: WeekStatus,
     pub delivery: Delivery,
-    /// Why it is fused or empty.
+    /// Why it is fused or empty, or partial though it was over.
     pub cause: Option<String>,
     pub recorded_at: Timestamp,
     pub recorded_in: Week,
@@ -126,17 +126,23 @@ impl Store {
         })
     }
 
+    /// Its decisions and messages stay on record.
+    pub fn drop_week(&self, week: Week, cluster: &str) -> Result<()> {
+        self.atomically(|| {
+            for table in ["weeks", "usage", "standings", "peaks", "findings"] {
+                let sql = format!("DELETE FROM {table} WHERE week = ? AND cluster = ?");
+                self.run(&sql, params![week, cluster])?;
+            }
+            Ok(())
+        })
+    }
+
     /// Records a week, in place of any earlier audit of it.
     pub fn record_week(&self, row: &WeekRow, user_weeks: &[UserWeek]) -> Result<()> {
         let (week, cluster) = (row.week, &row.cluster);
-        for table in ["usage", "standings", "peaks", "findings"] {
-            self.run(
-                &format!("DELETE FROM {table} WHERE week = ? AND cluster = ?"),
-                params![week, cluster],
-            )?;
-        }
+        self.drop_week(week, cluster)?;
         self.run(
-            "INSERT OR REPLACE INTO weeks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO weeks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 week,
                 cluster,

@@ -59,13 +59,20 @@ impl PartitionFacts {
     }
 }
 
+/// A model or, where none is named, a kind of node.
+type GpuKind = (CompactString, Option<Placement>);
+
+fn gpu_kind(model: &str, nodes: Option<Placement>) -> GpuKind {
+    (model.into(), nodes.filter(|_| model.is_empty()).map(|on| on.resized(1)))
+}
+
 /// Each flag says that some job was so.
 #[derive(Clone, Debug, Default)]
 pub struct WeekFacts {
     pub dialect: Dialect,
     pub partitions: foldhash::HashMap<CompactString, PartitionFacts>,
-    /// GPU models on which some job read above zero.
-    pub reporting_gpus: BTreeSet<CompactString>,
+    /// The kinds of GPU on which some job read above zero.
+    reporting_gpus: BTreeSet<GpuKind>,
     /// The kinds of node on which some job recorded a GPU.
     nodes_recording_gpus: BTreeSet<Placement>,
     pub on_known_nodes: bool,
@@ -84,10 +91,10 @@ impl WeekFacts {
     pub(super) fn note(&mut self, user: &str, key: &JobKey) {
         let (request, nodes) = (key.request, key.placement);
         self.dialect = self.dialect.max(request.dialect);
-        if key.class.gpu == GpuReading::AboveZero && !self.reporting_gpus.contains(key.gpu_type) {
-            self.reporting_gpus.insert(key.gpu_type.into());
+        if key.class.gpu == GpuReading::AboveZero {
+            self.reporting_gpus.insert(gpu_kind(key.gpu_type, nodes));
         }
-        if let Some(on) = nodes.filter(|on| on.nodes == 1 && request.gpu_count() > 0) {
+        if let Some(on) = nodes.filter(|on| on.nodes == 1 && request.is_a_gpu_job()) {
             self.nodes_recording_gpus.insert(on);
         }
 
@@ -102,7 +109,7 @@ impl WeekFacts {
         self.reserves_memory |= request.memory.is_some() && !request.memory_request.stands_in;
 
         let partition = self.partitions.entry(key.partition.into()).or_default();
-        partition.records_gpus |= request.gpu_count() > 0;
+        partition.records_gpus |= request.is_a_gpu_job();
         partition.shares_nodes |= nodes.is_some_and(|on| request.cores < on.cpus);
         if let Some(limit) = request.time_limit.filter(|limit| limit.0 % ROUND_LIMIT == 0) {
             let hash = foldhash::quality::FixedState::default().hash_one(user);
@@ -126,6 +133,15 @@ impl WeekFacts {
         self.has_gpu_memory |= other.has_gpu_memory;
         self.has_resource_use |= other.has_resource_use;
         self.reserves_memory |= other.reserves_memory;
+    }
+
+    /// Whether a zero from such a GPU can be believed.
+    pub fn gpu_reports(&self, model: &str, nodes: Option<Placement>) -> bool {
+        self.reporting_gpus.contains(&gpu_kind(model, nodes))
+    }
+
+    pub fn any_gpu_reports(&self) -> bool {
+        !self.reporting_gpus.is_empty()
     }
 
     pub fn records_gpus_on(&self, nodes: &Placement) -> bool {

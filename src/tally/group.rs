@@ -7,7 +7,7 @@ use super::run::threads_per_core;
 use super::sums::Sums;
 use super::totals::Measured;
 use super::usage::WHOLE;
-use crate::model::{Bytes, Prices, Request, Seconds, State, Totals};
+use crate::model::{Bytes, Prices, Request, Seconds, State, Totals, cards_held};
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -39,6 +39,11 @@ impl Group {
     /// Physical: two hyperthreads are one.
     pub fn cores(&self) -> u32 {
         self.request().cores.div_ceil(threads_per_core(self.request(), self.key.placement))
+    }
+
+    /// The GPUs that each run held: less than one for a part, and `None` for a part of unknown size.
+    pub fn cards(&self) -> Option<f64> {
+        cards_held(self.request(), self.key.placement, &self.key.gpu_type)
     }
 
     pub fn node_price(&self) -> Option<f64> {
@@ -92,6 +97,7 @@ impl Group {
         let measured = Measured {
             request: self.request(),
             cores: self.cores(),
+            cards: self.cards().unwrap_or(0.0),
             class: &self.key.class,
             usage: &self.sums.usage,
             node_price: self.node_price(),

@@ -68,9 +68,20 @@ impl Hash for JobKey<'_> {
             state.write(name.as_bytes());
         }
 
-        if let Some(Placement { nodes, cpus, threads_per_core, memory, gpus, gpu_nodes }) =
-            placement
-        {
+        if let Some(placement) = placement {
+            let Placement {
+                nodes,
+                cpus,
+                threads_per_core,
+                memory,
+                gpus,
+                gpu_nodes,
+                gpu_parts,
+                has_slices,
+            } = placement;
+            if *has_slices || !gpu_parts.is_empty() {
+                (gpu_parts, has_slices).hash(state);
+            }
             for count in [nodes, cpus, threads_per_core, gpus, gpu_nodes] {
                 state.write_u32(*count);
             }

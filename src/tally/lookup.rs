@@ -3,7 +3,7 @@
 use super::key::{Asked, JobKey, Key};
 use super::run::Run;
 use super::scheme::{ResourceUse, Scheme};
-use crate::model::{Inventory, Job, Period, Value, Week, WeekFinder};
+use crate::model::{Job, Period, Value, Week, WeekFinder};
 
 const OLDEST: i64 = 60;
 
@@ -25,12 +25,7 @@ impl<'j, 'a> Lookup<'j, 'a> {
     }
 
     #[inline(always)]
-    pub fn key<'k>(
-        &'k self,
-        stem: &'k str,
-        inventory: &'k Inventory,
-        scheme: &Scheme,
-    ) -> JobKey<'k> {
+    pub fn key<'k>(&'k self, stem: &'k str, scheme: &Scheme) -> JobKey<'k> {
         let (run, job) = (&self.run, self.run.job);
         Key {
             week: self.week,
@@ -40,7 +35,7 @@ impl<'j, 'a> Lookup<'j, 'a> {
             account: job.account,
             age: self.age,
             placement: run.placement,
-            gpu_type: if job.request.gpu_count() > 0 { inventory.gpu_type(job) } else { "" },
+            gpu_type: run.gpu_type,
             node_price: run.node_price.map(f64::to_bits),
             filters: scheme.filters_matching(job),
             resources: self.for_each_resource(scheme, |(asked, _)| asked),

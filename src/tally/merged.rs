@@ -56,6 +56,11 @@ impl Tally {
         Ok(Self { tables, users, facts })
     }
 
+    /// Some job's hosts, if any ran on a node of unknown size.
+    pub fn unknown_hosts(&self) -> Option<&str> {
+        self.tables.iter().filter_map(|table| table.unknown_hosts.as_deref()).min()
+    }
+
     /// A user's groups by week, in an order that depends only on their keys.
     pub fn groups_of(&self, user: &User) -> Result<BTreeMap<Week, Vec<Group>>> {
         let (mut in_memory, mut spilled) = (Vec::new(), Vec::<Packed>::new());

@@ -4,8 +4,10 @@ use super::class::{Busy, Class, GpuReading, band};
 use super::scheme::Scheme;
 use super::totals::Measured;
 use super::usage::{Usage, WHOLE};
+use crate::model::gpu::slice_part;
 use crate::model::{
     Bytes, Doubt, Inventory, Job, NotJudged, Placement, Prices, Request, Spread, State, Totals,
+    cards_held,
 };
 
 /// No process is this small, so such a peak was never sampled.
@@ -18,6 +20,8 @@ const LONGEST_PROLOGUE: i64 = 360;
 pub struct Run<'r, 'a> {
     pub job: &'r Job<'a>,
     pub placement: Option<Placement>,
+    /// The model of its GPUs, as recorded or else as its nodes have it.
+    pub gpu_type: &'r str,
     /// Physical: two hyperthreads are one.
     pub cores: u32,
     pub class: Class,
@@ -38,13 +42,14 @@ pub fn threads_per_core(request: &Request, placement: Option<Placement>) -> u32 
 
 impl<'r, 'a> Run<'r, 'a> {
     #[inline(always)]
-    pub fn of(job: &'r Job<'a>, inventory: &Inventory, scheme: &Scheme) -> Self {
+    pub fn of(job: &'r Job<'a>, inventory: &'r Inventory, scheme: &Scheme) -> Self {
         let placement = inventory.place(job);
         let cores = match threads_per_core(&job.request, placement) {
             1 => job.request.cores,
             threads => job.request.cores.div_ceil(threads),
         };
         let (busy, peak) = (job.busy_cores(), peak_of(job));
+        let gpu_type = if job.request.gpu_count() > 0 { inventory.gpu_type(job) } else { "" };
 
         let doubt = doubt_about(job, busy, peak.is_some(), placement);
         let is_short = job.elapsed < scheme.min_runtime;
@@ -71,8 +76,9 @@ impl<'r, 'a> Run<'r, 'a> {
             has_address_space: job.address_space_peak.is_some(),
             gpu: match job.gpu_use {
                 None => GpuReading::None,
-                Some(used) if used * WHOLE < 0.5 => GpuReading::Zero,
-                Some(_) => GpuReading::AboveZero,
+                Some(used) if used * WHOLE >= 0.5 => GpuReading::AboveZero,
+                Some(_) if cannot_report(job, gpu_type, placement) => GpuReading::None,
+                Some(_) => GpuReading::Zero,
             },
             idle_gpus: job.idle_gpus.min(u8::MAX.into()) as u8,
             has_gpu_memory: job.gpu_memory_peak.is_some(),
@@ -82,6 +88,7 @@ impl<'r, 'a> Run<'r, 'a> {
         let mut run = Self {
             job,
             placement,
+            gpu_type,
             cores,
             class,
             usage: usage_of(job, cores, busy, peak),
@@ -111,6 +118,7 @@ impl<'r, 'a> Run<'r, 'a> {
         Measured {
             request: &self.job.request,
             cores: self.cores,
+            cards: cards_held(&self.job.request, self.placement, self.gpu_type).unwrap_or(0.0),
             class: &self.class,
             usage: &self.usage,
             node_price: self.node_price,
@@ -126,6 +134,12 @@ impl<'r, 'a> Run<'r, 'a> {
             totals.cpu_efficiency().unwrap_or(1.0).max(totals.memory_efficiency().unwrap_or(0.0));
         1.0 - used.max(gpu)
     }
+}
+
+/// A MIG slice always reads zero, except to a monitor that has a reading for each device.
+fn cannot_report(job: &Job, gpu_type: &str, nodes: Option<Placement>) -> bool {
+    let may_be_a_slice = job.gpu_type.is_empty() && nodes.is_some_and(|on| on.has_slices);
+    (may_be_a_slice || slice_part(gpu_type).is_some()) && job.idle_gpus == 0
 }
 
 /// Rounded. Going through `i64` is one instruction, and no figure here is negative.
@@ -207,6 +221,7 @@ fn doubt_about(
         _ if busy.is_some_and(|busy| busy > most_cores) => NotJudged::Impossible,
         Some(Doubt::ReservedUsage) => NotJudged::ReservedUsage,
         Some(Doubt::PartsMissing) => NotJudged::PartsMissing,
+        Some(Doubt::Resized) => NotJudged::Resized,
         None if cores == 0.0 || !has_usage => NotJudged::NoUsage,
         None if may_hide_on_other_hosts => NotJudged::PossiblyUnmeasured,
         None => return None,

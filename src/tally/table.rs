@@ -100,6 +100,8 @@ pub struct Groups {
     pub users: Vec<UserGroups>,
     pub spill: Spill,
     pub pages: Pages<Packed>,
+    /// The first, in order of name, of the host lists that the inventory lacks a node of.
+    pub unknown_hosts: Option<CompactString>,
     index: HashTable<Slot>,
     /// Roughly the bytes that the groups in memory take.
     weight: usize,
@@ -166,11 +168,14 @@ impl<'a> Table<'a> {
     }
 
     fn add_together(&mut self, jobs: &[Lookup]) -> Result<()> {
-        let Self { scheme, inventory, stems, groups, .. } = self;
+        let Self { scheme, stems, groups, .. } = self;
         let mut hashes = [0; JOBS_AT_ONCE];
         for ((job, stem), hash) in jobs.iter().zip(&mut *stems).zip(&mut hashes) {
             stem_of(job.run.job, stem);
-            *hash = hash_of(job, &job.key(stem, inventory, scheme));
+            if job.run.placement.is_none() {
+                groups.note_unknown(&job.run.job.hosts);
+            }
+            *hash = hash_of(job, &job.key(stem, scheme));
         }
 
         let mut found = [None; JOBS_AT_ONCE];
@@ -187,7 +192,7 @@ impl<'a> Table<'a> {
             let resource_peaks = job.resource_peaks(scheme);
             match number {
                 Some(number) => groups.add_at(number, &job.run, &resource_peaks),
-                None => groups.add(job, job.key(stem, inventory, scheme), resource_peaks)?,
+                None => groups.add(job, job.key(stem, scheme), resource_peaks)?,
             }
         }
         Ok(())
@@ -204,6 +209,12 @@ fn hash_of(job: &Lookup, key: &JobKey) -> u64 {
 }
 
 impl Groups {
+    fn note_unknown(&mut self, hosts: &str) {
+        if !hosts.is_empty() && self.unknown_hosts.as_deref().is_none_or(|first| hosts < first) {
+            self.unknown_hosts = Some(hosts.into());
+        }
+    }
+
     #[inline(always)]
     fn find(&self, hash: u64) -> Option<u32> {
         self.index.find(hash, |(known, _)| *known == hash).map(|(_, number)| *number)

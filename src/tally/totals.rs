@@ -8,6 +8,8 @@ pub struct Measured<'a> {
     pub request: &'a Request,
     /// Physical.
     pub cores: u32,
+    /// Of GPUs: less than one for a part.
+    pub cards: f64,
     pub class: &'a Class,
     pub usage: &'a Usage,
     pub node_price: Option<f64>,
@@ -24,7 +26,7 @@ impl Measured<'_> {
             jobs: usage.jobs,
             core_hours: f64::from(request.cores) * hours,
             gib_hours: if holds_memory { request.gib() * hours } else { 0.0 },
-            gpu_hours: f64::from(request.gpu_count()) * hours,
+            gpu_hours: self.cards * hours,
             ..Totals::default()
         };
         if class.not_judged.is_none() {
@@ -52,7 +54,7 @@ impl Measured<'_> {
         if let Some(busy) = class.busy {
             totals.cpu_held_hours = f64::from(self.cores) * usage.hours();
             totals.cpu_used_hours = usage.cpu_hours().min(totals.cpu_held_hours);
-            if self.cores <= 1 && busy == Busy::Idle && request.gpu_count() == 0 {
+            if self.cores <= 1 && busy == Busy::Idle && !request.is_a_gpu_job() {
                 totals.idle_one_core_hours = usage.hours();
             }
         }
@@ -65,7 +67,7 @@ impl Measured<'_> {
         }
         if class.gpu != GpuReading::None {
             totals.gpu_held_hours = totals.gpu_hours;
-            totals.gpu_used_hours = f64::from(request.gpu_count()) * usage.gpu_use_hours();
+            totals.gpu_used_hours = self.cards * usage.gpu_use_hours();
         }
     }
 }

@@ -83,7 +83,7 @@ named! {
 
 named! {
     /// Why a week does not count.
-    WeekTrouble { Fused = "fused", Empty = "empty" }
+    WeekTrouble { Fused = "fused", Empty = "empty", Gap = "gap" }
 }
 
 named! {
@@ -112,6 +112,7 @@ named! {
         NotTried = "not-tried",
         CouldNotRun = "could-not-run",
         ListingFailed = "listing-failed",
+        UnknownNodes = "unknown-nodes",
         InSomeWeeks = "in-some-weeks",
         Unreadable = "unreadable",
         TooManyFlagged = "too-many-flagged",

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::tool_words::ToolWords;
-use super::words::quantity;
+use super::words::{gpus_held, quantity};
 use crate::launcher::Launched;
 use crate::model::{Advice, Cause, Finding, Prices, text};
 
@@ -142,7 +142,7 @@ impl From<&Advice> for FamilyVariables {
             partition: text::printable(&advice.partition).into_owned(),
             cores: text::count(request.cores, "core"),
             nodes: text::count(request.nodes, "node"),
-            gpus: text::count(request.gpu_count(), "GPU"),
+            gpus: gpus_held(request),
             memory: request.memory.map(|size| size.to_string()),
             memory_name: text::printable(&request.memory_request.name).into_owned(),
             time_limit: request.time_limit.map(|limit| limit.to_string()),

@@ -8,8 +8,10 @@ use crate::analysis::overview::Overview;
 use crate::audit::rules;
 use crate::followup::Blown;
 use crate::launcher::Launched;
+use crate::model::gpu::GpuParts;
 use crate::model::{
-    self, Advice, Calendar, Case, Dialect, SettingWaste, Stage, Unit, Week, WeekSummary, text,
+    self, Advice, Calendar, Case, Dialect, Request, SettingWaste, Stage, Unit, Week, WeekSummary,
+    text,
 };
 use crate::scheduler::{self, Records};
 use crate::store::{DecisionRow, MessageRow, Note, WeekRow, WeekStatus};
@@ -26,6 +28,26 @@ pub fn quantity(amount: f64, unit: Unit) -> String {
 /// The same, in a rule's unit. A case can outlive its rule, and then has none.
 pub fn waste_in(rule: &str, amount: f64) -> String {
     rules::named(rule).map_or(text::amount(amount), |definition| quantity(amount, definition.unit))
+}
+
+/// `2 GPUs`, or the parts of GPUs that it holds.
+pub fn gpus_held(request: &Request) -> String {
+    match (request.gpu_count(), request.gpu_parts) {
+        (0, GpuParts { shards: shards @ 1.., .. }) => text::count(shards, "GPU shard"),
+        (0, GpuParts { mps: 1.., .. }) => "an MPS share of a GPU".into(),
+        (slices, _) if request.holds_parts_of_gpus() => text::count(slices, "MIG slice"),
+        (gpus, _) => text::count(gpus, "GPU"),
+    }
+}
+
+/// As one word of a command for people to paste.
+pub fn for_a_shell(word: &str) -> String {
+    let word = text::printable(word);
+    match text::is_plain_name(&word) {
+        true => word.into_owned(),
+        false if word.starts_with('-') => format!("-- '{}'", word.replace('\'', r"'\''")),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    }
 }
 
 pub fn job_name(name: &str) -> String {
@@ -78,6 +100,12 @@ pub fn weeks(first: Week, last: Week) -> String {
     if first < last { format!("{first} to {last}") } else { format!("{first} ({})", first.dates()) }
 }
 
+/// `Tuesday 31 March and Wednesday 1 April`, for days counted from 0.
+pub fn days(week: Week, days: &[usize]) -> String {
+    let dates = days.iter().filter_map(|day| week.monday().iter_days().nth(*day));
+    listed(&Vec::from_iter(dates.map(|date| date.format("%A %-d %B").to_string())))
+}
+
 /// `3 jobs (a node failed)`, for each reason.
 pub fn not_judged(summary: &WeekSummary) -> Vec<String> {
     let reasons = summary.not_judged.iter();
@@ -97,6 +125,10 @@ fn note_on_records(note: &model::Note) -> String {
         model::Note::CouldNotRun { rules, missing } => Remark::CouldNotRun
             .phrase_with(&[("rules", &listed(rules)), ("missing", &missing.phrase())]),
         model::Note::ListingFailed(cause) => Remark::ListingFailed.phrase_with(&[("cause", cause)]),
+        model::Note::UnknownNodes { ran_on, listed } => Remark::UnknownNodes.phrase_with(&[
+            ("ran_on", &text::brief(ran_on, 60)),
+            ("listed", &text::brief(listed, 60)),
+        ]),
         model::Note::Recorded(sentence) => sentence.clone(),
     }
 }
@@ -148,8 +180,11 @@ pub fn listed(items: &[impl AsRef<str>]) -> String {
 /// What administrators are told of a week that does not count.
 pub fn week_trouble(row: &WeekRow) -> Option<String> {
     let cause = row.cause.as_ref()?;
-    let trouble =
-        if row.status == WeekStatus::Fused { WeekTrouble::Fused } else { WeekTrouble::Empty };
+    let trouble = match row.status {
+        WeekStatus::Fused => WeekTrouble::Fused,
+        WeekStatus::Partial => WeekTrouble::Gap,
+        _ => WeekTrouble::Empty,
+    };
     Some(trouble.phrase_with(&[("week", &row.week), ("cluster", &row.cluster), ("cause", cause)]))
 }
 
@@ -190,7 +225,12 @@ pub fn restriction(dialect: Dialect, user: &str) -> Vec<String> {
 }
 
 pub fn needs_a_person(DecisionRow { user, rule, cluster, .. }: &DecisionRow) -> String {
-    Remark::NeedsAPerson.phrase_with(&[("user", user), ("rule", rule), ("cluster", cluster)])
+    Remark::NeedsAPerson.phrase_with(&[
+        ("user", user),
+        ("rule", rule),
+        ("cluster", cluster),
+        ("quoted", &for_a_shell(user)),
+    ])
 }
 
 /// Which setting caused waste where, and what a change would free.

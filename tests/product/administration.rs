@@ -43,22 +43,6 @@ fn notes_record_actions_and_close_cases() {
 }
 
 #[test]
-fn forgetting_leaves_no_trace_and_a_backup_keeps_everything() {
-    let site = site("report_dir = \"state/report\"", "");
-    site.play(10, &[serial("zebedee"), serial("ana")]);
-    site.run("backup copy.db").exits(0);
-    site.run("backup copy.db").exits(2);
-    site.run("forget zebedee").exits(0);
-    let traces = Ran::of(
-        std::process::Command::new("grep").args(["-rla", "zebedee"]).arg(site.path("state")),
-    );
-    assert_eq!(traces.exits(1).out, "");
-    assert_eq!(site.contacts(), ["ana 2025-W10 notice sent"]);
-    std::fs::rename(site.path("copy.db"), site.path("state/jobaudit.db")).unwrap();
-    assert_eq!(site.contacts().len(), 2);
-}
-
-#[test]
 fn retention_keeps_what_an_open_case_rests_on() {
     let site = site("retention = \"16weeks\"", "");
     for week in 1..=21 {

@@ -113,7 +113,7 @@ fn nobody_is_mailed_twice_or_forgotten() {
 }
 
 #[test]
-#[ignore = "takes a minute or two"]
-fn nobody_is_mailed_twice_or_forgotten_in_280_trials() {
-    trials(0..280);
+#[ignore = "takes a few minutes"]
+fn nobody_is_mailed_twice_or_forgotten_in_a_thousand_trials() {
+    trials(0..1000);
 }

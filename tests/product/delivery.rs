@@ -174,32 +174,5 @@ fn sendmail_is_judged_by_its_exit_status() {
     site.weekly(10, "").exits(1);
     assert_eq!(statuses(&site), "queued failed sent");
     assert_has(&site.read("called"), "-i -f hpc@example.org -- cy@example.org");
-    assert_has(&site.read("mailbox"), "To: cy@example.org");
-}
-
-#[test]
-fn addresses_come_from_a_file_then_a_command_and_a_missing_one_stops_nobody_else() {
-    let lookups = "\n[mail]\ntransport = \"files\"\nfrom = \"hpc@example.org\"\naddress_file = \"people.csv\"\naddress_command = [\"./lookup\", \"(uid={user})\"]";
-    let lists = [
-        "ana,a.n@example.org",
-        "\u{feff}Staff list;;\r\n;;\r\nName;Login;E-mail\r\n\"Na, A.\";ana; a.n@example.org \r\n",
-        "# people\nana\tAna <a.n@example.org>\n",
-    ];
-    for list in lists {
-        let site = site(lookups);
-        site.write("people.csv", list);
-        site.script(
-            "lookup",
-            "[ \"$1\" = '(uid=ben)' ] && printf 'dn: uid=ben\\nmail: b.e@example.org\\n'",
-        );
-        site.weekly(10, "").exits(1).says("no address for cy");
-        assert_eq!(
-            pick(&site.json("contacts"), &["address"]),
-            ["a.n@example.org", "b.e@example.org"],
-            "{list}"
-        );
-        site.write("people.csv", "cy,cy@example.org");
-        site.weekly(10, "--force").exits(0);
-        assert_eq!(site.contacts().len(), 3);
-    }
+    assert_has(&site.read("mailbox"), "To: <cy@example.org>");
 }

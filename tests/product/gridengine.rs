@@ -116,3 +116,26 @@ fn the_settings_that_init_writes_still_ask_this_hosts_cell_for_its_nodes() {
     let audit = run("audit").out;
     assert!(!audit.contains("node sizes are unknown") && !audit.contains("qconf -sc"), "{audit}");
 }
+
+#[test]
+fn scopes_fractions_and_colons_leave_each_figure_in_its_place() {
+    let mut heron = cluster::Cluster::new("memory_scope = \"slot\"\ngpu_scope = \"slot\"");
+    let runs = |user, request| others::runs(user, request, 4.0, 1);
+    let all = [
+        runs("quarters", "-l gpus=0.25 -pe threads 4"),
+        runs("wholes", "-l gpu_card=1 -pe threads 4"),
+        runs("scopes", "-pe threads 4 -scope master -l h_vmem=10G -scope slave -l h_vmem=2G"),
+        others::Runs { name: "a:1:b", ..runs("colons", "-l h_vmem=1G -pe threads 4") },
+    ];
+    others::play(&mut heron, others::grid_engine, &all);
+
+    let mut found = pick(&heron.site.json("jobs"), &["user", "name", "cores", "gpus", "mem_bytes"]);
+    found.dedup();
+    let expected = [
+        "quarters relax 4 1 null".to_owned(),
+        "wholes relax 4 4 null".to_owned(),
+        format!("scopes relax 4 0 {}", 16 * GIB),
+        format!("colons a:1:b 4 0 {}", 4 * GIB),
+    ];
+    assert_eq!(found, expected);
+}

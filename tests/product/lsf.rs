@@ -78,3 +78,23 @@ fn memory_findings_wait_for_the_sites_unit_and_scope() {
         assert_eq!(site.run("audit").out.contains("MB per host"), keys.is_empty());
     }
 }
+
+#[test]
+fn a_requirement_decides_the_cores_and_memory_that_are_held() {
+    let site = Site::new(
+        "[[cluster]]\nfiles = \"lsb.acct\"\nmemory_unit = \"MB\"\nmemory_scope = \"host\"",
+    );
+    for (requirement, cores, gib) in [
+        ("affinity[core(8)] rusage[mem=1024]", 16, Some(1)),
+        ("affinity[core(2,same=socket)*2] rusage[mem=1024/task]", 8, Some(2)),
+        ("rusage[mem=1024:duration=10m]", 2, None),
+        ("rusage[mem=1024,licence=1:duration=10m]", 2, Some(1)),
+    ] {
+        let record = head(1, 1_741_000_000, r#"1 "2*cpu1""#, "a") + &tail(0, "0 0");
+        let effective = "select[a||b] rusage[mem=8000.00,localscratch=50.00:duration=1m]";
+        site.write("lsb.acct", record.replace(effective, requirement));
+        let job = &site.json("jobs")[0];
+        let held = (job["cores"].as_u64(), job["mem_bytes"].as_u64());
+        assert_eq!(held, (Some(cores), gib.map(|gib| gib * GIB)), "{requirement}");
+    }
+}

@@ -155,3 +155,61 @@ fn gpu_use_comes_from_the_resource_that_the_site_names() {
         assert_eq!(site.json("jobs")[0]["gpu_util"], 0.15);
     }
 }
+
+/// A job of ten hours on 32 cores of each host.
+fn parallel(id: u32, hosts: u32, used: &str) -> String {
+    let list = Vec::from_iter((1..=hosts).map(|host| format!("cpu{host}/0*32"))).join("+");
+    let used: String = used.split(' ').map(|item| format!(" resources_used.{item}")).collect();
+    ended(
+        &format!("{id}.pbs"),
+        &format!("exec_host={list} Resource_List.ncpus={} Exit_status=0{used}", hosts * 32),
+    )
+}
+
+#[test]
+fn usage_that_the_server_did_not_see_whole_is_not_judged() {
+    let released = |id| parallel(id, 4, "cput=400:00:00 mem=9gb walltime=10:00:00");
+    let log = [
+        parallel(1, 1, "cput=00:00:01 mem=15mb walltime=10:00:00"),
+        // Hung, with its data loaded.
+        parallel(2, 1, "cput=00:00:01 mem=9gb walltime=10:00:00"),
+        released(3).replace(";E;", ";e;"),
+        released(3),
+        released(4),
+        parallel(5, 2, "cput=300:00:00 mem=9gb walltime=00:00:00"),
+    ];
+    let site = Site::new("");
+    site.write("log", log.concat());
+    let expected = [
+        "1.pbs 36000 possibly-unmeasured",
+        "2.pbs 36000 null",
+        "3.pbs 36000 nodes-released",
+        "4.pbs 36000 null",
+        "5.pbs 36000 steps-missing",
+    ];
+    assert_eq!(pick(&site.json("jobs log"), &["id", "elapsed_s", "not_judged"]), expected);
+}
+
+#[test]
+fn torques_slots_may_be_hyperthreads() {
+    let site = Site::new("");
+    site.write(
+        "log",
+        ended("1.t", "exec_host=n1/0-31 resources_used.cput=9000 resources_used.mem=1gb"),
+    );
+    for (slots, cores) in [(64, "16"), (32, "32")] {
+        site.write("nodes", format!("n1\n np = {slots}\n total_cores = 32\n total_threads = 64\n"));
+        assert_eq!(pick(&site.json("jobs log --nodes nodes"), &["physical_cores"]), [cores]);
+    }
+}
+
+#[test]
+fn a_log_that_was_wrapped_at_blanks_is_read_whole() {
+    let site = Site::new("");
+    let log: String = (1..=2000).map(|id| pro(id, "resources_used.cput=9000")).collect();
+    let at_blanks = textwrap::Options::new(80).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    site.write("wrapped", textwrap::fill(&log, at_blanks));
+    site.write("plain", log);
+    let plain = site.json("jobs plain");
+    assert!(plain.len() == 2000 && site.json("jobs wrapped") == plain);
+}

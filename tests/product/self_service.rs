@@ -135,3 +135,29 @@ fn one_short_job_is_told_neither_to_bundle_nor_to_cut_a_limit_of_minutes() {
     let out = site.run("job 1").exits(0).says("1 job. It held 8 cores").out;
     assert!(!out.contains("--array") && !out.contains("Long time limits"), "{out}");
 }
+
+#[test]
+fn the_page_goes_through_a_link_or_a_pipe_and_speaks_in_the_sites_words() {
+    use std::os::unix::fs::{FileTypeExt, symlink};
+
+    let site = Site::new(&format!("templates_dir = \"own\"{CLUSTER}"));
+    site.write(
+        "own/rules/low-cpu.hbs",
+        include_str!("../../templates/rules/low-cpu.hbs").replace("appears", "seemeth"),
+    );
+    site.write("logs/week", sacct::log(10, &[sacct::serial("ana")]));
+    let write_to =
+        |name: &str| site.run(&format!("me --user ana --week 2025-W10 --html {name}")).exits(0);
+
+    symlink("page", site.path("link")).unwrap();
+    write_to("link");
+    assert!(site.path("link").is_symlink());
+    assert_has(&site.read("page"), "seemeth");
+
+    let pipe = site.path("pipe");
+    nix::unistd::mkfifo(&pipe, nix::sys::stat::Mode::S_IRWXU).unwrap();
+    let reader = std::thread::spawn(|| std::fs::read_to_string(pipe).unwrap());
+    write_to("pipe");
+    assert!(site.path("pipe").metadata().unwrap().file_type().is_fifo());
+    assert_has(&reader.join().unwrap(), "seemeth");
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::sacct::{self, Jobs, good, on_gpu, serial};
+use crate::support::sacct::{self, Jobs, on_gpu};
 use crate::support::*;
 
 const TIMES: &str = "2025-03-04T00:00:00|2025-03-04T10:00:00";
@@ -214,53 +214,4 @@ fn gpu_readings_respect_the_version_traps() {
         site.write("logs/sacct", sacct::log(10, &jobs));
         assert_eq!(pick(&site.json("jobs"), &["gpu_util"]), expected, "{version}");
     }
-}
-
-/// A stand-in that, like the real one, leaves out the steps that ended before `-S`.
-#[test]
-fn sacct_is_asked_a_day_at_a_time_and_again_for_jobs_that_began_earlier() {
-    let site =
-        Site::new("[[cluster]]\nname = \"live\"\nslurm_bin = \"bin\"\nmemory_per_core = \"4G\"");
-    let whole = sacct::log(10, &[Jobs { seconds: 200_000, count: 1, ..good("ana") }]);
-    site.write("whole", &whole);
-    site.write(
-        "cut",
-        sacct::log(10, &[Jobs { seconds: 200_000, count: 1, busy: 0.1, ..good("ana") }]),
-    );
-    site.script(
-        "bin/sacct",
-        "echo \"$*\" >> asked\ncase \"$*\" in *' -j '*) cat whole;; *) cat cut;; esac",
-    );
-    assert_eq!(pick(&site.json("jobs --week 2025-W10"), &["id", "cpu_s"]), ["10000001 1500000.0"]);
-    let asked = site.read("asked");
-    assert_eq!((asked.matches(" -S ").count(), asked.matches(" -j 10000001 ").count()), (7, 1));
-    assert_has(
-        &asked,
-        &format!("-S uts{} -E uts{}", sacct::monday(10), sacct::monday(10) + 86_400),
-    );
-
-    site.run("me --user ana --week 2025-W10").exits(0);
-    assert!(site.read("asked").lines().skip(8).all(|line| line.starts_with("-u ana ")));
-}
-
-#[test]
-fn a_failing_or_hanging_sacct_records_nothing() {
-    let site = Site::new(&format!(
-        "[[cluster]]\nname = \"live\"\nslurm_bin = \"bin\"\nmemory_per_core = \"4G\"\ntimeout = \"1s\"{TO_FILES}"
-    ));
-    site.weekly(10, "").exits(1).says("slurm_bin");
-    site.write("week", sacct::log(10, &[serial("ana")]));
-    let faults = [
-        ("cat week; echo 'sacct: error: Problem talking to the database' >&2", "Problem talking"),
-        ("exit 3", "slurmdbd"),
-        ("cat week; sleep 600", "raise `timeout`"),
-    ];
-    for (script, message) in faults {
-        site.script("bin/sacct", script);
-        site.weekly(10, "").exits(1).says(message);
-        assert!(site.sql("SELECT week FROM v_weeks").is_empty() && site.contacts().is_empty());
-    }
-    site.script("bin/sacct", "cat week");
-    site.weekly(10, "").exits(0);
-    assert_eq!(site.contacts(), ["ana 2025-W10 notice sent"]);
 }

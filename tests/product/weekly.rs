@@ -1,5 +1,6 @@
 //! Which weeks a run audits, and what it does when something is wrong.
 
+use crate::support::letter::Letter;
 use crate::support::sacct::{Jobs, good, log, monday, roomy, serial};
 use crate::support::*;
 
@@ -182,6 +183,17 @@ fn a_second_run_exits_at_once_and_says_why() {
     assert!(!site.path("state/mail").exists());
 }
 
+/// The one alert that went out, which needs no database.
+fn take_alert(site: &Site) -> String {
+    let pattern = site.path("state/mail/*-alert-*");
+    let found: Vec<_> = glob::glob(pattern.to_str().unwrap()).unwrap().flatten().collect();
+    let [path] = &found[..] else { panic!("{found:?}") };
+    let letter = Letter::read(path);
+    assert_eq!(letter.to, "admins");
+    std::fs::remove_file(path).unwrap();
+    letter.text
+}
+
 #[test]
 fn a_database_that_cannot_be_trusted_stops_all_mail_and_is_left_alone() {
     let site = site("");
@@ -191,6 +203,7 @@ fn a_database_that_cannot_be_trusted_stops_all_mail_and_is_left_alone() {
         let before = std::fs::read(site.path("state/jobaudit.db")).unwrap();
         site.weekly(11, "").exits(1).says(cause);
         assert!(before == std::fs::read(site.path("state/jobaudit.db")).unwrap());
+        assert_has(&take_alert(&site), cause);
         assert_eq!(site.path("state/mail").read_dir().unwrap().count(), 1);
     });
     let sound = std::fs::read(&path).unwrap();
@@ -214,9 +227,11 @@ fn a_database_that_cannot_be_trusted_stops_all_mail_and_is_left_alone() {
     full.args(["-c", &limited, env!("CARGO_BIN_EXE_jobaudit")])
         .env("JOBAUDIT_CONFIG", site.path("config.toml"));
     Ran::of(&mut full).exits(1).says("its disk is full");
+    assert_has(&take_alert(&site), "its disk is full");
     let other = site.database();
     other.execute_batch("BEGIN EXCLUSIVE").unwrap();
     site.weekly(11, "").exits(1).says("locked by another program");
+    assert_has(&take_alert(&site), "locked by another program");
     drop(other);
     assert!(site.contacts().is_empty());
     site.weekly(11, "").exits(0);

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 pub enum Stage {
     Greeting,
     Hello,
+    StartTls,
     Login,
     Sender,
     Recipient,
@@ -170,12 +171,12 @@ impl Shared {
                 (_, Some(Stage::Login)) => "235 welcome",
                 (_, Some(Stage::Data)) => "354 go on",
                 (_, Some(Stage::Quit)) => "221 bye",
-                _ if line.starts_with("STARTTLS") => "220 ready",
+                (_, Some(Stage::StartTls)) => "220 ready",
                 _ => "250 ok",
             };
             wire.get_mut().write_all(format!("{reply}\r\n").as_bytes())?;
             wire.get_mut().flush()?;
-            if line.starts_with("STARTTLS") {
+            if stage == Some(Stage::StartTls) {
                 (wire, mail.encrypted) = (self.wire(stream, true)?, true);
             }
             line.clear();
@@ -195,6 +196,7 @@ impl Shared {
             }
             let verbs = [
                 ("EHLO", Stage::Hello),
+                ("STARTTLS", Stage::StartTls),
                 ("AUTH", Stage::Login),
                 ("MAIL", Stage::Sender),
                 ("RCPT", Stage::Recipient),

@@ -6,9 +6,7 @@ use crate::audit::context::Context;
 use crate::audit::family::Family;
 use crate::audit::rule::{self, Amount, Definition, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{
-    Action, Bytes, Cause, Missing, Placement, Request, SiteSetting, Totals, Unit, text,
-};
+use crate::model::{Action, Bytes, Cause, Caveat, Missing, SiteSetting, Totals, Unit, text};
 use crate::tally::{Group, WeekFacts};
 
 pub const DEFINITION: Definition = Definition {
@@ -16,7 +14,8 @@ pub const DEFINITION: Definition = Definition {
     summary: "blocks GPUs by taking a GPU node's cores or memory",
     explanation: "\
 Each GPU comes with a share of its node's cores and memory. A job is wasteful when its cores or its \
-memory are worth at least one whole GPU more than it holds. Waste is whole GPUs blocked x hours. The \
+memory are worth at least one whole GPU more than it holds. A shard, an MPS share or a MIG slice \
+has its part of a card's share. Waste is whole GPUs blocked x hours. The \
 rule needs node sizes and no usage figures, so it ignores `min_runtime`.
 
 A GPU with no cores or memory left beside it is idle, and no job can be started on it.
@@ -55,13 +54,15 @@ struct Footprint {
 }
 
 impl Footprint {
-    fn new(request: &Request, placement: Option<Placement>) -> Option<Self> {
+    fn of(group: &Group) -> Option<Self> {
+        group.request().gpus?;
         // On a mix of nodes, the cores may all have been on those without GPUs.
-        let on = placement.filter(|on| on.gpus > 0 && on.gpu_nodes == on.nodes)?;
+        let on = group.key.placement.filter(|on| on.gpus > 0 && on.gpu_nodes == on.nodes)?;
         let (nodes, gpus) = (f64::from(on.nodes), f64::from(on.gpus));
         Some(Self {
             nodes,
-            gpus_held: f64::from(request.gpus?) / nodes,
+            // A part of unknown size may be a whole card.
+            gpus_held: group.cards().map_or(1.0, |cards| cards / nodes),
             gpus_there: gpus / nodes,
             cores_per_gpu: f64::from(on.cpus) / gpus,
             gib_per_gpu: on.memory.map(|memory| memory.gib() / gpus),
@@ -77,7 +78,7 @@ impl Footprint {
 }
 
 fn blocked_hours(group: &Group, cores: f64, gib: f64) -> Option<f64> {
-    Some(Footprint::new(group.request(), group.key.placement)?.blocked(cores, gib) * group.hours())
+    Some(Footprint::of(group)?.blocked(cores, gib) * group.hours())
 }
 
 /// The cores and GiB that the user answers for.
@@ -98,14 +99,14 @@ fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footpri
     let (cores, gib) = held_by_choice(family, context);
     let busy = context.recent.busy_cores().unwrap_or(0.0) * f64::from(family.threads_per_core());
     let need = context.recent.need().map_or(0.0, Bytes::gib);
-    if request.gpu_count() == 0 {
+    if !request.is_a_gpu_job() {
         return Verdict::new(waste, Cause::NoGpu);
     }
     if footprint.blocked((busy * ROOM).min(cores), (need * ROOM).min(gib)) > 0.0 {
         return Verdict::new(waste, Cause::Justified);
     }
 
-    let gpus = f64::from(request.gpu_count());
+    let gpus = footprint.gpus_held * footprint.nodes;
     let (by_cores, by_memory) =
         (footprint.blocked(cores, 0.0) > 0.0, footprint.blocked(0.0, gib) > 0.0);
     let share_of_cores = (footprint.cores_per_gpu * gpus).floor().max(busy.ceil()).max(1.0) as u32;
@@ -135,20 +136,30 @@ fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footpri
     Verdict { setting, needs, ..Verdict::new(waste, cause) }
 }
 
+/// Memory whose amount rests on a guess is shown to administrators only.
+fn by_uncertain_memory(family: &Family, context: &Context) -> Option<Verdict> {
+    let held = context.reserved_memory(family).filter(|_| context.memory_is_uncertain(family))?;
+    let waste = Waste::of(family, |group| blocked_hours(group, 0.0, held.gib()))?;
+    let cause = if family.request.is_a_gpu_job() { Cause::MemoryUnproven } else { Cause::NoGpu };
+    Some(Verdict { caveat: Some(Caveat::MemoryAssumed), ..Verdict::new(waste, cause) })
+}
+
 impl Rule for GpuHoarding {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
         if !context.records_gpus() {
             return None;
         }
         let (cores, gib) = held_by_choice(family, context);
-        let waste = Waste::of(family, |group| blocked_hours(group, cores, gib))?;
+        let Some(waste) = Waste::of(family, |group| blocked_hours(group, cores, gib)) else {
+            return by_uncertain_memory(family, context);
+        };
         if context.gives_whole_nodes(family) {
             let verdict = Verdict::new(waste, Cause::Both).caused_by(SiteSetting::WholeNodes);
             return context.limits.whole_nodes.then_some(verdict);
         }
 
         let (worst, _) = waste.groups(family).max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let footprint = Footprint::new(&family.request, worst.key.placement)?;
+        let footprint = Footprint::of(worst)?;
         Some(explain(waste, family, context, &footprint))
     }
 

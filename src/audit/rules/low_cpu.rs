@@ -231,7 +231,7 @@ fn is_spread_on_purpose(family: &Family) -> bool {
 
 impl Rule for LowCpu {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
-        if family.request.gpu_count() > 0 {
+        if family.request.is_a_gpu_job() {
             return None;
         }
         let as_held = self.waste(family, context, ONE_BY_ONE)?;

@@ -15,14 +15,15 @@ pub const DEFINITION: Definition = Definition {
     explanation: "\
 A family is wasteful when the highest GPU use under its name in eight weeks is under `below` (0.2), or \
 when it holds three GPUs or more whose use adds up to one or less. So is any GPU that reads idle throughout \
-a job. Waste is GPUs x idle part x hours. Use comes from a Jobstats summary (`JS1:`), from Slurm's \
+a job. Waste is GPUs x idle part x hours, a MIG slice counting as its part of a card. Use comes from a Jobstats summary (`JS1:`), from Slurm's \
 `gres/gpuutil`, or from the site resource that `gpu_use` names under `[[cluster]]`.
 
 GPUs are the scarcest thing on most clusters, and an idle one is usually a program that never found \
 it or that waits for its data.
 
-Left alone: jobs with no reading; a reading of exactly 0, unless other jobs on that GPU model read \
-above 0 that week; and `gres/gpuutil` from Slurm before 23.02.6. Before 24.05.1 Slurm counts only the \
+Left alone: jobs with no reading; jobs on shards or MPS shares, whose device others use too; a reading of \
+exactly 0, unless other jobs on that GPU model read above 0 that week, or on that kind of node where no model is \
+named; Slurm's 0 from what may be a MIG slice; a reading that is more than its GPUs could give; and `gres/gpuutil` from Slurm before 23.02.6. Before 24.05.1 Slurm counts only the \
 last GPU of each task, so unless `slurm_version` is later a reading stands for one GPU a task.",
     template: include_str!("../../../templates/rules/low-gpu.hbs"),
     unit: Unit::GpuHours,
@@ -54,7 +55,7 @@ impl Default for LowGpu {
 }
 
 fn idle_hours(group: &Group) -> f64 {
-    f64::from(group.request().gpu_count()) * (group.hours() - group.sums.usage.gpu_use_hours())
+    group.cards().unwrap_or(0.0) * (group.hours() - group.sums.usage.gpu_use_hours())
 }
 
 fn reads_zero(group: &Group) -> bool {
@@ -116,13 +117,11 @@ impl Rule for LowGpu {
             group.most_gpu_use()?;
             if reads_zero(group) {
                 // A device that cannot report reads zero too.
-                context
-                    .facts
-                    .reporting_gpus
-                    .contains(&group.key.gpu_type)
-                    .then(|| idle_hours(group))
+                let reports = context.facts.gpu_reports(&group.key.gpu_type, group.key.placement);
+                reports.then(|| idle_hours(group))
             } else if was_busy {
-                Some(f64::from(idle_beside_busy(group)) * group.hours())
+                let each = group.cards()? / f64::from(request.gpu_count());
+                Some(f64::from(idle_beside_busy(group)) * each * group.hours())
             } else {
                 Some(idle_hours(group))
             }
@@ -139,7 +138,7 @@ impl Rule for LowGpu {
     }
 
     fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
-        let is_unread = totals.gpu_held_hours == 0.0 || facts.reporting_gpus.is_empty();
+        let is_unread = totals.gpu_held_hours == 0.0 || !facts.any_gpu_reports();
         (totals.gpu_hours > 0.0 && is_unread).then_some(Missing::GpuUse)
     }
 }

@@ -55,7 +55,7 @@ impl Rule for LowMemory {
         let held = context.reserved_memory(family)?.gib();
         let need = context.recent.need()?.gib();
         if need >= held * self.below.0
-            || request.gpu_count() > 0
+            || request.is_a_gpu_job()
             || context.gives_whole_nodes(family)
         {
             return None;

@@ -7,10 +7,8 @@ use anyhow::Result;
 use super::plan::{Due, Plan};
 use super::run::{Recorded, Run};
 use crate::analysis::read::{Judging, Past, Summaries, Tallied};
-use crate::followup;
-use crate::followup::Blown;
-use crate::model::History;
-use crate::model::{UserWeek, Week};
+use crate::followup::{self, Blown, gap};
+use crate::model::{History, JobsByDay, UserWeek, Week};
 use crate::scheduler::{Cluster, ClusterSettings, Query, Records};
 use crate::store::{Store, WeekRow, WeekStatus};
 use crate::view::phrases::{EmptyWeek, Phrase};
@@ -94,15 +92,26 @@ fn one_cluster(
     };
     let mut judged = Judged::believing_no_fused_week(&tallied, &history, &fuse)?;
 
-    let mut audited = Vec::new();
+    let mut recorded = store.weeks()?;
+    recorded
+        .retain(|row| row.cluster == cluster.name && due.iter().all(|due| due.week != row.week));
+    let mut audited = Vec::<Audited>::new();
     for &Due { week, delivery } in due {
         let user_weeks = judged.users.remove(&week).unwrap_or_default();
+        let mut summary =
+            judged.summaries.remove(&(cluster.name.clone(), week)).unwrap_or_default();
+        summary.jobs_by_day =
+            records.by_week.get(&week).map(|own| own.jobs_by_day).unwrap_or_default();
+
+        let earlier = recorded.iter().chain(audited.iter().map(|one| &one.row));
+        let missing = gap::missing_days(&summary.jobs_by_day, &usual_days(week, earlier));
         let (status, cause) = match fuse(week, &user_weeks) {
             Some(blown) => (WeekStatus::Fused, Some(words::blown(&blown))),
             None if user_weeks.is_empty() => {
                 (WeekStatus::Empty, Some(why_empty(cluster, &records)))
             }
             None if week >= run.this_week() => (WeekStatus::Partial, None),
+            None if !missing.is_empty() => (WeekStatus::Partial, Some(words::days(week, &missing))),
             None => (WeekStatus::Complete, None),
         };
         let row = WeekRow {
@@ -114,12 +123,22 @@ fn one_cluster(
             recorded_at: run.now,
             recorded_in: run.this_week(),
             digested: false,
-            summary: judged.summaries.remove(&(cluster.name.clone(), week)).unwrap_or_default(),
+            summary,
             records: records.clone(),
         };
         audited.push(Audited { row, user_weeks });
     }
     Ok(audited)
+}
+
+/// Those of the last whole weeks before `week`. If a day stays empty for longer than weeks are
+/// remembered, that has become usual.
+fn usual_days<'r>(week: Week, rows: impl Iterator<Item = &'r WeekRow>) -> Vec<JobsByDay> {
+    let is_recent = |row: &&WeekRow| (1..=History::WEEKS).contains(&(week - row.week));
+    let mut whole: Vec<_> =
+        rows.filter(is_recent).filter(|row| row.status == WeekStatus::Complete).collect();
+    whole.sort_by_key(|row| row.week);
+    whole.iter().rev().take(gap::USUAL_WEEKS).map(|row| row.summary.jobs_by_day).collect()
 }
 
 struct Judged {

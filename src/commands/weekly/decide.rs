@@ -1,16 +1,19 @@
 //! Decides one week on every cluster that could be read, and records it.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 
 use super::audit::Audited;
 use super::run::Run;
 use super::to_user;
-use crate::followup::{self, Background, ClusterWeek};
-use crate::model::{Decision, Reason, Week};
-use crate::store::{MessageRow, Store, WeekStatus};
+use crate::followup::{self, Background, ClusterWeek, Delivery};
+use crate::mail;
+use crate::model::{Case, Decision, Reason, Week};
+use crate::store::{DecisionRow, MessageRow, Store, WeekStatus};
 use crate::view::words::week_trouble;
 
-/// Returns the messages that it queued.
+/// All or nothing. Returns the messages that it queued.
 pub fn and_record(
     run: &Run,
     store: &Store,
@@ -18,6 +21,32 @@ pub fn and_record(
     problems: &mut Vec<String>,
 ) -> Result<Vec<i64>> {
     let week = audited.first().context("a week with no cluster")?.row.week;
+    look_up_addresses(run, store, week, audited)?;
+    store.atomically(|| record(run, store, week, audited, problems))
+}
+
+/// A directory can be slow, and must not keep the database locked. It remembers its answers, so it is
+/// asked beforehand about everyone who could be written to.
+fn look_up_addresses(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<()> {
+    let background = Background {
+        cases: &store.latest_cases()?,
+        is_exempt: &|_, _| false,
+        written: &BTreeSet::new(),
+        notices: 0,
+        obstacle: &|user| obstacle(run, &[], user),
+        course: &|_| Vec::new(),
+    };
+    followup::decide(&run.config.followup, week, &with_jobs(audited), &background);
+    Ok(())
+}
+
+fn record(
+    run: &Run,
+    store: &Store,
+    week: Week,
+    audited: &[Audited],
+    problems: &mut Vec<String>,
+) -> Result<Vec<i64>> {
     if audited
         .iter()
         .any(|one| one.row.status == WeekStatus::Complete && one.row.delivery.moves_cases())
@@ -48,17 +77,30 @@ fn decide(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<V
     let refused = store.undeliverable()?;
     let exemptions = store.exemptions()?;
     let (written, notices) = store.written_since(week)?;
+    // A rehearsal leaves cases alone.
+    let mends = run.config.mail.delivery() == Delivery::Live
+        && audited.iter().any(|one| one.row.delivery == Delivery::Past);
+    let since = if mends { store.decisions_since(week)? } else { Vec::new() };
     let background = Background {
         cases: &store.latest_cases()?,
         is_exempt: &|user, rule| exemptions.iter().any(|one| one.applies_to(user, rule, week)),
         written: &written,
         notices,
         obstacle: &|user| obstacle(run, &refused, user),
+        course: &|case| course_of(case, &since),
     };
+    Ok(followup::decide(&run.config.followup, week, &with_jobs(audited), &background))
+}
 
-    let with_jobs = audited.iter().filter(|one| one.row.status != WeekStatus::Empty);
-    let clusters: Vec<_> = with_jobs.map(cluster_week).collect();
-    Ok(followup::decide(&run.config.followup, week, &clusters, &background))
+fn course_of(case: &Case, decisions: &[DecisionRow]) -> Vec<(Week, Reason)> {
+    let is_its_own = |row: &&DecisionRow| {
+        (&row.user, &row.cluster, &row.rule) == (&case.user, &case.cluster, &case.rule)
+    };
+    decisions.iter().filter(is_its_own).map(|row| (row.week, row.reason)).collect()
+}
+
+fn with_jobs(audited: &[Audited]) -> Vec<ClusterWeek<'_>> {
+    audited.iter().filter(|one| one.row.status != WeekStatus::Empty).map(cluster_week).collect()
 }
 
 fn cluster_week(Audited { row, user_weeks }: &Audited) -> ClusterWeek<'_> {
@@ -81,6 +123,6 @@ fn obstacle(run: &Run, refused: &[MessageRow], user: &str) -> Option<Reason> {
 
 fn missing_address(run: &Run, week: Week, decisions: &[Decision]) -> Option<String> {
     let user = &decisions.iter().find(|decision| decision.reason == Reason::NoAddress)?.user;
-    let cause = run.directory.find(user).err().unwrap_or_default();
+    let cause = run.directory.find(user).err().filter(|_| !mail::is_no_person(user))?;
     Some(format!("no address for {user}: {cause}. Then: jobaudit run --week {week} --force"))
 }

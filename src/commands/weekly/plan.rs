@@ -7,7 +7,7 @@ use crate::scheduler::ClusterSettings;
 use crate::store::{WeekRow, WeekStatus};
 
 /// How far back a gap between recorded weeks is filled unasked.
-const WEEKS_TO_FILL: i32 = 12;
+pub const WEEKS_TO_FILL: i32 = 12;
 
 #[derive(Clone, Copy)]
 pub struct Due {
@@ -49,7 +49,10 @@ fn first_week(run: &Run, recorded: &[&WeekRow], last: Week) -> Week {
     if let Some(week) = run.options.since.or(run.options.week) {
         return week;
     }
-    let Some(earliest) = recorded.first() else { return last };
+    // An empty week long before any other is no sign that the site had begun.
+    let is_a_start =
+        |row: &&&WeekRow| row.status != WeekStatus::Empty || row.week >= last - WEEKS_TO_FILL;
+    let Some(earliest) = recorded.iter().find(is_a_start) else { return last };
 
     let latest = recorded.iter().rfind(|row| row.week <= last).map_or(last, |row| row.week);
     latest.min(last - WEEKS_TO_FILL).max(earliest.week).min(last)
@@ -58,8 +61,8 @@ fn first_week(run: &Run, recorded: &[&WeekRow], last: Week) -> Week {
 /// Whether a recorded week was not over then, or has yet to have the mail that is now asked for.
 fn is_unfinished(run: &Run, row: &WeekRow, delivery: Delivery) -> bool {
     let has_ended_since = row.recorded_in <= row.week && row.week < run.this_week();
-    let was_not_over =
-        row.status == WeekStatus::Partial || (!row.status.counts() && has_ended_since);
+    let was_under_way = row.status == WeekStatus::Partial && row.cause.is_none();
+    let was_not_over = was_under_way || (!row.status.counts() && has_ended_since);
 
     // A preview or a rehearsal does not use up a week's real mail.
     let unmailed = match row.delivery {

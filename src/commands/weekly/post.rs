@@ -33,7 +33,7 @@ pub fn post(
             let mut message = word(Some(&rehearsal_preface(&new, to)))?;
             message.subject = format!("[rehearsal for {to}] {}", message.subject);
             let new = NewMessage { audience: Audience::Rehearsal, ..new };
-            mail::queue(store, settings, &new, &redirect.0.email, &message, run.now)?
+            mail::queue(store, settings, &new, &redirect.email, &message, run.now)?
         }
         _ => mail::queue(store, settings, &new, to, &word(None)?, run.now)?,
     };

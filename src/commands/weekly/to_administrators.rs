@@ -1,12 +1,17 @@
 //! The digest of any week that has had none, word of what failed, and owners' summaries.
 
+use std::hash::BuildHasher;
+
 use anyhow::Result;
 
 use super::post::post;
 use super::run::Run;
 use crate::analysis::digest::{self, Digest};
+use crate::commands::context::Context;
 use crate::followup::Delivery;
+use crate::mail;
 use crate::model::{Audience, Kind, Week};
+use crate::render::Templates;
 use crate::store::{NewMessage, Store, WeekRow};
 use crate::view::mail::{Alert, Mail, OwnerSummary, WeeklyDigest};
 
@@ -39,7 +44,7 @@ pub fn queue(run: &Run, store: &Store, failures: &[String]) -> Result<Vec<i64>> 
 }
 
 fn is_news(row: &WeekRow) -> bool {
-    !row.digested && (row.delivery != Delivery::Past || !row.status.counts())
+    !row.digested && (row.delivery != Delivery::Past || row.cause.is_some())
 }
 
 fn weekly_digest(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
@@ -56,10 +61,24 @@ fn weekly_digest(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
 
 fn alert(run: &Run, store: &Store, failures: &[String]) -> Result<Vec<i64>> {
     let today = run.config.calendar.local(run.now).date();
-    let key = format!("alert:{today}:{}", failures.join(" ").len());
+    let causes = foldhash::quality::FixedState::default().hash_one(failures);
+    let key = format!("alert:{today}:{causes:x}");
 
     let mail = Mail::Alert(Alert::new(&run.config.site, failures));
     to_each_administrator(run, store, run.this_week(), &key, &mail)
+}
+
+/// For a run that could not start, or could not use its database. The site's own templates may be what
+/// stopped it, so the built-in one stands in.
+pub fn alert_without_the_database(Context { config, now }: &Context, cause: &str) -> Result<()> {
+    if config.mail.delivery() == Delivery::Preview {
+        return Ok(());
+    }
+    let templates = config.templates().or_else(|_| Templates::load(None))?;
+    let message = templates.message(&Mail::Alert(Alert::new(&config.site, &[cause.to_owned()])))?;
+
+    let new = about_nobody(Audience::Admin, Kind::Alert, config.calendar.week_of(*now), "");
+    mail::send_unrecorded(&config.mail, &config.state_dir, &new, &message, *now)
 }
 
 fn to_each_administrator(
@@ -74,7 +93,7 @@ fn to_each_administrator(
 
     let mut queued = Vec::new();
     for admin in &run.config.mail.admins {
-        queued.extend(post(run, store, new, &admin.0.email, |_| Ok(message.clone()))?);
+        queued.extend(post(run, store, new, &admin.email, |_| Ok(message.clone()))?);
     }
     Ok(queued)
 }

@@ -25,13 +25,13 @@ pub fn tidy(run: &Run, store: &Store) -> Result<()> {
     mail::remove_files(&config.state_dir, &removed.messages)
 }
 
-/// Writes the pages and the metrics, where the site wants them.
-pub fn publish(run: &Run, store: &Store, all_read: bool) -> Result<()> {
-    if let Some(folder) = &run.config.report_dir {
-        report::write_pages(store, run.config, run.templates, folder, run.now)?;
-    }
-    if let Some(path) = run.config.metrics_path() {
-        report::write_metrics(store, &path, all_read.then_some(run.now))?;
-    }
-    Ok(())
+/// Where the site wants them, as with the next.
+pub fn write_pages(run: &Run, store: &Store) -> Result<()> {
+    let Some(folder) = &run.config.report_dir else { return Ok(()) };
+    report::write_pages(store, run.config, run.templates, folder, run.now).map(drop)
+}
+
+pub fn write_metrics(run: &Run, store: &Store, all_read: bool) -> Result<()> {
+    let Some(path) = run.config.metrics_path() else { return Ok(()) };
+    report::write_metrics(store, &path, all_read.then_some(run.now))
 }

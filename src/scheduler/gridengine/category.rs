@@ -90,44 +90,38 @@ impl<'s> Requests<'s> {
             && names.any(|(gpus, _)| !complexes.contains_key(gpus))
     }
 
-    fn hold_gpus(&self, name: &str, each: u32, job: &mut Job, batch: &mut Batch) {
-        let known = self.cluster.settings.gpu_scope.or_else(|| {
-            self.cluster
-                .site
-                .consumables
-                .get(name)
-                .map(|complex| complex.scope.unwrap_or(Scope::Job))
-        });
-        let per_slot = each.saturating_mul(job.request.cores);
+    /// `each` may be a fraction, where it is for each slot.
+    fn hold_gpus(&self, name: &str, each: f64, job: &mut Job, batch: &mut Batch) {
+        let listed = self.cluster.site.consumables.get(name);
+        let listed = listed.map(|complex| complex.scope.unwrap_or(Scope::Job));
+        let known = self.cluster.settings.gpu_scope.or(listed);
+
+        let total = |times: u32| (each * f64::from(times) - 1e-6).ceil().min(1e8) as u32;
+        let (once, per_slot) = (total(1), total(job.request.cores));
         job.request.gpus = Some(match known {
-            Some(scope) => each.saturating_mul(times(scope, job)),
-            None if per_slot == each => each,
+            Some(scope) => total(times(scope, job)),
+            None if per_slot == once => once,
             None => {
                 batch.note(Gap::SlotGpusAssumed);
-                let on_host = self
-                    .cluster
-                    .site
-                    .inventory
-                    .node(&job.hosts)
-                    .map_or(MOST_GPUS_A_HOST, |node| node.gpus);
-                if per_slot <= on_host { per_slot } else { each }
+                let host = self.cluster.site.inventory.node(&job.hosts);
+                if per_slot <= host.map_or(MOST_GPUS_A_HOST, |node| node.gpus) {
+                    per_slot
+                } else {
+                    once
+                }
             }
         });
         job.request.gpus_follow_cores =
-            each > 0 && job.request.cores > 1 && known.is_none_or(|scope| scope == Scope::Slot);
+            each > 0.0 && job.request.cores > 1 && known.is_none_or(|scope| scope == Scope::Slot);
     }
 
     #[inline]
     pub fn read(&self, category: &str, job: &mut Job, batch: &mut Batch) -> Result<(), Flaw> {
         job.request.gpus = Some(0);
-        let (mut hard, mut is_list) = (true, false);
-        for word in pieces(category, b' ') {
-            if std::mem::replace(&mut is_list, word == "-l") && hard {
-                for (name, value) in pairs(word, b',') {
-                    self.request(name, value, job, batch)?;
-                }
-            }
-            hard = (hard || word == "-hard") && word != "-soft";
+        self.read_scope("global", category, job, batch)?;
+        if category.contains("-scope master") || category.contains("-scope slave") {
+            self.add_scope("master", 1, category, job, batch)?;
+            self.add_scope("slave", job.request.cores.saturating_sub(1), category, job, batch)?;
         }
         if let Some((name, each, scope)) =
             self.default_memory.filter(|_| job.request.memory.is_none())
@@ -148,6 +142,52 @@ impl<'s> Requests<'s> {
                 }
             }
         }
+        Ok(())
+    }
+
+    /// The hard requests under one `-scope`. Those under none are global.
+    fn read_scope(
+        &self,
+        wanted: &str,
+        category: &str,
+        job: &mut Job,
+        batch: &mut Batch,
+    ) -> Result<(), Flaw> {
+        let (mut is_hard, mut scope, mut before) = (true, "global", "");
+        for word in pieces(category, b' ') {
+            match (std::mem::replace(&mut before, word), word) {
+                ("-l", list) if is_hard && scope == wanted => pairs(list, b',')
+                    .try_for_each(|(name, value)| self.request(name, value, job, batch))?,
+                ("-scope", name) => (scope, is_hard) = (name, true),
+                (_, "-hard" | "-soft") => is_hard = word == "-hard",
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds what so many of the job's slots hold under a scope of their own.
+    fn add_scope(
+        &self,
+        scope: &str,
+        slots: u32,
+        category: &str,
+        job: &mut Job,
+        batch: &mut Batch,
+    ) -> Result<(), Flaw> {
+        let mut part = Job { hosts: job.hosts.clone(), ..Job::default() };
+        part.request.cores = slots;
+        self.read_scope(scope, category, &mut part, batch)?;
+
+        let (whole, part) = (&mut *job.request, &*part.request);
+        whole.time_limit = whole.time_limit.or(part.time_limit);
+        whole.gpus = Some(whole.gpu_count().saturating_add(part.gpu_count()));
+        if let Some(more) = part.memory {
+            whole.memory =
+                Bytes::checked(whole.memory.unwrap_or_default().0 as f64 + more.0 as f64);
+            whole.memory_request = part.memory_request.clone();
+        }
+        whole.has_unlike_parts |= part.memory.is_some() || part.gpu_count() > 0;
         Ok(())
     }
 
@@ -183,7 +223,7 @@ impl<'s> Requests<'s> {
                 .next()
                 .and_then(decimal)
                 .unwrap_or(f64::from(value.eq_ignore_ascii_case("true")));
-            self.hold_gpus(name, count.ceil().min(1e6) as u32, job, batch);
+            self.hold_gpus(name, count, job, batch);
             Self::quote(name, "", job);
         } else if batch.query.resources {
             let per_slot =

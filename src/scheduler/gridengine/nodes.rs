@@ -3,7 +3,7 @@
 //! What the site offers (`complex_values`) wins over what the hardware has. `qhost -F` shows only
 //! what is free now, so its figures count where they are the larger.
 
-use super::complexes::size;
+use super::complexes::{USUAL_GPUS, size};
 use crate::input::fields::pairs;
 use crate::model::text::decimal;
 use crate::model::{Inventory, NodeSize};
@@ -25,7 +25,7 @@ fn offer(host: &mut NodeSize, name: &str, value: &str, gpu_name: Option<&str>, i
         {
             host.memory = size(value).or(host.memory);
         }
-        _ if gpu_name.map_or(matches!(name, "gpu" | "gpus" | "ngpus"), |gpu| gpu == name) => {
+        _ if gpu_name.map_or(USUAL_GPUS.contains(&name), |gpu| gpu == name) => {
             host.gpus = count(value)
         }
         _ => {}

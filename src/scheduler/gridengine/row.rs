@@ -13,6 +13,10 @@ use crate::scheduler::batch::{self, Flaw};
 const FEWEST_FIELDS: usize = 43;
 /// The first of the fields that `category` takes, counted from 0.
 const CATEGORY: usize = 39;
+const NUMBER: usize = 5;
+const SUBMITTED: usize = 8;
+const STAMP_DIGITS: usize = 9;
+const MOST_COLONS_IN_A_NAME: usize = 16;
 
 pub struct Row<'a> {
     pub queue: &'a str,
@@ -68,6 +72,23 @@ fn usage(fields: &Fields, at: usize) -> f64 {
     fields.decimal(at).unwrap_or(-1.0)
 }
 
+/// Some sites' tools get colons into a job's name, which then ends before the job's number, its
+/// account, its priority and three times.
+#[cold]
+fn join_the_name(fields: &mut Fields) {
+    let is_a_time = |at| fields.whole(at).is_some_and(|time| time == 0 || time >= 100_000_000);
+    let fits = |colons: &usize| {
+        fields.whole(NUMBER + colons).is_some()
+            && fields.whole(SUBMITTED + colons) > Some(0)
+            && (0..3).all(|next| is_a_time(SUBMITTED + colons + next))
+    };
+    if let Some(colons @ 1..) = (0..=MOST_COLONS_IN_A_NAME).find(fits) {
+        let mut widths = vec![1; fields.count() - colons];
+        widths[NUMBER - 1] += colons;
+        fields.regroup(&widths);
+    }
+}
+
 /// A row with colons. `None` if `passes_over` says so of its end. A parallel task is never passed over, as its job
 /// may end in a later week.
 #[inline(always)]
@@ -78,6 +99,9 @@ pub fn parse<'a>(
     mut passes_over: impl FnMut(Timestamp) -> bool,
 ) -> Result<Option<Row<'a>>, Flaw> {
     fields.split(line, ":");
+    if fields.bytes(SUBMITTED).len() < STAMP_DIGITS || fields.whole(NUMBER).is_none() {
+        join_the_name(fields);
+    }
     let too_few = || {
         Flaw::malformed(format!(
             "it has {} fields, and a Grid Engine row has {FEWEST_FIELDS} or more",

@@ -9,7 +9,7 @@ use crate::model::text::whole;
 use crate::model::{Bytes, Dialect, Doubt, Job, Request, Seconds, State, TaskStyle, Timestamp};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::hosts::{Hosts, hold_whole_hosts};
+use crate::scheduler::hosts::{Hosts, doubt_if_unseen, hold_whole_hosts};
 use crate::scheduler::known_requests::{Parsed, Words};
 
 const START: &str = "\"JOB_FINISH\" \"";
@@ -79,7 +79,8 @@ impl<'s> Reader<'s> {
         t.needed("jobId", 3)?;
         let elapsed = tail.run_time.map_or((end - start) as f64, |seconds| seconds as f64);
         let hosts = hosts(t, tail.allocated_slots.unwrap_or(exec_hosts));
-        let cores = hosts.slots.max(t.needed("numProcessors", 6)?);
+        let least_tasks = t.needed("numProcessors", 6)?;
+        let cores = hosts.slots.max(least_tasks);
         if cores > Job::MOST_CORES {
             return Err(Flaw::value("the number of slots", &cores.to_string(), "a count"));
         }
@@ -88,7 +89,14 @@ impl<'s> Reader<'s> {
         } else {
             tail.effective_requirement
         };
-        let amounts = (cores as u32, hosts.count, tail.run_limit);
+        // The allocated slots may count cores, where the list of hosts counts tasks.
+        let tasks = match tail.allocated_slots {
+            Some(_) if cores > least_tasks => {
+                self::hosts(t, exec_hosts).slots.clamp(least_tasks, cores)
+            }
+            _ => cores,
+        };
+        let amounts = (cores as u32, tasks as u32, hosts.count, tail.run_limit);
         let words = batch.known.words((asked, amounts));
         let parsed = match batch.known.get(words) {
             Some(known) => known,
@@ -132,6 +140,7 @@ impl<'s> Reader<'s> {
                     hold_whole_hosts(job, &self.cluster.site.inventory);
                 }
                 read_usage(t, usage, index + 1, job);
+                doubt_if_unseen(job);
                 if wants_resources {
                     tail.add_gpu_usage(t, job);
                 }
@@ -144,12 +153,17 @@ impl<'s> Reader<'s> {
     fn parse_request(
         &self,
         asked: &str,
-        (cores, nodes, time_limit): (u32, u32, Option<Seconds>),
+        (cores, tasks, nodes, time_limit): (u32, u32, u32, Option<Seconds>),
         words: Words,
         batch: &mut Batch,
     ) -> Parsed {
-        // Only processes can be on several hosts.
-        let ranks = (nodes > 1).then_some(cores);
+        let threads = requirement::cores_of_a_task(asked).filter(|threads| *threads > 1);
+        let with_threads =
+            threads.map(|each| each.saturating_mul(tasks).min(Job::MOST_CORES as u32));
+        let cores = cores.max(with_threads.unwrap_or(0));
+        // Only processes can be on several hosts, or have threads.
+        let ranks =
+            threads.map_or((nodes > 1).then_some(cores), |_| Some(tasks).filter(|n| *n > 1));
         let request = Request {
             dialect: Dialect::Lsf,
             cores,
@@ -159,7 +173,7 @@ impl<'s> Reader<'s> {
             ..Request::default()
         };
         let mut job = Job::holding(request.into());
-        requirement::read(asked, &self.cluster.settings, &mut job, batch);
+        requirement::read(asked, tasks, &self.cluster.settings, &mut job, batch);
         batch.known.remember(words, &job);
         job.into()
     }

@@ -1,9 +1,10 @@
 //! `#BSUB` lines in a user's own script.
 
-use super::write;
+use super::{requirement, write};
+use crate::input::fields::place;
 use crate::model::{Bytes, Edit, Per, Request, Seconds};
 use crate::scheduler::lines::{Hint, Lines};
-use crate::scheduler::script::header::{Grammar, Header, Item, Typed, place};
+use crate::scheduler::script::header::{Grammar, Header, Item, Typed};
 use crate::scheduler::script::syntax::{Stated, Syntax};
 
 pub const SYNTAX: Syntax = Syntax {
@@ -49,8 +50,12 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
     let asked = &request.memory_request;
     let unit = asked.unit.unwrap_or(Bytes::MIB);
     let memory = reserved(header).and_then(|amount| Bytes::parse(amount, unit));
+    let tasks = if header.has("-n") { header.count("-n") } else { Some(1) };
+    let affinity = header.get("-R affinity").map(|inside| format!("affinity[{inside}]"));
+    let threads = affinity.as_deref().and_then(requirement::cores_of_a_task);
     Some(Stated {
-        cores: if header.has("-n") { header.count("-n") } else { Some(1) },
+        cores: tasks.map(|tasks| tasks.saturating_mul(threads.unwrap_or(1))),
+        ranks: threads.and(tasks),
         memory: memory.map(|written| (written, asked.per.unwrap_or(Per::Node))),
         time_limit: header.get("-W").and_then(time_limit),
         ..Stated::default()

@@ -1,5 +1,6 @@
 //! An edit as LSF directives.
 
+use super::requirement;
 use crate::model::{Edit, Request};
 use crate::scheduler::lines::{Hint, Lines, SHORT_UNITS, bundle_loop, size, word};
 
@@ -7,13 +8,18 @@ pub fn lines(request: &Request, edit: &Edit, name: &str) -> Lines {
     let after = edit.applied_to(request);
     let mut lines = Lines::after("#BSUB ");
 
-    if let Some(slots) = edit.cores {
-        lines.set(format!("-n {slots}"));
+    let (_, is_threaded) = requirement::typed(request);
+    let tasks = if is_threaded { after.rank_count() } else { after.cores };
+    if edit.cores.is_some() {
+        lines.set(format!("-n {tasks}"));
+    }
+    if edit.cores.is_some() && is_threaded {
+        lines.set(format!("-R \"affinity[core({})]\"", after.threads()));
     }
     if edit.reshapes() {
         let span = match after.node_count() {
             1 => "hosts=1".into(),
-            hosts => format!("ptile={}", after.cores.div_ceil(hosts)),
+            hosts => format!("ptile={}", tasks.div_ceil(hosts)),
         };
         lines.set(format!("-R \"span[{span}]\""));
     }
@@ -57,7 +63,7 @@ fn reservations(after: &Request, edit: &Edit) -> Vec<String> {
             Some(unit) => written.0.div_ceil(unit.0.max(1)).to_string(),
             None => size(written, SHORT_UNITS),
         };
-        items.push(format!("mem={amount}{}", after.typed));
+        items.push(format!("mem={amount}{}", requirement::typed(after).0));
     }
     if let Some(resource) = &edit.resource {
         items.push(format!("{}={}", word(&resource.name, "RESOURCE"), resource.written("G")));

@@ -12,6 +12,7 @@ mod reader;
 mod request;
 mod scheduler;
 mod script;
+mod wrapped;
 mod write;
 
 pub use scheduler::Pbs;

@@ -23,6 +23,11 @@ pub fn read(text: &str, gpu_name: Option<&str>, inventory: &mut Inventory) {
 
         let host = hosts.entry(name.split('[').next().unwrap_or(name)).or_default();
         host.cpus = host.cpus.saturating_add(count(available("ncpus").or(get("np"))));
+        // Torque's slots may be threads.
+        let (cores, threads) = (count(get("total_cores")), count(get("total_threads")));
+        if threads == host.cpus && cores > 0 {
+            host.threads_per_core = threads / cores;
+        }
         host.gpus =
             host.gpus.saturating_add(count(available(gpu_name.unwrap_or("ngpus")).or(get("gpus"))));
         host.memory =

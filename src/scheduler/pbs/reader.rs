@@ -1,12 +1,15 @@
 //! Records to jobs.
 
+use std::borrow::Cow;
+
 use super::message::{Key, Message};
-use super::request;
+use super::{request, wrapped};
 use crate::input::fields::{clock_seconds, cut};
 use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Dialect, Doubt, Job, Seconds, State, Timestamp};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
+use crate::scheduler::hosts::doubt_if_unseen;
 use crate::scheduler::query::Keep;
 use crate::scheduler::records::Skip;
 
@@ -37,16 +40,20 @@ pub fn recognises(line: &str) -> bool {
 
 pub struct Reader<'s> {
     cluster: &'s Cluster,
+    is_wrapped: bool,
 }
 
 impl<'s> Reader<'s> {
-    pub fn new(cluster: &'s Cluster) -> Self {
-        Self { cluster }
+    /// `opening` is the start of the log, from its first record.
+    pub fn new(cluster: &'s Cluster, opening: &str) -> Self {
+        Self { cluster, is_wrapped: wrapped::is_wrapped(opening, recognises) }
     }
 
+    /// `released` is the id of the last job that had given nodes back.
     fn record<'a>(
         &self,
         line: &'a str,
+        released: &mut &'a str,
         message: &mut Message<'a>,
         batch: &mut Batch<'a>,
     ) -> Result<(), Flaw> {
@@ -55,6 +62,7 @@ impl<'s> Reader<'s> {
         let abandoned =
             kind == "R" && batch.query.keep == Keep::EveryRecord && text.contains(" end=");
         if kind != "E" && !abandoned {
+            *released = if kind == "e" { id } else { *released };
             return Ok(());
         }
         message.parse(text);
@@ -81,6 +89,8 @@ impl<'s> Reader<'s> {
                 .and_then(Seconds::checked)
                 .ok_or_else(|| Flaw::value("resources_used.walltime", text, "a length of time"))?,
         };
+        let lost_length = (elapsed.0 == 0).then(|| lost_length(message, start, end)).flatten();
+        let elapsed = lost_length.unwrap_or(elapsed);
         let hosts = request::hosts(message.get(Key::ExecHost));
         let parsed = request::read(message, &hosts, &mut batch.known)?;
 
@@ -106,7 +116,10 @@ impl<'s> Reader<'s> {
                     State::Cancelled if at_limit => State::Timeout,
                     state => state,
                 };
+                job.doubt = lost_length.map(|_| Doubt::PartsMissing);
+                job.doubt = job.doubt.or((*released == id).then_some(Doubt::Resized));
                 read_usage(message, job);
+                doubt_if_unseen(job);
                 if wants_resources {
                     message.add_resources(job);
                 }
@@ -123,6 +136,15 @@ fn time(message: &Message, name: &str, key: Key) -> Result<Timestamp, Flaw> {
         None if message.has(key) => Err(Flaw::value(name, message.get(key), "a time")),
         None => Err(Flaw(Skip::Malformed, ["it has no ", name, "="].concat())),
     }
+}
+
+/// The length of a run whose walltime is 0 though it plainly ran. The usage of its other nodes is then
+/// lost as well.
+#[cold]
+fn lost_length(message: &Message, start: Timestamp, end: Timestamp) -> Option<Seconds> {
+    let has_run = clock_seconds(message.get(Key::UsedCput))? >= Seconds::MINUTE.as_f64();
+    Seconds::checked((end - start) as f64)
+        .filter(|length| has_run && start > 0 && *length >= Seconds::MINUTE)
 }
 
 /// Negative codes are the scheduler's own, and differ between the dialects.
@@ -166,13 +188,30 @@ fn read_usage(message: &Message, job: &mut Job) {
 }
 
 impl Parser for Reader<'_> {
+    /// An `e` record stays with the `E` after it.
+    fn boundary(&self, bytes: &[u8]) -> Option<usize> {
+        if self.is_wrapped {
+            return wrapped::last_record(bytes, recognises);
+        }
+        let end = memchr::memrchr(b'\n', bytes)?;
+        let last = memchr::memrchr(b'\n', &bytes[..end]).map_or(0, |newline| newline + 1);
+        let tells_of_the_next = bytes[last..end].get(19..22) == Some(b";e;");
+        Some(if tells_of_the_next { last } else { end + 1 })
+    }
+
+    fn mend<'t>(&self, text: Cow<'t, str>) -> Cow<'t, str> {
+        if self.is_wrapped { wrapped::unwrap(&text, recognises).into() } else { text }
+    }
+
     fn parse<'a>(&'a self, _: &'a str, batch: &mut Batch<'a>) {
         let mut message =
             Message::new(self.cluster.settings.gpu_resource.as_deref(), batch.query.resources);
-        batch.each_line(|line, batch| self.record(line, &mut message, batch));
+        let mut released = "";
+        batch.each_line(|line, batch| self.record(line, &mut released, &mut message, batch));
     }
 
+    /// A wrapped log is read whole, as its samples would not parse.
     fn in_order_of_ending(&self) -> bool {
-        true
+        !self.is_wrapped
     }
 }

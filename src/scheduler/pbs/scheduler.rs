@@ -26,7 +26,8 @@ impl Scheduler for Pbs {
     }
 
     fn recognise<'c>(&self, opening: &Opening, cluster: &'c Cluster) -> Result<Option<Reader<'c>>> {
-        Ok(reader::recognises(opening.line).then(|| Reader::of(reader::Reader::new(cluster))))
+        Ok(reader::recognises(opening.line)
+            .then(|| Reader::of(reader::Reader::new(cluster, opening.rest))))
     }
 
     fn read_listing(&self, text: &str, site: &mut Site) -> bool {

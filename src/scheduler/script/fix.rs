@@ -1,9 +1,10 @@
 //! A script beside the jobs that it ran as, and the same script with an edit made.
 
-use super::header::{Header, place};
+use super::header::Header;
 use super::launches::{Launch, Need, launches};
 use super::rewrite::{ascii, rewrite};
 use super::syntax::{Difference, Stated, Syntax};
+use crate::input::fields::place;
 use crate::model::{Dialect, Edit, Job, Request, text};
 use crate::scheduler::all::script_syntax;
 use crate::scheduler::lines::Hint;

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::input::fields::place;
+
 /// How a scheduler finds and splits directives.
 #[derive(Clone, Copy)]
 pub struct Grammar {
@@ -107,12 +109,6 @@ impl<'s> Header<'s> {
 
 pub fn is_a_comment(line: &str) -> bool {
     line.trim_ascii_start().starts_with('#')
-}
-
-/// Where `part` stands in `text`, which it is a piece of.
-pub fn place(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr().saturating_sub(text.as_ptr().addr()).min(text.len());
-    start..(start + part.len()).min(text.len())
 }
 
 pub fn unquote(word: &str) -> &str {

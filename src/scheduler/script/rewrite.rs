@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::header::{Grammar, Header, Item, options, place};
+use super::header::{Grammar, Header, Item, options};
+use crate::input::fields::place;
 use crate::model::Bytes;
 use crate::scheduler::lines::Lines;
 

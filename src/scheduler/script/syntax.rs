@@ -61,6 +61,7 @@ impl Stated {
         let parts = match per {
             Per::Job => [1; 2],
             Per::Node => [request.node_count(); 2],
+            Per::Rank => [request.rank_count(); 2],
             Per::Gpu => [request.gpu_count(); 2],
             Per::Core => [request.cores_asked.unwrap_or(request.cores), request.cores],
         };

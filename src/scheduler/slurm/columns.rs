@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 
+use super::column_names::{is_a_slip_for, is_one_of, starts_in};
 use crate::input::fields::{Fields, take_line, unquote};
 use crate::model::Gap;
 
@@ -31,7 +32,7 @@ columns! {
     ReqTres = "ReqTRES", AllocTres = "AllocTRES", AllocGres = "AllocGRES", TotalCpu = "TotalCPU",
     UserCpu = "UserCPU", SystemCpu = "SystemCPU", MaxRss = "MaxRSS", UsageTotal = "TRESUsageInTot",
     UsageMax = "TRESUsageInMax", AdminComment = "AdminComment", SubmitLine = "SubmitLine",
-    Comment = "Comment", Energy = "ConsumedEnergyRaw",
+    Comment = "Comment", Suspended = "Suspended", Energy = "ConsumedEnergyRaw",
 }
 
 /// Columns that hold whatever a user or administrator typed, the job name first.
@@ -74,10 +75,6 @@ pub struct Layout {
     pub notes: Vec<Gap>,
     /// By `Column`; out of range where absent.
     positions: [usize; COLUMNS.len()],
-}
-
-fn is_one_of(name: &str, names: &str) -> bool {
-    names.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 fn column(name: &str) -> Option<Column> {
@@ -172,22 +169,33 @@ impl Layout {
             }
             layout.header.push(line.to_owned());
             layout
-        } else if let Some(delimiter) =
-            (given.len() > 1).then(|| delimiter_for(line, given)).flatten()
-        {
-            // `-o` allows a width after a name.
-            let mut names: Vec<_> =
-                given.iter().filter_map(|name| name.trim().split('%').next()).collect();
-            let mut fields = Fields::default();
-            fields.split_quoted(line, &delimiter);
-            names.resize(fields.count(), "");
-            Self::new(&names, Separator::Delimiter(delimiter))?
+        } else if let Some(layout) = Self::of_given_columns(line, given)? {
+            layout
         } else {
             return Ok(None);
         };
         layout.add_notes();
         let header_lines = layout.header.len();
         Ok(Some((layout, header_lines)))
+    }
+
+    /// For a line with no header above it.
+    fn of_given_columns(line: &str, given: &[String]) -> Result<Option<Self>> {
+        if given.len() < 2 {
+            return Ok(None);
+        }
+        // `-o` allows a width after a name.
+        let mut names: Vec<_> =
+            given.iter().filter_map(|name| name.trim().split('%').next()).collect();
+        if let Some(starts) = starts_in(line, given) {
+            return Self::new(&names, Separator::Fixed(starts)).map(Some);
+        }
+
+        let Some(delimiter) = delimiter_for(line, given) else { return Ok(None) };
+        let mut fields = Fields::default();
+        fields.split_quoted(line, &delimiter);
+        names.resize(fields.count(), "");
+        Self::new(&names, Separator::Delimiter(delimiter)).map(Some)
     }
 
     fn new(names: &[&str], separator: Separator) -> Result<Self> {
@@ -206,11 +214,16 @@ impl Layout {
         let layout =
             Self { separator, shapes, quoted, header: Vec::new(), notes: Vec::new(), positions };
 
+        layout.refuse_slips(names)?;
+
         let any = |columns: &[Column]| columns.iter().any(|column| layout.has(*column));
-        let times = [&[Column::Start][..], &[Column::End], &[Column::Elapsed, Column::ElapsedRaw]];
+        let (length, moments) =
+            ([Column::Elapsed, Column::ElapsedRaw], [Column::Start, Column::End]);
+        let has_times = moments.iter().all(|moment| layout.has(*moment))
+            || (any(&length) && (any(&moments) || layout.has(Column::Submit)));
         let missing = if !any(&[Column::JobId, Column::JobIdRaw]) {
             "no JobID column, so jobs cannot be told from their steps"
-        } else if times.iter().filter(|columns| any(columns)).count() < 2 {
+        } else if !has_times {
             "too few of the columns Start, End and Elapsed to place a job in a week: two are needed"
         } else {
             return Ok(layout);
@@ -218,9 +231,27 @@ impl Layout {
         bail!("this sacct output has {missing}. Save it again with:\n  {}", SAVE_COMMAND)
     }
 
+    /// A column that is misspelt would otherwise pass for one that we have no use for.
+    fn refuse_slips(&self, names: &[&str]) -> Result<()> {
+        for name in names.iter().filter(|name| column(name).is_none()) {
+            let absent = COLUMNS.iter().filter(|(column, _)| !self.has(*column));
+            let mut known = absent.flat_map(|(_, names)| names.split(' '));
+            if let Some(meant) = known.find(|known| is_a_slip_for(name, known)) {
+                bail!("sacct has no column `{name}`; if {meant} is meant, spell it so, in full");
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        matches!(self.separator, Separator::Fixed(_))
+    }
+
     fn add_notes(&mut self) {
         use Column as C;
-        let needs: [(&[Column], Gap); 7] = [
+        let needs: [(&[Column], Gap); 9] = [
+            (&[C::Start, C::End], Gap::NoEndColumn),
+            (&[C::State], Gap::NoStateColumn),
             (&[C::User], Gap::NoUserColumn),
             (&[C::AllocCpus, C::AllocTres, C::ReqCpus], Gap::NoCoresColumn),
             (&[C::TotalCpu, C::UserCpu, C::UsageTotal], Gap::NoCpuColumn),

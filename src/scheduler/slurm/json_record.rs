@@ -8,9 +8,10 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
+use super::gres::Gpus;
 use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
-use super::values::{self, Gpus};
+use super::values;
 use crate::model::{Bytes, Job, Per, Period, Request, Seconds, State, Timestamp, Value, hostlist};
 use crate::scheduler::batch::{self, Flaw};
 
@@ -256,12 +257,12 @@ impl Record {
             }
         }
         job.request.nodes = job.request.nodes.max(self.allocation_nodes.count().unwrap_or(0));
-        job.request.gpus = Some(gpus.count());
+        (job.request.gpus, job.request.gpu_parts) = (Some(gpus.count()), gpus.parts());
         job.request.time_limit =
             self.time.limit.get().and_then(|minutes| values::time_limit(minutes * 60.0));
         job.gpu_type = gpus.model;
         self.read_what_was_asked(&mut job.request);
         let (cpu, comment) = (Some(self.time.total.get()), text(&self.comment.administrator));
-        Ok(Allocation { job, raw_id: "", cpu, comment, lost_a_step: false })
+        Ok(Allocation::new(job, "", cpu, comment))
     }
 }

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
+use nix::unistd::{Uid, User};
 
 use super::scheduler::Slurm;
 use super::values::{self, Version};
@@ -27,30 +28,73 @@ const SLICE: i64 = 86_400;
 /// One user's jobs are few enough for a longer one.
 const SLICE_OF_ONE_USER: i64 = 7 * SLICE;
 const IDS_PER_QUERY: usize = 1000;
+/// For a question that needs no records.
+const QUICK: Seconds = Seconds(10);
+/// Words of a complaint about the settings, and words that make it one about the records after all.
+const ABOUT_SETTINGS: [&str; 8] = [
+    "defunct",
+    "obsolete",
+    "ignor",
+    "deprecat",
+    "no longer",
+    "removed",
+    "unrecognized key",
+    ".conf",
+];
+const ABOUT_RECORDS: [&str; 7] =
+    ["fatal", "database", "slurmdbd:", "connect", "persist", "query", "unpack"];
 
 fn slurm(program: &str, settings: &ClusterSettings) -> Command {
     let mut command = Command::new(settings.slurm_bin.clone().unwrap_or_default().join(program));
     command.env("SLURM_TIME_FORMAT", "%s");
-    if let Some(cluster) = settings.slurm_cluster.as_ref().filter(|_| program != "sstat") {
+    if let Some(cluster) =
+        settings.slurm_cluster.as_ref().filter(|_| matches!(program, "sacct" | "scontrol"))
+    {
         command.args(["-M", cluster]);
     }
     command
 }
 
+/// One line of `scontrol show config`, or of the same from `sacctmgr`.
+fn setting(program: &str, name: &str, settings: &ClusterSettings) -> Option<String> {
+    let printed = command::output(slurm(program, settings).args(["show", "config"]), QUICK).ok()?;
+    let mut lines = printed.lines().filter_map(|line| line.split_once('='));
+    lines.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().to_owned())
+}
+
 impl Live for Slurm {
     fn complete(&self, settings: &mut ClusterSettings) {
         if settings.slurm_version.is_none() {
-            let printed =
-                command::output(slurm("scontrol", settings).arg("--version"), Seconds(10));
+            let printed = command::output(slurm("scontrol", settings).arg("--version"), QUICK);
             settings.slurm_version = printed.ok().filter(|printed| printed.starts_with("slurm"));
         }
     }
 
     fn cluster_name(&self, settings: &ClusterSettings) -> Option<String> {
-        let mut scontrol = slurm("scontrol", settings);
-        let printed = command::output(scontrol.args(["show", "config"]), Seconds(10)).ok()?;
-        let line = printed.lines().find(|line| line.starts_with("ClusterName"))?;
-        Some(line.split_once('=')?.1.trim().to_owned())
+        setting("scontrol", "ClusterName", settings)
+    }
+
+    fn hides_jobs(&self, settings: &ClusterSettings) -> Option<String> {
+        let me = User::from_uid(Uid::effective()).ok()?.filter(|me| !me.uid.is_root())?;
+        // slurmdbd has the setting too, and that one decides what sacct shows.
+        let is_private = |program| {
+            setting(program, "PrivateData", settings).is_some_and(|list| list.contains("jobs"))
+        };
+        let own_user = setting("scontrol", "SlurmUser", settings).unwrap_or_default();
+        if own_user.split('(').next() == Some(&me.name)
+            || !["scontrol", "sacctmgr"].into_iter().any(is_private)
+        {
+            return None;
+        }
+
+        let mut level = slurm("sacctmgr", settings);
+        level.args(["-nP", "show", "user", &format!("name={}", me.name), "format=adminlevel"]);
+        let level = command::output(&mut level, QUICK).ok()?;
+        matches!(level.trim(), "" | "None").then(|| format!(
+            "Slurm has PrivateData=jobs, so {0} sees only their own jobs. Make that user an operator: \
+             sacctmgr modify user name={0} set AdminLevel=Operator",
+            me.name
+        ))
     }
 
     fn listing_commands(&self, settings: &ClusterSettings) -> Vec<Command> {
@@ -96,20 +140,31 @@ impl Live for Slurm {
         let raw = raw.lines().next_back().filter(|raw| values::is_id(raw)).unwrap_or(id);
 
         let mut sstat = slurm("sstat", settings);
-        sstat.args(["-a", "-n", "-P", "--noconvert", "-o", "TRESUsageInTot", "-j", raw]);
+        sstat.args(["-a", "-n", "-P", "--noconvert", "-j", raw]);
+        sstat.args(["-o", "NTasks,TRESUsageInTot,TRESUsageInMax"]);
         let printed = command::output(&mut sstat, Seconds::MINUTE)?;
-        let amounts = |wanted: &'static str| {
-            let items = printed.lines().flat_map(|line| pairs(line, b','));
-            items.filter(move |(name, _)| *name == wanted).map(|(_, value)| value)
-        };
 
-        let cpu = amounts("cpu").filter_map(|value| cpu_seconds(values::duration(value)?));
-        let memory = amounts("mem").filter_map(|value| Bytes::parse(value, Bytes(1)));
+        let steps: Vec<_> = printed.lines().filter_map(step_so_far).collect();
+        let memory = steps.iter().filter_map(|step| step.memory).map(|size| size.0 as f64).sum();
         Ok(UsageSoFar {
-            cpu_seconds: cpu.reduce(|sum, more| sum + more),
-            memory: Bytes::checked(memory.map(|size| size.0 as f64).sum()).and_then(Bytes::nonzero),
+            cpu_seconds: steps.iter().filter_map(|step| step.cpu_seconds).reduce(|a, b| a + b),
+            memory: Bytes::checked(memory).and_then(Bytes::nonzero),
         })
     }
+}
+
+/// While a step runs, its total is what it uses now. Only its largest task has a peak, which bounds
+/// that of the others.
+fn step_so_far(line: &str) -> Option<UsageSoFar> {
+    let [tasks, now, most] = line.split('|').collect::<Vec<_>>()[..] else { return None };
+    let amount =
+        |list, wanted| pairs(list, b',').find(|(name, _)| *name == wanted).map(|item| item.1);
+    let memory = |list| Bytes::parse(amount(list, "mem")?, Bytes(1));
+    let tasks = values::count(tasks).unwrap_or(1).max(1);
+    Some(UsageSoFar {
+        cpu_seconds: amount(now, "cpu").and_then(values::duration).and_then(cpu_seconds),
+        memory: memory(most).map(|peak| peak.times(tasks.into())).max(memory(now)),
+    })
 }
 
 fn read_slice(collector: &mut Collector, period: Period) -> Result<()> {
@@ -156,8 +211,7 @@ fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
     let finished = command::run(&mut sacct, &[], limit, read)
         .context("set `slurm_bin` to the folder that holds sacct, or give accounting files")?;
     // Before 23.11.4 sacct can exit with 0 after failing.
-    let complaint =
-        finished.stderr.lines().find(|line| line.contains("error:") || line.contains("fatal:"));
+    let complaint = finished.stderr.lines().find(|line| puts_records_in_doubt(line));
     let failure = finished
         .failure(limit)
         .or(complaint.map(|line| format!("reported {}", text::brief(line, 600))));
@@ -173,6 +227,13 @@ fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
         Some(failure) => bail!(
             "sacct {failure}. Check that slurmdbd is up and that this user can run `sacct -a`"
         ),
-        None => finished.output.context("cannot read the output of sacct"),
+        None => finished.output.map(drop).context("cannot read the output of sacct"),
     }
+}
+
+/// Any error does, unless it is plainly about an outdated setting.
+fn puts_records_in_doubt(line: &str) -> bool {
+    let line = line.to_lowercase();
+    let has_any = |words: &[&str]| words.iter().any(|word| line.contains(word));
+    has_any(&["error:", "fatal:"]) && (has_any(&ABOUT_RECORDS) || !has_any(&ABOUT_SETTINGS))
 }

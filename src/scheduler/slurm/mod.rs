@@ -4,8 +4,12 @@
 //! the steps say what was used. sacct escapes nothing, so a job name can hold the delimiter or a
 //! newline; `rows` puts such records back together.
 
+mod clock;
+mod column_names;
 mod columns;
+mod fixed_width;
 mod free_text;
+mod gres;
 mod jobstats;
 mod json;
 mod json_record;
@@ -18,6 +22,7 @@ mod record;
 mod rows;
 mod scheduler;
 mod script;
+mod sinfo;
 mod steps;
 mod submit_line;
 mod values;

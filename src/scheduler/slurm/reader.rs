@@ -3,11 +3,13 @@
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::columns::Layout;
+use super::clock::Clock;
+use super::columns::{Column, Layout};
+use super::fixed_width;
 use super::record::Row;
 use super::rows;
 use super::steps::{Allocation, Step};
-use super::values::{self, Clock, Version};
+use super::values::{self, Version};
 use crate::input::fields::{Fields, cut};
 use crate::model::State;
 use crate::scheduler::batch::{Batch, Entry, Flaw, Parser};
@@ -27,6 +29,7 @@ pub struct Reader<'s> {
 struct Draft<'a> {
     record: &'a str,
     id: &'a str,
+    is_resized: bool,
     /// `None` once it is passed over or skipped.
     allocation: Option<Box<Allocation<'a>>>,
 }
@@ -64,6 +67,9 @@ impl<'s> Reader<'s> {
         block: &mut Block<'a>,
         batch: &mut Batch<'a>,
     ) -> Result<(), Flaw> {
+        if row.layout.is_fixed() {
+            fixed_width::name_what_is_cut_off(row, batch);
+        }
         let id = row.id();
         let last = block.drafts.last().map(|draft| draft.id);
         let job = match cut(id, b'.') {
@@ -73,8 +79,14 @@ impl<'s> Reader<'s> {
         };
         let Some(job) = job else {
             let allocation = row.allocation(clock, batch, self.cluster);
-            let (allocation, outcome) = allocation.map_or_else(|e| (None, Err(e)), |a| (a, Ok(())));
-            block.drafts.push(Draft { record: row.text, id, allocation });
+            let (mut allocation, outcome) =
+                allocation.map_or_else(|e| (None, Err(e)), |a| (a, Ok(())));
+            let is_resized = row.get(Column::State).starts_with("RESIZ");
+            let goes_on = block.drafts.last().is_some_and(|last| last.is_resized && last.id == id);
+            if let Some(allocation) = allocation.as_mut().filter(|_| goes_on) {
+                allocation.shares_step_numbers = true;
+            }
+            block.drafts.push(Draft { record: row.text, id, is_resized, allocation });
             return outcome;
         };
         let position = block.drafts.len();
@@ -111,7 +123,7 @@ impl<'a> Block<'a> {
                 batch.skip(stray.record, Flaw(Skip::WithoutJob, detail));
                 continue;
             };
-            let Draft { record, id, ref allocation } = self.drafts[owner];
+            let Draft { record, id, ref allocation, .. } = self.drafts[owner];
             let user = allocation.as_ref().map(|allocation| allocation.job.user);
             let distance = batch.offset(stray.record).saturating_sub(batch.offset(record));
             if in_sacct_order && owner < stray.position && distance < LONGEST_FORGERY {

@@ -2,12 +2,14 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::columns::{Column, Layout, Separator};
+use super::clock::{Clock, TimeError};
+use super::columns::{Column, Layout};
+use super::gres::Gpus;
 use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
-use super::values::{self, Clock, Gpus, TimeError};
+use super::values;
 use crate::input::fields::{Fields, cut, pairs, undouble, unquote};
-use crate::model::text::{decimal, whole};
+use crate::model::text::decimal;
 use crate::model::{Bytes, Job, Per, Request, Seconds, State, Timestamp, Value, hostlist};
 use crate::scheduler::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
@@ -40,7 +42,7 @@ impl Hash for RequestColumns<'_> {
 impl<'a> Row<'a, '_> {
     /// The column as it stands, or nothing if there is no such column.
     #[inline(always)]
-    fn whole_field(&self, column: Column) -> &'a str {
+    pub fn whole_field(&self, column: Column) -> &'a str {
         let field = self.fields.get(self.layout.position(column));
         match (field.as_bytes().first(), field.as_bytes().last()) {
             (Some(b'"'), _) if self.layout.quoted => unquote(field).trim(),
@@ -50,7 +52,7 @@ impl<'a> Row<'a, '_> {
     }
 
     fn is_cut_off(&self, field: &str) -> bool {
-        matches!(self.layout.separator, Separator::Fixed(_)) && field.ends_with('+')
+        self.layout.is_fixed() && field.ends_with('+')
     }
 
     /// The column, or nothing if fixed-width output cut it off.
@@ -60,7 +62,7 @@ impl<'a> Row<'a, '_> {
     }
 
     #[inline(always)]
-    fn id_column(&self) -> Column {
+    pub fn id_column(&self) -> Column {
         if self.layout.has(Column::JobId) { Column::JobId } else { Column::JobIdRaw }
     }
 
@@ -99,32 +101,18 @@ impl<'a> Row<'a, '_> {
         batch: &mut Batch,
     ) -> Result<Option<Timestamp>, Flaw> {
         clock.read(self.get(column)).map_err(|error| {
-            if error == TimeError::Ambiguous {
-                let (name, value) = (column.name(), crate::model::text::brief(self.get(column), 30));
-                batch.refuse_file(self.text, format!(
-                    "{name} is `{value}`, which could be day or month first. Use sacct's own output, \
-                     or format the dates as YYYY-MM-DD HH:MM:SS"
-                ));
-            }
+            let (name, value) = (column.name(), crate::model::text::brief(self.get(column), 30));
+            let cause = match error {
+                TimeError::Unreadable => return self.bad(column, "a time"),
+                TimeError::Ambiguous => "could be day or month first",
+                TimeError::Digits => "is no time that we know",
+            };
+            batch.refuse_file(self.text, format!(
+                "{name} is `{value}`, which {cause}. Use sacct's own output with SLURM_TIME_FORMAT \
+                 unset, or format the dates as YYYY-MM-DD HH:MM:SS"
+            ));
             self.bad(column, "a time")
         })
-    }
-
-    /// Fixed-width output is of use only while nothing that a finding rests on is cut off.
-    fn refuse_if_cut_off(&self, batch: &mut Batch) {
-        use Column as C;
-        let needed =
-            [C::User, C::Start, C::End, C::Elapsed, C::AllocCpus, C::AllocTres, C::TotalCpu];
-        for column in needed.into_iter().chain([self.id_column()]) {
-            let (name, value) = (column.name(), self.whole_field(column));
-            if self.is_cut_off(value) {
-                batch.refuse_file(self.text, format!(
-                    "sacct cut {name} off at its column's width (`{}`). Save it again with -P:\n  {}",
-                    crate::model::text::brief(value, 40),
-                    super::columns::SAVE_COMMAND
-                ));
-            }
-        }
     }
 
     /// `None` inside the result if the text is a wrapped counter or garbage.
@@ -147,9 +135,6 @@ impl<'a> Row<'a, '_> {
         batch: &mut Batch<'a>,
         cluster: &Cluster,
     ) -> Result<Option<Box<Allocation<'a>>>, Flaw> {
-        if matches!(self.layout.separator, Separator::Fixed(_)) {
-            self.refuse_if_cut_off(batch);
-        }
         let end = self.time(Column::End, clock, batch)?;
         if batch.passes_over(end.unwrap_or(0)) {
             return Ok(None);
@@ -173,7 +158,7 @@ impl<'a> Row<'a, '_> {
         let raw_id =
             Some(self.get(Column::JobIdRaw)).filter(|id| !id.is_empty()).unwrap_or(self.id());
         let (cpu, comment) = (self.cpu_seconds(), self.get(Column::AdminComment));
-        let mut allocation = Box::new(Allocation { job, raw_id, cpu, comment, lost_a_step: false });
+        let mut allocation = Box::new(Allocation::new(job, raw_id, cpu, comment));
 
         let start = self.time(Column::Start, clock, batch)?;
         self.read_course(start, end, &mut allocation.job)?;
@@ -225,15 +210,25 @@ impl<'a> Row<'a, '_> {
                     .parsed(Column::Elapsed, length, |t| Seconds::checked(values::duration(t)?))?,
                 raw => raw,
             };
-        let state = match self.whole_field(Column::State) {
-            "" => State::Completed,
-            text => values::state(text).ok_or_else(|| self.bad(Column::State, "a job state"))?,
+        let state = match (self.whole_field(Column::State), start) {
+            ("", _) => State::Completed,
+            (text, _) if let Some(known) = values::state(text) => known,
+            // Slurm keeps adding names for jobs that are on their way.
+            (_, None) if self.has_not_ended(end) => State::Pending,
+            _ if self.has_not_ended(end) => State::Running,
+            _ => return Err(self.bad(Column::State, "a job state")),
         };
         let seconds = i64::from(elapsed.unwrap_or_default().0);
-        let start =
-            if self.layout.has(Column::Start) { start } else { end.map(|end| end - seconds) };
-        let end =
-            if self.layout.has(Column::End) { end } else { start.map(|start| start + seconds) };
+        let start = match (self.layout.has(Column::Start), self.layout.has(Column::End)) {
+            (true, _) => start,
+            (false, true) => end.map(|end| end - seconds),
+            (false, false) => job.submit,
+        };
+        let is_over = !matches!(state, State::Running);
+        let end = match self.layout.has(Column::End) {
+            true => end,
+            false => start.filter(|_| is_over).map(|start| start + seconds),
+        };
         let got_nothing = self.whole_field(Column::NodeList).starts_with("None a")
             || (seconds == 0
                 && end <= start
@@ -252,9 +247,18 @@ impl<'a> Row<'a, '_> {
         if end.is_some() && (job.start + seconds - job.end - 3600).abs() <= 1 {
             job.end += 3600;
         }
-        job.elapsed =
-            elapsed.or(Seconds::checked((job.end - job.start) as f64)).unwrap_or_default();
+        let less_any_pause = || {
+            let paused = values::duration(self.get(Column::Suspended)).unwrap_or(0.0);
+            Seconds::checked((job.end - job.start) as f64 - paused)
+        };
+        job.elapsed = elapsed.or_else(less_any_pause).unwrap_or_default();
         Ok(())
+    }
+
+    fn has_not_ended(&self, end: Option<Timestamp>) -> bool {
+        let is_a_name =
+            self.get(Column::State).bytes().all(|b| b.is_ascii_uppercase() || b == b'_');
+        is_a_name && end.is_none() && self.layout.has(Column::End)
     }
 
     fn read_request(
@@ -295,8 +299,9 @@ impl<'a> Row<'a, '_> {
             nodes.or(values::count(self.get(Column::Nodes))).filter(|n| *n > 0).unwrap_or(listed);
         request.gpus =
             (!tres.is_empty() || self.layout.has(Column::AllocGres)).then(|| gpus.count());
-        request.time_limit = match whole(self.get(Column::TimelimitRaw)) {
-            Some(minutes) => values::time_limit(minutes as f64 * 60.0),
+        request.gpu_parts = gpus.parts();
+        request.time_limit = match decimal(self.get(Column::TimelimitRaw)) {
+            Some(minutes) => values::time_limit(minutes * 60.0),
             None => values::duration(self.get(Column::Timelimit)).and_then(values::time_limit),
         };
         let asked = self.get(Column::ReqMem);

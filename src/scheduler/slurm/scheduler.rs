@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{columns, json, limits, made_up, nodes, reader, script, write};
+use super::{columns, json, limits, made_up, nodes, reader, script, sinfo, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{Live, MadeUpLog, Opening, Reader, Restriction, Scheduler};
@@ -49,7 +49,7 @@ impl Scheduler for Slurm {
             "it is the output of seff; give the output of sacct".into()
         } else if !settings.columns.is_empty() {
             format!(
-                "line 1 does not have the {} fields that --columns names; list every column given to `sacct -o`, in order",
+                "line 1 does not have the {} fields that --columns names; list every column given to `sacct -o`, in order and with any width, as in JobName%30",
                 settings.columns.len()
             )
         } else if columns::looks_headerless(first) && settings.allows(Format::Slurm) {
@@ -63,7 +63,8 @@ impl Scheduler for Slurm {
         let has_config = site.add_found(|_, found| limits::read_config(text, found));
         site.add_found(|_, found| nodes::read_scontrol(text, found))
             || has_config
-            || site.add_found(|_, found| nodes::read_sinfo(text, found))
+            || site.add_found(|_, found| nodes::read_json(text, found))
+            || site.add_found(|_, found| sinfo::read(text, found))
     }
 
     fn on_this_host(&self) -> Option<ClusterSettings> {

@@ -1,5 +1,6 @@
 //! `#SBATCH` lines in a user's own script.
 
+use super::gres::Gpus;
 use super::submit_line::{long_name, memory_per, sizes_in};
 use super::{values, write};
 use crate::model::{Bytes, Edit, Per, Request, Seconds};
@@ -59,7 +60,7 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
 fn gpus(header: &Header, nodes: u32, tasks: u32) -> u32 {
     // `4` or `a100:4`.
     let count = |option| header.get(option)?.rsplit(':').next()?.parse::<u32>().ok();
-    let by_gres = header.get("--gres").map(|list| values::Gpus::from_gres(list).count());
+    let by_gres = header.get("--gres").map(|list| Gpus::from_gres(list).count());
     let by_node = count("--gpus-per-node").or(by_gres).map(|each| each.saturating_mul(nodes));
     let by_task = count("--gpus-per-task").map(|each| each.saturating_mul(tasks));
     count("--gpus").or(by_task).or(by_node).unwrap_or(0)

@@ -112,9 +112,17 @@ pub struct Allocation<'a> {
     pub cpu: Option<Option<f64>>,
     pub comment: &'a str,
     pub lost_a_step: bool,
+    /// Its steps are numbered on from those of an earlier record, or of another component.
+    pub shares_step_numbers: bool,
 }
 
 impl<'a> Allocation<'a> {
+    #[inline(always)]
+    pub fn new(job: Job<'a>, raw_id: &'a str, cpu: Option<Option<f64>>, comment: &'a str) -> Self {
+        let shares_step_numbers = job.id.contains('+');
+        Self { job, raw_id, cpu, comment, lost_a_step: false, shares_step_numbers }
+    }
+
     /// Before 23.02 the record that follows a resize repeats the time of the one before it.
     pub fn start_at_resize(&mut self) {
         let job = &mut self.job;
@@ -128,7 +136,7 @@ impl<'a> Allocation<'a> {
 
     #[inline(always)]
     pub fn finish(self, steps: &[Step<'a>], version: Option<Version>) -> Job<'a> {
-        let Self { mut job, cpu, comment, lost_a_step, .. } = self;
+        let Self { mut job, cpu, comment, lost_a_step, shares_step_numbers, .. } = self;
         let step_cpu: f64 = steps.iter().map(|step| step.cpu_seconds).sum();
         let total_cpu = cpu.flatten().unwrap_or(0.0).max(step_cpu);
         // The extern step shows a trace of use even when the real work was never measured.
@@ -166,7 +174,7 @@ impl<'a> Allocation<'a> {
         }
         if garbled {
             job.doubt = Some(Doubt::Impossible);
-        } else if lost_a_step || first_steps_missing(steps) {
+        } else if lost_a_step || (first_steps_missing(steps) && !shares_step_numbers) {
             job.doubt = Some(Doubt::PartsMissing);
         }
         if job.request.gpu_count() > 0 {
@@ -237,6 +245,10 @@ fn add_gpu_use(job: &mut Job, steps: &[Step], version: Option<Version>) {
     }
     let percent = most_at_once(steps, |step| step.gpu_percent.unwrap_or(0.0));
     let mut gpus = f64::from(job.request.gpu_count());
+    // A device that cannot report may give any figure. Each task can read all of every GPU.
+    if steps.iter().any(|step| step.gpu_percent > Some(101.0 * gpus * step.task_count(job))) {
+        return;
+    }
     // Before 24.05.1 only the last GPU of each task counts, so the reading may stand for fewer
     // GPUs than were held, unless it is more than those could give.
     let active = |step: &Step| step.gpu_percent.is_some_and(|percent| percent > 0.0);

@@ -1,10 +1,8 @@
-//! How sacct spells ids, states, times and trackable resources (TRES).
-
-use chrono::NaiveDate;
+//! How sacct spells ids, states, lengths of time and amounts.
 
 use crate::input::fields::{clock_seconds, cut};
-use crate::model::text::{decimal, whole};
-use crate::model::{Bytes, Calendar, Period, Seconds, State, Timestamp};
+use crate::model::text::whole;
+use crate::model::{Bytes, Seconds, State};
 use crate::scheduler::settings::ClusterSettings;
 
 /// Year, month and patch level.
@@ -98,129 +96,7 @@ pub fn requested_memory(text: &str, cores: u32, nodes: u32) -> Option<Bytes> {
     Bytes::checked(amount as f64 * f64::from(times))
 }
 
-/// The GPUs in a TRES list. Typed counts are part of the plain count, where there is one.
-#[derive(Default)]
-pub struct Gpus<'a> {
-    plain: Option<u32>,
-    typed: u32,
-    pub model: &'a str,
-}
-
-impl<'a> Gpus<'a> {
-    /// Takes in an item such as `gres/gpu:a100`. Returns whether it was one of GPUs.
-    pub fn add(&mut self, name: &'a str, count: impl FnOnce() -> Option<u32>) -> bool {
-        match name.strip_prefix("gres/").unwrap_or(name).strip_prefix("gpu") {
-            Some("") => self.plain = count(),
-            Some(rest) if rest.starts_with(':') => {
-                self.typed = self.typed.saturating_add(count().unwrap_or(0));
-                self.model = &rest[1..];
-            }
-            _ => return false,
-        }
-        true
-    }
-
-    /// Takes in a GRES list such as `gpu:a100:4(S:0-1),shard:8`.
-    pub fn from_gres(list: &'a str) -> Self {
-        let mut gpus = Self::default();
-        for item in list.split(',').filter_map(|item| item.split('(').next()) {
-            match item.rsplit_once(':').and_then(|(name, n)| Some((name, count(n)?))) {
-                Some((name, count)) => gpus.add(name, || Some(count)),
-                None => gpus.add(item, || Some(1)),
-            };
-        }
-        gpus
-    }
-
-    pub fn count(&self) -> u32 {
-        self.plain.unwrap_or(0).max(self.typed)
-    }
-}
-
 /// Whether a TRES is a site's own, rather than one that a job has a field for.
 pub fn is_site_resource(name: &str) -> bool {
     !matches!(name, "cpu" | "mem" | "node" | "energy" | "vmem" | "pages")
-}
-
-#[derive(Debug, PartialEq)]
-pub enum TimeError {
-    Unreadable,
-    /// `01/02/2026`, as a spreadsheet rewrites dates.
-    Ambiguous,
-}
-
-/// Reads times. Those without a zone are local; each day's offset is looked up once.
-pub struct Clock<'c> {
-    calendar: &'c Calendar,
-    /// By day of the month: the date, its day number, and its offset unless the clocks change.
-    days: [([u32; 3], i64, Option<i64>); 32],
-}
-
-impl<'c> Clock<'c> {
-    pub fn new(calendar: &'c Calendar) -> Self {
-        Self { calendar, days: [([u32::MAX; 3], 0, None); 32] }
-    }
-
-    #[inline(always)]
-    pub fn read(&mut self, text: &str) -> Result<Option<Timestamp>, TimeError> {
-        if let Some(epoch) = whole(text) {
-            return Ok(
-                Some(epoch as i64).filter(|epoch| *epoch > 0 && Period::ALWAYS.contains(*epoch))
-            );
-        }
-        self.read_date(text)
-    }
-
-    fn read_date(&mut self, text: &str) -> Result<Option<Timestamp>, TimeError> {
-        if is_unset(text) {
-            return Ok(None);
-        }
-        let (date, seconds) = match Self::standard(text) {
-            Some(parts) => parts,
-            None if text.len() > 19
-                && let Ok(moment) = self.calendar.parse(text) =>
-            {
-                return Ok(Some(moment));
-            }
-            None => Self::rewritten(text)?,
-        };
-        let slot = &mut self.days[date[2] as usize % 32];
-        if slot.0 != date {
-            let day = NaiveDate::from_ymd_opt(date[0].min(9999) as i32, date[1], date[2]);
-            let day = day.ok_or(TimeError::Unreadable)?.to_epoch_days().into();
-            *slot = (date, day, self.calendar.steady_offset(day));
-        }
-        let reading = slot.1 * 86_400 + seconds;
-        Ok(Some(slot.2.map_or_else(|| self.calendar.moment(reading), |offset| reading - offset)))
-    }
-
-    /// `2026-12-25T11:52:56`.
-    #[inline]
-    fn standard(text: &str) -> Option<([u32; 3], i64)> {
-        let bytes: &[u8; 19] = text.as_bytes().try_into().ok()?;
-        let two = |at: usize| {
-            let (tens, ones) = (bytes[at].wrapping_sub(b'0'), bytes[at + 1].wrapping_sub(b'0'));
-            (tens < 10 && ones < 10).then(|| u32::from(tens * 10 + ones))
-        };
-        (bytes[4] == b'-' && bytes[13] == b':').then_some(())?;
-        let seconds = two(11)? * 3600 + two(14)? * 60 + two(17)?;
-        (seconds <= 86_400).then_some(([two(0)? * 100 + two(2)?, two(5)?, two(8)?], seconds.into()))
-    }
-
-    /// `2026/12/25 11:52` or `25.12.2026 11:52:56`.
-    #[cold]
-    fn rewritten(text: &str) -> Result<([u32; 3], i64), TimeError> {
-        let (date, time) = text.split_once([' ', 'T']).unwrap_or((text, ""));
-        let parts: Vec<u32> =
-            date.split(['-', '/', '.']).map_while(|part| part.parse().ok()).collect();
-        let date = match parts[..] {
-            [year @ 1970..=9999, month, day] => [year, month, day],
-            [day, month, year @ 1970..=9999] if date.contains('.') => [year, month, day],
-            [_, _, _] => return Err(TimeError::Ambiguous),
-            _ => return Err(TimeError::Unreadable),
-        };
-        let scale = if time.matches(':').count() == 1 { 60.0 } else { 1.0 };
-        let seconds = clock_seconds(time).map(|seconds| seconds * scale).filter(|s| *s <= 86_400.0);
-        Ok((date, seconds.filter(|_| decimal(time).is_none()).ok_or(TimeError::Unreadable)? as i64))
-    }
 }

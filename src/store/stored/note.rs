@@ -17,6 +17,10 @@ pub enum Note {
     ListingFailed {
         listing_failed: String,
     },
+    UnknownNodes {
+        ran_on: String,
+        listed: String,
+    },
     /// As format 1 has them all.
     Sentence(String),
 }
@@ -27,6 +31,7 @@ impl From<&model::Note> for Note {
             model::Note::Gap(gap) => Self::Gap { gap },
             model::Note::CouldNotRun { rules, missing } => Self::CouldNotRun { rules, missing },
             model::Note::ListingFailed(listing_failed) => Self::ListingFailed { listing_failed },
+            model::Note::UnknownNodes { ran_on, listed } => Self::UnknownNodes { ran_on, listed },
             model::Note::Recorded(sentence) => Self::Sentence(sentence),
         }
     }
@@ -38,6 +43,7 @@ impl From<Note> for model::Note {
             Note::Gap { gap } => Self::Gap(gap),
             Note::CouldNotRun { rules, missing } => Self::CouldNotRun { rules, missing },
             Note::ListingFailed { listing_failed } => Self::ListingFailed(listing_failed),
+            Note::UnknownNodes { ran_on, listed } => Self::UnknownNodes { ran_on, listed },
             Note::Sentence(sentence) => Self::Recorded(sentence),
         }
     }

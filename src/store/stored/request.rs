@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::gpu::GpuParts;
 use crate::model::{self, Bundle, Bytes, Dialect, Firmness, Indices, Per, ResourceAmount, Seconds};
 
 /// What a job held.
@@ -20,6 +21,8 @@ pub struct Request {
     ranks: Option<u32>,
     gpu_model: String,
     typed: String,
+    gpu_shards: u32,
+    gpu_mps: u32,
 }
 
 impl From<&model::Request> for Request {
@@ -37,6 +40,8 @@ impl From<&model::Request> for Request {
             ranks: request.ranks,
             gpu_model: request.gpu_model.to_string(),
             typed: request.typed.to_string(),
+            gpu_shards: request.gpu_parts.shards,
+            gpu_mps: request.gpu_parts.mps,
         }
     }
 }
@@ -51,6 +56,7 @@ impl Request {
             nodes: self.nodes,
             ranks: self.ranks.or(many_tasks.then_some(self.cores.max(2))),
             gpus: self.gpus,
+            gpu_parts: GpuParts { shards: self.gpu_shards, mps: self.gpu_mps },
             gpu_model: self.gpu_model.into(),
             memory: self.memory,
             memory_request: self.memory_request.into(),

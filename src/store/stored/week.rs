@@ -19,6 +19,7 @@ pub struct WeekSummary {
     possibly_unmeasured: Vec<String>,
     notes: Vec<Note>,
     setting_waste: Vec<SettingWaste>,
+    jobs_by_day: [u64; 7],
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +38,7 @@ impl From<&model::WeekSummary> for WeekSummary {
         Self {
             scheduler: summary.dialect,
             users: summary.users,
+            jobs_by_day: summary.jobs_by_day,
             totals: (&summary.totals).into(),
             not_judged,
             possibly_unmeasured: summary.possibly_unmeasured.clone(),
@@ -52,6 +54,7 @@ impl From<WeekSummary> for model::WeekSummary {
             dialect: stored.scheduler,
             setting_waste: stored.setting_waste.into_iter().map(Into::into).collect(),
             users: stored.users,
+            jobs_by_day: stored.jobs_by_day,
             totals: stored.totals.into(),
             not_judged: BTreeMap::new(),
             possibly_unmeasured: stored.possibly_unmeasured,

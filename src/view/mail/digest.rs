@@ -93,7 +93,8 @@ fn escalation(digest: &Digest, case: &Case) -> Item {
     let now = waste_in(rule, case.latest_waste);
     let mut item = Item::new(format!(
         "{user} is escalated for {rule} on {cluster}, since {since}: {then} a week when first \
-         written to ({opened}), and {now} now. The evidence: jobaudit user {user}"
+         written to ({opened}), and {now} now. The evidence: jobaudit user {}",
+        words::for_a_shell(user)
     ));
 
     if *since == digest.week
@@ -115,7 +116,11 @@ fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
         Table::new(&["Cluster", "Users", "Jobs", "Core-hours", "Judged", "CPU", "Memory", "GPU"]);
     for row in &digest.weeks {
         let totals = &row.summary.totals;
-        let partial = if row.status == WeekStatus::Partial { " so far" } else { "" };
+        let partial = match (row.status, &row.cause) {
+            (WeekStatus::Partial, None) => " so far",
+            (WeekStatus::Partial, Some(_)) => " in part",
+            _ => "",
+        };
         table.add([
             format!("{} {}{partial}", row.cluster, row.week),
             amount(row.summary.users as f64),

@@ -1,0 +1,176 @@
+//! Rows of a name and an address, as a person or a spreadsheet may have saved them. Where the columns
+//! leave any doubt, the file is refused: a wrong guess would send one person's notice to another.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use lettre::Address;
+
+use super::settings::Named;
+
+/// Each name's addresses, or why its row cannot be used.
+pub type Rows = BTreeMap<String, Vec<Result<Address, String>>>;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ListOf {
+    Users,
+    /// With the addresses of their owners.
+    Accounts,
+}
+
+/// Headings with only their letters kept, the surest first.
+const LOGINS: [&str; 10] = [
+    "username",
+    "login",
+    "loginname",
+    "user",
+    "netid",
+    "unixname",
+    "userid",
+    "uid",
+    "account",
+    "accountname",
+];
+const ACCOUNTS: [&str; 4] = ["account", "accountname", "project", "group"];
+const ADDRESSES: [&str; 6] =
+    ["email", "mail", "emailaddress", "mailaddress", "useremail", "address"];
+/// Words in the heading of someone else's address.
+const OTHERS: [&str; 10] = [
+    "supervisor",
+    "pi",
+    "manager",
+    "sponsor",
+    "owner",
+    "advisor",
+    "adviser",
+    "lead",
+    "leader",
+    "head",
+];
+
+#[derive(Clone, Copy)]
+struct Columns {
+    name: usize,
+    address: usize,
+}
+
+pub fn parse(text: &str, file: &str, of: ListOf) -> Result<Rows> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut reader = csv::ReaderBuilder::new();
+    reader.delimiter(delimiter(&text)).has_headers(false).flexible(true);
+    reader.comment(Some(b'#')).trim(csv::Trim::All);
+
+    let (mut rows, mut headed) = (Rows::new(), None);
+    for record in reader.from_reader(text.as_bytes()).records() {
+        let record = record.with_context(|| format!("cannot read {file}"))?;
+        let line = record.position().map_or(0, csv::Position::line);
+        let cells: Vec<_> = record.iter().map(|cell| cell.trim_matches(['"', ' '])).collect();
+        let is_above_the_rows = rows.is_empty() && !cells.iter().any(|cell| cell.contains('@'));
+        if is_above_the_rows {
+            let found = by_headings(&cells, of).with_context(|| format!("{file}:{line}"))?;
+            if found.is_some() || (headed.is_none() && cells.len() != 2) {
+                headed = found;
+                continue;
+            }
+        }
+
+        let columns = headed.map_or_else(|| by_content(&cells), Ok);
+        let Columns { name, address } = columns.with_context(|| format!("{file}:{line}"))?;
+        let [name, cell] = [name, address].map(|column| cells.get(column).copied().unwrap_or(""));
+        // A row with no address says nothing, and the other sources may know.
+        if !name.is_empty() && !cell.is_empty() {
+            let parsed =
+                cell.trim_start_matches("mailto:").parse::<Named>().map(|named| named.email);
+            let parsed = parsed.map_err(|cause| format!("{file}:{line}: {cause}"));
+            rows.entry(name.to_owned()).or_default().push(parsed);
+        }
+    }
+
+    if !rows.is_empty() && !text.contains('@') {
+        bail!(
+            "{file} holds no address; write a name and an address on each line, such as `ana,ana@example.org`"
+        );
+    }
+    Ok(rows)
+}
+
+fn delimiter(text: &str) -> u8 {
+    let rows = text.lines().filter(|line| line.contains('@') && !line.starts_with('#'));
+    let sample: String = rows.take(20).collect();
+    let count = |delimiter: &u8| sample.bytes().filter(|byte| byte == delimiter).count();
+    let found = [b'|', b'\t', b';', b','].into_iter().filter(|delimiter| count(delimiter) > 0);
+    found.max_by_key(count).unwrap_or(b' ')
+}
+
+/// `None` if the cells are no headings, but a title or a row.
+fn by_headings(cells: &[&str], of: ListOf) -> Result<Option<Columns>> {
+    let letters = |cell: &&str| cell.to_lowercase().replace(|c: char| !c.is_alphabetic(), "");
+    let headings: Vec<_> = cells.iter().map(letters).collect();
+    let first_of = |known: &[&str]| {
+        known.iter().find_map(|wanted| headings.iter().position(|heading| heading == wanted))
+    };
+    let is_an_address = |at: &usize| headings[*at].contains("mail") || headings[*at] == "address";
+    let addresses: Vec<_> = (0..cells.len()).filter(is_an_address).collect();
+    let others: Vec<_> =
+        (0..cells.len()).filter(|at| !is_an_address(at) && !headings[*at].is_empty()).collect();
+
+    let named = match of {
+        ListOf::Users => first_of(&LOGINS),
+        ListOf::Accounts => first_of(&ACCOUNTS),
+    };
+    let is_a_title = named.is_none() && cells.iter().any(|cell| cell.split(' ').count() > 3);
+    if others.is_empty()
+        || is_a_title
+        || (addresses.is_empty() && (named.is_none() || others.len() < 2))
+    {
+        return Ok(None);
+    }
+
+    let wanted = if of == ListOf::Users { "user" } else { "account" };
+    let name = match (named, &others[..]) {
+        (Some(name), _) | (None, &[name]) => name,
+        _ => bail!("it is not clear which column has the names; head that one `{wanted}`"),
+    };
+    let is_theirs = |at: &usize| of == ListOf::Accounts || !is_someone_elses(cells[*at]);
+    let theirs: Vec<_> = addresses.iter().copied().filter(is_theirs).collect();
+    let plain: Vec<_> = theirs.iter().filter(|at| ADDRESSES.contains(&&*headings[**at])).collect();
+    let address = match (&plain[..], &theirs[..], &others[..]) {
+        (&[&only], ..) | ([], &[only], _) => only,
+        // Such as `user,contact`.
+        (_, _, &[first, second]) if addresses.is_empty() => {
+            if name == first {
+                second
+            } else {
+                first
+            }
+        }
+        _ => bail!(
+            "it is not clear which column has each {wanted}'s own address; head that one `email`, and no other"
+        ),
+    };
+    if !is_theirs(&address) {
+        bail!("`{}` is not each {wanted}'s own address; add a column `email`", cells[address]);
+    }
+    Ok(Some(Columns { name, address }))
+}
+
+fn is_someone_elses(heading: &str) -> bool {
+    let heading = heading.to_lowercase().replace("email", " ").replace("mail", " ");
+    heading.split(|c: char| !c.is_alphabetic()).any(|word| OTHERS.contains(&word))
+}
+
+/// With no headings, a row has one address, and its name comes first among the rest.
+fn by_content(cells: &[&str]) -> Result<Columns> {
+    let filled: Vec<_> = (0..cells.len()).filter(|at| !cells[*at].is_empty()).collect();
+    let addresses: Vec<_> = filled.iter().copied().filter(|at| cells[*at].contains('@')).collect();
+    let address = match (&addresses[..], &filled[..]) {
+        ([], _) => 1,
+        // A login may have an @ too.
+        (&[address], _) | (_, &[_, address]) => address,
+        _ => bail!(
+            "the row has several addresses; add a first line that heads the columns, with `email` for the one to use"
+        ),
+    };
+    let name = filled.into_iter().find(|at| *at != address).unwrap_or(cells.len());
+    Ok(Columns { name, address })
+}
