@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use crate::audit::{self, ClusterWeek, Runs, rules};
 use crate::config::Config;
 use crate::mail::{self, ListOf};
-use crate::model::{Bytes, Finding, History, Period, Week, hostlist};
-use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query, Site};
+use crate::model::{Bytes, Dialect, Edit, Finding, History, Period, Request, Week, hostlist};
+use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query, Script, Site};
 use crate::tally::{Table, Tally};
 use crate::view::instructions::Instructions;
 
@@ -99,6 +99,26 @@ pub fn other_text(bytes: &[u8]) {
     }
 }
 
+/// Reads `bytes` as a job script that ran with 8 cores and 16 GiB, and edits it. Returns on how many
+/// schedulers that could be done.
+pub fn script(bytes: &[u8]) -> usize {
+    let script = Script::new(bytes.to_vec(), "job.sh");
+    let memory = |gib: u64| Some(Bytes(gib << 30));
+    let edit = Edit { cores: Some(2), memory: memory(4), ..Edit::default() };
+
+    let is_edited = |dialect: &&Dialect| {
+        let request = Request {
+            dialect: **dialect,
+            cores: 8,
+            nodes: 1,
+            memory: memory(16),
+            ..Request::default()
+        };
+        script.edited(&request, &edit).is_ok()
+    };
+    Dialect::ALL.iter().filter(is_edited).count()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -130,6 +150,9 @@ mod tests {
         "\u{feff}",
     ];
 
+    const SCRIPT: &str = "#!/bin/sh\n#SBATCH -c 8 --mem='16G'\n#PBS -l select=1:ncpus=8:mem=16gb\n\
+        #BSUB -n 8 -R \"rusage[mem=16G]\"\n#$ -pe smp 8\nN=2\nmpirun -np $N ./run\n";
+
     fn samples() -> Vec<Vec<u8>> {
         let made = [Format::Slurm, Format::Pbs, Format::GridEngine, Format::Lsf].map(|format| {
             let (mut log, period) = (Vec::new(), Period { from: 1_700_000_000, to: 1_701_000_000 });
@@ -146,13 +169,14 @@ mod tests {
             include_bytes!("../../config/config.toml"),
             b"; UnixStartTime: 1700000000\n1 0 5 3600 32 100 1000 32 7200 90000000 1 7 1 3 -1 -1 -1 -1\n",
         ];
-        made.into_iter().chain(real.map(Vec::from)).collect()
+        made.into_iter().chain(real.map(Vec::from)).chain([SCRIPT.into()]).collect()
     }
 
     #[test]
     fn the_samples_reach_the_rules() {
         let findings: Vec<_> = samples().iter().filter_map(|sample| records("", sample)).collect();
         assert!(findings.len() == 8 && !findings.contains(&0), "{findings:?}");
+        assert!(script(SCRIPT.as_bytes()) >= 3);
     }
 
     proptest! {
@@ -169,6 +193,7 @@ mod tests {
             }
             records("", &bytes);
             other_text(&bytes);
+            script(&bytes);
         }
     }
 }

@@ -68,8 +68,8 @@ fn a_part_of_a_gpu_has_its_part_of_the_share_and_makes_no_cpu_job() {
     for (user, cards) in [("fair-shards", 1.0), ("fair-mps", 0.5), ("fair-slice", 1.0 / 7.0)] {
         assert_near(hours(user), cards * 100.0, 0.01);
     }
-    site.run("me --user one-shard").says("1 GPU shard");
-    site.run("me --user one-slice").says("1 MIG slice");
+    site.run("me --user one-shard --week 2025-W10").says("1 GPU shard");
+    site.run("me --user one-slice --week 2025-W10").says("1 MIG slice");
 }
 
 #[test]
