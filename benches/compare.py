@@ -252,11 +252,20 @@ def memory_rows(bench: Bench) -> Iterator[Row]:
         ]
 
 
+def report_rows(bench: Bench, users: int) -> Iterator[Row]:
+    jobs = bench.scaled(1_000_000)
+    log, config = bench.log("slurm", jobs, "--users", users), bench.config("slurm")
+    config.write_text(f'report_dir = "report"\n{config.read_text()}')
+    peak = run(Command(bench.weekly(log, config))).peak_mib
+    yield [f"{jobs:,} Slurm jobs", f"{peak:.0f} MiB", verdict("256 MiB", peak <= 256)]
+
+
 def memory(bench: Bench) -> None:
     users = bench.scaled(10_000, least=50)
     print(f"\n{users:,} users, every job named differently, piped in; one run each.")
     header = ["input", "weeks", "peak", "at most", "CPU", "a tenth", "ratio", "at most"]
     print_table(header, memory_rows(bench))
+    print_table(["`run` with `report_dir`", "peak", "at most"], report_rows(bench, users))
 
 
 def history_rows(bench: Bench, config: Path, database: Path, log: Path) -> Iterator[Row]:

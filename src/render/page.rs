@@ -6,6 +6,10 @@ use serde::Serialize;
 use super::templates::Templates;
 use crate::view::pages::Page;
 
+/// A longer table is drawn by the script, a part at a time. Filling it in here would take about
+/// 25 kB of memory a row, and make the page slow to open.
+const MOST_ROWS_WRITTEN_OUT: usize = 1000;
+
 /// A page's variables, with those that every page has.
 #[derive(Serialize)]
 struct Framed {
@@ -19,6 +23,13 @@ struct Framed {
 
 impl Templates {
     pub fn page(&self, mut page: Page) -> Result<String> {
+        let tables = page.sections.iter_mut().filter_map(|section| section.table.as_mut());
+        if let Some(longest) = tables.max_by_key(|table| table.rows.len())
+            && longest.rows.len() > MOST_ROWS_WRITTEN_OUT
+            && page.data.is_none()
+        {
+            page.data = Some(longest.hand_over("data")?);
+        }
         // Inside a script element, only `<` could end the data early.
         page.data = page.data.map(|json| json.replace('<', "\\u003c"));
 

@@ -111,6 +111,12 @@ impl Table {
         Self { source: Some(source), ..self.filterable() }
     }
 
+    /// Leaves its rows to a page's script, and returns them as the JSON for `source`.
+    pub fn hand_over(&mut self, source: &'static str) -> serde_json::Result<String> {
+        *self = std::mem::take(self).filled_from(source);
+        serde_json::to_string(&std::mem::take(&mut self.rows))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty() && self.source.is_none()
     }

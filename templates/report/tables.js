@@ -4,10 +4,20 @@
 const PAGE = 200;
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 
+// The data has either a bare value for a cell, or all that the table's template is given of it.
+function cellOf(data) {
+  if (data === null) return { text: "-", value: -1 };
+  return typeof data === "object" ? data : { text: String(data), value: data };
+}
+
 function rowsOf(listing, body) {
   const source = listing.dataset.source;
   if (source) {
-    return JSON.parse(document.getElementById(source).textContent).map((values) => ({ values }));
+    return JSON.parse(document.getElementById(source).textContent).map((row) => {
+      const cells = row.map(cellOf);
+      const words = cells.map((cell) => cell.text).join(" ").toLowerCase();
+      return { cells, words, values: cells.map((cell) => cell.value ?? cell.text) };
+    });
   }
   const valueOf = (cell) => ("value" in cell.dataset ? Number(cell.dataset.value) : cell.textContent);
   return Array.from(body.rows, (element) => ({
@@ -17,13 +27,22 @@ function rowsOf(listing, body) {
   }));
 }
 
+function create(tag, properties) {
+  return Object.assign(document.createElement(tag), properties);
+}
+
+function fill(element, { text, href, badge, bar }) {
+  if (href) element.append(create("a", { href, textContent: text }));
+  else if (badge) element.append(create("span", { className: `badge ${badge}`, textContent: text }));
+  else element.append(text);
+  if (bar) element.appendChild(create("span", { className: "bar" })).append(create("i", { style: `width:${bar}%` }));
+}
+
 function elementOf(row, headings) {
   if (!row.element) {
     row.element = document.createElement("tr");
-    row.values.forEach((value, column) => {
-      const cell = row.element.insertCell();
-      cell.className = headings[column].className;
-      cell.textContent = value ?? "-";
+    row.cells.forEach((cell, column) => {
+      fill(row.element.appendChild(create("td", { className: headings[column].className })), cell);
     });
   }
   return row.element;
@@ -38,7 +57,7 @@ for (const listing of document.querySelectorAll(".listing")) {
 
   const draw = () => {
     const wanted = (input?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = (row) => wanted.every((word) => (row.words ??= row.values.join(" ").toLowerCase()).includes(word));
+    const matches = (row) => wanted.every((word) => row.words.includes(word));
     const matching = rows.filter(matches);
     const fragment = document.createDocumentFragment();
     matching.slice(0, limit).forEach((row) => fragment.append(elementOf(row, headings)));
@@ -51,7 +70,7 @@ for (const listing of document.querySelectorAll(".listing")) {
     heading.addEventListener("click", () => {
       const figures = heading.classList.contains("figure");
       const descending = heading.ariaSort ? heading.ariaSort === "ascending" : figures;
-      const compare = figures ? (a, b) => (a ?? -1) - (b ?? -1) : (a, b) => byText(a ?? "", b ?? "");
+      const compare = figures ? (a, b) => a - b : byText;
       headings.forEach((other) => other.removeAttribute("aria-sort"));
       heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
       rows.sort((a, b) => compare(a.values[column], b.values[column]) * (descending ? -1 : 1));

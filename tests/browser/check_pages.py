@@ -5,8 +5,6 @@ It needs Python 3.11, the playwright package and `chromium` on PATH, and no netw
 """
 
 import argparse
-import email
-import email.policy
 import json
 import re
 import shutil
@@ -14,16 +12,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from playwright.sync_api import Error, Locator, Page, Route, ViewportSize, sync_playwright
+
+from documents import LARGE_JOBS, MAKERS, Document, timed
 
 FLAGS = [
     "--disable-background-networking",
@@ -35,52 +32,12 @@ FLAGS = [
 DESKTOP: ViewportSize = {"width": 1280, "height": 800}
 PHONE: ViewportSize = {"width": 390, "height": 844}
 
-WEEK = "2026-W50"
-MONDAY = int(datetime(2026, 12, 7, tzinfo=UTC).timestamp())
-NOW = "2026-12-14T07:00:00"
-WEEK_LATER = "2026-12-21T07:00:00"
-HOSTILE_JOB = "<script>window.pwned=1</script>"
-HOSTILE_ACCOUNT = "<img src=x onerror=window.pwned=1>"
-WASTER = "mallory"
-BYSTANDERS = ["bernadette", "cornelius"]
-SMALL_JOBS = 12
-LARGE_JOBS = 100_000
 PAGE_ROWS = 200
 PUNCTUATION = " _-,;:!?.'()[]@/"  # In collation order.
-
-SETTINGS = """\
-timezone = "UTC"
-state_dir = "state"
-
-[mail]
-transport = "files"
-from = "Research Computing <hpc@example.org>"
-domain = "example.org"
-admins = ["hpc-admins@example.org"]
-
-[[cluster]]
-name = "tiger"
-format = "slurm"
-files = ["sacct.txt"]
-node = [{ names = "cpu[001-200]", cores = 64, memory = "256G" }]
-"""
 
 # What a reader sees in each cell, not the values that the page's script sorts by.
 CELLS = "rows => rows.map(row => Array.from(row.cells, cell => cell.textContent))"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
-
-
-@dataclass
-class Document:
-    """A page or mail, and what is special about it."""
-
-    name: str
-    path: Path
-    kind: str  # The first document of each kind gets a screenshot.
-    shows: tuple[str, ...] = ()
-    omits: tuple[str, ...] = ()
-    table: str | None = None  # The selector of a table to sort and filter.
-    rows: int | None = None  # How many rows that table has, if it draws a page at a time.
 
 
 class Tally:
@@ -96,129 +53,17 @@ class Tally:
             print(f"FAILED {claim}: {str(seen)[:300]}")
 
 
-@contextmanager
-def timed(what: str, shown: bool = True) -> Iterator[None]:
-    start = time.perf_counter()
-    yield
-    if shown:
-        print(f"{time.perf_counter() - start:6.2f} s  {what}")
-
-
-def jobaudit(binary: Path, folder: Path, *arguments: str, status: int = 0) -> bytes:
-    """Run the program in a folder, with that folder's settings."""
-    command = [str(binary), "--config", "config.toml", *arguments]
-    result = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-    if result.returncode != status:
-        raise RuntimeError(f"{command} exited {result.returncode}: {result.stderr.decode()}")
-    return result.stdout
-
-
-def hostile_log() -> str:
-    """Return sacct output in which one user keeps 1 of 32 cores busy, under hostile names."""
-    lines = [
-        "JobID|User|Account|Partition|State|Submit|Start|End|ElapsedRaw|TimelimitRaw"
-        "|NNodes|NodeList|NTasks|AllocCPUS|AllocTRES|TotalCPU|MaxRSS|JobName"
-    ]
-    people = [(WASTER, HOSTILE_ACCOUNT, HOSTILE_JOB, 32)]
-    people += [(user, "physics", f"solver_of_{user}", 1) for user in BYSTANDERS]
-    for user, account, name, cores in people:
-        for number in range(SMALL_JOBS):
-            job = 1000 + len(lines)
-            hours = 3 + number  # From one digit to two, so that sorting as text would show.
-            start = MONDAY + 3600 * (1 + number)
-            times = f"{start}|{start}|{start + 3600 * hours}|{3600 * hours}"
-            held = f"{cores}|cpu={cores},mem=4G,node=1|{hours - 1:02}:55:00"
-            lines += [
-                f"{job}|{user}|{account}|cpu|COMPLETED|{times}|900|1|cpu001||{held}||{name}",
-                f"{job}.batch||{account}||COMPLETED|{times}||1|cpu001|1|{held}|3000000K|batch",
-            ]
-    return "\n".join(lines) + "\n"
-
-
-def written_by_run(folder: Path) -> list[Document]:
-    """List a run's report, and the HTML part of each of its mails."""
-    documents = []
-    for path in sorted((folder / "report").rglob("*.html")):
-        page = path.relative_to(folder / "report")
-        kind = page.stem if len(page.parts) == 1 else page.parts[0].removesuffix("s")
-        table = ".listing" if kind in ("cases", "users") and folder.name == "demo" else None
-        documents.append(Document(f"{folder.name}/{page}", path, kind, table=table))
-    for path in sorted((folder / "state" / "mail").glob("*.eml")):
-        message = email.message_from_bytes(path.read_bytes(), policy=email.policy.default)
-        part = message.get_body(("html",))
-        if part is None:
-            raise RuntimeError(f"{path.name} has no HTML part")
-        html = folder / f"{path.stem}.html"
-        # The byte order mark does the work of the part's charset header.
-        html.write_text(part.get_content(), encoding="utf-8-sig")
-        kind = "mail-" + path.name.split("-")[2]
-        documents.append(Document(f"{folder.name}/{path.name}", html, kind))
-    return documents
-
-
-def only(documents: list[Document], kind: str, word: str = "") -> Document:
-    found = [each for each in documents if each.kind == kind and word in each.name]
-    if len(found) != 1:
-        raise RuntimeError(f"expected one {kind} {word}, and found {len(found)}")
-    return found[0]
-
-
-def own_page(binary: Path, folder: Path, user: str, rows: int) -> Document:
-    with timed(f"me --html, {rows:,} jobs"):
-        jobaudit(binary, folder, "me", "sacct.txt", "--user", user, "--html", "me.html")
-    table = "section:has(h2:text-is('Every job')) .listing"
-    return Document(f"{folder.name}/me.html", folder / "me.html", "me", table=table, rows=rows)
-
-
-def make_demo(binary: Path, folder: Path) -> list[Document]:
-    with timed("demo"):
-        subprocess.run([binary, "demo", folder], stdout=subprocess.DEVNULL, check=True)
-    documents = written_by_run(folder)
-    # The user with the longest story comes first, and so gets the screenshots.
-    documents.sort(key=lambda each: not each.name.endswith("page-ben.html"))
-    for kind in ("index", "cases", "users", "contacts", "accounts", "impact"):
-        only(documents, kind)
-    only(documents, "mail-notice", "ana")
-    return documents
-
-
-def make_hostile(binary: Path, folder: Path) -> list[Document]:
-    folder.mkdir()
-    (folder / "config.toml").write_text(SETTINGS)
-    (folder / "sacct.txt").write_text(hostile_log())
-    jobaudit(binary, folder, "--now", NOW, "run", "--week", WEEK)
-    jobaudit(binary, folder, "--now", NOW, "report", "--out", "report")
-    own = own_page(binary, folder, WASTER, SMALL_JOBS)
-    # A run that cannot read its log sends the one kind of mail that the demo lacks.
-    (folder / "sacct.txt").unlink()
-    jobaudit(binary, folder, "--now", WEEK_LATER, "run", status=1)
-    documents = [*written_by_run(folder), own]
-    only(documents, "mail-alert")
-    only(documents, "accounts").shows = (HOSTILE_ACCOUNT,)
-    only(documents, "account", "onerror").shows = (HOSTILE_ACCOUNT, WASTER)
-    only(documents, "user", WASTER).shows = (HOSTILE_JOB,)
-    for kind in ("me", "mail-notice"):
-        only(documents, kind).shows = (HOSTILE_JOB,)
-        only(documents, kind).omits = tuple(BYSTANDERS)
-    return documents
-
-
-def make_large(binary: Path, folder: Path) -> list[Document]:
-    folder.mkdir()
-    (folder / "config.toml").touch()
-    (folder / "config.toml").write_bytes(jobaudit(binary, folder, "generate", "--settings"))
-    log = jobaudit(binary, folder, "generate", "--users", "1", "--jobs", str(LARGE_JOBS))
-    (folder / "sacct.txt").write_bytes(log)
-    document = own_page(binary, folder, "user0000", LARGE_JOBS)
-    document.kind = "me-large"
-    print(f"{document.path.stat().st_size / 1e6:6.2f} MB {document.name}")
-    return [document]
-
-
 def figure(text: str) -> float:
     """Read a cell such as "4,432 core-hours". A dash is unknown, and sorts lowest."""
     match = re.search(r"\d[\d,]*(\.\d+)?", text)
     return float(match[0].replace(",", "")) if match else -1
+
+
+def text_of(cell: dict[str, str] | str | None) -> str:
+    """Return what a cell of a table's data shows."""
+    if isinstance(cell, dict):
+        return cell["text"]
+    return "-" if cell is None else cell
 
 
 def collation_key(text: str) -> list[tuple[int, int]]:
@@ -316,13 +161,13 @@ class Inspector:
             return self.cells(listing)
         source = self.page.locator(f"#{listing.get_attribute('data-source')}").text_content()
         rows = json.loads(source or "[]", parse_int=str, parse_float=str)
-        return [["-" if cell is None else cell for cell in row] for row in rows]
+        return [list(map(text_of, row)) for row in rows]
 
     def check_paging(self, listing: Locator, rows: int) -> None:
         drawn = len(self.cells(listing))
         self.check(drawn == min(rows, PAGE_ROWS), "draws one page of rows", drawn)
         count = listing.locator("output").inner_text()
-        self.check(count == f"{rows:,} of {rows:,}", "counts every job", count)
+        self.check(count == f"{rows:,} of {rows:,}", "counts every row", count)
 
     def check_more(self, listing: Locator) -> None:
         listing.locator(".more").click()
@@ -399,7 +244,7 @@ def main() -> int:
     tally = Tally()
     with tempfile.TemporaryDirectory() as temporary, sync_playwright() as playwright:
         documents = []
-        for name, make in (("demo", make_demo), ("hostile", make_hostile), ("large", make_large)):
+        for name, make in MAKERS.items():
             try:
                 documents += make(arguments.binary.resolve(), Path(temporary) / name)
             except (OSError, RuntimeError, subprocess.CalledProcessError) as error:

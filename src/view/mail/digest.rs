@@ -112,8 +112,8 @@ fn settings_to_change(digest: &Digest) -> Section {
 }
 
 fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
-    let mut table =
-        Table::new(&["Cluster", "Users", "Jobs", "Core-hours", "Judged", "CPU", "Memory", "GPU"]);
+    // More columns would not fit a phone.
+    let mut table = Table::new(&["Cluster", "Core-hours", "Judged", "CPU", "Memory", "GPU"]);
     for row in &digest.weeks {
         let totals = &row.summary.totals;
         let partial = match (row.status, &row.cause) {
@@ -123,8 +123,6 @@ fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
         };
         table.add([
             format!("{} {}{partial}", row.cluster, row.week),
-            amount(row.summary.users as f64),
-            amount(totals.jobs as f64),
             amount(totals.core_hours),
             share(totals.judged_share()),
             share(totals.cpu_efficiency()),
@@ -134,6 +132,11 @@ fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
     }
 
     let mut section = Section::table("Held and used", table);
+    for row in digest.this_week() {
+        let (users, jobs) =
+            (count(row.summary.users, "user"), count(row.summary.totals.jobs, "job"));
+        section.items.push(Item::new(format!("{users} ran {jobs} on {}.", row.cluster)));
+    }
     if prices.are_set() {
         let totals = digest.totals();
         let cost = prices.show(totals.cost);
