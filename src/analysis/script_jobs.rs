@@ -6,13 +6,15 @@ use super::inspect::Inspection;
 use crate::audit;
 use crate::launcher::{self, Role};
 use crate::model::{Action, Advice, Caveat, Finding, Request, Timestamp, Week};
-use crate::scheduler::{Cluster, Query, Script};
+use crate::scheduler::{self, Cluster, Query, Script};
 
 /// A run of the script's name.
 #[derive(Clone)]
 pub struct ScriptJob {
     pub id: String,
     pub request: Request,
+    /// The name of the file that it was submitted as, where the records show that.
+    pub script_file: Option<String>,
     end: Timestamp,
     week: Week,
     /// The script, as it is now, asks for what it held.
@@ -38,7 +40,8 @@ impl ScriptJob {
             let week = cluster.calendar.week_of(job.end);
             if best.as_ref().is_none_or(|best| best.rank() < (week, is_as_written, job.end)) {
                 let (id, request) = (job.full_id().into(), (*job.request).clone());
-                best = Some(Self { id, request, end: job.end, week, is_as_written });
+                let script_file = scheduler::script_file(job).map(str::to_owned);
+                best = Some(Self { id, request, script_file, end: job.end, week, is_as_written });
             }
             Ok(())
         })?;

@@ -94,8 +94,14 @@ impl<'a> Context<'a> {
     /// GPU on the same kind of node, through any partition, shows that it does.
     pub fn may_hide_gpus(&self, nodes: Option<Placement>) -> bool {
         nodes.is_some_and(|on| {
-            on.gpus > 0 && !self.records_gpus() && !self.facts.records_gpus_on(&on)
+            let hides_cards = !self.records_gpus() && !self.facts.records_gpus_on(&on);
+            on.gpus > 0 && (hides_cards || self.may_hide_parts_of(on))
         })
+    }
+
+    /// A site may hand out shards and record only whole GPUs.
+    pub fn may_hide_parts_of(&self, nodes: Placement) -> bool {
+        !nodes.gpu_parts.is_empty() && !self.facts.has_gpu_parts
     }
 
     /// The default that its memory equals, unless the records show that the user typed the amount.

@@ -42,6 +42,8 @@ pub struct Family {
     /// Runs of its name that have not ended.
     pub running: Vec<Group>,
     pub in_pipeline: Option<InPipeline>,
+    /// Another step that a setting for this one may reach.
+    pub namesake: Option<String>,
 }
 
 /// What a family is to a pipeline, beyond what its own runs show.
@@ -141,6 +143,7 @@ impl Family {
             exceptions,
             running: Vec::new(),
             in_pipeline: None,
+            namesake: None,
         })
     }
 

@@ -19,8 +19,9 @@ use crate::tally::{GpuReading, Group};
 
 const FAMILIES_SHOWN: usize = 5;
 const JOBS_SHOWN: usize = 5;
-/// A step with less of a finding's waste is not worth its lines.
-const LEAST_PART_OF_A_STEP: f64 = 0.004;
+/// A step is worth its lines with this part of a finding's waste, or of what the average step has.
+const LEAST_PART_OF_ALL: f64 = 0.004;
+const LEAST_PART_OF_THE_MEAN: f64 = 0.5;
 
 /// One family's part in a finding.
 #[derive(Clone, Copy)]
@@ -195,7 +196,8 @@ impl<'j> RuleWeek<'j> {
 
     /// That for the worst few families, and for every step of a pipeline that is worth changing.
     fn all_advice(&self, families: &[Wasteful], edits: &BTreeMap<usize, Edit>) -> Vec<Advice> {
-        let least = total_waste(families) * LEAST_PART_OF_A_STEP;
+        let least = total_waste(families)
+            * LEAST_PART_OF_ALL.min(LEAST_PART_OF_THE_MEAN / families.len() as f64);
         let mut all = Vec::new();
         for (place, family) in families.iter().enumerate() {
             let edit = self.edit_for(family, edits);
@@ -306,6 +308,7 @@ impl<'j> RuleWeek<'j> {
             still_running: family.is_an_unfinished_array(),
             is_retried: family.is(InPipeline::Retried),
             is_a_step: false,
+            namesake: family.namesake.clone(),
             most_busy_cores,
             earlier_busy_cores: context
                 .recent

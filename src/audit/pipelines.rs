@@ -1,7 +1,9 @@
 //! What a pipeline does by design: it tries failed tasks again with more, and has a job that waits.
 
+use std::collections::BTreeSet;
+
 use super::family::{Family, InPipeline};
-use crate::launcher::{self, Role};
+use crate::launcher::{self, Launched, Role};
 use crate::model::{Seconds, State};
 use crate::tally::{Busy, Group};
 
@@ -14,8 +16,23 @@ pub fn mark(families: &mut [Family]) {
             longest_task = longest_task.max(unit.iter().map(Family::longest).max());
         }
     }
+    if longest_task.is_some() {
+        mark_namesakes(families);
+    }
     for family in families.iter_mut().filter(|family| may_be_a_head(family, longest_task)) {
         family.in_pipeline = Some(InPipeline::Head);
+    }
+}
+
+fn mark_namesakes(families: &mut [Family]) {
+    let units = families.iter().filter_map(|family| Launched::from_stem(&family.id.stem)?.unit);
+    let units: BTreeSet<_> = units.map(str::to_owned).collect();
+    for family in families {
+        if let Some(Launched { launcher, unit: Some(unit) }) = Launched::from_stem(&family.id.stem)
+        {
+            family.namesake =
+                units.iter().find(|other| launcher.also_selects(unit, other)).cloned();
+        }
     }
 }
 
@@ -41,14 +58,16 @@ fn could_retry(first: &Family, later: &Family) -> bool {
     is_larger && later.jobs_that(|_| true) <= first.jobs_that(failed)
 }
 
-/// A script of the user's own that mostly waits, and is named after a pipeline or outlasts its tasks.
+/// A script of the user's own that mostly waits, and is named after a pipeline or outlasts its tasks. One
+/// that always runs into its limit more likely hangs.
 fn may_be_a_head(family: &Family, longest_task: Option<Seconds>) -> bool {
     let request = &family.request;
     let only_waits = |group: &Group| {
         group.busy().is_none_or(|busy| busy <= Busy::UnderHalf) && group.sums.indices.is_empty()
     };
     let goes_with_a_pipeline = || {
-        longest_task.is_some_and(|task| family.longest() > task)
+        let ever_ends = family.groups.iter().any(|group| group.state() != State::Timeout);
+        (ever_ends && longest_task.is_some_and(|task| family.longest() > task))
             || launcher::names_a_pipeline(&family.id.stem)
     };
     family.groups.iter().all(only_waits)

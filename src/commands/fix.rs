@@ -42,6 +42,12 @@ pub fn run(
     let advice = advice.filter(|advice| is_for_directives(advice));
     let id = text::printable(&job.id);
 
+    if let Some(command) = advice.and_then(command_typed) {
+        bail!(
+            "{path} was left as it is: its jobs had their request typed after {command}, where it \
+             wins over a script's. `jobaudit job {id}` says what to type there"
+        );
+    }
     if advice.is_some_and(|advice| has_it_already(&script, &job, advice)) {
         screen.say(format!("{path} already asks for what we advise. Nothing to change."))?;
         return Ok(Ending::Done);
@@ -60,12 +66,6 @@ pub fn run(
             .try_for_each(|text| screen.say(text))?;
         return Ok(Ending::Done);
     };
-    if let Some(command) = scheduler::lines(&advice.request, &advice.edit, &advice.name).command {
-        bail!(
-            "{path} was left as it is: its jobs had their request typed after {command}, where it \
-             wins over a script's. `jobaudit job {id}` says what to type there"
-        );
-    }
 
     let fixed = script
         .edited(&job.request, &advice.edit)
@@ -78,7 +78,8 @@ pub fn run(
         })?;
     }
 
-    let notes = fix::notes(advice, &fixed, wanted.write);
+    let other_file = job.script_file.filter(|file| !wanted.script.ends_with(file));
+    let notes = fix::notes(advice, &fixed, other_file.as_deref(), wanted.write);
     explanation.into_iter().chain(notes).for_each(|note| tracing::info!("{note}"));
     Ok(Ending::Done)
 }
@@ -131,6 +132,11 @@ fn latest_job<'c>(
             user.unwrap_or_default()
         ),
     })
+}
+
+/// The command after which the options to change were typed, if they are not in the script.
+fn command_typed(advice: &Advice) -> Option<&'static str> {
+    scheduler::lines(&advice.request, &advice.edit, &advice.name).command
 }
 
 fn has_it_already(script: &Script, job: &ScriptJob, advice: &Advice) -> bool {

@@ -80,6 +80,21 @@ pub fn head(input: &mut impl Read) -> Result<Vec<u8>> {
     Ok(head)
 }
 
+/// Text whose lines end in a bare carriage return, with line feeds in their place.
+pub struct WithLineFeeds<R>(pub R);
+
+impl<R: Read> Read for WithLineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        buffer
+            .iter_mut()
+            .take(length)
+            .filter(|byte| **byte == b'\r')
+            .for_each(|byte| *byte = b'\n');
+        Ok(length)
+    }
+}
+
 /// The cause of a failed read, and its fix.
 pub fn describe(error: &io::Error) -> String {
     match error.kind() {
@@ -102,7 +117,7 @@ pub fn text_stream(input: impl Read) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().encoding(Some(encoding_rs::UTF_8)).build(input)
 }
 
-/// The whole of a small text file.
+/// The whole of a small text file, with its lines ended by line feeds.
 pub fn read_text(path: &Path) -> Result<String> {
     let read = || {
         let mut bytes = Vec::new();
@@ -111,7 +126,7 @@ pub fn read_text(path: &Path) -> Result<String> {
         if reader.limit() == 0 {
             bail!("it is larger than {} MiB; check that it is the right file", LARGEST_TEXT >> 20);
         }
-        Ok(text(&bytes).into_owned())
+        Ok(text(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }

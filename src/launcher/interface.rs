@@ -57,6 +57,11 @@ pub trait Launcher: Sync {
         false
     }
 
+    /// Whether a setting for `unit` may reach another too.
+    fn also_selects(&self, _unit: &str, _other: &str) -> bool {
+        false
+    }
+
     /// Whether its setting can say all of this. If not, the figures are given in words.
     fn can_set(&self, _: &Step) -> bool {
         false

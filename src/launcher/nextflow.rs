@@ -3,6 +3,7 @@
 use super::interface::{Launcher, Role, UnitName};
 use super::step::{Step, is_identifier, sized};
 use crate::model::{Bytes, Job, Per};
+use crate::scheduler::script_file;
 
 pub struct Nextflow;
 
@@ -26,7 +27,8 @@ impl Launcher for Nextflow {
 
     #[inline]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
-        let is_certain = job.submit_line.ends_with(".command.run");
+        let is_certain =
+            job.submit_line.ends_with(".command.run") && script_file(job) == Some(".command.run");
         match job.name.strip_prefix("nf-") {
             Some(rest) if is_certain || job.submit_line.is_empty() => {
                 process(&job.name, rest, is_certain)
@@ -37,6 +39,11 @@ impl Launcher for Nextflow {
 
     fn shares_a_setting(&self) -> bool {
         true
+    }
+
+    /// A selector is tried on a process's own name, as well as on its full one.
+    fn also_selects(&self, unit: &str, other: &str) -> bool {
+        other.strip_suffix(unit).is_some_and(|workflow| workflow.ends_with('_'))
     }
 
     fn can_set(&self, step: &Step) -> bool {

@@ -28,7 +28,7 @@ impl Launcher for Snakemake {
     #[inline]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
         if let Some(rest) = job.name.strip_prefix("snakejob.") {
-            return Some(by_script_name(rest));
+            return by_script_name(rest);
         }
         if let Some(rest) = job.name.strip_prefix("Snakemake_") {
             return by_long_name(rest);
@@ -71,8 +71,13 @@ fn ends_with_a_uuid(name: &str) -> bool {
 }
 
 /// The generic executor's `snakejob.RULE.N.sh`, which a scheduler may have cut short.
-fn by_script_name(rest: &str) -> UnitName<'_> {
-    rest.split_once('.').map_or(UnitName::Unknown(rest), |(rule, _)| UnitName::Exact(rule))
+fn by_script_name(rest: &str) -> Option<UnitName<'_>> {
+    match rest.split_once('.') {
+        // With no number, it is someone's own script.
+        Some((_, "sh")) => None,
+        Some((rule, _)) => Some(UnitName::Exact(rule)),
+        None => Some(UnitName::Unknown(rest)),
+    }
 }
 
 /// `Snakemake_rule_RULE:WILDCARDS___(UUID)`, where `___` may stand for the colon.

@@ -23,7 +23,7 @@ impl Launcher for Submitit {
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
         let is_its_own = match job.submit_line {
             "" => job.name == "submitit",
-            line => line.ends_with(".sh") && line.contains("submission_file_"),
+            line => line.ends_with(".sh") && is_its_file(line),
         };
         is_its_own.then(|| UnitName::Chosen(&job.name))
     }
@@ -41,6 +41,12 @@ impl Launcher for Submitit {
         let call = |step| format!("executor.update_parameters({})", arguments(step).join(", "));
         steps.iter().map(call).collect()
     }
+}
+
+/// `.submission_file_HEX.sh`.
+fn is_its_file(line: &str) -> bool {
+    let file = line.rsplit([' ', '/']).next().unwrap_or(line);
+    file.trim_start_matches('.').starts_with("submission_file_")
 }
 
 fn arguments(step: &Step) -> Vec<String> {

@@ -19,48 +19,61 @@ pub enum ListOf {
 }
 
 /// Headings with only their letters kept, the surest first.
-const LOGINS: [&str; 10] = [
+const LOGINS: [&str; 11] = [
     "username",
     "login",
     "loginname",
+    "unixlogin",
+    "unixname",
     "user",
     "netid",
-    "unixname",
+    "loginid",
+    "clusterlogin",
     "userid",
     "uid",
-    "account",
-    "accountname",
 ];
 const ACCOUNTS: [&str; 4] = ["account", "accountname", "project", "group"];
-const ADDRESSES: [&str; 6] =
-    ["email", "mail", "emailaddress", "mailaddress", "useremail", "address"];
-/// Words in the heading of someone else's address.
-const OTHERS: [&str; 10] = [
-    "supervisor",
-    "pi",
-    "manager",
-    "sponsor",
-    "owner",
-    "advisor",
-    "adviser",
-    "lead",
-    "leader",
-    "head",
+/// The words in the heading of an address.
+const OF_AN_ADDRESS: [&str; 4] = ["email", "mail", "address", "adresse"];
+/// What else it may say, if that is a person's own. Any other word may name someone else.
+const OF_ONES_OWN: [&str; 10] = [
+    "e",
+    "user",
+    "users",
+    "own",
+    "work",
+    "primary",
+    "preferred",
+    "contact",
+    "campus",
+    "university",
 ];
 
 #[derive(Clone, Copy)]
 struct Columns {
     name: usize,
     address: usize,
+    /// How many there are.
+    count: usize,
+}
+
+impl Columns {
+    fn unless_shifted(self, cells: &[&str]) -> Result<Self> {
+        if cells.iter().skip(self.count).any(|cell| cell.contains('@')) {
+            bail!("the row has an address beyond the last heading; keep one address in its column");
+        }
+        Ok(self)
+    }
 }
 
 pub fn parse(text: &str, file: &str, of: ListOf) -> Result<Rows> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut reader = csv::ReaderBuilder::new();
-    reader.delimiter(delimiter(&text)).has_headers(false).flexible(true);
+    reader.delimiter(delimiter(text)).has_headers(false).flexible(true);
     reader.comment(Some(b'#')).trim(csv::Trim::All);
 
     let (mut rows, mut headed) = (Rows::new(), None);
+    // Where the address stands in the first row of each width.
+    let mut usual_places = BTreeMap::new();
     for record in reader.from_reader(text.as_bytes()).records() {
         let record = record.with_context(|| format!("cannot read {file}"))?;
         let line = record.position().map_or(0, csv::Position::line);
@@ -74,8 +87,11 @@ pub fn parse(text: &str, file: &str, of: ListOf) -> Result<Rows> {
             }
         }
 
-        let columns = headed.map_or_else(|| by_content(&cells), Ok);
-        let Columns { name, address } = columns.with_context(|| format!("{file}:{line}"))?;
+        let columns = match headed {
+            Some(columns) => columns.unless_shifted(&cells),
+            None => by_content(&cells, &mut usual_places),
+        };
+        let Columns { name, address, .. } = columns.with_context(|| format!("{file}:{line}"))?;
         let [name, cell] = [name, address].map(|column| cells.get(column).copied().unwrap_or(""));
         // A row with no address says nothing, and the other sources may know.
         if !name.is_empty() && !cell.is_empty() {
@@ -131,9 +147,12 @@ fn by_headings(cells: &[&str], of: ListOf) -> Result<Option<Columns>> {
         (Some(name), _) | (None, &[name]) => name,
         _ => bail!("it is not clear which column has the names; head that one `{wanted}`"),
     };
-    let is_theirs = |at: &usize| of == ListOf::Accounts || !is_someone_elses(cells[*at]);
+    let says_only = |at: &usize, allowed: &[&str]| {
+        other_words(cells[*at]).iter().all(|word| allowed.contains(&word.as_str()))
+    };
+    let is_theirs = |at: &usize| of == ListOf::Accounts || says_only(at, &OF_ONES_OWN);
     let theirs: Vec<_> = addresses.iter().copied().filter(is_theirs).collect();
-    let plain: Vec<_> = theirs.iter().filter(|at| ADDRESSES.contains(&&*headings[**at])).collect();
+    let plain: Vec<_> = theirs.iter().filter(|at| says_only(at, &["e"])).collect();
     let address = match (&plain[..], &theirs[..], &others[..]) {
         (&[&only], ..) | ([], &[only], _) => only,
         // Such as `user,contact`.
@@ -151,26 +170,44 @@ fn by_headings(cells: &[&str], of: ListOf) -> Result<Option<Columns>> {
     if !is_theirs(&address) {
         bail!("`{}` is not each {wanted}'s own address; add a column `email`", cells[address]);
     }
-    Ok(Some(Columns { name, address }))
+    Ok(Some(Columns { name, address, count: cells.len() }))
 }
 
-fn is_someone_elses(heading: &str) -> bool {
-    let heading = heading.to_lowercase().replace("email", " ").replace("mail", " ");
-    heading.split(|c: char| !c.is_alphabetic()).any(|word| OTHERS.contains(&word))
+/// The words of a heading, apart from those that say it is an address.
+fn other_words(heading: &str) -> Vec<String> {
+    let without = |heading: String, word: &&str| heading.replace(word, " ");
+    let rest = OF_AN_ADDRESS.iter().fold(heading.to_lowercase(), without);
+    rest.split(|c: char| !c.is_alphabetic())
+        .filter(|word| !word.is_empty())
+        .map(Into::into)
+        .collect()
 }
 
-/// With no headings, a row has one address, and its name comes first among the rest.
-fn by_content(cells: &[&str]) -> Result<Columns> {
+/// With no headings, a row has one address, in the same place as in others, and one likely login.
+fn by_content(cells: &[&str], usual_places: &mut BTreeMap<usize, usize>) -> Result<Columns> {
+    const ADD_HEADINGS: &str =
+        "add a first line that heads the columns, with `user` and `email` for those to use";
+
     let filled: Vec<_> = (0..cells.len()).filter(|at| !cells[*at].is_empty()).collect();
     let addresses: Vec<_> = filled.iter().copied().filter(|at| cells[*at].contains('@')).collect();
     let address = match (&addresses[..], &filled[..]) {
-        ([], _) => 1,
+        ([], _) => return Ok(Columns { name: 0, address: 1, count: cells.len() }),
         // A login may have an @ too.
         (&[address], _) | (_, &[_, address]) => address,
-        _ => bail!(
-            "the row has several addresses; add a first line that heads the columns, with `email` for the one to use"
-        ),
+        _ => bail!("the row has several addresses; {ADD_HEADINGS}"),
     };
-    let name = filled.into_iter().find(|at| *at != address).unwrap_or(cells.len());
-    Ok(Columns { name, address })
+    if cells.len() > 2 && *usual_places.entry(cells.len()).or_insert(address) != address {
+        bail!("its address is in another column than those above; {ADD_HEADINGS}");
+    }
+
+    let others: Vec<_> = filled.into_iter().filter(|at| *at != address).collect();
+    let is_like_a_login = |at: &&usize| {
+        cells[**at].starts_with(|c: char| c.is_ascii_lowercase()) && !cells[**at].contains(' ')
+    };
+    let name = match others.iter().filter(is_like_a_login).collect::<Vec<_>>()[..] {
+        [] => others.first().copied().unwrap_or(cells.len()),
+        [&only] => only,
+        _ => bail!("it is not clear which column has the names; {ADD_HEADINGS}"),
+    };
+    Ok(Columns { name, address, count: cells.len() })
 }

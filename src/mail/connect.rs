@@ -15,6 +15,8 @@ use crate::model::text;
 
 /// The name that the units give the password as a systemd credential.
 const CREDENTIAL: &str = "smtp-password";
+const WHAT_TO_CHECK: &str =
+    "check that it is up, and `host`, `port`, `tls` and `ca_file` under [mail]";
 const LONGEST_CONNECT: Duration = Duration::from_secs(60);
 
 pub fn code(error: &Error) -> Option<u16> {
@@ -86,8 +88,9 @@ pub fn connect(settings: &Settings) -> Result<SmtpConnection> {
 
     let limit = settings.timeout().duration();
     let wrapper = tls.as_ref().filter(|_| settings.tls == Tls::Implicit);
-    let mut connection = SmtpConnection::connect((settings.host(), settings.port()), Some(limit.min(LONGEST_CONNECT)), &hello, wrapper, None)
-            .map_err(|error| anyhow!("cannot connect to {relay}: {error}. Check that it is up, and `host`, `port`, `tls` and `ca_file` under [mail]"))?;
+    let (server, patience) = ((settings.host(), settings.port()), limit.min(LONGEST_CONNECT));
+    let mut connection = SmtpConnection::connect(server, Some(patience), &hello, wrapper, None)
+        .with_context(|| format!("cannot connect to {relay}; {WHAT_TO_CHECK}"))?;
     if let Some(tls) = tls.as_ref().filter(|_| settings.tls == Tls::StartTls) {
         connection.starttls(tls, &hello).map_err(|error| {
                 anyhow!("cannot start TLS with {relay}: {error}. Set `ca_file` if its certificate is the site's own, or `tls` if it has no STARTTLS")

@@ -6,6 +6,7 @@ mod compose;
 mod connect;
 mod local;
 mod outbox;
+mod refusal;
 mod settings;
 mod smtp;
 mod transport;

@@ -18,8 +18,10 @@ use crate::followup::Delivery;
 use crate::model::{Audience, Message, Status, Timestamp, text};
 use crate::store::{Lock, MessageFilter, MessageRow, NewMessage, Store};
 
-/// After this many broken connections or doubtful refusals in a row the relay is left in peace until the next `send`.
+/// After this many broken connections in a row the relay is left in peace until the next `send`.
 const MOST_BREAKS: usize = 3;
+/// What happened so many seconds from now was done under a wrong clock.
+const A_WRONG_CLOCK: i64 = 86_400;
 
 #[derive(Default)]
 pub struct Delivered {
@@ -100,6 +102,7 @@ pub fn deliver(
     now: Timestamp,
 ) -> Result<Delivered> {
     let mut outcome = Delivered::default();
+    store.revive_expired_after(now + A_WRONG_CLOCK)?;
     let expired = store.expire_queued_before(now - i64::from(settings.expire_after().0), now)?;
     outcome.problems.extend(tell(expired, "could not be delivered in time", Status::Expired));
 
@@ -133,10 +136,7 @@ pub fn deliver(
             raw: &raw,
             commit: &|| store.begin_sending(row.id),
         })?;
-        let is_a_break = matches!(
-            attempt,
-            Outcome::Interrupted(_) | Outcome::Distrusted(_) | Outcome::Unknown(_)
-        );
+        let is_a_break = matches!(attempt, Outcome::Interrupted(_) | Outcome::Unknown(_));
         breaks = if is_a_break { breaks + 1 } else { 0 };
         outcome.halted = breaks == MOST_BREAKS || matches!(attempt, Outcome::Halted(_));
         let (status, reply, problem) = recorded_as(&attempt, &to);

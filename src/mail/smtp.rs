@@ -10,23 +10,10 @@ use lettre::transport::smtp::commands::{Data, Mail, Rcpt, Rset};
 
 use super::Settings;
 use super::connect::{code, connect, relay};
+use super::refusal::{Blame, blame};
 use super::transport::{Outcome, Parcel, Transport};
 
 const CLOSING: u16 = 421;
-const LOGIN_NEEDED: u16 = 530;
-/// Relays such as Postfix hold back a refusal of the client or the sender until they are given a
-/// recipient.
-const ABOUT_US: [&str; 9] = [
-    "sender address",
-    "sender verify",
-    "relay access",
-    "relaying",
-    "unable to relay",
-    "client host",
-    "helo",
-    "ehlo",
-    "authentication required",
-];
 const WHAT_TO_CHECK: &str = "check `from` and `username`, and that it takes mail from this host";
 
 pub struct Smtp<'a> {
@@ -34,17 +21,13 @@ pub struct Smtp<'a> {
     connection: Option<SmtpConnection>,
     /// The relay has taken some recipient, so it does not refuse them all.
     has_taken_any: bool,
-}
-
-fn is_about_us(error: &Error) -> bool {
-    let reply = error.to_string().to_lowercase();
-    let words: Vec<_> = reply.split(' ').filter(|word| !word.contains('@')).collect();
-    code(error) == Some(LOGIN_NEEDED) || ABOUT_US.iter().any(|ours| words.join(" ").contains(ours))
+    /// Likewise for some message.
+    has_sent_any: bool,
 }
 
 impl<'a> Smtp<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, connection: None, has_taken_any: false }
+        Self { settings, connection: None, has_taken_any: false, has_sent_any: false }
     }
 
     /// Leaves the connection in `self.connection` only if it can take another message.
@@ -103,7 +86,7 @@ impl<'a> Smtp<'a> {
 
         Ok(match reply {
             Ok(reply) => {
-                self.connection = Some(connection);
+                (self.connection, self.has_sent_any) = (Some(connection), true);
                 let words = reply.first_line().unwrap_or_default();
                 Outcome::Sent(format!("{} {words}", reply.code()))
             }
@@ -130,7 +113,7 @@ impl<'a> Smtp<'a> {
         error: &Error,
         connection: &mut SmtpConnection,
     ) -> Result<Outcome> {
-        if error.is_transient() || is_about_us(error) {
+        if error.is_transient() || blame(&error.to_string()) == Blame::Us {
             return Ok(self.refused_message(error));
         }
         if !self.has_taken_any {
@@ -148,16 +131,14 @@ impl<'a> Smtp<'a> {
     }
 
     fn refused_message(&self, error: &Error) -> Outcome {
-        let about_us = format!(
-            "{} refused to take mail from us; {WHAT_TO_CHECK}: {error}",
-            relay(self.settings)
-        );
-        match error {
+        match blame(&error.to_string()) {
             _ if error.is_transient() => Outcome::Deferred(error.to_string()),
-            _ if is_about_us(error) => Outcome::Halted(about_us),
-            // The enhanced codes of a policy, such as who may send as whom (RFC 3463).
-            _ if error.to_string().contains(" 5.7.") => Outcome::Distrusted(about_us),
-            _ => Outcome::Refused(error.to_string()),
+            Blame::Mailbox => Outcome::Refused(error.to_string()),
+            Blame::Unclear if self.has_sent_any => Outcome::Refused(error.to_string()),
+            Blame::Unclear | Blame::Us => Outcome::Distrusted(format!(
+                "{} refused to take it from us; {WHAT_TO_CHECK}: {error}",
+                relay(self.settings)
+            )),
         }
     }
 
@@ -175,6 +156,11 @@ impl<'a> Smtp<'a> {
             .map_err(|error| anyhow!("{relay} refused the sender {from}: {error}"))?;
         match connection.command(Rcpt::new(to.clone(), Vec::new())) {
             Ok(_) => Ok(()),
+            Err(error) if blame(&error.to_string()) == Blame::Mailbox => {
+                bail!(
+                    "{relay} knows no mailbox {to}; check `admins`, `domain` and the addresses: {error}"
+                )
+            }
             Err(error) => {
                 bail!("{relay} refused mail from {from} to {to}; {WHAT_TO_CHECK}: {error}")
             }
@@ -193,6 +179,9 @@ impl Transport for Smtp<'_> {
         }
         match connect(self.settings) {
             Ok(connection) => self.transact(connection, parcel),
+            Err(error) if error.downcast_ref().and_then(code) == Some(CLOSING) => {
+                Ok(Outcome::Interrupted(format!("{error:#}")))
+            }
             Err(error) => Ok(Outcome::Halted(format!("{error:#}"))),
         }
     }

@@ -124,6 +124,8 @@ pub struct Advice {
     pub is_retried: bool,
     /// It is worth a place in the one setting that a message gives for a whole pipeline.
     pub is_a_step: bool,
+    /// Another step that a setting for this one may reach.
+    pub namesake: Option<String>,
     /// The highest average of the wasteful runs, and of other recent runs of the name if above it.
     pub most_busy_cores: Option<f64>,
     pub earlier_busy_cores: Option<f64>,

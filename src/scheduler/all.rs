@@ -5,7 +5,7 @@ use super::lines::Lines;
 use super::script::syntax::Syntax;
 use super::settings::{ClusterSettings, Format};
 use super::{gridengine, lsf, pbs, slurm, swf};
-use crate::model::{Dialect, Edit, Request, SiteSetting, text};
+use crate::model::{Dialect, Edit, Job, Request, SiteSetting, text};
 
 /// Those that take the most for their own come last, as a file goes to the first that knows it.
 pub const ALL: &[&dyn Scheduler] =
@@ -39,6 +39,11 @@ impl ClusterSettings {
 pub fn lines(request: &Request, edit: &Edit, name: &str) -> Lines {
     let scheduler = speaking(request.dialect).filter(|_| !edit.is_empty());
     scheduler.map(|scheduler| scheduler.write(request, edit, name)).unwrap_or_default()
+}
+
+/// The name of the file that a job was submitted as, where the records show that.
+pub fn script_file<'j>(job: &'j Job) -> Option<&'j str> {
+    speaking(job.request.dialect)?.script_file(job.submit_line)
 }
 
 pub(super) fn script_syntax(dialect: Dialect) -> Option<&'static Syntax> {

@@ -80,8 +80,6 @@ fn refusal(text: &str, first: &str, cluster: &Cluster, schedulers: &[&dyn Schedu
         Some(
             "it is not text, or is UTF-16 without a byte-order mark; give the scheduler's own records",
         )
-    } else if !text.contains('\n') && text.matches('\r').count() > 1 {
-        Some("its lines end in a bare carriage return; convert it with `tr '\\r' '\\n'`")
     } else {
         None
     };

@@ -65,6 +65,11 @@ pub trait Scheduler: Sync {
     /// A reader, if its records or their header begin at this line.
     fn recognise<'c>(&self, opening: &Opening, cluster: &'c Cluster) -> Result<Option<Reader<'c>>>;
 
+    /// The name of the script in a job's command line, where its records have that.
+    fn script_file<'l>(&self, _submit_line: &'l str) -> Option<&'l str> {
+        None
+    }
+
     /// What a file is, and what to give instead, if people mistake it for this scheduler's records.
     fn explain_mistake(
         &self,

@@ -34,7 +34,7 @@ mod slurm;
 mod stream;
 mod swf;
 
-pub use all::{lines, restriction, setting_name};
+pub use all::{lines, restriction, script_file, setting_name};
 pub use cluster::Cluster;
 pub use lines::{Hint, Lines};
 pub use query::{Keep, Query};

@@ -29,6 +29,10 @@ pub fn read(
     collector: &mut Collector,
 ) -> Result<bool> {
     let head = open::head(&mut stream)?;
+    if !head.contains(&b'\n') && head.contains(&b'\r') {
+        let whole = open::WithLineFeeds(std::io::Cursor::new(head).chain(stream));
+        return read(Box::new(whole), None, schedulers, collector);
+    }
     match detect(&input::text(&head), collector.cluster(), schedulers)? {
         Some(detected) => read_detected(detected, &head, stream, origin, collector).map(|()| true),
         None => Ok(false),

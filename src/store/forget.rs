@@ -121,7 +121,12 @@ fn names_of_a_job(name: String, stem: &str) -> [String; 2] {
 /// Other people's jobs may have the same names, so theirs go only from the lines that name them.
 fn redact(line: &str, user: &str, addresses: &[String], jobs: &[String]) -> String {
     let is_about_them = names(line, user);
-    let words = addresses.iter().map(String::as_str).chain([user]);
+    // A relay may repeat an address in its own capitals.
+    let in_any_case = |address: &String| {
+        let start = line.to_ascii_lowercase().find(&address.to_ascii_lowercase())?;
+        line.get(start..start + address.len())
+    };
+    let words = addresses.iter().filter_map(in_any_case).chain([user]);
     let words = words.chain(jobs.iter().map(String::as_str).filter(|_| is_about_them));
     words.fold(line.to_owned(), |line, word| without(&line, word))
 }

@@ -215,6 +215,14 @@ impl Store {
         self.expire("queued_at < ?1", moment, "not delivered in time", now)
     }
 
+    /// Queues again what a clock that was ahead made to expire.
+    pub fn revive_expired_after(&self, moment: Timestamp) -> Result<usize> {
+        let sql = "UPDATE OR IGNORE messages SET status = 'queued', settled_at = NULL, reply = NULL
+                   WHERE status = 'expired' AND settled_at > ?1 AND queued_at <= ?1
+                   AND (reply LIKE 'not delivered in time%' OR reply LIKE 'a later week%')";
+        self.run(sql, [moment])
+    }
+
     /// Drops unsent messages about users and earlier weeks, which this week's decisions replace.
     pub fn expire_older_than(&self, week: Week, now: Timestamp) -> Result<usize> {
         self.expire("user IS NOT NULL AND week < ?1", week, "a later week was audited first", now)

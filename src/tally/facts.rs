@@ -81,6 +81,7 @@ pub struct WeekFacts {
     pub on_gpu_nodes: bool,
     pub has_time_limit: bool,
     pub has_gpu_memory: bool,
+    pub has_gpu_parts: bool,
     pub has_resource_use: bool,
     /// It asked for memory in the usual way, so a request that only stands in for that reserves none.
     pub reserves_memory: bool,
@@ -104,6 +105,7 @@ impl WeekFacts {
         self.on_unknown_memory |= !knows_memory;
         self.on_gpu_nodes |= nodes.is_some_and(|on| on.gpus > 0);
         self.has_time_limit |= request.time_limit.is_some();
+        self.has_gpu_parts |= !request.gpu_parts.is_empty();
         self.has_gpu_memory |= key.class.has_gpu_memory;
         self.has_resource_use |= key.resources.iter().any(Option::is_some);
         self.reserves_memory |= request.memory.is_some() && !request.memory_request.stands_in;
@@ -130,6 +132,7 @@ impl WeekFacts {
         self.on_unknown_memory |= other.on_unknown_memory;
         self.on_gpu_nodes |= other.on_gpu_nodes;
         self.has_time_limit |= other.has_time_limit;
+        self.has_gpu_parts |= other.has_gpu_parts;
         self.has_gpu_memory |= other.has_gpu_memory;
         self.has_resource_use |= other.has_resource_use;
         self.reserves_memory |= other.reserves_memory;

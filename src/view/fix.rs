@@ -21,7 +21,13 @@ pub fn nothing_to_edit(path: &str, job: &str, mut explanation: Vec<String>) -> V
     explanation
 }
 
-pub fn notes(advice: &Advice, fixed: &Fixed, was_written: bool) -> Vec<String> {
+/// `other_file` is the script that its jobs were submitted as, if that has another name.
+pub fn notes(
+    advice: &Advice,
+    fixed: &Fixed,
+    other_file: Option<&str>,
+    was_written: bool,
+) -> Vec<String> {
     let mut notes = details(advice, Unit::CoreHours);
     if let Some((before, after)) = fixed.fewer_ranks.filter(|_| advice.edit.ranks.is_none()) {
         let after = text::count(after, "rank");
@@ -30,6 +36,8 @@ pub fn notes(advice: &Advice, fixed: &Fixed, was_written: bool) -> Vec<String> {
     let threads = |line: usize| FixNote::MaySetThreads.phrase_with(&[("line", &line)]);
     notes.extend(fixed.may_set_threads.map(threads));
     notes.extend(fixed.hints.iter().map(|hint| hint.phrase().to_owned()));
+    let ran_as = |file| FixNote::OtherFile.phrase_with(&[("file", &text::brief(file, 80))]);
+    notes.extend(other_file.map(ran_as));
 
     let outcome = if was_written { FixNote::Written } else { FixNote::NotWritten };
     notes.push(outcome.phrase().to_owned());

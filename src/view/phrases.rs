@@ -159,6 +159,7 @@ named! {
         InTheSettingOrLeftOut = "in-the-setting-or-left-out",
         SeveralSteps = "several-steps",
         HeldAndUsed = "held-and-used",
+        Namesake = "namesake",
         Retries = "retries",
     }
 }
@@ -168,6 +169,7 @@ named! {
     FixNote {
         Fine = "fine",
         NoEdit = "no-edit",
+        OtherFile = "other-file",
         MaySetThreads = "may-set-threads",
         Written = "written",
         NotWritten = "not-written",

@@ -58,7 +58,7 @@ impl<'a> SharedSetting<'a> {
 
         // The message itself says what a lone step held.
         if let [only] = &mut steps[..] {
-            only.note = None;
+            only.note = namesake(own);
         }
         Some(Self { launcher, steps })
     }
@@ -79,9 +79,17 @@ impl<'a> SharedSetting<'a> {
 fn step_of(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
     let Launched { launcher, unit } = Launched::by_a_tool(&advice.family)?;
     let Advice { request, edit, is_retried, .. } = advice;
-    let note = Some(held_and_used(advice));
+    let note = Some(
+        [held_and_used(advice)].into_iter().chain(namesake(advice)).collect::<Vec<_>>().join(". "),
+    );
     let step = Step { unit, request, edit: edit.clone(), is_retried: *is_retried, note };
     (launcher.shares_a_setting() && launcher.can_set(&step)).then_some((launcher, step))
+}
+
+/// A warning of another step that its setting may reach.
+fn namesake(advice: &Advice) -> Option<String> {
+    let other = text::brief(advice.namesake.as_deref()?, 100);
+    Some(Detail::Namesake.phrase_with(&[("other", &other)]))
 }
 
 /// `held 12 cores and 48 GiB; used up to 1 and 3 GiB`.

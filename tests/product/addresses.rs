@@ -48,6 +48,8 @@ fn columns_are_found_by_their_headings() {
         "login,supervisor email,email\nana,boss@example.org,a.n@example.org",
         "project,username,email\nana,zed,zed@example.org\nana,ana,a.n@example.org",
         "Name;NetID;Email;PI email\nAna Na;ana;a.n@example.org;boss@example.org",
+        "Account,Unix login,Email\nana,zed,zed@example.org\nana,ana,a.n@example.org",
+        "Ana Na,ana,1001,a.n@example.org",
         "email,user\na.n@example.org,ana",
     ] {
         let site = site(&format!("{TO_FILES}{LISTED}"));
@@ -62,10 +64,20 @@ fn a_list_that_leaves_doubt_stops_all_mail_and_fails_the_check() {
     for (list, cause) in [
         ("ana,boss@example.org,a.n@example.org", "people.csv:1: the row has several addresses"),
         (
-            "user,work mail,other mail\nana,a@example.org,b@example.org",
+            "user,work mail,campus mail\nana,a@example.org,b@example.org",
             "which column has each user's own",
         ),
         ("user,manager email\nana,boss@example.org", "which column has each user's own"),
+        ("user,LineManagerEmail\nana,boss@example.org", "which column has each user's own"),
+        (
+            "user,email\nana,boss@example.org,a.n@example.org",
+            "people.csv:2: the row has an address beyond",
+        ),
+        (
+            "ana,,boss@example.org\nben,b@example.org,",
+            "people.csv:2: its address is in another column",
+        ),
+        ("ana,ben,ben@example.org", "which column has the names"),
         ("who,what,email\nchem,ana,a.n@example.org", "which column has the names"),
     ] {
         let site = site(&format!("{TO_FILES}{LISTED}"));

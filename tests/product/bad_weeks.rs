@@ -102,3 +102,11 @@ fn pages_that_cannot_be_written_hold_up_neither_mail_nor_metrics() {
     heron.assert_heard(&[("ana", "1 notice")]);
     assert!(heron.site.read("metrics").contains("jobaudit_week_jobs"));
 }
+
+#[test]
+fn a_week_that_only_seemed_over_is_audited_again() {
+    let mut heron = Cluster::new("");
+    heron.site.write("logs/week01", heron.next_log(&[]));
+    heron.site.run(&format!("run --now {}", monday(2) + 3 * 86_400)).exits(0);
+    heron.play(&[serial("ana")]).assert_heard(&[("ana", "1 notice")]);
+}

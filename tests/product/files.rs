@@ -207,3 +207,14 @@ fn of_two_copies_the_one_with_a_gpu_reading_counts_wherever_it_stands() {
         assert_eq!(pick(&site.findings("log"), &["rule"]), ["low-gpu"]);
     }
 }
+
+#[test]
+fn every_log_may_end_its_lines_in_a_bare_carriage_return() {
+    let site = Site::new("");
+    for format in ["slurm", "pbs", "gridengine", "lsf"] {
+        let log = site.run(&format!("generate --format {format} --jobs 2000")).exits(0).out;
+        site.write("old", log.replace('\n', "\r"));
+        site.write("plain", log);
+        assert!(site.json("jobs old") == site.json("jobs plain"), "{format}");
+    }
+}

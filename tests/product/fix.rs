@@ -47,6 +47,16 @@ fn slurm_options_keep_their_spelling_and_their_place() {
             "#SBATCH --ntasks-per-node 2\r\n#SBATCH --mem-per-cpu=7G\r\n#SBATCH --nodes=1\r\nrun\r\n",
         ),
         (
+            serial("ana"),
+            "#SBATCH -c 24# all\n#SBATCH --mem=24G#why\n# pasted\r\n",
+            "#SBATCH -c 1# all\n#SBATCH --mem=6G#why\n# pasted\r\n",
+        ),
+        (
+            work("ana", "--ntasks-per-node=24 --mem=24G"),
+            "#SBATCH --tasks-per-node=24 --mincpus=24\n# pasted\r\n",
+            "#SBATCH --tasks-per-node=1\n#SBATCH --mem=6G\n# pasted\r\n",
+        ),
+        (
             work("ana", "--exclusive -c 48 --mem=24G"),
             "#!/bin/sh\n#SBATCH --exclusive # why not\n#SBATCH -c 48 --exclusive -A x\n#SBATCH --exclusive",
             "#!/bin/sh\n# why not\n#SBATCH -c 1 -A x\n#SBATCH --mem=6G",
@@ -148,6 +158,9 @@ fn it_refuses_a_script_that_its_jobs_did_not_run_as_or_that_would_contradict_the
         (SERIAL.replace("24\n", "16\n"), "it asks for 16 cores, and its jobs ran with 24 cores"),
         (SERIAL.replace("24G", "90G"), "it asks for 90 GiB, and its jobs ran with 24 GiB"),
         (format!("{SERIAL}#SBATCH -J typed\n"), "typed after sbatch"),
+        ("#SBATCH -J typed\n".into(), "typed after sbatch"),
+        (format!("{SERIAL}#SBATCH -J relax[big]\n"), "no recent job"),
+        (format!("{SERIAL}mpirun -np 24 x\n"), "line 4 would not fit"),
         (format!("{SERIAL}#SBATCH hetjob\n#SBATCH -c 24\n"), "not one plain request"),
         (format!("{SERIAL}export OMP_NUM_THREADS=24\n"), "line 4 would not fit"),
         (format!("{SERIAL}java -Xmx20g -jar x\n"), "`java -Xmx20g -jar x`"),
@@ -160,7 +173,10 @@ fn it_refuses_a_script_that_its_jobs_did_not_run_as_or_that_would_contradict_the
     site.write("relax", format!("{SERIAL}OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK x --threads 24\n"));
     site.run(FIX).exits(0).says("Line 4 gives a program the old number of cores");
     site.write("renamed", SERIAL);
-    site.run("fix renamed logs --job 1000003").exits(0).says("+#SBATCH -c 1");
+    site.run("fix renamed logs --job 1000003")
+        .exits(0)
+        .says("+#SBATCH -c 1")
+        .says("ran from a file called run.sh");
     site.run("fix missing logs").exits(2).says("cannot read missing");
 }
 

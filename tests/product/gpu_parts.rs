@@ -49,6 +49,7 @@ fn a_part_of_a_gpu_has_its_part_of_the_share_and_makes_no_cpu_job() {
         ("fair-slice", "mig", 2, ",gres/gpu=1,gres/gpu:a100_1g.10gb=1", None),
         // Seven slices are one card, so this node has four and not ten.
         ("fair-card", "mig", 16, ",gres/gpu=1,gres/gpu:a100=1", None),
+        ("fair-mix", "mig", 50, ",gres/gpu=4,gres/gpu:a100=3,gres/gpu:a100_1g.10gb=1", None),
         // The cores of 3.5 cards, less the 0.25, 0.5, 1/7 or 1 that is held, in whole cards.
         ("one-shard", "shards", 56, ",gres/shard=1", None),
         ("half-mps", "mps", 56, ",gres/mps=50", None),
@@ -86,4 +87,15 @@ fn a_zero_counts_only_from_a_kind_of_device_that_reports() {
     ]);
     assert_eq!(found(&site), ["idle low-gpu 100.0"]);
     assert!(by_id(&site.json("jobs"), "8")["gpu_util"].is_null());
+}
+
+#[test]
+fn nobody_is_said_to_hold_no_gpu_where_shards_go_unrecorded() {
+    let (whole, unknown) =
+        (("ana", "shards", 4, ",gres/gpu=1", None), ("ben", "shards", 16, "", None));
+    assert_eq!(found(&site(&[whole, unknown])), [""; 0]);
+    let recorded = ("cy", "shards", 4, ",gres/shard=1", None);
+    assert!(
+        found(&site(&[whole, unknown, recorded])).contains(&"ben gpu-hoarding 100.0".to_owned())
+    );
 }

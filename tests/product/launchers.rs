@@ -231,3 +231,41 @@ fn weeks_stored_under_the_jobs_own_name_still_count() {
     heron.repeat(2, &[process("ALIGN").asking("-c 3 --mem=24G")]);
     heron.assert_heard(&[("ana", "1 notice, 3 reminder, 5 thanks")]);
 }
+
+#[test]
+fn a_selector_that_may_catch_a_nested_process_names_it() {
+    let nested = process("TUMOUR_ALIGN").busy(23.0).peak(20.0);
+    let block = played(&[process("ALIGN"), nested]).letter("ana").block("process {");
+    assert!(
+        block.contains("// If TUMOUR_ALIGN is the same process inside a subworkflow"),
+        "{block}"
+    );
+}
+
+#[test]
+fn hundreds_of_equal_processes_are_all_covered() {
+    let works = Vec::from_iter((0..300).map(|number| process(&format!("STEP{number}")).runs(1)));
+    assert_eq!(played(&works).letter("ana").block("process {").matches("withName").count(), 300);
+}
+
+#[test]
+fn a_job_that_always_hangs_is_no_head_of_a_pipeline() {
+    let hung = work("ana", "-c 24 --mem=24G").busy(0.01).hours(24).ending("TIMEOUT");
+    played(&[process("QC").busy(23.0).peak(20.0), hung])
+        .letter("ana")
+        .says("hung")
+        .never_says("pipeline");
+}
+
+#[test]
+fn a_script_that_only_resembles_a_tools_is_plain() {
+    let own = |user: &str| work(user, "-c 24 --mem=24G");
+    let heron = played(&[
+        own("ana").named("snakejob.main.sh"),
+        own("ben").submitted_by("sbatch make_submission_file_v2.sh"),
+        own("cy").submitted_by("sbatch run.sh work/ab/.command.run"),
+    ]);
+    for user in ["ana", "ben", "cy"] {
+        heron.letter(user).says("#SBATCH --cpus-per-task=1");
+    }
+}

@@ -31,6 +31,7 @@ fn every_form_gives_the_same_size() {
         "HOSTNAMES/CPUS(A/I/O/T)/MEMORY/GRES\ngpu1/0/64/0/64/524288/gpu:4",
         "NODELIST CPUS(A/I/O/T) MEMORY GRES\ngpu[1-2] 0/128/0/128 524288 gpu:4",
         "gpu1 64 2:32:1 524288 gpu:4",
+        "NODELIST;CPUS;MEMORY;GRES\rgpu1;64;524.288;gpu:4\r",
         r#"{"nodes": [{"name": "gpu1", "cpus": 64, "real_memory": {"number": 524288}, "gres": "gpu:4"}]}"#,
         // What is kept for the system is not for jobs.
         "NodeName=gpu1 CPUTot=72 CoreSpecCount=8 RealMemory=655360 MemSpecLimit=131072 Gres=gpu:4",
@@ -45,6 +46,10 @@ fn a_size_that_is_in_doubt_accuses_nobody() {
     for (listing, expected) in [
         ("NODELIST CPUS MEMORY GRES\ngpu[1-2] 64 262144+ gpu:4", "ana 200.0"),
         ("NODELIST CPUS MEMORY GRES\ngpu[1-2] 32+ 262144+ gpu:4\nother 8 8000 (null)", ""),
+        (
+            "NODELIST CPUS(A/I/O/T) MEMORY GRES\ngpu[1-2] 0/96/0/96 262144+ gpu:4\nother 0/8/0/8 8000 (null)",
+            "",
+        ),
         // Either large number could be the disk.
         ("gpu1 64 2:32:1 524288 100000 gpu:4", "ana 200.0"),
     ] {

@@ -177,6 +177,9 @@ fn usage_that_the_server_did_not_see_whole_is_not_judged() {
         released(3),
         released(4),
         parallel(5, 2, "cput=300:00:00 mem=9gb walltime=00:00:00"),
+        parallel(6, 2, "cput=300:00:00 mem=9gb walltime=00:00:20"),
+        // Suspended for nine hours.
+        parallel(7, 1, "cput=30:00:00 mem=9gb walltime=01:00:00"),
     ];
     let site = Site::new("");
     site.write("log", log.concat());
@@ -186,6 +189,8 @@ fn usage_that_the_server_did_not_see_whole_is_not_judged() {
         "3.pbs 36000 nodes-released",
         "4.pbs 36000 null",
         "5.pbs 36000 steps-missing",
+        "6.pbs 36000 steps-missing",
+        "7.pbs 3600 null",
     ];
     assert_eq!(pick(&site.json("jobs log"), &["id", "elapsed_s", "not_judged"]), expected);
 }

@@ -30,11 +30,15 @@ fn a_relay_that_refuses_us_makes_nobody_undeliverable_and_check_finds_it() {
         (Stage::Recipient, "504 5.5.2 Helo command rejected: need fully-qualified hostname"),
         (Stage::Recipient, "550 computer says no"),
         (Stage::Sender, "421 too busy"),
+        (Stage::Data, "550 5.4.5 Daily SMTP relay limit exceeded"),
+        (Stage::Body, "554 Message rejected"),
     ] {
         let relay = Relay::start();
         let site = site(&relay, "none");
         answer(&relay, stage, reply);
-        site.run("check").exits(1).says(&reply[4..]);
+        if matches!(stage, Stage::Sender | Stage::Recipient) {
+            site.run("check").exits(1).says(&reply[4..]);
+        }
         site.weekly(10, "").exits(1);
         assert_eq!(statuses(&site), "queued queued queued", "{reply}");
 
@@ -51,6 +55,33 @@ fn one_unknown_mailbox_fails_alone_even_if_it_comes_first() {
     relay.script(|_, line| if line.contains("<ana@") { Act::Reply("550 no") } else { Act::Accept });
     site.weekly(10, "").exits(1);
     assert_eq!(statuses(&site), "failed sent sent");
+}
+
+#[test]
+fn addresses_that_it_will_not_relay_to_wait_and_hold_up_nobody() {
+    let relay = Relay::start();
+    let site = site(&relay, "none");
+    relay.script(|stage, line| match stage == Stage::Recipient && !line.contains("<admins@") {
+        true => Act::Reply("550 relay not permitted"),
+        false => Act::Accept,
+    });
+    site.weekly(10, "").exits(1);
+    assert_eq!(
+        (statuses(&site), relay.recipients()),
+        ("queued queued queued".into(), vec!["admins".into()])
+    );
+}
+
+#[test]
+fn mail_that_expired_under_a_wrong_clock_is_sent_after_all() {
+    let relay = Relay::start();
+    let site = site(&relay, "none");
+    answer(&relay, Stage::Greeting, "421 closed");
+    site.weekly(10, "").exits(1);
+    site.run("send --now 2026-03-10").says("could not be delivered in time");
+    relay.behave();
+    site.run(&format!("send --now {}", monday(11) + 9 * 3600)).exits(0);
+    assert_eq!(relay.recipients(), EVERYONE);
 }
 
 #[test]

@@ -18,6 +18,7 @@ fn each_format_of_time_gives_the_same_moment() {
     for end in [
         "2025-03-09T23:30:00",
         "1741563000",
+        "1741563000.0",
         "20250309233000",
         "2025-03-10T00:30:00+0100",
         "2025-03-09 18:30:00-05:00",
@@ -117,4 +118,26 @@ fn an_empty_file_is_an_error_unless_it_is_a_rotated_log() {
     site.run("audit logs/new").exits(1).says("logs/new holds no record");
     site.write("logs/old", sacct::log(10, &[sacct::good("ana")]));
     assert_eq!(site.audit("logs")["users"][0]["jobs"], 10);
+}
+
+#[test]
+fn a_heading_that_sacct_cut_off_still_names_its_column() {
+    let log = "JobID               End    Elapsed TimelimitR\n\
+               ----- ------------------- ---------- ----------\n\
+               1     2025-03-04T10:00:00   10:00:00        720\n";
+    assert_eq!(jobs(log, &["time_limit_s"]), ["43200"]);
+}
+
+#[test]
+fn processes_that_escaped_the_count_are_not_idle() {
+    let job =
+        |id: u32, peak: &str| format!("{id}|ana|COMPLETED|1741050000|20:00:00|32|00:01|{peak}\n");
+    let log = [
+        job(1, ""),
+        job(1, "5M").replacen('|', ".batch|", 1),
+        job(2, ""),
+        job(2, "9G").replacen('|', ".batch|", 1),
+    ];
+    let log = format!("JobID|User|State|End|Elapsed|AllocCPUS|TotalCPU|MaxRSS\n{}", log.concat());
+    assert_eq!(jobs(&log, &["not_judged"]), ["possibly-unmeasured", "null"]);
 }

@@ -59,10 +59,11 @@ impl Footprint {
         // On a mix of nodes, the cores may all have been on those without GPUs.
         let on = group.key.placement.filter(|on| on.gpus > 0 && on.gpu_nodes == on.nodes)?;
         let (nodes, gpus) = (f64::from(on.nodes), f64::from(on.gpus));
+        // Each part of unknown size may be a whole card.
+        let at_most = || f64::from(group.request().gpu_parts.shards).max(nodes);
         Some(Self {
             nodes,
-            // A part of unknown size may be a whole card.
-            gpus_held: group.cards().map_or(1.0, |cards| cards / nodes),
+            gpus_held: group.cards().unwrap_or_else(at_most) / nodes,
             gpus_there: gpus / nodes,
             cores_per_gpu: f64::from(on.cpus) / gpus,
             gib_per_gpu: on.memory.map(|memory| memory.gib() / gpus),
@@ -144,9 +145,14 @@ fn by_uncertain_memory(family: &Family, context: &Context) -> Option<Verdict> {
     Some(Verdict { caveat: Some(Caveat::MemoryAssumed), ..Verdict::new(waste, cause) })
 }
 
+fn may_hide_parts(family: &Family, context: &Context) -> bool {
+    !family.request.is_a_gpu_job()
+        && family.placement.is_some_and(|on| context.may_hide_parts_of(on))
+}
+
 impl Rule for GpuHoarding {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
-        if !context.records_gpus() {
+        if !context.records_gpus() || may_hide_parts(family, context) {
             return None;
         }
         let (cores, gib) = held_by_choice(family, context);

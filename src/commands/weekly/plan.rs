@@ -8,6 +8,8 @@ use crate::store::{WeekRow, WeekStatus};
 
 /// How far back a gap between recorded weeks is filled unasked.
 pub const WEEKS_TO_FILL: i32 = 12;
+/// The seconds by which a clock may be set back without having been wrong.
+const CLOCK_SLACK: i64 = 3600;
 
 #[derive(Clone, Copy)]
 pub struct Due {
@@ -62,7 +64,9 @@ fn first_week(run: &Run, recorded: &[&WeekRow], last: Week) -> Week {
 fn is_unfinished(run: &Run, row: &WeekRow, delivery: Delivery) -> bool {
     let has_ended_since = row.recorded_in <= row.week && row.week < run.this_week();
     let was_under_way = row.status == WeekStatus::Partial && row.cause.is_none();
-    let was_not_over = was_under_way || (!row.status.counts() && has_ended_since);
+    // Under a clock that was ahead, it may only have seemed to be over.
+    let seemed_over = row.recorded_at > run.now + CLOCK_SLACK && row.week == run.this_week() - 1;
+    let was_not_over = was_under_way || seemed_over || (!row.status.counts() && has_ended_since);
 
     // A preview or a rehearsal does not use up a week's real mail.
     let unmailed = match row.delivery {

@@ -96,7 +96,9 @@ impl<'s> Requests<'s> {
         let listed = listed.map(|complex| complex.scope.unwrap_or(Scope::Job));
         let known = self.cluster.settings.gpu_scope.or(listed);
 
-        let total = |times: u32| (each * f64::from(times) - 1e-6).ceil().min(1e8) as u32;
+        // Three times 0.334 is meant as one.
+        let total =
+            |times: u32| (each * f64::from(times) - 0.05).max(each.min(0.5)).ceil().min(1e8) as u32;
         let (once, per_slot) = (total(1), total(job.request.cores));
         job.request.gpus = Some(match known {
             Some(scope) => total(times(scope, job)),

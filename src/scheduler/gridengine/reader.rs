@@ -7,6 +7,7 @@ use crate::model::text::whole;
 use crate::model::{Bytes, Dialect, Doubt, Job, Request, Seconds, State};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
+use crate::scheduler::hosts::doubt_if_unseen;
 use crate::scheduler::known_requests::{Parsed, Words};
 
 pub fn recognises(line: &str) -> bool {
@@ -88,6 +89,7 @@ impl<'s> Reader<'s> {
 
                 job.state = ending(&row, job);
                 read_usage(&row, job);
+                doubt_if_unseen(job);
                 if wants_resources && line.starts_with('{') {
                     row::add_site_usage(line, job);
                 }

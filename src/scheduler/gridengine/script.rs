@@ -10,6 +10,7 @@ use crate::scheduler::script::syntax::{Stated, Syntax};
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#$", reads_past_commands: true, items },
     name: "-N",
+    script_name: |name, _| name,
     stated,
     lines,
 };

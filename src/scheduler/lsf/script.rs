@@ -10,6 +10,7 @@ use crate::scheduler::script::syntax::{Stated, Syntax};
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#BSUB", reads_past_commands: false, items },
     name: "-J",
+    script_name,
     stated,
     lines,
 };
@@ -106,4 +107,10 @@ fn merged(theirs: Option<&str>, ours: &str) -> String {
         }
     }
     merged
+}
+
+/// An array has its indices in its name, and a job with no name is called after its whole command.
+fn script_name(name: &str, _: Option<u32>) -> &str {
+    let program = name.split(['[', ' ']).next().unwrap_or(name);
+    program.rsplit('/').next().unwrap_or(program)
 }

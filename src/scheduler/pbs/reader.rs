@@ -1,6 +1,7 @@
 //! Records to jobs.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use super::message::{Key, Message};
 use super::{request, wrapped};
@@ -9,7 +10,7 @@ use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Dialect, Doubt, Job, Seconds, State, Timestamp};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::hosts::doubt_if_unseen;
+use crate::scheduler::hosts::{Hosts, doubt_if_unseen};
 use crate::scheduler::query::Keep;
 use crate::scheduler::records::Skip;
 
@@ -89,9 +90,11 @@ impl<'s> Reader<'s> {
                 .and_then(Seconds::checked)
                 .ok_or_else(|| Flaw::value("resources_used.walltime", text, "a length of time"))?,
         };
-        let lost_length = (elapsed.0 == 0).then(|| lost_length(message, start, end)).flatten();
-        let elapsed = lost_length.unwrap_or(elapsed);
         let hosts = request::hosts(message.get(Key::ExecHost));
+        let is_far_too_short = end - start > 2 * i64::from(elapsed.0) + 60;
+        let lost_length =
+            is_far_too_short.then(|| lost_length(message, &hosts, elapsed, start..end)).flatten();
+        let elapsed = lost_length.unwrap_or(elapsed);
         let parsed = request::read(message, &hosts, &mut batch.known)?;
 
         let wants_resources = batch.query.resources;
@@ -138,13 +141,19 @@ fn time(message: &Message, name: &str, key: Key) -> Result<Timestamp, Flaw> {
     }
 }
 
-/// The length of a run whose walltime is 0 though it plainly ran. The usage of its other nodes is then
-/// lost as well.
+/// The length of a run whose CPU time cannot fit in its walltime, which was lost or began again. The
+/// rest of its usage may be lost as well.
 #[cold]
-fn lost_length(message: &Message, start: Timestamp, end: Timestamp) -> Option<Seconds> {
-    let has_run = clock_seconds(message.get(Key::UsedCput))? >= Seconds::MINUTE.as_f64();
-    Seconds::checked((end - start) as f64)
-        .filter(|length| has_run && start > 0 && *length >= Seconds::MINUTE)
+fn lost_length(
+    message: &Message,
+    hosts: &Hosts,
+    walltime: Seconds,
+    ran: Range<Timestamp>,
+) -> Option<Seconds> {
+    // A job may run more threads than it has slots.
+    let could_fit = 2.0 * walltime.as_f64() * hosts.slots.max(1) as f64 + Seconds::MINUTE.as_f64();
+    let is_lost = clock_seconds(message.get(Key::UsedCput))? >= could_fit && ran.start > 0;
+    Seconds::checked((ran.end - ran.start) as f64).filter(|_| is_lost)
 }
 
 /// Negative codes are the scheduler's own, and differ between the dialects.

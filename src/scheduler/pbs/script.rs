@@ -11,6 +11,7 @@ use crate::scheduler::script::syntax::{Stated, Syntax};
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#PBS", reads_past_commands: false, items },
     name: "-N",
+    script_name,
     stated,
     lines,
 };
@@ -97,4 +98,9 @@ fn totals(header: &Header, request: &Request, edit: &Edit) -> Lines {
         lines.set(format!("-l {}={}", name.unwrap_or("mem"), size(written, write::UNITS)));
     }
     lines
+}
+
+/// Torque adds the index to a task's name.
+fn script_name(name: &str, index: Option<u32>) -> &str {
+    index.and_then(|index| name.strip_suffix(&format!("-{index}"))).unwrap_or(name)
 }

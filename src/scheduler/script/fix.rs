@@ -54,7 +54,8 @@ impl Script {
             let syntax = script_syntax(*dialect)?;
             let named = Header::read(&text, syntax.grammar).get(syntax.name);
             let named = named.map(|name| crate::input::text(&bytes[place(&text, name)]));
-            Some((*dialect, without_indices(named.as_deref().unwrap_or(file_name)).to_owned()))
+            let name = named.as_deref().unwrap_or(file_name);
+            Some((*dialect, (syntax.script_name)(name, None).to_owned()))
         };
         let names = Dialect::ALL.iter().filter_map(name_on).collect();
         Self { bytes, text, names }
@@ -73,14 +74,10 @@ impl Script {
     }
 
     pub fn names(&self, job: &Job) -> bool {
-        let name = without_indices(&job.name);
-        // Torque adds the index to a task's name, and LSF names a job after its whole command.
-        let of_the_array =
-            job.array_index.and_then(|index| name.strip_suffix(&format!("-{index}")));
-        let program = name.split(' ').next().and_then(|path| path.rsplit('/').next());
+        let Some(syntax) = script_syntax(job.request.dialect) else { return false };
+        let name = (syntax.script_name)(&job.name, job.array_index);
         let is_own = |own: &str| {
-            [Some(name), of_the_array, program].contains(&Some(own))
-                || (name.len() == CUT_NAME && own.starts_with(name))
+            own == name || own == job.name || (name.len() == CUT_NAME && own.starts_with(name))
         };
         self.names.iter().any(|(dialect, own)| *dialect == job.request.dialect && is_own(own))
     }
@@ -128,11 +125,6 @@ impl Script {
     }
 }
 
-/// LSF has an array's indices in its name.
-fn without_indices(name: &str) -> &str {
-    name.split('[').next().unwrap_or(name)
-}
-
 /// What a script asks for, before and after an edit.
 struct Change<'e> {
     before: Stated,
@@ -153,7 +145,7 @@ impl Change<'_> {
         let most_ranks = self.fewer_ranks().map(|(_, after)| after);
 
         let is_too_much = match launch.need {
-            Need::Ranks(Some(ranks)) => exceeds(ranks, most_ranks),
+            Need::Ranks(Some(ranks)) => exceeds(ranks, most_ranks) || exceeds(ranks, edit.cores),
             Need::Ranks(None) => {
                 let is_hybrid = self.before.ranks.is_some() && self.before.threads() > Some(1);
                 if is_hybrid && most_ranks.is_some() && edit.ranks.is_none() {

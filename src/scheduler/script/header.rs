@@ -116,24 +116,39 @@ pub fn unquote(word: &str) -> &str {
     inside('"').or_else(|| inside('\'')).unwrap_or(word)
 }
 
-/// The words of a line, with their quotes, up to any remark.
-pub fn words(line: &str) -> impl Iterator<Item = &str> {
-    let mut quote = None;
-    let is_a_gap = move |c: char| {
-        match quote {
-            None if c == '"' || c == '\'' => quote = Some(c),
-            Some(open) if c == open => quote = None,
+/// The quote that is open, as a line is read.
+#[derive(Default)]
+struct Quotes(Option<char>);
+
+impl Quotes {
+    fn are_closed_after(&mut self, c: char) -> bool {
+        match self.0 {
+            None if c == '"' || c == '\'' => self.0 = Some(c),
+            Some(open) if c == open => self.0 = None,
             _ => {}
         }
-        quote.is_none() && c.is_ascii_whitespace()
-    };
+        self.0.is_none()
+    }
+}
+
+/// The words of a line, with their quotes, up to any remark.
+pub fn words(line: &str) -> impl Iterator<Item = &str> {
+    let mut quotes = Quotes::default();
+    let is_a_gap = move |c: char| quotes.are_closed_after(c) && c.is_ascii_whitespace();
     line.split(is_a_gap).filter(|word| !word.is_empty()).take_while(|word| !word.starts_with('#'))
+}
+
+/// In a directive, a remark needs no blank before it.
+fn before_any_remark(directive: &str) -> &str {
+    let mut quotes = Quotes::default();
+    let remark = directive.find(|c| quotes.are_closed_after(c) && c == '#');
+    &directive[..remark.unwrap_or(directive.len())]
 }
 
 /// The options of a directive, from after its prefix.
 pub fn options(directive: &str) -> Vec<Typed<'_>> {
     let mut options = Vec::<Typed>::new();
-    for word in words(directive) {
+    for word in words(before_any_remark(directive)) {
         match options.last_mut().filter(|_| !word.starts_with('-')) {
             Some(option) => {
                 option.values.push(unquote(word));

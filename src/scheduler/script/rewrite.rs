@@ -55,7 +55,11 @@ fn set(ours: &Item, option: &str, text: &str, header: &Header, grammar: Grammar)
         return Some((place(text, other.value), ours.value.to_owned()));
     }
 
-    let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let ending = if text.split_inclusive('\n').next().is_some_and(|first| first.ends_with("\r\n")) {
+        "\r\n"
+    } else {
+        "\n"
+    };
     let line = match text[..header.end].ends_with('\n') || header.end == 0 {
         true => format!("{} {option}{ending}", grammar.prefix),
         false => format!("{ending}{} {option}", grammar.prefix),

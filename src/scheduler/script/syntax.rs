@@ -8,6 +8,8 @@ pub struct Syntax {
     pub grammar: Grammar,
     /// The key of the item that names the job.
     pub name: &'static str,
+    /// The part of a job's name that its script gave it. A task of an array has its index given.
+    pub script_name: fn(&str, Option<u32>) -> &str,
     /// What a header asks for. The request is that of a job, for what only the records know. `None`
     /// if it is more than one request.
     pub stated: fn(&Header, &Request) -> Option<Stated>,

@@ -9,6 +9,8 @@ use crate::model::{Calendar, Period, Timestamp};
 
 /// More digits than this are no count of seconds.
 const LONGEST_EPOCH: usize = 11;
+/// So many are `YYYYMMDD`, or a moment before 1974.
+const A_DATE: usize = 8;
 
 #[derive(Debug, PartialEq)]
 pub enum TimeError {
@@ -33,7 +35,9 @@ impl<'c> Clock<'c> {
 
     #[inline(always)]
     pub fn read(&mut self, text: &str) -> Result<Option<Timestamp>, TimeError> {
-        if let Some(epoch) = whole(text).filter(|_| text.len() <= LONGEST_EPOCH) {
+        if let Some(epoch) =
+            whole(text).filter(|_| text.len() <= LONGEST_EPOCH && text.len() != A_DATE)
+        {
             return Ok(
                 Some(epoch as i64).filter(|epoch| *epoch > 0 && Period::ALWAYS.contains(*epoch))
             );
@@ -48,6 +52,12 @@ impl<'c> Clock<'c> {
         let (date, seconds) = match Self::standard(text) {
             Some(parts) => parts,
             None if let Some(moment) = Self::with_an_offset(text) => return Ok(Some(moment)),
+            // As a data frame saves a column that has blanks.
+            None if let Some(whole) =
+                text.strip_suffix(".0").filter(|text| whole(text).is_some()) =>
+            {
+                return self.read(whole);
+            }
             None if whole(text).is_some() => Self::digits_only(text).ok_or(TimeError::Digits)?,
             None => Self::rewritten(text)?,
         };

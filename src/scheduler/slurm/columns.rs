@@ -97,6 +97,13 @@ fn shape(name: &str) -> Shape {
     }
 }
 
+/// sacct cuts a heading off at its column's width, which the dashes under it show.
+fn in_full<'n>((name, dashes): (&&'n str, &str)) -> &'n str {
+    let mut known = COLUMNS.iter().flat_map(|(_, names)| names.split(' '));
+    let longer = known.find(|known| known.starts_with(name));
+    longer.filter(|_| name.len() == dashes.len() && column(name).is_none()).unwrap_or(name)
+}
+
 /// The names in a header line and the delimiter between them.
 pub fn header(line: &str) -> Option<(Vec<&str>, &str)> {
     let line = line.trim_start_matches(['#', ' ']);
@@ -161,6 +168,8 @@ impl Layout {
             {
                 let starts =
                     (0..rule.len()).filter(|&at| at == 0 || rule[at - 1..].starts_with(" -"));
+                let names: Vec<_> =
+                    names.iter().zip(rule.split_ascii_whitespace()).map(in_full).collect();
                 layout = Self::new(&names, Separator::Fixed(starts.collect()))?;
                 layout.header.push(rule.to_owned());
             } else {

@@ -10,7 +10,7 @@ pub struct Gpus<'a> {
     typed: Vec<(&'a str, u32)>,
     plain_parts: GpuParts,
     typed_parts: GpuParts,
-    /// The last that was named.
+    /// Of those named, a whole card or else the largest slice, so that no share is understated.
     pub model: &'a str,
 }
 
@@ -25,7 +25,10 @@ impl<'a> Gpus<'a> {
             ("gpu", "") => self.plain = add_to(self.plain, count()),
             ("gpu", _) => {
                 self.typed.push((model, count().unwrap_or(0)));
-                self.model = model;
+                let size = |model| slice_part(model).unwrap_or(1.0);
+                if self.model.is_empty() || size(model) >= size(self.model) {
+                    self.model = model;
+                }
             }
             ("shard", _) => parts.shards = add_to(parts.shards, count()),
             ("mps", _) => parts.mps = add_to(parts.mps, count()),
@@ -62,11 +65,5 @@ impl<'a> Gpus<'a> {
 
     pub fn cards(&self) -> u32 {
         if self.has_slices() { gpu::cards(self.typed.iter().copied()) } else { self.count() }
-    }
-
-    /// The model to take for a job that records none: that of the whole cards, if there are any.
-    pub fn usual_model(&self) -> &'a str {
-        let whole = self.typed.iter().rfind(|(model, _)| slice_part(model).is_none());
-        whole.map_or(self.model, |(model, _)| model)
     }
 }

@@ -77,6 +77,8 @@ impl Walk<'_, '_> {
         let allocation = record.as_ref().map_err(|error| Flaw::malformed(error.to_string()));
         match allocation.and_then(|record| Ok((record, record.allocation(self.query.resources)?))) {
             Ok((record, mut allocation)) => {
+                allocation.shares_step_numbers |=
+                    self.resized.iter().any(|id| *id == allocation.job.id);
                 if allocation.job.state == State::Resized && self.resized.len() < 1000 {
                     self.resized.push(allocation.job.id.to_string());
                 }

@@ -201,9 +201,12 @@ impl Record {
     pub fn allocation(&self, resources: bool) -> Result<Allocation<'_>, Flaw> {
         let id = self.id().ok_or_else(|| Flaw::malformed("the job has no job_id"))?;
         let current = &self.state.current;
-        let state = state(current)
-            .ok_or_else(|| Flaw::value("state", &current.to_string(), "a job state"))?;
         let (start, end) = (self.time.start.time(), self.time.end.time());
+        // Slurm keeps adding names for jobs that are on their way.
+        let on_its_way = if start.is_some() { State::Running } else { State::Pending };
+        let state = state(current)
+            .or((end.is_none() && !current.is_null()).then_some(on_its_way))
+            .ok_or_else(|| Flaw::value("state", &current.to_string(), "a job state"))?;
         let waiting = start.is_none() || self.tres.allocated.is_empty();
         let tres = if waiting { &self.tres.requested } else { &self.tres.allocated };
         let hosts = if waiting { "" } else { text(&self.nodes) };

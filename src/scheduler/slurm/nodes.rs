@@ -64,7 +64,7 @@ pub fn node(cpus: u32, threads_per_core: u32, memory: Option<Bytes>, gpus: &Gpus
         // A node whose memory was never set has 1 MiB.
         memory: memory.filter(|size| *size > Bytes::MIB),
         gpus: gpus.cards(),
-        gpu_type: gpus.usual_model().to_owned(),
+        gpu_type: gpus.model.to_owned(),
         gpu_parts: gpus.parts(),
         has_slices: gpus.has_slices(),
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{columns, json, limits, made_up, nodes, reader, script, sinfo, write};
+use super::{columns, json, limits, made_up, nodes, reader, script, sinfo, submit_line, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{Live, MadeUpLog, Opening, Reader, Restriction, Scheduler};
@@ -34,6 +34,10 @@ impl Scheduler for Slurm {
             parser: Box::new(parser),
             header_lines,
         }))
+    }
+
+    fn script_file<'l>(&self, submit_line: &'l str) -> Option<&'l str> {
+        submit_line::script_file(submit_line)
     }
 
     fn explain_mistake(

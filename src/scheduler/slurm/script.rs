@@ -1,7 +1,7 @@
 //! `#SBATCH` lines in a user's own script.
 
 use super::gres::Gpus;
-use super::submit_line::{long_name, memory_per, sizes_in};
+use super::submit_line::{long_name, memory_per, sizes_in, usual_name};
 use super::{values, write};
 use crate::model::{Bytes, Edit, Per, Request, Seconds};
 use crate::scheduler::lines::Lines;
@@ -11,21 +11,23 @@ use crate::scheduler::script::syntax::{Stated, Syntax};
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#SBATCH", reads_past_commands: false, items },
     name: "--job-name",
+    script_name: |name, _| name,
     stated,
     lines,
 };
 
 fn items<'s>(option: &Typed<'s>) -> Vec<Item<'s>> {
-    let item = match (option.name.strip_prefix('-'), option.name.split_once('=')) {
-        (None, _) => option.item(option.name, option.value()),
-        (Some(long), Some((name, value))) if long.starts_with('-') => {
-            option.item(name, unquote(value))
-        }
-        (Some(long), None) if long.starts_with('-') => option.item(option.name, option.value()),
-        _ => {
+    let item = |name: &str, value| option.item(format!("--{}", usual_name(name)), value);
+    let item = match option.name.strip_prefix("--") {
+        Some(long) => match long.split_once('=') {
+            Some((name, value)) => item(name, unquote(value)),
+            None => item(long, option.value()),
+        },
+        None if option.name.starts_with('-') => {
             let (name, value) = option.short();
-            option.item(format!("--{}", long_name(&name[1..])), value)
+            item(long_name(&name[1..]), value)
         }
+        None => option.item(option.name, option.value()),
     };
     vec![item]
 }
@@ -39,11 +41,12 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
     let by_node = header.count("--ntasks-per-node").map(on_all_nodes);
     let tasks = header.count("--ntasks").or(by_node).unwrap_or(on_all_nodes(1));
     let gpus = gpus(header, on_all_nodes(1), tasks);
+    let tasks = header.count("--ntasks-per-gpu").map_or(tasks, |each| each.saturating_mul(gpus));
 
     let for_the_gpus = header.count("--cpus-per-gpu").map(|each| each.saturating_mul(gpus));
     let by_task = header.count("--cpus-per-task").map(|each| each.saturating_mul(tasks));
     // A site may give each GPU cores, and whole nodes have as many as they have.
-    let is_up_to_the_site = gpus > 0 || header.has("--exclusive");
+    let is_up_to_the_site = gpus > 0 || header.has("--exclusive") || header.has("--mincpus");
     let ways = [("--mem", Per::Node), ("--mem-per-cpu", Per::Core), ("--mem-per-gpu", Per::Gpu)];
     let memory =
         |(option, per)| Some((Bytes::parse(header.get(option)?, Bytes::MIB)?.nonzero()?, per));
@@ -93,6 +96,7 @@ fn lines(header: &Header, request: &Request, edit: &Edit) -> Lines {
 
     let mut lines = write::lines(&as_written, edit);
     keep_tasks_per_node(&mut lines, header, edit.applied_to(request).node_count());
+    lines.remove.extend(edit.cores.map(|_| "--mincpus"));
     let goes_without_saying = |option: &String| {
         ["--ntasks", "--cpus-per-task"].iter().any(|name| {
             !header.has(name) && option.strip_prefix(name).is_some_and(|value| value == "=1")

@@ -115,15 +115,20 @@ impl Row<'_> {
         let nodes =
             if self.cpus.contains('/') { hostlist::count(self.hosts).ok()? as u32 } else { 1 };
         let cpus = count(self.cpus.rsplit('/').next()?)?.checked_div(nodes)?;
+        if nodes > 1 && self.memory.ends_with('+') {
+            return None;
+        }
         let mut layout = self.layout.split(':').map(count);
         let threads = threads(Some(cpus), std::array::from_fn(|_| layout.next().flatten()));
-        Some(node(
-            cpus,
-            threads,
-            Bytes::parse(self.memory, Bytes::MIB),
-            &Gpus::from_gres(self.gres),
-        ))
+        Some(node(cpus, threads, memory(self.memory), &Gpus::from_gres(self.gres)))
     }
+}
+
+/// In whole MiB, which a spreadsheet may have set off in thousands.
+fn memory(cell: &str) -> Option<Bytes> {
+    let groups: Vec<_> = cell.split([',', '.', ' ', '\u{a0}', '\'']).collect();
+    let is_grouped = groups.iter().skip(1).all(|group| group.len() == 3);
+    Bytes::parse(&if is_grouped { groups.concat() } else { cell.to_owned() }, Bytes::MIB)
 }
 
 /// Without a header, CPUs are known by `alloc/idle/other/total` or by standing before `S:C:T`. Memory

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 
 use super::jobstats;
+use super::submit_line::Typed;
 use super::values::Version;
 use crate::input::fields::cut;
 use crate::model::text::whole;
 use crate::model::{Bytes, Doubt, Job, Seconds, Spread, State, Timestamp, Value};
+use crate::scheduler::hosts::doubt_if_unseen;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum StepKind {
@@ -188,6 +190,10 @@ impl<'a> Allocation<'a> {
         }
         if job.request.gpu_count() > 0 || job.memory_peak.is_none() {
             jobstats::add_summary(comment, &mut job);
+        }
+        // After salloc or srun, so little use is a session that was left open.
+        if matches!(Typed(&job.request.typed).command(), None | Some("sbatch")) {
+            doubt_if_unseen(&mut job);
         }
         job
     }

@@ -91,6 +91,7 @@ pub fn sizes_in(line: &str) -> CompactString {
 
     let mut typed = CompactString::from(command);
     while let Some((name, value)) = next_option(command, &mut words) {
+        let name = usual_name(name);
         if SIZES.contains(&name) {
             typed.extend([" --", name]);
             // An array's indices differ from one submission to the next.
@@ -103,6 +104,21 @@ pub fn sizes_in(line: &str) -> CompactString {
         }
     }
     if typed == "sbatch" { CompactString::default() } else { typed }
+}
+
+/// The name of the script that `sbatch` was given, without its folder.
+pub fn script_file(line: &str) -> Option<&str> {
+    let command = command_of(line).filter(|command| *command == "sbatch")?;
+    let mut words = line.split_ascii_whitespace().skip(1).peekable();
+    while words.peek()?.starts_with('-') {
+        next_option(command, &mut words).filter(|(name, _)| *name != "wrap")?;
+    }
+    words.next()?.rsplit('/').next()
+}
+
+/// Slurm has a second name for this one option.
+pub fn usual_name(option: &str) -> &str {
+    if option == "tasks-per-node" { "ntasks-per-node" } else { option }
 }
 
 /// Where there is no `SubmitLine`, Slurm's own names for jobs with no script still show the command.

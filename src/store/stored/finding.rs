@@ -138,6 +138,8 @@ pub struct Advice {
     is_retried: bool,
     #[serde(default)]
     is_a_step: bool,
+    #[serde(default)]
+    namesake: Option<String>,
 }
 
 impl From<&model::Advice> for Advice {
@@ -172,6 +174,7 @@ impl From<&model::Advice> for Advice {
             idle_gpus: advice.idle_gpus,
             is_retried: advice.is_retried,
             is_a_step: advice.is_a_step,
+            namesake: advice.namesake.clone(),
         }
     }
 }
@@ -206,6 +209,7 @@ impl From<Advice> for model::Advice {
             idle_gpus: stored.idle_gpus,
             is_retried: stored.is_retried,
             is_a_step: stored.is_a_step,
+            namesake: stored.namesake,
             gpu_use: stored.gpu_util,
         }
     }

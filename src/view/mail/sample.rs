@@ -60,6 +60,7 @@ fn finding(rule: &Definition, cause: Cause, week: Week, firmness: Firmness) -> F
             still_running: false,
             is_retried: false,
             is_a_step: false,
+            namesake: None,
             earlier_busy_cores: Some(4.0),
             idle_gpus: 1,
             most_busy_cores: Some(1.0),
