@@ -83,9 +83,11 @@ impl<'a> Tallied<'a> {
             Table::new(&scheme, &cluster.site.inventory, calendar, settings.memory_budget / tables)
         };
         let add = |table: &mut Table, jobs: &[&Job]| {
-            let wanted =
-                jobs.iter().filter(|job| !(job.is_finished() && left_out.contains(&job.end)));
-            table.add(wanted.map(|job| (cluster.name_for(job), *job)))
+            let mut wanted = jobs.to_vec();
+            if !left_out.is_empty() {
+                wanted.retain(|job| !(job.is_finished() && left_out.contains(&job.end)));
+            }
+            table.add(&wanted, |job| cluster.name_for(job))
         };
         let (tables, mut records) = cluster.gather(&wider, new_table, add)?;
         records.notes.extend(cluster.site.notes.iter().cloned());

@@ -48,9 +48,8 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
     let (scheme, inventory) = (settings.scheme(), &cluster.site.inventory);
     let mut table = Table::new(&scheme, inventory, calendar, settings.memory_budget);
     let query = Query { resources: true, ..Query::new(Period::ALWAYS, 1) };
-    let read = cluster
-        .read_bytes(&query, bytes, &mut |job| table.add([("cluster", job)].into_iter()))
-        .ok()?;
+    let read =
+        cluster.read_bytes(&query, bytes, &mut |job| table.add(&[job], |_| "cluster")).ok()?;
     assert_eq!(read.read, read.used + read.skipped.values().sum::<u64>());
 
     let tally = Tally::merge(vec![table]).ok()?;

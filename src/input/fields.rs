@@ -120,9 +120,17 @@ fn matches(block: &[u8; 64], byte: u8) -> u64 {
 /// instructions that the oldest x86-64 lacks, so these two are compiled twice.
 #[multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
 fn mark_fields(starts: &mut Starts, bytes: &[u8], separator: u8) {
-    for (base, block) in blocks(bytes, &mut [0; 64]) {
-        starts.mark(base + 1, matches(block, separator));
+    let (whole, tail) = bytes.as_chunks::<64>();
+    for (base, block) in (1..).step_by(64).zip(whole) {
+        starts.mark(base, matches(block, separator));
     }
+
+    // Looking at some bytes twice is quicker than copying the rest to a block of their own.
+    let in_the_tail = match bytes.last_chunk() {
+        Some(last) => matches(last, separator).unbounded_shr(64 - tail.len() as u32),
+        None => blocks(tail, &mut [0; 64]).map(|(_, block)| matches(block, separator)).sum(),
+    };
+    starts.mark((bytes.len() - tail.len()) as u32 + 1, in_the_tail);
 }
 
 /// Marks each word outside double quotes. Returns whether the last quote was closed.

@@ -139,24 +139,21 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// Adds jobs that have ended or are running, each with the name of its cluster.
-    pub fn add<'j, 't: 'j>(
+    /// Adds jobs that have ended or are running.
+    pub fn add<'j, 't>(
         &mut self,
-        mut jobs: impl Iterator<Item = (&'j str, &'j Job<'t>)>,
+        jobs: &[&'j Job<'t>],
+        cluster_of: impl Fn(&'j Job<'t>) -> &'j str,
     ) -> Result<()> {
         let mut some = Vec::with_capacity(JOBS_AT_ONCE);
-        loop {
+        for jobs in jobs.chunks(JOBS_AT_ONCE) {
+            let Self { inventory, scheme, weeks, .. } = self;
             some.clear();
-            for (cluster, job) in jobs.by_ref().take(JOBS_AT_ONCE) {
-                some.push(Lookup::new(
-                    cluster,
-                    Run::of(job, self.inventory, self.scheme),
-                    &mut self.weeks,
-                ));
-            }
-            if some.is_empty() {
-                return Ok(());
-            }
+            some.extend(
+                jobs.iter().map(|job| {
+                    Lookup::new(cluster_of(job), Run::of(job, inventory, scheme), weeks)
+                }),
+            );
             self.add_together(&some)?;
 
             self.runs += some.len();
@@ -165,6 +162,7 @@ impl<'a> Table<'a> {
                 self.groups.spill()?;
             }
         }
+        Ok(())
     }
 
     fn add_together(&mut self, jobs: &[Lookup]) -> Result<()> {

@@ -99,7 +99,9 @@ pub fn parse<'a>(
     mut passes_over: impl FnMut(Timestamp) -> bool,
 ) -> Result<Option<Row<'a>>, Flaw> {
     fields.split(line, ":");
-    if fields.bytes(SUBMITTED).len() < STAMP_DIGITS || fields.whole(NUMBER).is_none() {
+    let is_in_place =
+        fields.bytes(SUBMITTED).len() >= STAMP_DIGITS && fields.whole(NUMBER).is_some();
+    if !is_in_place {
         join_the_name(fields);
     }
     let too_few = || {
@@ -128,7 +130,9 @@ pub fn parse<'a>(
     if parallel_task == "NONE" && passes_over(end) {
         return Ok(None);
     }
-    integer(fields, "job_number", 5)?;
+    if !is_in_place {
+        integer(fields, "job_number", NUMBER)?;
+    }
     let wall = fields
         .decimal(13)
         .ok_or_else(|| Flaw::value("ru_wallclock", fields.get(13), "a length of time"))?;
