@@ -59,7 +59,7 @@ pub fn mib(amount: Bytes) -> u64 {
 }
 
 /// In whole GiB where it is so, or else in MiB, with the word for that unit.
-pub fn sized<'u>(amount: Bytes, [mega, giga]: [&'u str; 2]) -> (u64, &'u str) {
+pub fn sized(amount: Bytes, [mega, giga]: [&str; 2]) -> (u64, &str) {
     match mib(amount) {
         mib if mib.is_multiple_of(1024) => (mib / 1024, giga),
         mib => (mib, mega),

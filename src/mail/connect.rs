@@ -72,7 +72,12 @@ fn password(settings: &Settings) -> Result<String> {
     let credential = std::env::var_os("CREDENTIALS_DIRECTORY")
         .map(|folder| PathBuf::from(folder).join(CREDENTIAL));
     let path = settings.password_file.clone().or(credential);
-    let path = path.with_context(|| format!("`username` is set but there is no password; set `password_file`, or load the systemd credential {CREDENTIAL}"))?;
+    let path = path.with_context(|| {
+        format!(
+            "`username` is set but there is no password; set `password_file`, or load the systemd \
+             credential {CREDENTIAL}"
+        )
+    })?;
     Ok(crate::input::read_text(&path)?.trim_end_matches(['\r', '\n']).to_owned())
 }
 
@@ -93,8 +98,11 @@ pub fn connect(settings: &Settings) -> Result<SmtpConnection> {
         .with_context(|| format!("cannot connect to {relay}; {WHAT_TO_CHECK}"))?;
     if let Some(tls) = tls.as_ref().filter(|_| settings.tls == Tls::StartTls) {
         connection.starttls(tls, &hello).map_err(|error| {
-                anyhow!("cannot start TLS with {relay}: {error}. Set `ca_file` if its certificate is the site's own, or `tls` if it has no STARTTLS")
-            })?;
+            anyhow!(
+                "cannot start TLS with {relay}: {error}. Set `ca_file` if its certificate is the \
+                 site's own, or `tls` if it has no STARTTLS"
+            )
+        })?;
     }
     if let Some((name, password)) = login {
         // Only the code is shown, as a relay may repeat what it was sent.

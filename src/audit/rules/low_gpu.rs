@@ -13,18 +13,21 @@ pub const DEFINITION: Definition = Definition {
     name: "low-gpu",
     summary: "holds GPUs that it hardly uses",
     explanation: "\
-A family is wasteful when the highest GPU use under its name in eight weeks is under `below` (0.2), or \
-when it holds three GPUs or more whose use adds up to one or less. So is any GPU that reads idle throughout \
-a job. Waste is GPUs x idle part x hours, a MIG slice counting as its part of a card. Use comes from a Jobstats summary (`JS1:`), from Slurm's \
-`gres/gpuutil`, or from the site resource that `gpu_use` names under `[[cluster]]`.
+A family is wasteful when the highest GPU use under its name in eight weeks is under `below` \
+(0.2), or when it holds three GPUs or more whose use adds up to one or less. So is any GPU that \
+reads idle throughout a job. Waste is GPUs x idle part x hours, a MIG slice counting as its part \
+of a card. Use comes from a Jobstats summary (`JS1:`), from Slurm's `gres/gpuutil`, or from the \
+site resource that `gpu_use` names under `[[cluster]]`.
 
-GPUs are the scarcest thing on most clusters, and an idle one is usually a program that never found \
-it or that waits for its data.
+GPUs are the scarcest thing on most clusters, and an idle one is usually a program that never \
+found it or that waits for its data.
 
-Left alone: jobs with no reading; jobs on shards or MPS shares, whose device others use too; a reading of \
-exactly 0, unless other jobs on that GPU model read above 0 that week, or on that kind of node where no model is \
-named; Slurm's 0 from what may be a MIG slice; a reading that is more than its GPUs could give; and `gres/gpuutil` from Slurm before 23.02.6. Before 24.05.1 Slurm counts only the \
-last GPU of each task, so unless `slurm_version` is later a reading stands for one GPU a task.",
+Left alone: jobs with no reading; jobs on shards or MPS shares, whose device others use too; a \
+reading of exactly 0, unless other jobs on that GPU model read above 0 that week, or on that kind \
+of node where no model is named; Slurm's 0 from what may be a MIG slice; a reading that is more \
+than its GPUs could give; and `gres/gpuutil` from Slurm before 23.02.6. Before 24.05.1 Slurm \
+counts only the last GPU of each task, so unless `slurm_version` is later a reading stands for one \
+GPU a task.",
     template: include_str!("../../../templates/rules/low-gpu.hbs"),
     unit: Unit::GpuHours,
     waste_is_idle: true,

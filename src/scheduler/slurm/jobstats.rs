@@ -1,10 +1,12 @@
 //! The summary that Princeton's Jobstats keeps in AdminComment: `JS1:`, then gzipped JSON in
 //! base64. Unlike Slurm's own figure, its GPU use is an average over time.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{Cursor, Read};
 
 use base64::Engine;
+use flate2::bufread::GzDecoder;
 use serde::Deserialize;
 
 use crate::model::{Bytes, Job, Spread};
@@ -65,11 +67,16 @@ pub fn add_summary(comment: &str, job: &mut Job) {
 }
 
 fn unpack(comment: &str) -> Option<Vec<u8>> {
+    thread_local! {
+        /// Making one costs more than unpacking a summary.
+        static DECODER: RefCell<GzDecoder<Cursor<Vec<u8>>>> = RefCell::new(GzDecoder::new(Cursor::default()));
+    }
+
     let packed = base64::prelude::BASE64_STANDARD.decode(comment.strip_prefix("JS1:")?).ok()?;
     let mut json = Vec::with_capacity(1024);
-    flate2::bufread::GzDecoder::new(&packed[..])
-        .take(LARGEST_SUMMARY)
-        .read_to_end(&mut json)
-        .ok()?;
+    DECODER.with_borrow_mut(|decoder| {
+        decoder.reset(Cursor::new(packed));
+        decoder.take(LARGEST_SUMMARY).read_to_end(&mut json).ok()
+    })?;
     Some(json)
 }
