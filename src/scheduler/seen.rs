@@ -12,7 +12,8 @@ use crate::model::{Job, Timestamp};
 /// The runs are shared among this many parts, which different threads can test at the same time.
 pub const PARTS: usize = 4;
 const TABLES: usize = 1024;
-const FEWEST_NEW_SLOTS: usize = 192;
+const SLOTS_A_PAGE: usize = 128;
+const FEWEST_NEW_PAGES: usize = 2;
 /// The bits of a stored word that stand for the copy. The others stand for the run.
 const COPY_BITS: u64 = 0xffff;
 
@@ -99,41 +100,53 @@ impl Rivals {
 /// memory that ten million runs may take.
 #[derive(Clone, Default)]
 struct Table {
-    /// 0 is an empty slot.
-    slots: Vec<u64>,
+    /// 0 is an empty slot. Pages of one size can be used again by any table, where whole tables
+    /// would leave ever larger holes in the heap.
+    #[expect(clippy::vec_box)]
+    pages: Vec<Box<[u64; SLOTS_A_PAGE]>>,
     used: usize,
 }
 
 impl Table {
     #[inline(always)]
+    fn slots(&self) -> usize {
+        self.pages.len() * SLOTS_A_PAGE
+    }
+
+    #[inline(always)]
     fn home(&self, word: u64) -> usize {
-        (((word >> 32) * self.slots.len() as u64) >> 32) as usize
+        (((word >> 32) * self.slots() as u64) >> 32) as usize
+    }
+
+    #[inline(always)]
+    fn word_at(&self, at: usize) -> u64 {
+        self.pages.get(at / SLOTS_A_PAGE).map_or(0, |page| page[at % SLOTS_A_PAGE])
     }
 
     /// The slot that holds the word's run, or the empty one where it belongs.
     #[inline]
     fn slot(&mut self, word: u64) -> &mut u64 {
+        let is_another = |held: u64| held != 0 && (held ^ word) > COPY_BITS;
         let mut at = self.home(word);
-        while self.slots[at] != 0 && (self.slots[at] ^ word) > COPY_BITS {
-            at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
+        while is_another(self.word_at(at)) {
+            at = if at + 1 == self.slots() { 0 } else { at + 1 };
         }
-        &mut self.slots[at]
+        &mut self.pages[at / SLOTS_A_PAGE][at % SLOTS_A_PAGE]
     }
 
     #[cold]
     fn grow(&mut self) {
-        let larger = vec![0; (self.slots.len() * 4 / 3).max(self.slots.len() + FEWEST_NEW_SLOTS)];
-        for word in std::mem::replace(&mut self.slots, larger) {
-            if word != 0 {
-                *self.slot(word) = word;
-            }
+        let count = (self.pages.len() * 4 / 3).max(self.pages.len() + FEWEST_NEW_PAGES);
+        let larger = vec![Box::new([0; SLOTS_A_PAGE]); count];
+        for page in std::mem::replace(&mut self.pages, larger) {
+            page.iter().filter(|word| **word != 0).for_each(|word| *self.slot(*word) = *word);
         }
     }
 
     /// Adds the word, unless its run is there. Returns the word that was.
     #[inline]
     fn add(&mut self, word: u64) -> Option<u64> {
-        if self.used * 5 >= self.slots.len() * 4 {
+        if self.used * 5 >= self.slots() * 4 {
             self.grow();
         }
         let slot = self.slot(word);
@@ -183,7 +196,7 @@ impl Seen {
     #[inline(always)]
     pub fn warm(&self, mark: Mark) {
         let table = &self.tables[mark.table];
-        std::hint::black_box(table.slots.get(table.home(mark.word)).copied());
+        std::hint::black_box(table.word_at(table.home(mark.word)));
     }
 
     /// Whether this is the first time.

@@ -303,7 +303,7 @@ impl Groups {
             user.spilled = Some(self.spill.append(user.spilled, &groups)?);
         }
         self.pages = Pages::default();
-        self.index.clear();
+        self.index = HashTable::new();
         self.weight = 0;
         self.spill.flush()
     }
