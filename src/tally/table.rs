@@ -21,7 +21,7 @@ use super::sums::Sums;
 use crate::model::{ANY_NAME, ByName, Calendar, Inventory, Job, State, Week, WeekFinder};
 
 /// What all threads' tables may take, with the record of which runs have been read.
-pub const MEMORY_BUDGET: usize = 160 << 20;
+pub const MEMORY_BUDGET: usize = 144 << 20;
 /// What that record takes for each run.
 const BYTES_A_RUN: usize = 14;
 /// Past this many name stems in a week, a user's names say nothing.
