@@ -110,3 +110,14 @@ fn a_week_that_only_seemed_over_is_audited_again() {
     heron.site.run(&format!("run --now {}", monday(2) + 3 * 86_400)).exits(0);
     heron.play(&[serial("ana")]).assert_heard(&[("ana", "1 notice")]);
 }
+
+#[test]
+fn records_that_come_in_the_same_week_need_no_force() {
+    let heron = after_four_whole_weeks();
+    for days in [&[0, 1][..], &[0, 1], &[0, 1, 2, 3, 4, 5]] {
+        add_days(&heron, days);
+        heron.site.weekly(5, "").exits(i32::from(days.len() < 5));
+    }
+    assert_eq!(heron.site.sql("SELECT status FROM v_weeks WHERE week = '2025-W05'"), ["complete"]);
+    assert_eq!(heron.mail("W05-digest").len(), 1);
+}

@@ -63,10 +63,12 @@ fn first_week(run: &Run, recorded: &[&WeekRow], last: Week) -> Week {
 /// Whether a recorded week was not over then, or has yet to have the mail that is now asked for.
 fn is_unfinished(run: &Run, row: &WeekRow, delivery: Delivery) -> bool {
     let has_ended_since = row.recorded_in <= row.week && row.week < run.this_week();
-    let was_under_way = row.status == WeekStatus::Partial && row.cause.is_none();
+    let is_the_last = row.week == run.this_week() - 1;
+    // The last week's missing records may have come.
+    let was_partial = row.status == WeekStatus::Partial && (row.cause.is_none() || is_the_last);
     // Under a clock that was ahead, it may only have seemed to be over.
-    let seemed_over = row.recorded_at > run.now + CLOCK_SLACK && row.week == run.this_week() - 1;
-    let was_not_over = was_under_way || seemed_over || (!row.status.counts() && has_ended_since);
+    let seemed_over = is_the_last && row.recorded_at > run.now + CLOCK_SLACK;
+    let was_not_over = was_partial || seemed_over || (!row.status.counts() && has_ended_since);
 
     // A preview or a rehearsal does not use up a week's real mail.
     let unmailed = match row.delivery {
