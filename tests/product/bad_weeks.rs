@@ -119,5 +119,5 @@ fn records_that_come_in_the_same_week_need_no_force() {
         heron.site.weekly(5, "").exits(i32::from(days.len() < 5));
     }
     assert_eq!(heron.site.sql("SELECT status FROM v_weeks WHERE week = '2025-W05'"), ["complete"]);
-    assert_eq!(heron.mail("W05-digest").len(), 1);
+    assert_eq!(heron.mail("W05-digest").len(), 2, "one of the gap, and one of the whole week");
 }
