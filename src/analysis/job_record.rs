@@ -62,7 +62,8 @@ impl JobRecord {
             nodes: counted(request.nodes),
             gpus: request.gpus,
             cpu_s: job.cpu_seconds.map(|seconds| (seconds * 1e6).round() / 1e6),
-            mem_bytes: request.memory,
+            // By itself, a job does not show whether a limit on its address space reserves anything.
+            mem_bytes: request.memory.filter(|_| !request.memory_request.stands_in),
             mem_peak_bytes: job.memory_peak,
             gpu_util: job.gpu_use,
             cpu_efficiency: job

@@ -7,7 +7,7 @@ use crate::audit::{self, ClusterWeek, Runs, rules};
 use crate::config::Config;
 use crate::mail::{self, ListOf};
 use crate::model::{Bytes, Dialect, Edit, Finding, History, Period, Request, Week, hostlist};
-use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query, Script, Site};
+use crate::scheduler::{Cluster, ClusterSettings, Format, Query, Script, Site};
 use crate::tally::{Table, Tally};
 use crate::view::instructions::Instructions;
 
@@ -125,6 +125,7 @@ mod tests {
 
     use super::*;
     use crate::commands::generate::workload::Workload;
+    use crate::scheduler;
 
     const SPLINTERS: [&str; 20] = [
         "",

@@ -232,9 +232,9 @@ fn memory_advice_is_safe_and_useful_on_real_traces() {
         ["firm whole", "provisional whole"]
     );
     assert!(
-        share(0, "exceed_share") <= 0.01
-            && share(0, "freed_share") >= 0.22
-            && share(3, "exceed_share") <= 0.03,
+        share(0, "exceed_share") <= 0.006
+            && share(0, "freed_share") >= 0.18
+            && share(3, "exceed_share") <= 0.035,
         "{lanl:?}"
     );
     assert!(
