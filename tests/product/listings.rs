@@ -62,3 +62,8 @@ fn a_listing_that_matches_no_job_is_pointed_out() {
     audit("NodeName=gpu-01 CPUTot=64 RealMemory=524288 Gres=gpu:4")
         .says("such as gpu1; the listed nodes have names such as gpu-01");
 }
+
+#[test]
+fn a_date_is_no_size() {
+    audit("start_time Fri Dec 25 12:11:38 2026").exits(1).says("not a listing of nodes");
+}

@@ -39,10 +39,6 @@ impl Scheduler for GridEngine {
 
     /// One file may hold several listings.
     fn read_listing(&self, text: &str, site: &mut Site) -> bool {
-        // A report from qacct names hosts and slots too.
-        if text.contains("\njobnumber ") {
-            return false;
-        }
         let has_complexes = complexes::read(text, site);
         let has_queues = site.add_found(|_, found| queues::read(text, found));
         site.add_found(|gpu_name, found| nodes::read(text, gpu_name, found))

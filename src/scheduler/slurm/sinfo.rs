@@ -137,8 +137,8 @@ fn by_shape<'a>(cells: &[&'a str]) -> Option<Row<'a>> {
     let numbers_between = |cell: &str, separator, wanted| {
         cell.split(separator).count() == wanted && cell.split(separator).all(|n| count(n).is_some())
     };
-    let layout =
-        cells.iter().position(|cell| numbers_between(cell, ':', 3) && !cell.starts_with('0'));
+    let is_a_layout = |cell: &&str| numbers_between(cell, ':', 3) && !is_a_time_of_day(cell);
+    let layout = cells.iter().position(is_a_layout);
     let states = cells.iter().find(|cell| numbers_between(cell, '/', 4));
     let cpus = states.or_else(|| cells.get(layout?.checked_sub(1)?))?;
 
@@ -152,4 +152,9 @@ fn by_shape<'a>(cells: &[&'a str]) -> Option<Row<'a>> {
     let gres = cells.iter().find(|cell| cell.starts_with("gpu:")).copied().unwrap_or("");
     let layout = layout.map_or("", |at| cells[at]);
     (cells.len() < 12).then_some(Row { hosts, cpus, layout, memory, gres })
+}
+
+/// A core has fewer than ten threads, and a clock gives its seconds two digits.
+fn is_a_time_of_day(cell: &str) -> bool {
+    cell.rsplit(':').next().is_some_and(|last| last.len() > 1)
 }
