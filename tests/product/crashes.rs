@@ -113,7 +113,10 @@ fn nobody_is_mailed_twice_or_forgotten() {
 }
 
 #[test]
-#[ignore = "takes a few minutes"]
+#[ignore = "takes a minute or two"]
 fn nobody_is_mailed_twice_or_forgotten_in_a_thousand_trials() {
-    trials(0..1000);
+    std::thread::scope(|scope| {
+        scope.spawn(|| trials(0..500));
+        trials(500..1000);
+    });
 }
