@@ -141,3 +141,15 @@ fn processes_that_escaped_the_count_are_not_idle() {
     let log = format!("JobID|User|State|End|Elapsed|AllocCPUS|TotalCPU|MaxRSS\n{}", log.concat());
     assert_eq!(jobs(&log, &["not_judged"]), ["possibly-unmeasured", "null"]);
 }
+
+#[test]
+fn a_name_may_break_its_line_in_the_command_and_again_at_the_end() {
+    let site = saved(
+        "JobID|User|End|Elapsed|SubmitLine|JobName\n\
+         1|ana|1741050000|01:00:00|sbatch -J one\ntwo run.sh|one\ntwo\n\
+         1.batch||1741050000|01:00:00||batch\n\
+         2|ben|1741050000|01:00:00|sbatch run.sh|plain\n",
+    );
+    assert_eq!(pick(&site.json("jobs log"), &["name"]), ["one\ntwo", "plain"]);
+    assert_eq!(site.audit("log")["records"]["skipped"].to_string(), "{}");
+}

@@ -144,7 +144,7 @@ impl<'a> Rows<'a> {
             }
             let found = self.fields.count();
             if let Some(record) = self.with_following_lines(line) {
-                return Some((record, Ok(())));
+                return Some((self.with_rest_of_last_column(record), Ok(())));
             }
             if columns::header(line).is_some() {
                 let cause = "a different header starts here; put each listing in a file of its own";
