@@ -97,7 +97,7 @@ impl Templates {
 
     fn register(&mut self, name: &str, text: &str) -> Result<()> {
         let registry = if name.ends_with(".html") { &mut self.html } else { &mut self.text };
-        let registered = registry.register_template_string(name, text.replace("\r\n", "\n"));
+        let registered = registry.register_template_string(name, text);
 
         registered.map_err(|error| {
             let place = self.place(name, error.pos().map(|(line, _)| line));

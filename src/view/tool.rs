@@ -79,9 +79,8 @@ impl<'a> SharedSetting<'a> {
 fn step_of(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
     let Launched { launcher, unit } = Launched::by_a_tool(&advice.family)?;
     let Advice { request, edit, is_retried, .. } = advice;
-    let note = Some(
-        [held_and_used(advice)].into_iter().chain(namesake(advice)).collect::<Vec<_>>().join(". "),
-    );
+    let warning = namesake(advice).map(|warning| format!(". {warning}")).unwrap_or_default();
+    let note = Some(held_and_used(advice) + &warning);
     let step = Step { unit, request, edit: edit.clone(), is_retried: *is_retried, note };
     (launcher.shares_a_setting() && launcher.can_set(&step)).then_some((launcher, step))
 }

@@ -29,6 +29,11 @@ pub fn typed(request: &Request) -> (&str, bool) {
     (suffix.unwrap_or(&request.typed), suffix.is_some())
 }
 
+/// The `span` and `hosts=1` of each `span[hosts=1]`.
+pub fn sections(requirement: &str) -> impl Iterator<Item = (&str, &str)> {
+    requirement.split(']').filter_map(|section| section.split_once('['))
+}
+
 /// The 8 of `affinity[core(4,same=socket)*2]`.
 pub fn cores_of_a_task(requirement: &str) -> Option<u32> {
     let (_, rest) = requirement.split_once("affinity[")?;
@@ -59,8 +64,7 @@ pub fn read(
     job.request.has_unlike_parts = compound;
 
     let mut reading = Reading { tasks, settings, job, batch };
-    let sections = requirement.split(']').filter_map(|section| section.split_once('['));
-    for (_, inside) in sections.filter(|(name, _)| name.ends_with("rusage")) {
+    for (_, inside) in sections(requirement).filter(|(name, _)| name.ends_with("rusage")) {
         for group in pieces(inside, b',') {
             // A duration ends the reservation of the items that colons join to it.
             let runs_out = pairs(group, b':').any(|(name, _)| name.trim_ascii() == "duration");

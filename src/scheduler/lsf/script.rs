@@ -20,18 +20,16 @@ fn items<'s>(option: &Typed<'s>) -> Vec<Item<'s>> {
     let is_all_letters = option.name.bytes().skip(1).all(|byte| byte.is_ascii_alphabetic());
     let (name, value) = if is_all_letters { (option.name, option.value()) } else { option.short() };
     match name {
-        "-R" => {
-            sections(value).map(|(key, inside)| option.item(format!("-R {key}"), inside)).collect()
-        }
+        "-R" => keyed_sections(value)
+            .map(|(key, inside)| option.item(format!("-R {key}"), inside))
+            .collect(),
         _ => vec![option.item(name, value)],
     }
 }
 
-/// The `span` and `hosts=1` of each `span[hosts=1]`. There may be several `rusage` sections, so that
-/// with the memory has a key of its own.
-fn sections(requirement: &str) -> impl Iterator<Item = (&str, &str)> {
-    let all = requirement.split(']').filter_map(|section| section.split_once('['));
-    all.map(|(name, inside)| match name.trim_ascii() {
+/// There may be several `rusage` sections, so that with the memory has a key of its own.
+fn keyed_sections(text: &str) -> impl Iterator<Item = (&str, &str)> {
+    requirement::sections(text).map(|(name, inside)| match name.trim_ascii() {
         "rusage" if amount_of("mem", inside).is_none() => ("rusage-other", inside),
         name => (name, inside),
     })

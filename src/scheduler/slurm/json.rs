@@ -77,12 +77,13 @@ impl Walk<'_, '_> {
         let allocation = record.as_ref().map_err(|error| Flaw::malformed(error.to_string()));
         match allocation.and_then(|record| Ok((record, record.allocation(self.query.resources)?))) {
             Ok((record, mut allocation)) => {
-                allocation.shares_step_numbers |=
-                    self.resized.iter().any(|id| *id == allocation.job.id);
-                if allocation.job.state == State::Resized && self.resized.len() < 1000 {
+                let goes_on = self.resized.iter().any(|id| *id == allocation.job.id);
+                let is_noted = allocation.job.state == State::Resized && self.resized.len() < 1000;
+                if is_noted {
                     self.resized.push(allocation.job.id.to_string());
                 }
-                if self.resized.iter().any(|id| *id == allocation.job.id) {
+                allocation.shares_step_numbers |= goes_on;
+                if goes_on || is_noted {
                     allocation.start_at_resize();
                 }
                 let job = allocation.finish(&record.steps(self.query.resources), self.version);
