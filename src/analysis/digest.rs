@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::to_do::ToDo;
 use crate::audit::rules;
 use crate::model::{
-    Audience, Case, Dialect, Finding, Reason, SettingWaste, Stage, Status, Totals, Week,
+    Audience, Calendar, Case, Dialect, Finding, Reason, SettingWaste, Stage, Totals, Week,
 };
 use crate::store::{
     DecisionRow, Grouping, MessageFilter, MessageRow, Store, UsageFilter, WeekRow, WeekStatus,
@@ -21,8 +22,7 @@ pub struct Digest {
     pub decisions: Vec<DecisionRow>,
     pub written: Vec<MessageRow>,
     pub improved: Vec<Case>,
-    pub escalated: Vec<Case>,
-    pub undelivered: Vec<MessageRow>,
+    pub to_do: ToDo,
     /// Users and their hours, most first.
     pub idle_on_one_core: Vec<(String, f64)>,
     pub schedulers: BTreeMap<String, Dialect>,
@@ -35,30 +35,19 @@ pub fn schedulers(weeks: &[WeekRow]) -> BTreeMap<String, Dialect> {
 }
 
 impl Digest {
-    pub fn of(store: &Store, week: Week) -> Result<Self> {
+    pub fn of(store: &Store, week: Week, calendar: &Calendar) -> Result<Self> {
         let mut weeks = store.weeks()?;
         let schedulers = schedulers(&weeks);
         weeks.retain(|row| row.week == week || !row.digested);
         let mut findings = store.findings_in(week)?;
         findings.sort_by(Finding::worst_first);
 
-        // Last week's messages may have expired or been refused since its digest.
-        let recent = store.messages(&MessageFilter {
-            first: Some(week - 1),
-            last: Some(week),
-            ..Default::default()
-        })?;
-        let (written, mut undelivered) = (written_in(week, &recent), recent);
-        let mut refused_earlier = store.undeliverable()?;
-        refused_earlier.retain(|message| message.week < week - 1);
-        undelivered.retain(|message| {
-            !matches!(message.status, Status::Sent | Status::Previewed)
-                && message.audience != Audience::Admin
-        });
-        undelivered.extend(refused_earlier);
+        let of_week = MessageFilter { first: Some(week), last: Some(week), ..Default::default() };
+        let written = written_in(week, &store.messages(&of_week)?);
+        let mut to_do = ToDo::of(store, week, calendar)?;
+        to_do.undelivered.retain(|message| message.audience != Audience::Admin);
 
-        let cases = store.cases(true)?;
-        let at = |stage| cases.iter().filter(move |case| case.stage == stage).cloned();
+        let resolved = store.cases(true)?.into_iter().filter(|case| case.stage == Stage::Resolved);
         let first_new = weeks.first().map_or(week, |row| row.week);
         let users = store.usage(Grouping::User, UsageFilter::weeks(week, week))?.into_iter();
         let mut idle: Vec<_> = users
@@ -71,11 +60,8 @@ impl Digest {
             findings,
             decisions: store.decisions_in(week)?,
             written,
-            improved: at(Stage::Resolved)
-                .filter(|case| (first_new..=week).contains(&case.since))
-                .collect(),
-            escalated: at(Stage::Escalated).collect(),
-            undelivered,
+            improved: resolved.filter(|case| (first_new..=week).contains(&case.since)).collect(),
+            to_do,
             idle_on_one_core: idle,
             weeks,
             schedulers,
@@ -98,11 +84,6 @@ impl Digest {
         self.decisions.iter().find(same).map(|row| row.reason)
     }
 
-    /// The cases that mail cannot move, and that were flagged again this week.
-    pub fn needing_a_person(&self) -> impl Iterator<Item = &DecisionRow> {
-        self.decisions.iter().filter(|row| row.reason == Reason::NeedsPerson)
-    }
-
     /// What the site's own settings caused, where that comes to a finding's worth. Worst first.
     pub fn setting_waste(&self) -> Vec<(&WeekRow, &SettingWaste)> {
         let severity = |caused: &SettingWaste| {
@@ -116,14 +97,6 @@ impl Digest {
         all.sort_by(|(_, a), (_, b)| severity(b).total_cmp(&severity(a)));
         all
     }
-
-    pub fn without_address(&self) -> std::collections::BTreeSet<&str> {
-        self.decisions
-            .iter()
-            .filter(|row| row.reason == Reason::NoAddress)
-            .map(|row| row.user.as_str())
-            .collect()
-    }
 }
 
 /// One account's month.
@@ -131,7 +104,7 @@ pub struct AccountMonth {
     pub account: String,
     pub first: Week,
     pub last: Week,
-    /// Most idle core-hours first.
+    /// Those with the most left idle first.
     pub members: Vec<(String, Totals)>,
 }
 
@@ -153,7 +126,7 @@ pub fn last_month(store: &Store, week: Week) -> Result<Vec<AccountMonth>> {
         }
     }
     for month in &mut months {
-        month.members.sort_by(|a, b| b.1.idle_core_hours().total_cmp(&a.1.idle_core_hours()));
+        month.members.sort_by(|a, b| b.1.idleness().total_cmp(&a.1.idleness()));
     }
     Ok(months)
 }

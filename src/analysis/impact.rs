@@ -1,20 +1,21 @@
 //! Whether writing to people changes anything.
 //!
 //! People are flagged in a bad week, and a bad week tends to be followed by a better one whatever
-//! anyone does. So those who were written to stand beside those who were flagged and were not.
+//! anyone does. Only the trial tells the two apart. Beside it stands how waste changed, for those who
+//! were written to and for those who were flagged and were not.
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::effect::ENOUGH_PEOPLE;
+use super::trial::{Comparison, Trial};
 use crate::audit::rules;
 use crate::model::{Unit, Week, text};
 use crate::store::Store;
 
 /// How many weeks after the first count as "after".
 pub const WEEKS_AFTER: i32 = 8;
-/// With fewer people than this on either side, a difference may well be chance.
-pub const ENOUGH_PEOPLE: usize = 10;
 
 /// Waste a week, averaged over people.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +35,8 @@ pub struct Impact {
     pub written_to: Cohort,
     pub not_written_to: Cohort,
     pub too_few_to_compare: bool,
+    /// `None` unless people were drawn under this rule.
+    pub trial: Option<Comparison>,
 }
 
 fn mean(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
@@ -50,7 +53,7 @@ impl Cohort {
     }
 }
 
-pub fn impact(store: &Store) -> Result<Vec<Impact>> {
+pub fn impact(store: &Store, trial: &Trial) -> Result<Vec<Impact>> {
     let mut first_contact = BTreeMap::new();
     for case in store.cases(true)? {
         first_contact.entry((case.cluster, case.user, case.rule)).or_insert(case.opened);
@@ -84,11 +87,12 @@ pub fn impact(store: &Store) -> Result<Vec<Impact>> {
             written_to,
             not_written_to,
             too_few_to_compare,
+            trial: trial.under(definition.name),
         })
     };
     Ok(rules::ALL
         .iter()
         .filter_map(row)
-        .filter(|row| row.written_to.users + row.not_written_to.users > 0)
+        .filter(|row| row.written_to.users + row.not_written_to.users > 0 || row.trial.is_some())
         .collect())
 }

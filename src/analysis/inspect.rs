@@ -26,8 +26,7 @@ pub struct FamilyTotals {
 /// A job, and what it left idle.
 pub struct OwnJob {
     pub record: JobRecord,
-    pub idle_core_hours: f64,
-    pub idle_gib_hours: f64,
+    pub idleness: f64,
 }
 
 #[derive(Default)]
@@ -178,12 +177,8 @@ impl Inspection {
         totals.totals.add(&own);
         totals.mem_peak_bytes = totals.mem_peak_bytes.max(run.seen_peak());
         if self.jobs.len() < Self::MOST_JOBS {
-            let (idle_core_hours, idle_gib_hours) = (own.idle_core_hours(), own.idle_gib_hours());
-            self.jobs.push(OwnJob {
-                record: JobRecord::new(cluster, run),
-                idle_core_hours,
-                idle_gib_hours,
-            });
+            self.jobs
+                .push(OwnJob { record: JobRecord::new(cluster, run), idleness: own.idleness() });
         }
     }
 
@@ -219,14 +214,4 @@ impl Inspection {
     pub fn totals(&self) -> Totals {
         Totals::sum(self.families.iter().map(|family| &family.totals))
     }
-}
-
-/// How much judged jobs left idle, for ranking.
-pub fn idleness_of(totals: &Totals) -> f64 {
-    idleness(totals.idle_core_hours(), totals.idle_gib_hours())
-}
-
-/// Ranks idle cores and idle memory together, a core being worth 4 GiB.
-pub fn idleness(idle_core_hours: f64, idle_gib_hours: f64) -> f64 {
-    idle_core_hours.max(idle_gib_hours / 4.0)
 }

@@ -2,6 +2,8 @@
 
 pub mod backtest;
 pub mod digest;
+pub mod effect;
+pub mod health;
 mod histogram;
 pub mod impact;
 pub mod inspect;
@@ -9,5 +11,9 @@ pub mod job_record;
 pub mod overview;
 pub mod read;
 pub mod script_jobs;
+pub mod statement;
 pub mod stats;
+pub mod to_do;
+pub mod trial;
+pub mod tune;
 pub mod user_record;

@@ -160,6 +160,7 @@ impl<'a> Tallied<'a> {
             facts: self.tally.facts.get(name)?.get(&week)?,
             inventory: &self.cluster.site.inventory,
             memory_per_core: self.cluster.settings.memory_per_core,
+            charged_by_request: self.cluster.settings.charged_by_request,
             settings: self.settings,
             scheme: &self.scheme,
         })

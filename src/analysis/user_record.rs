@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use crate::model::{Audience, Case, Finding, Totals, Week};
-use crate::store::{
-    DecisionRow, Exemption, Grouping, MessageFilter, MessageRow, Note, Store, UsageFilter,
-};
+use crate::model::{Audience, Case, Exemption, Finding, JobScope, Totals, Week};
+use crate::store::{DecisionRow, Grouping, MessageFilter, MessageRow, Note, Store, UsageFilter};
 
 pub struct WeekOnRecord {
     pub week: Week,
@@ -22,6 +20,7 @@ pub struct UserRecord {
     /// Those in which they ran jobs or something was decided, in order.
     pub weeks: Vec<WeekOnRecord>,
     pub cases: Vec<Case>,
+    /// Their own, and those for anyone that may cover jobs of theirs.
     pub exemptions: Vec<Exemption>,
     pub notes: Vec<Note>,
 }
@@ -69,15 +68,22 @@ impl UserRecord {
         })? {
             entry(&mut weeks, message.week).messages.push(message);
         }
+        let mut exemptions = Vec::new();
+        for exemption in store.exemptions()? {
+            let theirs =
+                JobScope { user: Some(user.to_owned()), job_name: None, ..exemption.jobs.clone() };
+            let is_for_anyone = exemption.jobs.user.is_none();
+            if exemption.jobs.user == theirs.user
+                || (is_for_anyone && store.names_within(&theirs)?.is_some())
+            {
+                exemptions.push(exemption);
+            }
+        }
         Ok(Self {
             user: user.to_owned(),
             weeks: weeks.into_values().collect(),
             cases: store.cases_of(user)?,
-            exemptions: store
-                .exemptions()?
-                .into_iter()
-                .filter(|exemption| exemption.user == user)
-                .collect(),
+            exemptions,
             notes: store.notes(user)?,
         })
     }

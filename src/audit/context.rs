@@ -1,5 +1,6 @@
 //! All that bears on a family, beyond its own runs.
 
+use super::exempt::Exempt;
 use super::family::Family;
 use super::recent::Recent;
 use crate::model::{Advised, Bytes, Caveat, DefaultMemory, Limits, Placement, SiteSetting, Week};
@@ -20,6 +21,7 @@ pub struct Context<'a> {
     pub advised: Vec<&'a Advised>,
     pub(super) partition: Option<&'a PartitionFacts>,
     pub(super) memory_per_core: Option<Bytes>,
+    pub(super) exempt: Exempt<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -32,7 +34,7 @@ impl<'a> Context<'a> {
         self.memory_per_core.or_else(|| nodes?.memory_per_core())
     }
 
-    /// The memory that comes with one physical core.
+    /// The memory that comes with one physical core. None does where all of it is billed.
     pub fn share(&self, nodes: Option<Placement>) -> Bytes {
         self.known_share(nodes).unwrap_or(ASSUMED_SHARE)
     }

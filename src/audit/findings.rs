@@ -49,7 +49,8 @@ pub struct RuleWeek<'j> {
     /// Its place in `rules::ALL`, and its settings for the whole cluster.
     pub rule: usize,
     pub settings: &'j RuleSettings,
-    all: &'j Totals,
+    /// All that the user held and is answerable for.
+    all: Totals,
     /// Those with the strongest action first, and then the most waste.
     pub wasteful: Vec<Wasteful<'j>>,
 }
@@ -68,7 +69,7 @@ impl<'j> RuleWeek<'j> {
         rule: usize,
         settings: &'j RuleSettings,
         families: &'j [Judged],
-        all: &'j Totals,
+        all: Totals,
     ) -> Self {
         let part = |(place, judged): (usize, &'j Judged)| {
             let verdict = judged.verdict(rule)?;
@@ -93,7 +94,7 @@ impl<'j> RuleWeek<'j> {
                 .groups()
                 .for_each(|(group, _)| held.add(&group.totals(&Prices::default(), facts)));
         }
-        (self.settings.definition.share)(&held, total_waste(families), self.all).unwrap_or(0.0)
+        (self.settings.definition.share)(&held, total_waste(families), &self.all).unwrap_or(0.0)
     }
 
     /// The families of the strongest action that reach the floors, with any of a stronger one.
@@ -184,6 +185,7 @@ impl<'j> RuleWeek<'j> {
             severity: waste / definition.min_waste,
             share: self.share(&families),
             justified: unjustified < waste && !self.is_enough(unjustified),
+            charged_by_request: cluster.charged_by_request,
             pressure: self.pressure(&families, edits),
             caveat: families.iter().find_map(|family| family.verdict.caveat),
             account: main_account(&families),
@@ -309,6 +311,7 @@ impl<'j> RuleWeek<'j> {
             is_retried: family.is(InPipeline::Retried),
             is_a_step: false,
             namesake: family.namesake.clone(),
+            account: Some(main_account(&[*wasteful])),
             most_busy_cores,
             earlier_busy_cores: context
                 .recent

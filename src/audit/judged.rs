@@ -36,13 +36,16 @@ impl<'a> Judged<'a> {
     }
 }
 
-/// What a rule says, less what the site excludes and what we advised.
+/// What a rule says, less what the site excludes or exempts and what we advised.
 pub fn verdict(settings: &RuleSettings, family: &Family, context: &Context) -> Option<Verdict> {
     if settings.action == Action::Off {
         return None;
     }
     let mut verdict = settings.rule.judge(family, context)?;
-    verdict.waste.0.retain(|(group, _)| !settings.excludes(&family.groups[*group]));
+    verdict.waste.0.retain(|(group, _)| {
+        let group = &family.groups[*group];
+        !settings.excludes(group) && !context.exempt.covers(group, settings.definition.name)
+    });
 
     let is_ours = !verdict.cause.is_a_fault()
         && followed::is_our_doing(family, context, settings.definition.concerns);

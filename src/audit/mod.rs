@@ -7,6 +7,7 @@
 mod advisor;
 mod context;
 mod exceptions;
+mod exempt;
 mod family;
 mod findings;
 mod followed;

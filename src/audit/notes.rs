@@ -9,7 +9,7 @@ use crate::model::{Action, Gap, Missing, Note, Totals};
 pub fn notes_on(cluster: &ClusterWeek, totals: &Totals) -> Vec<Note> {
     let facts = cluster.facts;
     let mut lacking = BTreeMap::<Missing, Vec<String>>::new();
-    for settings in cluster.settings.rules.all(cluster.cluster, None) {
+    for settings in cluster.settings.rules.on(cluster.cluster) {
         let Some(missing) =
             settings.rule.lacks(totals, facts).filter(|_| settings.action != Action::Off)
         else {
@@ -22,7 +22,7 @@ pub fn notes_on(cluster: &ClusterWeek, totals: &Totals) -> Vec<Note> {
 
     let mut notes: Vec<_> =
         lacking.into_iter().map(|(missing, rules)| Note::CouldNotRun { rules, missing }).collect();
-    if cluster.memory_per_core.is_none() && facts.on_unknown_memory {
+    if cluster.memory_per_core.is_none() && !cluster.charged_by_request && facts.on_unknown_memory {
         notes.push(
             if facts.on_known_memory { Gap::ShareAssumedForSome } else { Gap::ShareAssumed }.into(),
         );

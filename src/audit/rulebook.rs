@@ -13,8 +13,8 @@ use crate::model::{Action, hostlist};
 use crate::tally::{Group, JobFilter, Scheme};
 
 const DEFAULT_MIN_SHARE: f64 = 0.1;
-const COMMON_KEYS: [&str; 7] =
-    ["action", "min_waste", "min_share", "exclude", "override", "cluster", "partition"];
+const COMMON_KEYS: [&str; 8] =
+    ["action", "min_waste", "min_share", "exclude", "override", "cluster", "partition", "account"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -27,6 +27,7 @@ struct Common {
     overrides: Vec<Table>,
     cluster: Option<String>,
     partition: Option<String>,
+    account: Option<String>,
 }
 
 /// A rule with the settings that apply in one place.
@@ -138,14 +139,22 @@ impl RuleSettings {
 /// Where an override applies. Those that name more sort later, and so win.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Place {
+    account: Option<String>,
     partition: Option<String>,
     cluster: Option<String>,
 }
 
 impl Place {
-    fn covers(&self, cluster: Option<&str>, partition: Option<&str>) -> bool {
+    fn covers(
+        &self,
+        cluster: Option<&str>,
+        partition: Option<&str>,
+        account: Option<&str>,
+    ) -> bool {
         let allows = |own: &Option<String>, name| own.is_none() || own.as_deref() == name;
-        allows(&self.cluster, cluster) && allows(&self.partition, partition)
+        allows(&self.cluster, cluster)
+            && allows(&self.partition, partition)
+            && allows(&self.account, account)
     }
 }
 
@@ -190,8 +199,10 @@ impl<'a> Layer<'a> {
         rules::named(rule).map_err(|cause| base.error(Mistake { path: Vec::new(), cause }))?;
 
         let common = Common::of(table).map_err(|mistake| base.error(mistake))?;
-        if let Some(key) = ["cluster", "partition"].iter().find(|key| table.contains_key(**key)) {
-            let cause = "`cluster` and `partition` belong inside `override = [{ ... }]`";
+        if let Some(key) =
+            ["cluster", "partition", "account"].iter().find(|key| table.contains_key(**key))
+        {
+            let cause = "`cluster`, `partition` and `account` belong inside `override = [{ ... }]`";
             return Err(base.error(Mistake::at(key, cause)));
         }
 
@@ -207,28 +218,36 @@ impl<'a> Layer<'a> {
 }
 
 fn place_of_override(table: &Table) -> Result<Place, Mistake> {
-    let Common { cluster, partition, min_waste, min_share, .. } = Common::of(table)?;
-    if cluster.is_none() && partition.is_none() {
-        return Err(Mistake::at(
-            "cluster",
-            "an `override` must name a cluster, a partition or both",
-        ));
+    let Common { cluster, partition, account, min_waste, min_share, .. } = Common::of(table)?;
+    let narrower = partition.as_ref().map(|_| "partition").or(account.as_ref().map(|_| "account"));
+    if cluster.is_none() && narrower.is_none() {
+        let cause = "an `override` must name a cluster, a partition or an account";
+        return Err(Mistake::at("cluster", cause));
     }
-    if partition.is_some() && min_waste.or(min_share).is_some() {
-        let cause = "an `override` for a partition cannot set min_waste or min_share: \
+    if let Some(key) = narrower.filter(|_| min_waste.or(min_share).is_some()) {
+        let cause = "an `override` for a partition or an account cannot set min_waste or min_share: \
                      floors apply to a user's whole week on a cluster";
-        return Err(Mistake::at("partition", cause));
+        return Err(Mistake::at(key, cause));
     }
-    Ok(Place { partition, cluster })
+    Ok(Place { account, partition, cluster })
 }
 
-/// Every pairing of a partition and a cluster that the layers name, or leave open.
+/// Every combination of an account, a partition and a cluster that the layers name, or leave open.
 fn places(layers: &[Layer]) -> BTreeSet<Place> {
-    let mut places = BTreeSet::from([Place::default()]);
-    for one in layers {
-        for other in layers {
-            let partition = one.place.partition.clone();
-            places.insert(Place { partition, cluster: other.place.cluster.clone() });
+    let named = |part: fn(&Place) -> &Option<String>| -> BTreeSet<_> {
+        layers.iter().map(|layer| part(&layer.place).clone()).chain([None]).collect()
+    };
+
+    let mut places = BTreeSet::new();
+    for account in named(|place| &place.account) {
+        for partition in named(|place| &place.partition) {
+            for cluster in named(|place| &place.cluster) {
+                places.insert(Place {
+                    account: account.clone(),
+                    partition: partition.clone(),
+                    cluster,
+                });
+            }
         }
     }
     places
@@ -242,8 +261,10 @@ fn settings_in(
     filters: &mut Vec<JobFilter>,
 ) -> Result<RuleSettings, RuleError> {
     let rule = rules::ALL[number].name;
-    let (cluster, partition) = (place.cluster.as_deref(), place.partition.as_deref());
-    let applies = |layer: &&Layer| layer.rule == rule && layer.place.covers(cluster, partition);
+    let [cluster, partition, account] =
+        [&place.cluster, &place.partition, &place.account].map(Option::as_deref);
+    let applies =
+        |layer: &&Layer| layer.rule == rule && layer.place.covers(cluster, partition, account);
     let table = layers.iter().filter(applies).flat_map(|layer| layer.table.clone()).collect();
 
     RuleSettings::build(number, table, filters).map_err(|mistake| {
@@ -262,8 +283,9 @@ impl Rulebook {
         for (rule, table) in tables {
             layers.extend(Layer::all_in(rule, table)?);
         }
-        layers
-            .sort_by_key(|layer| (layer.place.partition.is_some(), layer.place.cluster.is_some()));
+        layers.sort_by_key(|Layer { place, .. }| {
+            [&place.account, &place.partition, &place.cluster].map(Option::is_some)
+        });
 
         let (mut by_place, mut filters) = (BTreeMap::new(), Vec::new());
         for place in places(&layers) {
@@ -275,11 +297,25 @@ impl Rulebook {
         Ok(Self { by_place, filters })
     }
 
-    /// All rules, on or off, as they apply in a partition or, given none, on the whole cluster.
-    pub fn all(&self, cluster: &str, partition: Option<&str>) -> &[RuleSettings] {
+    /// All rules, on or off, as they apply on a whole cluster.
+    pub fn on(&self, cluster: &str) -> &[RuleSettings] {
+        self.in_place(cluster, None, None)
+    }
+
+    pub(super) fn in_place(
+        &self,
+        cluster: &str,
+        partition: Option<&str>,
+        account: Option<&str>,
+    ) -> &[RuleSettings] {
         let mut places = self.by_place.iter().rev();
-        let found = places.find(|(place, _)| place.covers(Some(cluster), partition));
+        let found = places.find(|(place, _)| place.covers(Some(cluster), partition, account));
         found.map_or(&[], |(_, settings)| settings)
+    }
+
+    /// The accounts that overrides name.
+    pub(super) fn accounts(&self) -> BTreeSet<&str> {
+        self.by_place.keys().filter_map(|place| place.account.as_deref()).collect()
     }
 
     /// The clusters that overrides name.

@@ -1,11 +1,12 @@
 //! What an audit is given, beside the jobs.
 
 use super::context::Context;
+use super::exempt::Exempt;
 use super::family::Family;
 use super::recent::Recent;
 use super::rulebook::Rulebook;
 use crate::launcher::Launched;
-use crate::model::{Bytes, History, Inventory, Prices, Seconds, Week};
+use crate::model::{Bytes, Exemption, History, Inventory, Prices, Seconds, Week};
 use crate::tally::{Scheme, WeekFacts};
 
 /// Memory and GPU use are sampled, and a shorter run shows mostly its start.
@@ -20,6 +21,8 @@ pub struct Settings {
     pub most_active: Option<usize>,
     pub rules: Rulebook,
     pub prices: Prices,
+    /// Those of some of a user's jobs. Follow-up sees to those of all.
+    pub exemptions: Vec<Exemption>,
     /// Past this many bytes, groups move to a temporary file.
     pub memory_budget: usize,
 }
@@ -31,10 +34,17 @@ impl Settings {
             min_runtime: self.min_runtime.unwrap_or(MIN_RUNTIME),
             min_cpu_runtime: self.min_runtime.unwrap_or(MIN_CPU_RUNTIME),
             prices: self.prices.clone(),
+            scopes: self.exemptions.iter().map(|exemption| exemption.jobs.clone()).collect(),
             ..Scheme::default()
         };
         self.rules.prepare(&mut scheme);
         scheme
+    }
+
+    pub fn exempting(&self, exemptions: &[Exemption]) -> Self {
+        let narrow =
+            exemptions.iter().filter(|one| one.jobs.is_narrow() && one.lifted_at.is_none());
+        Self { exemptions: narrow.cloned().collect(), ..self.clone() }
     }
 }
 
@@ -47,11 +57,18 @@ pub struct ClusterWeek<'a> {
     pub inventory: &'a Inventory,
     /// The site's own figure for a core's share.
     pub memory_per_core: Option<Bytes>,
+    /// The site bills what is requested, so a core's share of memory excuses nothing.
+    pub charged_by_request: bool,
     pub settings: &'a Settings,
     pub scheme: &'a Scheme,
 }
 
 impl<'a> ClusterWeek<'a> {
+    pub(super) fn exempt(&self) -> Exempt<'a> {
+        let Self { cluster, week, settings, scheme, .. } = *self;
+        Exempt { exemptions: &settings.exemptions, scheme, cluster, week }
+    }
+
     pub(super) fn context_of(&self, family: &Family, history: &'a History) -> Context<'a> {
         let (stem, partition) = (&family.id.stem, &family.id.partition);
         let mut recent = Recent::of(stem, &family.request, history, self.week);
@@ -72,7 +89,12 @@ impl<'a> ClusterWeek<'a> {
             recent,
             advised,
             partition: self.facts.partitions.get(partition),
-            memory_per_core: self.memory_per_core,
+            memory_per_core: if self.charged_by_request {
+                Some(Bytes(0))
+            } else {
+                self.memory_per_core
+            },
+            exempt: self.exempt(),
         }
     }
 }

@@ -31,7 +31,7 @@ pub struct Runs<'a> {
 
 /// `history` gains the week.
 pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> UserWeek {
-    let mut families = families(runs.ended);
+    let mut families = families_by_account(runs.ended, cluster);
     pipelines::mark(&mut families);
     let too_many = take_smallest(&mut families);
     for family in &mut families {
@@ -48,8 +48,10 @@ pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> U
         return own;
     }
 
-    let rules_for =
-        |family: &Family| cluster.settings.rules.all(cluster.cluster, Some(&family.id.partition));
+    let rules_for = |family: &Family| {
+        let account = family.all_groups().next().map(|group| group.key.account.as_str());
+        cluster.settings.rules.in_place(cluster.cluster, Some(&family.id.partition), account)
+    };
     let judge =
         |family| Judged::new(family, cluster.context_of(family, history), rules_for(family));
     // A retry's request follows from that of the first attempt, which is the one to judge.
@@ -60,6 +62,22 @@ pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> U
     own.setting_waste = setting_waste(&judged);
     add_findings(&mut own, &judged, runs.only, cluster, history);
     own
+}
+
+/// An account with settings of its own has families of its own.
+fn families_by_account(mut groups: Vec<Group>, cluster: &ClusterWeek) -> Vec<Family> {
+    let mut apart = Vec::new();
+    for account in cluster.settings.rules.accounts() {
+        let own = groups.extract_if(.., |group| group.key.account == account);
+        apart.extend(families(own.collect()));
+    }
+
+    let mut all = families(groups);
+    if !apart.is_empty() {
+        all.extend(apart);
+        all.sort_by(|a, b| a.id.cmp(&b.id));
+    }
+    all
 }
 
 /// The groups of the families past the limit, which are no longer judged.
@@ -171,9 +189,11 @@ fn add_findings(
     history: &History,
 ) {
     let totals = own.totals;
-    let settings = cluster.settings.rules.all(cluster.cluster, None).iter().enumerate();
-    let mut rules: Vec<_> =
-        settings.map(|(rule, settings)| RuleWeek::new(rule, settings, families, &totals)).collect();
+    let mut rules = Vec::new();
+    for (rule, settings) in cluster.settings.rules.on(cluster.cluster).iter().enumerate() {
+        let all = without_the_exempt(families, settings.definition.name, cluster).unwrap_or(totals);
+        rules.push(RuleWeek::new(rule, settings, families, all));
+    }
     rules.retain(|rule| {
         let settings = rule.settings;
         let could_run =
@@ -211,6 +231,22 @@ fn add_findings(
             ));
         }
     }
+}
+
+/// `None` if no job is exempt. A large benchmark must not make their other waste look a small share.
+fn without_the_exempt(families: &[Judged], rule: &str, cluster: &ClusterWeek) -> Option<Totals> {
+    let groups = || families.iter().flat_map(|judged| judged.family.all_groups());
+    if cluster.settings.exemptions.is_empty()
+        || !groups().any(|group| cluster.exempt().covers(group, rule))
+    {
+        return None;
+    }
+
+    let mut totals = Totals::default();
+    for group in groups().filter(|group| !cluster.exempt().covers(group, rule)) {
+        totals.add(&group.totals(&cluster.settings.prices, cluster.facts));
+    }
+    Some(totals)
 }
 
 /// One edit for all that the same reader is told of a family. Whatever it holds idle is mended at

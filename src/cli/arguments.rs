@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
-use super::{changes, completions, records, review, tools, weekly};
+use super::{changes, completions, control, history, records, tools, weekly};
 use crate::commands::{Context, Ending};
 use crate::render::Screen;
 
@@ -62,11 +62,16 @@ enum Command {
     Check(weekly::Check),
     Run(weekly::Run),
     Send(weekly::Send),
-    Contacts(review::Contacts),
-    Cases(review::Cases),
-    User(review::User),
-    Impact(review::Impact),
-    Report(review::Report),
+    Contacts(history::Contacts),
+    Cases(history::Cases),
+    User(history::User),
+    Impact(history::Impact),
+    Report(history::Report),
+    Statement(history::Statement),
+    Status(control::Status),
+    Review(control::Review),
+    Preview(control::Preview),
+    Tune(control::Tune),
     Exempt(changes::Exempt),
     Note(changes::Note),
     Forget(changes::Forget),
@@ -115,6 +120,11 @@ impl Cli {
             Command::User(args) => with_settings!(args),
             Command::Impact(args) => with_settings!(args),
             Command::Report(args) => with_settings!(args),
+            Command::Statement(args) => with_settings!(args),
+            Command::Status(args) => with_settings!(args),
+            Command::Review(args) => with_settings!(args),
+            Command::Preview(args) => with_settings!(args),
+            Command::Tune(args) => with_settings!(args),
             Command::Exempt(args) => with_settings!(args),
             Command::Note(args) => with_settings!(args),
             Command::Forget(args) => with_settings!(args),

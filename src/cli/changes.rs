@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use chrono::NaiveDate;
+use clap::builder::NonEmptyStringValueParser;
 
 use super::shared::Output;
 use crate::commands::{Context, Ending, backup, exempt, forget, note};
+use crate::model::{JobScope, NamePattern};
 use crate::render::Screen;
 use crate::store::NoteKind;
 
-/// Keep a user from being written to. Their findings are still recorded
+/// Keep a user, or some jobs, from being written about
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  jobaudit exempt add ana --reason 'scaling study'")]
 pub struct Exempt {
@@ -18,15 +20,43 @@ pub struct Exempt {
     action: Action,
 }
 
+/// The jobs that match all that is given.
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+struct Jobs {
+    /// A login name [default: anyone]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    name: Option<String>,
+    /// Only jobs with this name, in which * is any text
+    #[arg(long, value_name = "GLOB")]
+    job_name: Option<NamePattern>,
+    /// Only jobs charged to this account
+    #[arg(long, value_name = "NAME")]
+    account: Option<String>,
+    /// Only jobs on this cluster
+    #[arg(long, value_name = "NAME")]
+    cluster: Option<String>,
+}
+
+impl From<Jobs> for JobScope {
+    fn from(Jobs { name, job_name, account, cluster }: Jobs) -> Self {
+        Self { user: name, job_name, account, cluster }
+    }
+}
+
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Exempt a user
-    #[command(
-        after_help = "Example:\n  jobaudit exempt add ana --rule low-cpu --until 2027-03-31 --reason 'scaling study'"
-    )]
+    /// Exempt the jobs that match all that is given
+    ///
+    /// A user who is exempt still has findings on record. Jobs that are exempt by their name or
+    /// account give none, and their user's other jobs are judged without them.
+    #[command(after_help = "Examples:
+  jobaudit exempt add ana --rule low-cpu --until 2027-03-31 --reason 'scaling study'
+  jobaudit exempt add ana --job-name 'bench*' --reason benchmarks
+  jobaudit exempt add --account teaching --reason 'a course'")]
     Add {
-        /// Their login name
-        name: String,
+        #[command(flatten)]
+        jobs: Jobs,
         /// Only from this rule [default: all]
         #[arg(long)]
         rule: Option<String>,
@@ -46,11 +76,13 @@ enum Action {
         #[command(flatten)]
         output: Output,
     },
-    /// End a user's exemptions. They stay on record
-    #[command(after_help = "Example:\n  jobaudit exempt lift ana")]
+    /// End a user's exemptions, or with no name those for anyone. They stay on record
+    #[command(after_help = "Examples:
+  jobaudit exempt lift ana
+  jobaudit exempt lift --account teaching")]
     Lift {
-        /// Their login name
-        name: String,
+        #[command(flatten)]
+        jobs: Jobs,
         /// Only the one from this rule
         #[arg(long)]
         rule: Option<String>,
@@ -60,20 +92,23 @@ enum Action {
 impl Exempt {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
         match self.action {
-            Action::Add { name, rule, until, reason } => {
-                exempt::add(&name, rule.as_deref(), until, &reason, context, screen)
+            Action::Add { jobs, rule, until, reason } => {
+                exempt::add(jobs.into(), rule.as_deref(), until, &reason, context, screen)
             }
             Action::List { all, output } => exempt::list(all, output.form(), context, screen),
-            Action::Lift { name, rule } => exempt::lift(&name, rule.as_deref(), context, screen),
+            Action::Lift { jobs, rule } => {
+                exempt::lift(&jobs.into(), rule.as_deref(), context, screen)
+            }
         }
     }
 }
 
-/// Add a note about a user, record an action taken, or close their case
+/// Add a note about a user, record an action or a bounce, or close their case
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jobaudit note ana 'Spoke to her; a fix comes in January'
   jobaudit note ben --action 'Set MaxJobs=2'
+  jobaudit note cy --bounced 'No such mailbox'
   jobaudit note ben --close --rule low-cpu 'Left the university'")]
 pub struct Note {
     /// Their login name
@@ -84,6 +119,9 @@ pub struct Note {
     /// It records something that was done, such as a restriction
     #[arg(long)]
     action: bool,
+    /// Their mail has come back, so no more goes to that address
+    #[arg(long, conflicts_with_all = ["action", "close"])]
+    bounced: bool,
     /// It closes their open cases. A later finding starts afresh
     #[arg(long, conflicts_with = "action")]
     close: bool,
@@ -100,6 +138,7 @@ impl Note {
         let kind = match self {
             Self { close: true, .. } => NoteKind::Close,
             Self { action: true, .. } => NoteKind::Action,
+            Self { bounced: true, .. } => NoteKind::Bounce,
             _ => NoteKind::Note,
         };
         let options = note::Options {

@@ -4,16 +4,16 @@ use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use super::arguments::Cli;
-use super::logging;
+use super::{help, logging};
 use crate::commands::{Ending, Refusal};
 use crate::render::Screen;
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::try_parse().unwrap_or_else(|_| explain_and_exit());
     logging::start(cli.verbose, cli.quiet);
 
     let mut screen = Screen::new();
@@ -27,6 +27,12 @@ pub fn main() -> ExitCode {
             ExitCode::from(if error.is::<Refusal>() { 2 } else { 1 })
         }
     }
+}
+
+/// Laying out the help takes time, so it is done only for arguments that start no command.
+fn explain_and_exit() -> Cli {
+    help::grouped(Cli::command()).get_matches();
+    Cli::parse()
 }
 
 fn run_and_flush(cli: Cli, screen: &mut Screen) -> Result<Ending> {

@@ -3,10 +3,12 @@
 mod arguments;
 mod changes;
 mod completions;
+mod control;
 mod exit;
+mod help;
+mod history;
 mod logging;
 mod records;
-mod review;
 mod shared;
 mod tools;
 mod weekly;

@@ -48,10 +48,16 @@ impl Context {
         Store::open(&self.config.state_dir)
     }
 
+    /// `None` before the first run.
+    pub fn store_if_any(&self) -> Result<Option<Store>> {
+        let may_exist = crate::store::path_in(&self.config.state_dir).try_exists().unwrap_or(true);
+        may_exist.then(|| self.store()).transpose()
+    }
+
     /// For what an administrator may record before the first run.
     pub fn store_or_new(&self) -> Result<Store> {
-        if crate::store::path_in(&self.config.state_dir).exists() {
-            return self.store();
+        if let Some(store) = self.store_if_any()? {
+            return Ok(store);
         }
         let _run = crate::store::Lock::for_run(&self.config.state_dir)?;
         Store::create(&self.config.state_dir)

@@ -2,6 +2,7 @@
 
 mod cast;
 mod play;
+mod students;
 
 use std::path::Path;
 
@@ -9,13 +10,18 @@ use anyhow::Result;
 
 use super::ending::refuse;
 use super::{Context, Ending};
+use crate::analysis::statement::Statement;
+use crate::analysis::trial::Trial;
 use crate::config::Config;
 use crate::model::text::count;
-use crate::model::{Audience, Kind};
-use crate::render::Screen;
-use crate::store::{MessageFilter, MessageRow};
+use crate::model::{Audience, Kind, Status};
+use crate::render::{Screen, file};
+use crate::store::{MessageFilter, MessageRow, Store};
 use crate::view::table::Table;
 use crate::view::terminal::Printout;
+use crate::view::{pages, trial};
+
+const STATEMENT: &str = "report/statement-physics.html";
 
 /// `program` is the name that we were started by.
 pub fn run(folder: &Path, program: &str, now: Option<&str>, screen: &mut Screen) -> Result<Ending> {
@@ -28,6 +34,8 @@ pub fn run(folder: &Path, program: &str, now: Option<&str>, screen: &mut Screen)
 
     let now = Context::new(Config::parse("", None)?, now)?.now;
     let store = play::play(folder, now)?;
+    let context = Context { config: Config::load(Some(&folder.join("config.toml")))?, now };
+    write_statement(&folder.join(STATEMENT), &store, &context)?;
     let to_users = MessageFilter { audience: Some(Audience::User), ..Default::default() };
     let messages = store.messages(&to_users)?;
 
@@ -39,16 +47,30 @@ pub fn run(folder: &Path, program: &str, now: Option<&str>, screen: &mut Screen)
     ));
     out.blank();
     out.table(stories(&messages));
+    out.heading("Half of its students were drawn to wait for their first notice");
+    out.say(trial::answer(&Trial::of(&store)?, &context.config.audit.prices));
     what_next(&mut out, folder, program, &messages);
     screen.show(out)?;
     Ok(Ending::Done)
+}
+
+fn write_statement(path: &Path, store: &Store, context: &Context) -> Result<()> {
+    let (config, last) = (&context.config, context.this_week() - 1);
+    let statement = Statement::of(store, cast::ACCOUNTS[0], last - 3, last, &config.audit.prices)?;
+    let templates = config.templates()?;
+    let page = pages::statement::page(&statement, &config.wording(&templates))?;
+    file::replace(path, &templates.page(page)?, file::PRIVATE)
+}
+
+fn told(message: &MessageRow) -> String {
+    format!("{}{}", message.kind, if message.status == Status::Held { " (held)" } else { "" })
 }
 
 fn stories(messages: &[MessageRow]) -> Table {
     let mut table = Table::new(&["WHO", "STORY", "MESSAGES"]);
     for (user, story) in cast::stories() {
         let own = messages.iter().filter(|message| message.user.as_deref() == Some(user));
-        let kinds: Vec<_> = own.map(|message| message.kind.name()).collect();
+        let kinds: Vec<_> = own.map(told).collect();
         let kinds = if kinds.is_empty() { "none".into() } else { kinds.join(", ") };
         table.add([user.to_owned(), story.to_owned(), kinds]);
     }
@@ -60,9 +82,11 @@ fn what_next(out: &mut Printout, folder: &Path, program: &str, messages: &[Messa
     let notice = messages.iter().find(|message| message.kind == Kind::Notice);
     let commands = [
         format!("contacts --show {}", notice.map_or(1, |message| message.id)),
+        "review".into(),
         "cases --all".into(),
         "user ben".into(),
         "impact".into(),
+        "statement --account physics".into(),
         format!("audit {}", inside("logs")),
         "me --user ben".into(),
     ];
@@ -72,6 +96,7 @@ fn what_next(out: &mut Printout, folder: &Path, program: &str, messages: &[Messa
     out.code(&commands.map(|command| format!("{program} {command}")));
     out.blank();
     out.line(format!("The report:   {}", inside("report/index.html")));
+    out.line(format!("A statement:  {}", inside(STATEMENT)));
     out.line(format!("The mail:     {}", inside("state/mail")));
     out.line(format!("The database: {}", inside("state/jobaudit.db")));
     out.line(format!("Your cluster: {program} audit FILE (in a new shell)"));

@@ -1,4 +1,4 @@
-//! `exempt`: keeps a user from being written to.
+//! `exempt`: keeps some jobs, or all of a user's, from being written about.
 
 use anyhow::{Result, bail};
 use chrono::NaiveDate;
@@ -6,17 +6,20 @@ use chrono::NaiveDate;
 use super::context::author;
 use super::ending::{check_rule, refuse};
 use super::{Context, Ending};
+use crate::launcher::Launched;
 use crate::model::text::count;
+use crate::model::{Exemption, JobScope, NamePattern};
 use crate::render::{Form, Screen};
-use crate::store::Exemption;
-use crate::view::{self, terminal};
+use crate::store::Store;
+use crate::tally::stem_of_name;
+use crate::view::{self, terminal, words};
 
 fn today(context: &Context) -> NaiveDate {
     context.config.calendar.local(context.now).date()
 }
 
 pub fn add(
-    user: &str,
+    jobs: JobScope,
     rule: Option<&str>,
     until: Option<NaiveDate>,
     reason: &str,
@@ -27,9 +30,17 @@ pub fn add(
     if reason.trim().is_empty() {
         return Err(refuse("--reason must say why"));
     }
+    let configured: Vec<_> =
+        context.config.clusters.iter().map(|cluster| cluster.name.as_str()).collect();
+    if !configured.is_empty() && !configured.iter().any(|cluster| jobs.has_cluster(cluster)) {
+        return Err(refuse(format!(
+            "no cluster of that name is configured; there are: {}",
+            configured.join(", ")
+        )));
+    }
 
     let exemption = Exemption {
-        user: user.to_owned(),
+        jobs,
         rule: rule.map(str::to_owned),
         until,
         reason: reason.to_owned(),
@@ -37,18 +48,39 @@ pub fn add(
         added_at: context.now,
         lifted_at: None,
     };
-    let withdrawn = context.store_or_new()?.add_exemption(&exemption)?;
+    let store = context.store_or_new()?;
+    let withdrawn = store.add_exemption(&exemption)?;
     if !exemption.holds_on(today(context)) {
         tracing::warn!("that date has passed, so only weeks up to it are covered");
     }
-
-    let until = until.map(|day| format!(" until {day}")).unwrap_or_default();
-    let mut done = format!("{user} is exempt from {}{until}.", rule.unwrap_or("all rules"));
-    if withdrawn > 0 {
-        done += &format!(" {} withdrawn.", count(withdrawn, "queued message"));
+    if !store.weeks()?.is_empty() && !is_on_record(&store, &exemption.jobs)? {
+        tracing::warn!(
+            "that matches nobody and no job on record. It will hold for later jobs; check the spelling"
+        );
     }
-    screen.say(done)?;
+
+    screen.say(words::exemption(&exemption) + ".")?;
+    if withdrawn > 0 {
+        screen.say(format!(
+            "{} withdrawn. `jobaudit run --force` writes again about whatever is not exempt.",
+            count(withdrawn, "queued message")
+        ))?;
+    }
     Ok(Ending::Done)
+}
+
+/// Of most jobs only the stem of the name is kept, so a pattern is also tried without its numbers.
+fn is_on_record(store: &Store, jobs: &JobScope) -> Result<bool> {
+    let Some(names) = store.names_within(jobs)? else { return Ok(false) };
+    let Some(pattern) = &jobs.job_name else { return Ok(true) };
+
+    let text = pattern.to_string();
+    let stem = stem_of_name(text.trim_end_matches(['*', '?'])).parse::<NamePattern>().ok();
+    let matches = |name: &String| match Launched::from_stem(name).and_then(|tool| tool.unit) {
+        Some(unit) => text.contains(unit),
+        None => pattern.matches(name) || stem.as_ref().is_some_and(|stem| stem.matches(name)),
+    };
+    Ok(names.iter().any(matches))
 }
 
 pub fn list(ended_too: bool, form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
@@ -65,15 +97,21 @@ pub fn list(ended_too: bool, form: Form, context: &Context, screen: &mut Screen)
 }
 
 pub fn lift(
-    user: &str,
+    jobs: &JobScope,
     rule: Option<&str>,
     context: &Context,
     screen: &mut Screen,
 ) -> Result<Ending> {
-    let lifted = context.store()?.lift_exemptions(user, rule, context.now)?;
+    let lifted = context.store()?.lift_exemptions(jobs, rule, context.now)?;
+    let whose = jobs.user.as_deref().unwrap_or("those for anyone");
     if lifted == 0 {
-        bail!("{user} has no such exemption; see `jobaudit exempt list`");
+        match &jobs.user {
+            Some(user) => bail!("{user} has no such exemption; see `jobaudit exempt list`"),
+            None => {
+                bail!("there is no such exemption that names no user; see `jobaudit exempt list`")
+            }
+        }
     }
-    screen.say(format!("Lifted {} of {user}.", count(lifted, "exemption")))?;
+    screen.say(format!("Lifted {} of {whose}.", count(lifted, "exemption")))?;
     Ok(Ending::Done)
 }

@@ -64,6 +64,7 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
                 facts,
                 inventory,
                 memory_per_core: None,
+                charged_by_request: false,
                 settings,
                 scheme: &scheme,
             };

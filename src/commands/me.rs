@@ -10,7 +10,7 @@ use super::reading::{copy_pipes, read_anything, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::inspect::Inspection;
 use crate::model::Period;
-use crate::render::{Form, Screen, file};
+use crate::render::{Form, Screen};
 use crate::view::me::{Family, OwnReport};
 use crate::view::{pages, terminal};
 
@@ -41,8 +41,7 @@ pub fn run(
         _ if !read_anything(&own.overview.records, &failures) => {}
         (Some(path), _) => {
             let page = pages::own::page(&user, &own, &wording, &context.config.calendar)?;
-            file::write_through(path, &templates.page(page)?, 0o600)?;
-            screen.line(format!("Open {} in a browser.", path.display()))?;
+            screen.page(&templates.page(page)?, path, 0o600)?;
         }
         (None, Form::People) => screen.show(terminal::me::printout(&user, &own, &wording)?)?,
         (None, Form::Json) => screen.json(&OwnReport::new(&user, &own))?,

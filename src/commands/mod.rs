@@ -17,12 +17,17 @@ pub mod job;
 pub mod jobs;
 pub mod me;
 pub mod note;
+pub mod preview;
 pub mod probe;
 pub mod report;
+pub mod review;
 pub mod rules;
 pub mod run;
 pub mod send;
+pub mod statement;
 pub mod stats;
+pub mod status;
+pub mod tune;
 pub mod user;
 
 mod context;

@@ -1,13 +1,16 @@
 //! `note`: what an administrator did or learned, and closing a case.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::context::author;
 use super::ending::check_rule;
 use super::{Context, Ending};
+use crate::mail::Directory;
+use crate::model::Audience;
 use crate::model::text::count;
 use crate::render::Screen;
-use crate::store::{Note, NoteKind};
+use crate::store::{MessageFilter, Note, NoteKind, Store};
+use crate::view::words::for_a_shell;
 
 pub struct Options<'a> {
     pub user: &'a str,
@@ -24,6 +27,9 @@ pub fn run(options: Options, context: &Context, screen: &mut Screen) -> Result<E
 
     let note = Note { user: user.to_owned(), kind, text, author: author(), added_at: context.now };
     let store = context.store_or_new()?;
+    if kind == NoteKind::Bounce {
+        return bounced(&note, &store, context, screen);
+    }
     if kind != NoteKind::Close {
         store.add_note(&note)?;
         screen.say(format!("Noted for {user}."))?;
@@ -35,5 +41,32 @@ pub fn run(options: Options, context: &Context, screen: &mut Screen) -> Result<E
         bail!("{user} has no such open case; see `jobaudit cases`");
     }
     screen.say(format!("Closed {} of {user}.", count(closed, "case")))?;
+    Ok(Ending::Done)
+}
+
+/// It is the address of their last message that bounced, or with none the one that they have now.
+fn bounced(note: &Note, store: &Store, context: &Context, screen: &mut Screen) -> Result<Ending> {
+    let user = note.user.as_str();
+    let theirs =
+        MessageFilter { user: Some(user), audience: Some(Audience::User), ..Default::default() };
+    let last = store.messages(&theirs)?.into_iter().rfind(|message| message.attempts > 0);
+    let address = match last {
+        Some(message) => message.address,
+        None => {
+            tracing::warn!("no message to {user} is on record; check the name");
+            let found = Directory::load(&context.config.mail)?.find(user);
+            found.map_err(|cause| anyhow!("{user} has no address: {cause}"))?.to_string()
+        }
+    };
+
+    let withdrawn = store.add_bounce(note, &address)?;
+    screen.say(format!(
+        "No more mail goes to {address}. It goes to {user} again once they have another address, or after \
+         `jobaudit send --retry-failed --user {}`.",
+        for_a_shell(user)
+    ))?;
+    if withdrawn > 0 {
+        screen.say(format!("{} withdrawn.", count(withdrawn, "queued message")))?;
+    }
     Ok(Ending::Done)
 }

@@ -1,5 +1,7 @@
 //! What the commands that read records do alike.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
@@ -65,8 +67,14 @@ pub fn read_anything(records: &Records, failures: &[String]) -> bool {
 
 /// For a command that reads its log more than once, which a pipe cannot be. The copies last until they are dropped.
 pub fn copy_pipes(clusters: &mut [(Cluster, Query)]) -> Result<Vec<NamedTempFile>> {
+    copy_pipes_among(clusters.iter_mut().flat_map(|(cluster, _)| &mut cluster.settings.files))
+}
+
+pub fn copy_pipes_among<'p>(
+    files: impl IntoIterator<Item = &'p mut PathBuf>,
+) -> Result<Vec<NamedTempFile>> {
     let mut copies = Vec::new();
-    for path in clusters.iter_mut().flat_map(|(cluster, _)| &mut cluster.settings.files) {
+    for path in files {
         let copy =
             copy_if_pipe(path).context("cannot copy the input to a temporary file; set TMPDIR")?;
         if let Some(copy) = copy {

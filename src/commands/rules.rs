@@ -25,7 +25,7 @@ pub fn list(
     screen: &mut Screen,
 ) -> Result<Ending> {
     check_rule(name)?;
-    let site_wide = context.config.audit.rules.all("", None);
+    let site_wide = context.config.audit.rules.on("");
     let mut rules: Vec<_> = site_wide.iter().map(Rule::from).collect();
     rules.retain(|rule| name.is_none_or(|name| name == rule.rule));
 

@@ -12,8 +12,8 @@ use super::reading::warn_of_skips;
 use super::weekly::{self, Outcome, Recorded, Run};
 use super::{Context, Ending, Input};
 use crate::followup::Delivery;
-use crate::model::Audience;
 use crate::model::text::{count, share};
+use crate::model::{Audience, Status};
 use crate::render::Screen;
 use crate::scheduler::ClusterSettings;
 use crate::store::{AnotherRun, Store};
@@ -85,12 +85,13 @@ fn log_notes(outcome: &Outcome) {
 }
 
 fn print(run: &Run, outcome: &Outcome, store: &Store, screen: &mut Screen) -> Result<()> {
-    let mut for_users = 0;
+    let (mut for_users, mut held) = (0, 0);
     for id in &outcome.messages {
         let Some(message) = store.message(&id.to_string())? else { continue };
         let Some((text, _raw)) = store.body(*id)? else { continue };
 
         for_users += usize::from(message.user.is_some() && message.audience != Audience::Owner);
+        held += usize::from(message.status == Status::Held && message.audience == Audience::User);
         if run.options.dry_run {
             screen.show(terminal::contacts::unsent(&message, &text))?;
         }
@@ -108,6 +109,9 @@ fn print(run: &Run, outcome: &Outcome, store: &Store, screen: &mut Screen) -> Re
         ("sent", &outcome.sent),
         ("folder", &run.config.state_dir.join("mail").display()),
     ]))?;
+    if held > 0 && !run.options.dry_run {
+        screen.say(words::held_for_review(held))?;
+    }
     Ok(screen.flush()?)
 }
 

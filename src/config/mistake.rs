@@ -11,7 +11,7 @@ pub struct Mistake {
     /// The keys and list positions that lead to it from the top of the file.
     path: Vec<String>,
     /// With its fix.
-    cause: String,
+    pub cause: String,
 }
 
 impl Mistake {

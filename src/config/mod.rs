@@ -4,6 +4,7 @@ mod file;
 mod mistake;
 mod settings;
 mod starting;
+mod trying;
 mod validate;
 mod zone;
 

@@ -52,7 +52,7 @@ impl Config {
         Self::build(file, path).map_err(|mistake| anyhow!(document.explain(&mistake)))
     }
 
-    fn build(mut file: File, path: Option<&Path>) -> Result<Self, Mistake> {
+    pub(super) fn build(mut file: File, path: Option<&Path>) -> Result<Self, Mistake> {
         file.complete_clusters();
 
         let rules = validate::rules(&file)?;
@@ -81,6 +81,7 @@ impl Config {
                 most_active: file.most_active.map(usize::from),
                 rules,
                 prices: file.prices,
+                exemptions: Vec::new(),
             },
             followup: file.followup,
             mail: file.mail,

@@ -4,6 +4,7 @@ use super::file::File;
 use super::mistake::Mistake;
 use super::zone;
 use crate::audit::Rulebook;
+use crate::followup;
 use crate::model::{Seconds, hostlist};
 use crate::scheduler::ClusterSettings;
 
@@ -94,6 +95,18 @@ pub fn ranges(file: &File) -> Result<(), Mistake> {
     if file.followup.grace_weeks == 0 {
         let cause = "`grace_weeks` must be 1 or more";
         return Err(Mistake::new(&["followup"], &["grace_weeks"], cause));
+    }
+    if !(1..=followup::WEEKS_TO_CONFIRM_IN).contains(&file.followup.confirm_weeks) {
+        let cause = format!("`confirm_weeks` must be from 1 to {}", followup::WEEKS_TO_CONFIRM_IN);
+        return Err(Mistake::new(&["followup"], &["confirm_weeks"], cause));
+    }
+    if !(0.0..=1.0).contains(&file.followup.holdout) {
+        let cause = "`holdout` must be from 0 to 1, such as 0.3 for three people in ten";
+        return Err(Mistake::new(&["followup"], &["holdout"], cause));
+    }
+    if !(1..=12).contains(&file.followup.holdout_weeks) {
+        let cause = "`holdout_weeks` must be from 1 to 12";
+        return Err(Mistake::new(&["followup"], &["holdout_weeks"], cause));
     }
     if !(0.0..=1.0).contains(&file.followup.fuse_share) {
         let cause = "`fuse_share` must be from 0 to 1; 1 turns this part of the fuse off";

@@ -3,13 +3,18 @@
 
 mod case;
 mod change;
+mod confirm;
 mod decide;
 mod fuse;
 pub mod gap;
+mod propose;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod trial;
 
-pub use decide::{Background, ClusterWeek, decide, kind_of};
+pub use confirm::{EarlierWeek, WEEKS_TO_CONFIRM_IN};
+pub use decide::{Decided, decide, kind_of};
 pub use fuse::{Blown, fuse};
-pub use settings::{Delivery, Settings};
+pub use propose::{Background, ClusterWeek};
+pub use settings::{Delivery, Review, Settings};

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::model::named;
+use crate::model::{Kind, named};
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -10,11 +10,34 @@ pub struct Settings {
     pub grace_weeks: u8,
     pub max_notices: usize,
     pub fuse_share: f64,
+    pub review: Review,
+    pub confirm_weeks: u8,
+    pub holdout: f64,
+    pub holdout_weeks: u8,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { grace_weeks: 2, max_notices: 50, fuse_share: 0.5 }
+        Self {
+            grace_weeks: 2,
+            max_notices: 50,
+            fuse_share: 0.5,
+            review: Review::None,
+            confirm_weeks: 1,
+            holdout: 0.0,
+            holdout_weeks: 4,
+        }
+    }
+}
+
+named! {
+    /// Which messages to users wait for an administrator's approval.
+    Review { None = "none", Final = "final", All = "all" }
+}
+
+impl Review {
+    pub fn holds(self, kind: Kind) -> bool {
+        self == Self::All || (self == Self::Final && kind == Kind::Final)
     }
 }
 

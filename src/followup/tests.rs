@@ -77,6 +77,7 @@ fn user_week(week: Week, cluster: usize, user: &str, conduct: &Conduct) -> UserW
         severity: conduct.waste / FLOOR,
         share: 1.0,
         justified: false,
+        charged_by_request: false,
         pressure: Pressure::Lines,
         families: 1,
         caveat: None,
@@ -174,13 +175,12 @@ impl World {
             let cases: Vec<_> = self.cases.values().cloned().collect();
             let background = Background {
                 cases: &cases,
-                is_exempt: &is_exempt,
+                is_exempt: &|user, _, rule| is_exempt(user, rule),
                 written: &written,
                 notices,
-                obstacle: &|_| None,
-                course: &|_| Vec::new(),
+                ..Background::blank()
             };
-            let decisions = decide(settings, week, &clusters, &background);
+            let decisions = decide(settings, week, &clusters, &background).by_reader.concat();
             let findings = user_weeks.iter().flatten().flat_map(|own| &own.findings);
             assert!(
                 findings.into_iter().all(|f| decisions.iter().any(|d| (

@@ -4,12 +4,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
-use lettre::Address;
 
 use super::settings::Named;
 
 /// Each name's addresses, or why its row cannot be used.
-pub type Rows = BTreeMap<String, Vec<Result<Address, String>>>;
+pub type Rows = BTreeMap<String, Vec<Result<Named, String>>>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ListOf {
@@ -33,6 +32,10 @@ const LOGINS: [&str; 11] = [
     "uid",
 ];
 const ACCOUNTS: [&str; 4] = ["account", "accountname", "project", "group"];
+/// What a person is called: in full, or else in two parts.
+const FULL_NAMES: [&str; 6] = ["fullname", "realname", "displayname", "name", "cn", "gecos"];
+const GIVEN_NAMES: [&str; 3] = ["firstname", "givenname", "forename"];
+const SURNAMES: [&str; 4] = ["lastname", "surname", "familyname", "sn"];
 /// The words in the heading of an address.
 const OF_AN_ADDRESS: [&str; 4] = ["email", "mail", "address", "adresse"];
 /// What else it may say, if that is a person's own. Any other word may name someone else.
@@ -53,11 +56,23 @@ const OF_ONES_OWN: [&str; 10] = [
 struct Columns {
     name: usize,
     address: usize,
+    /// The parts of a person's real name, in order.
+    real_name: [Option<usize>; 2],
     /// How many there are.
     count: usize,
 }
 
 impl Columns {
+    fn unheaded(name: usize, address: usize, cells: &[&str]) -> Self {
+        Self { name, address, real_name: [None; 2], count: cells.len() }
+    }
+
+    fn real_name(self, cells: &[&str]) -> Option<String> {
+        let parts = self.real_name.into_iter().flatten().filter_map(|at| cells.get(at).copied());
+        let name = parts.collect::<Vec<_>>().join(" ");
+        Some(name.trim().to_owned()).filter(|name| !name.is_empty())
+    }
+
     fn unless_shifted(self, cells: &[&str]) -> Result<Self> {
         if cells.iter().skip(self.count).any(|cell| cell.contains('@')) {
             bail!("the row has an address beyond the last heading; keep one address in its column");
@@ -91,12 +106,14 @@ pub fn parse(text: &str, file: &str, of: ListOf) -> Result<Rows> {
             Some(columns) => columns.unless_shifted(&cells),
             None => by_content(&cells, &mut usual_places),
         };
-        let Columns { name, address, .. } = columns.with_context(|| format!("{file}:{line}"))?;
-        let [name, cell] = [name, address].map(|column| cells.get(column).copied().unwrap_or(""));
+        let columns = columns.with_context(|| format!("{file}:{line}"))?;
+        let [name, cell] =
+            [columns.name, columns.address].map(|column| cells.get(column).copied().unwrap_or(""));
         // A row with no address says nothing, and the other sources may know.
         if !name.is_empty() && !cell.is_empty() {
+            let parsed = cell.trim_start_matches("mailto:").parse::<Named>();
             let parsed =
-                cell.trim_start_matches("mailto:").parse::<Named>().map(|named| named.email);
+                parsed.map(|own| Named { name: columns.real_name(&cells).or(own.name), ..own });
             let parsed = parsed.map_err(|cause| format!("{file}:{line}: {cause}"));
             rows.entry(name.to_owned()).or_default().push(parsed);
         }
@@ -170,7 +187,12 @@ fn by_headings(cells: &[&str], of: ListOf) -> Result<Option<Columns>> {
     if !is_theirs(&address) {
         bail!("`{}` is not each {wanted}'s own address; add a column `email`", cells[address]);
     }
-    Ok(Some(Columns { name, address, count: cells.len() }))
+    let in_parts = [first_of(&GIVEN_NAMES), first_of(&SURNAMES)];
+    let real_name = match in_parts {
+        [Some(_), _] => in_parts,
+        [None, _] => [first_of(&FULL_NAMES).filter(|at| *at != name), None],
+    };
+    Ok(Some(Columns { name, address, real_name, count: cells.len() }))
 }
 
 /// The words of a heading, apart from those that say it is an address.
@@ -191,7 +213,7 @@ fn by_content(cells: &[&str], usual_places: &mut BTreeMap<usize, usize>) -> Resu
     let filled: Vec<_> = (0..cells.len()).filter(|at| !cells[*at].is_empty()).collect();
     let addresses: Vec<_> = filled.iter().copied().filter(|at| cells[*at].contains('@')).collect();
     let address = match (&addresses[..], &filled[..]) {
-        ([], _) => return Ok(Columns { name: 0, address: 1, count: cells.len() }),
+        ([], _) => return Ok(Columns::unheaded(0, 1, cells)),
         // A login may have an @ too.
         (&[address], _) | (_, &[_, address]) => address,
         _ => bail!("the row has several addresses; {ADD_HEADINGS}"),
@@ -209,5 +231,5 @@ fn by_content(cells: &[&str], usual_places: &mut BTreeMap<usize, usize>) -> Resu
         [&only] => only,
         _ => bail!("it is not clear which column has the names; {ADD_HEADINGS}"),
     };
-    Ok(Columns { name, address, count: cells.len() })
+    Ok(Columns::unheaded(name, address, cells))
 }

@@ -10,7 +10,7 @@ use lettre::Address;
 
 use super::Settings;
 use super::address_list::{ListOf, Rows, parse};
-use super::settings::address;
+use super::settings::{Named, address};
 use crate::input::{command, read_text};
 use crate::model::{Seconds, text};
 
@@ -21,10 +21,25 @@ const MOST_TIMEOUTS: usize = 3;
 const SYSTEM_ACCOUNTS: [&str; 4] = ["root", "nobody", "nfsnobody", "daemon"];
 /// A shorter list may hold only exceptions, none of whom ran a job.
 const FEWEST_IN_A_FULL_LIST: usize = 10;
+const LONGEST_NAME: usize = 60;
 
 /// Whether no address can be made of this name. A number is a UID that no longer resolves.
 pub fn is_no_person(user: &str) -> bool {
     SYSTEM_ACCOUNTS.contains(&user) || user.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// `None` for what is more likely a login, an address or a remark.
+fn as_greeted(name: &str, user: &str) -> Option<String> {
+    let name = match name.split_once(',') {
+        Some((surname, given)) if !given.contains([',', '.']) => format!("{given} {surname}"),
+        _ => name.to_owned(),
+    };
+    let name = text::printable(&name).split_whitespace().collect::<Vec<_>>().join(" ");
+
+    let is_odd = |c: char| c.is_ascii() && !c.is_ascii_alphabetic() && !" .,'-".contains(c);
+    let is_a_name =
+        name.contains(char::is_alphabetic) && !name.contains(is_odd) && !name.contains('\u{fffd}');
+    Some(name).filter(|name| is_a_name && name != user && name.chars().count() <= LONGEST_NAME)
 }
 
 fn read_rows(path: Option<&Path>, of: ListOf) -> Result<Rows> {
@@ -70,10 +85,22 @@ impl<'a> Directory<'a> {
         self.found.borrow_mut().entry(user.to_owned()).or_insert_with(|| self.look_up(user)).clone()
     }
 
+    /// What they are called, if the file or this host knows.
+    pub fn real_name(&self, user: &str) -> Option<String> {
+        let listed = self.file.get(user).into_iter().flatten().flatten();
+        let mut listed = listed.filter_map(|named| named.name.as_deref());
+        listed.find_map(|name| as_greeted(name, user)).or_else(|| {
+            let entry = nix::unistd::User::from_name(user).ok()??;
+            // After the name come a room and telephone numbers.
+            as_greeted(entry.gecos.to_string_lossy().split(',').next()?, user)
+        })
+    }
+
     fn look_up(&self, user: &str) -> Result<Address, String> {
         if let Some(rows) = self.file.get(user) {
-            return match rows.iter().all(|row| *row == rows[0]) {
-                true => rows[0].clone(),
+            let address = |row: &Result<Named, String>| row.clone().map(|named| named.email);
+            return match rows.iter().all(|row| address(row) == address(&rows[0])) {
+                true => address(&rows[0]),
                 false => Err("address_file gives them different addresses; keep one".into()),
             };
         }
@@ -149,6 +176,6 @@ impl Owners {
     }
 
     pub fn of(&self, account: &str) -> impl Iterator<Item = &Address> + use<'_> {
-        self.0.get(account).into_iter().flatten().flatten()
+        self.0.get(account).into_iter().flatten().flatten().map(|named| &named.email)
     }
 }

@@ -182,7 +182,7 @@ fn original_went_out(store: &Store, row: &MessageRow, now: Timestamp) -> Result<
     let Some(original) = row.copy_of else { return Ok(true) };
     let status =
         store.message(&original.to_string())?.map_or(Status::Expired, |original| original.status);
-    if !status.is_contact() && status != Status::Queued {
+    if !status.is_contact() && !status.is_waiting() {
         store.settle(row.id, Status::Expired, "the user's own message did not go out", now)?;
     }
     Ok(status.is_contact())

@@ -54,6 +54,10 @@ named! {
         Expired = "expired",
         /// Written to a file because no mail is set up.
         Previewed = "previewed",
+        /// It waits for an administrator's approval.
+        Held = "held",
+        /// An administrator read it, and would not have it sent.
+        Dropped = "dropped",
     }
 }
 
@@ -61,6 +65,11 @@ impl Status {
     /// Whether the recipient has the message, or may have.
     pub fn is_contact(self) -> bool {
         matches!(self, Self::Sent | Self::Unknown)
+    }
+
+    /// Whether it may yet go out.
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Self::Queued | Self::Held)
     }
 }
 
@@ -154,6 +163,8 @@ named! {
         Exempt = "exempt",
         NoAddress = "no-address",
         Undeliverable = "undeliverable",
+        Unconfirmed = "unconfirmed",
+        Holdout = "holdout",
         WeeklyCap = "weekly-cap",
         Fuse = "fuse",
         ReportOnly = "report-only",

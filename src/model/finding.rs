@@ -78,6 +78,8 @@ pub struct Finding {
     pub share: f64,
     /// The jobs really used what they held.
     pub justified: bool,
+    /// Its cluster bills what is requested.
+    pub charged_by_request: bool,
     pub pressure: Pressure,
     /// Why the action is weaker than the settings ask.
     pub caveat: Option<Caveat>,
@@ -105,6 +107,12 @@ impl Finding {
     pub fn split_advice(&self, most: usize) -> (&[Advice], impl Iterator<Item = &Advice>) {
         let (first, rest) = self.advice.split_at(self.advice.len().min(most));
         (first, rest.iter().filter(|advice| advice.is_a_step))
+    }
+
+    /// The names of some of its jobs, at least one of each family that it gives advice on.
+    pub fn job_names(&self) -> impl Iterator<Item = &str> {
+        let of_families = self.advice.iter().map(|advice| advice.name.as_str());
+        of_families.chain(self.worst_jobs.iter().map(|job| job.name.as_str()))
     }
 
     /// The requests that such a message gives.

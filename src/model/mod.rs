@@ -5,7 +5,9 @@ mod by_name;
 mod calendar;
 mod contact;
 mod digits;
+mod draw;
 mod edit;
+mod exemption;
 mod finding;
 pub mod gpu;
 mod history;
@@ -29,7 +31,9 @@ pub use advice::{Advice, Cause, Caveat, Exception, Setback, Shortage, SiteSettin
 pub use by_name::ByName;
 pub use calendar::{Calendar, Period, Timestamp, WeekFinder};
 pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status};
+pub use draw::Draw;
 pub use edit::{Bundle, Edit, Firmness, Indices, ResourceAmount};
+pub use exemption::{Exemption, JobScope, NamePattern};
 pub use finding::{
     Action, Example, Finding, Pressure, Progress, SettingWaste, Standing, Unit, Unjudged, UserWeek,
 };

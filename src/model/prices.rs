@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Job, Unit, text};
+use super::{Job, Totals, Unit, text};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -55,6 +55,21 @@ impl Prices {
         self.core_hour.unwrap_or(0.0) * core_hours
             + self.gib_hour.unwrap_or(0.0) * gib_hours
             + self.gpu_hour.unwrap_or(0.0) * gpu_hours
+    }
+
+    /// Puts those with the most unused first. GPUs count even where they have no price.
+    pub fn rank(&self, rows: &mut [(String, Totals)]) {
+        let worth = |totals: &Totals| match (self.core_hour, self.gpu_hour) {
+            _ if self.node_hour.is_some() => totals.unused_cost,
+            (Some(_), Some(_)) => totals.unused_cost,
+            (Some(core), None) => {
+                totals.unused_cost + totals.idle_gpu_hours() * Totals::CORES_TO_A_GPU * core
+            }
+            (None, _) => 0.0,
+        };
+        rows.sort_by(|(_, a), (_, b)| {
+            worth(b).total_cmp(&worth(a)).then(b.idleness().total_cmp(&a.idleness()))
+        });
     }
 
     /// `1,234 EUR`, with cents below a hundred.

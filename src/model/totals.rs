@@ -42,6 +42,9 @@ pub struct Totals {
 }
 
 impl Totals {
+    /// What a GPU counts for where it must be set beside cores.
+    pub const CORES_TO_A_GPU: f64 = 16.0;
+
     pub fn add(&mut self, other: &Self) {
         self.jobs += other.jobs;
         self.judged_jobs += other.judged_jobs;
@@ -92,6 +95,12 @@ impl Totals {
 
     pub fn idle_gpu_hours(&self) -> f64 {
         (self.gpu_held_hours - self.gpu_used_hours).max(0.0)
+    }
+
+    /// All that was left idle, in core-hours, for ranking. A core is worth 4 GiB.
+    pub fn idleness(&self) -> f64 {
+        self.idle_core_hours().max(self.idle_gib_hours() / 4.0)
+            + self.idle_gpu_hours() * Self::CORES_TO_A_GPU
     }
 }
 

@@ -1,12 +1,13 @@
 //! Standard output.
 
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write};
+use std::path::Path;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::columns;
 use super::listing::{Form, Listing};
+use super::{columns, file};
 use crate::model::text;
 use crate::view::table::Table;
 use crate::view::terminal::{Block, Printout};
@@ -72,6 +73,15 @@ impl Screen {
 
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
         self.rows(Form::Json, [value])
+    }
+
+    /// Writes a page to a file and says so, or for `-` prints it.
+    pub fn page(&mut self, html: &str, path: &Path, mode: u32) -> Result<()> {
+        if path == Path::new("-") {
+            return Ok(self.write_all(html.as_bytes())?);
+        }
+        file::write_through(path, html, mode)?;
+        self.line(format!("Open {} in a browser.", path.display()))
     }
 
     /// A line that is never wrapped, such as one to paste.

@@ -130,6 +130,7 @@ pub struct ClusterSettings {
     #[serde(deserialize_with = "one_or_many")]
     pub nodes: Vec<PathBuf>,
     pub node: Vec<NodeSettings>,
+    pub charged_by_request: bool,
     pub whole_node_partitions: Vec<String>,
     pub default_time_limits: BTreeMap<String, TimeLimit>,
 

@@ -17,6 +17,12 @@ pub struct DecisionRow {
     pub message: Option<i64>,
 }
 
+impl DecisionRow {
+    pub fn is_about(&self, case: &Case) -> bool {
+        (&self.user, &self.cluster, &self.rule) == (&case.user, &case.cluster, &case.rule)
+    }
+}
+
 fn case(row: &Row) -> rusqlite::Result<Case> {
     Ok(Case {
         user: row.get(0)?,
@@ -150,7 +156,13 @@ impl Store {
         self.rows(sql, [user], decision)
     }
 
-    pub fn record_advice(&self, message: i64, cluster: &str, advised: &Advised) -> Result<()> {
+    pub fn record_advice(
+        &self,
+        message: i64,
+        user: &str,
+        cluster: &str,
+        advised: &Advised,
+    ) -> Result<()> {
         let (memory, limit) =
             (advised.memory.map(|size| size.0 as i64), advised.time_limit.map(|limit| limit.0));
         let replaced = advised.replaced.map(|size| Json(stored::Size::from(size)));
@@ -163,9 +175,10 @@ impl Store {
             limit,
             advised.nodes,
             advised.gpus,
-            replaced
+            replaced,
+            user
         ];
-        self.run("INSERT INTO advice VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.run("INSERT INTO advice VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
     /// The latest setback of each family that the user has not been told of, with its cluster.

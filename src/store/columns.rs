@@ -5,7 +5,7 @@ use rusqlite::{Row, ToSql};
 use serde::de::DeserializeOwned;
 
 use crate::followup::Delivery;
-use crate::model::{Action, Audience, Kind, Reason, Stage, Status, Week, named};
+use crate::model::{Action, Audience, Kind, NamePattern, Reason, Stage, Status, Week, named};
 
 named! {
     WeekStatus { Complete = "complete", Partial = "partial", Fused = "fused", Empty = "empty" }
@@ -19,7 +19,7 @@ impl WeekStatus {
 }
 
 named! {
-    NoteKind { Note = "note", Action = "action", Close = "close" }
+    NoteKind { Note = "note", Action = "action", Close = "close", Bounce = "bounce" }
 }
 
 /// A value kept as JSON text.
@@ -60,5 +60,15 @@ macro_rules! stored_by_name {
 }
 
 stored_by_name!(
-    Week, Action, Audience, Kind, Reason, Stage, Status, Delivery, WeekStatus, NoteKind
+    Week,
+    Action,
+    Audience,
+    Kind,
+    Reason,
+    Stage,
+    Status,
+    Delivery,
+    WeekStatus,
+    NoteKind,
+    NamePattern
 );

@@ -4,11 +4,26 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::columns::Json;
-use super::upkeep::{Removed, WEEKLY_TABLES};
+use super::messages::TO_USER;
+use super::upkeep::Removed;
 use super::{Store, stored};
 
 /// Stands where their name did, and holds their part of their accounts' totals. No login has brackets.
 const FORGOTTEN: &str = "(forgotten)";
+/// Every table with a column `user`, but for messages and their other logins.
+pub(super) const PERSONAL_TABLES: &[&str] = &[
+    "usage",
+    "standings",
+    "peaks",
+    "findings",
+    "decisions",
+    "cases",
+    "setbacks",
+    "exemptions",
+    "notes",
+    "bounces",
+    "draws",
+];
 const SUMS: [&str; 15] = [
     "jobs",
     "judged_jobs",
@@ -31,18 +46,15 @@ impl Store {
     pub fn forget(&self, user: &str) -> Result<Removed> {
         self.atomically(|| {
             let mut messages = self.redact_messages(user)?;
-            messages.extend(self.column::<i64>("SELECT id FROM messages WHERE user = ?", [user])?);
+            messages.extend(
+                self.column::<i64>(&format!("SELECT id FROM messages WHERE {TO_USER}"), [user])?,
+            );
             self.keep_totals(user)?;
             self.redact_weeks(user)?;
 
-            let mut rows = 0;
-            for table in WEEKLY_TABLES.iter().chain(&[
-                "messages",
-                "cases",
-                "setbacks",
-                "exemptions",
-                "notes",
-            ]) {
+            let mut rows = self.run(&format!("DELETE FROM messages WHERE {TO_USER}"), [user])?;
+            self.run("UPDATE draws SET person = user WHERE person = ?", [user])?;
+            for table in PERSONAL_TABLES {
                 rows += self.run(&format!("DELETE FROM {table} WHERE user = ?"), [user])?;
             }
             Ok(Removed { rows, messages })
@@ -64,19 +76,15 @@ impl Store {
     /// and go. Returns the messages that changed.
     fn redact_messages(&self, user: &str) -> Result<Vec<i64>> {
         let addresses: Vec<String> = self.column(
-            "SELECT DISTINCT address FROM messages WHERE user = ? AND audience = 'user'",
+            &format!("SELECT DISTINCT address FROM messages WHERE {TO_USER} AND audience = 'user'"),
             [user],
         )?;
         let advice = self.findings_of(user)?.into_iter().flat_map(|finding| finding.advice);
         let jobs: Vec<_> =
             advice.flat_map(|advice| names_of_a_job(advice.name, &advice.family)).collect();
 
-        let sql =
-            "SELECT id, text FROM messages CROSS JOIN bodies ON message = id WHERE user IS NULL";
         let mut changed = Vec::new();
-        for (id, text) in
-            self.rows(sql, [], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?)))?
-        {
+        for (id, text) in self.texts_about_several()? {
             let redacted: String = text
                 .split_inclusive('\n')
                 .map(|line| redact(line, user, &addresses, &jobs))
@@ -94,6 +102,13 @@ impl Store {
             }
         }
         Ok(changed)
+    }
+
+    /// Those of digests, alerts and summaries, with their numbers.
+    pub(super) fn texts_about_several(&self) -> Result<Vec<(i64, String)>> {
+        let sql =
+            "SELECT id, text FROM messages CROSS JOIN bodies ON message = id WHERE user IS NULL";
+        self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     fn redact_weeks(&self, user: &str) -> Result<()> {
@@ -131,7 +146,7 @@ fn redact(line: &str, user: &str, addresses: &[String], jobs: &[String]) -> Stri
     words.fold(line.to_owned(), |line, word| without(&line, word))
 }
 
-fn names(text: &str, user: &str) -> bool {
+pub(super) fn names(text: &str, user: &str) -> bool {
     without(text, user) != text
 }
 
@@ -153,4 +168,16 @@ fn without(text: &str, word: &str) -> String {
         }
     }
     kept + &text[from..]
+}
+
+#[test]
+fn no_table_of_people_is_overlooked() {
+    let folder = tempfile::tempdir().unwrap();
+    let sql = "SELECT t.name FROM sqlite_schema AS t, pragma_table_info(t.name) AS c
+               WHERE t.type = 'table' AND c.name = 'user' ORDER BY 1";
+    let found: Vec<String> = Store::create(folder.path()).unwrap().column(sql, []).unwrap();
+
+    let mut known = [PERSONAL_TABLES, &["messages", "other_logins"]].concat();
+    known.sort_unstable();
+    assert_eq!(found, known);
 }

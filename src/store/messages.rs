@@ -6,18 +6,40 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::Store;
+use super::columns::json;
 use crate::model::{Audience, Kind, Status, Timestamp, Week};
 
 #[derive(Clone, Copy)]
 pub struct NewMessage<'a> {
     pub audience: Audience,
     pub user: Option<&'a str>,
+    /// Other logins with the same address, which it is about as well.
+    pub other_logins: &'a [&'a str],
     pub week: Week,
     pub kind: Kind,
     pub rules: &'a [&'a str],
     /// A message with this key is queued once for each address. It is the column `topic`.
     pub once_key: Option<&'a str>,
     pub copy_of: Option<i64>,
+    /// It waits for an administrator's approval.
+    pub held: bool,
+}
+
+impl NewMessage<'_> {
+    /// About nobody, and with nothing to wait for.
+    pub fn new(audience: Audience, kind: Kind, week: Week) -> Self {
+        Self {
+            audience,
+            user: None,
+            other_logins: &[],
+            week,
+            kind,
+            rules: &[],
+            once_key: None,
+            copy_of: None,
+            held: false,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -38,6 +60,9 @@ pub struct MessageRow {
     /// The relay's last word, or why there was none.
     pub reply: Option<String>,
     pub copy_of: Option<i64>,
+    pub other_logins: Vec<String>,
+    /// An administrator has withdrawn it, or has let mail go to its address again.
+    pub dealt_with: bool,
 }
 
 #[derive(Clone, Default)]
@@ -51,10 +76,30 @@ pub struct MessageFilter<'a> {
     pub last: Option<Week>,
 }
 
-const COLUMNS: &str = "id, user, week, kind, rules, address, iif(status = 'sending', 'unknown', status), \
-    message_id, subject, audience, queued_at, settled_at, attempts, reply, copy_of";
+/// Messages about the user `?1`, under whichever of their logins.
+pub(super) const TO_USER: &str = "id IN (SELECT id FROM messages WHERE user = ?1 \
+    UNION ALL SELECT message FROM other_logins WHERE user = ?1)";
+const WITHDRAWN: &str = "withdrawn by an administrator";
+
+const COLUMNS: &str = "id, user, week, kind, rules, address, \
+    CASE WHEN status = 'sending' THEN 'unknown' WHEN status = 'queued' AND review = 'held' THEN 'held' \
+    WHEN review = 'dropped' THEN 'dropped' ELSE status END, \
+    message_id, subject, audience, queued_at, settled_at, attempts, reply, copy_of, \
+    (SELECT json_group_array(other.user) FROM other_logins AS other WHERE message = id), released";
+
+/// The values of the column `status` behind one of ours.
+fn stored_as(status: Status) -> [&'static str; 2] {
+    match status {
+        Status::Unknown => ["unknown", "sending"],
+        Status::Held => ["queued"; 2],
+        Status::Dropped => ["expired"; 2],
+        other => [other.name(); 2],
+    }
+}
 
 fn message(row: &Row) -> rusqlite::Result<MessageRow> {
+    let reply: Option<String> = row.get(13)?;
+    let is_withdrawn = reply.as_ref().is_some_and(|reply| reply.starts_with(WITHDRAWN));
     Ok(MessageRow {
         id: row.get(0)?,
         user: row.get(1)?,
@@ -69,8 +114,10 @@ fn message(row: &Row) -> rusqlite::Result<MessageRow> {
         queued_at: row.get(10)?,
         settled_at: row.get(11)?,
         attempts: row.get(12)?,
-        reply: row.get(13)?,
+        reply,
         copy_of: row.get(14)?,
+        other_logins: json(row, 15)?,
+        dealt_with: is_withdrawn || row.get(16)?,
     })
 }
 
@@ -88,16 +135,19 @@ impl Store {
     pub fn queue(&self, new: &NewMessage, letter: &Letter, now: Timestamp) -> Result<Option<i64>> {
         self.atomically(|| {
             let added = self.run(
-                "INSERT INTO messages (message_id, audience, user, week, kind, rules, address, subject, status, topic, copy_of, queued_at)
-                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?) ON CONFLICT (topic, address) DO NOTHING",
+                "INSERT INTO messages (message_id, audience, user, week, kind, rules, address, subject, status, topic, copy_of, queued_at, review)
+                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'queued', ?, ?, ?, iif(?, 'held', NULL)) ON CONFLICT (topic, address) DO NOTHING",
                 params![
                     letter.message_id, new.audience, new.user, new.week, new.kind, new.rules.join(","),
-                    letter.address, letter.subject, new.once_key, new.copy_of, now
+                    letter.address, letter.subject, new.once_key, new.copy_of, now, new.held
                 ],
             )?;
             let id = (added == 1).then(|| self.db.last_insert_rowid());
             if let Some(id) = id {
                 self.run("INSERT INTO bodies VALUES (?, ?, ?)", params![id, letter.text, letter.raw])?;
+                for login in new.other_logins {
+                    self.run("INSERT INTO other_logins VALUES (?, ?)", params![id, login])?;
+                }
             }
             Ok(id)
         })
@@ -110,16 +160,18 @@ impl Store {
         let sql = format!(
             "SELECT {COLUMNS} FROM messages WHERE {} AND {} AND {} AND (?4 IS NULL OR week <= ?4)
              AND (?5 IS NULL OR audience = ?5) AND (?6 IS NULL OR kind = ?6)
-             AND (?7 IS NULL OR instr(',' || rules || ',', ',' || ?7 || ',')) ORDER BY id",
-            condition(filter.user.is_some(), "user = ?1"),
-            condition(
-                filter.status.is_some(),
-                "status IN (?2, iif(?2 = 'unknown', 'sending', ?2))"
-            ),
+             AND (?8 IS NULL OR instr(',' || rules || ',', ',' || ?8 || ',')) ORDER BY id",
+            condition(filter.user.is_some(), TO_USER),
+            condition(filter.status.is_some(), "status IN (?2, ?7)"),
             condition(filter.first.is_some(), "week >= ?3"),
         );
         let MessageFilter { user, status, first, last, audience, kind, rule } = filter;
-        self.rows(&sql, params![user, status, first, last, audience, kind, rule], message)
+        let [stored, or_stored] = status.map_or([""; 2], stored_as);
+        let values = params![user, stored, first, last, audience, kind, or_stored, rule];
+
+        let mut messages = self.rows(&sql, values, message)?;
+        messages.retain(|message| status.is_none_or(|status| status == message.status));
+        Ok(messages)
     }
 
     /// By its number or its Message-ID.
@@ -140,15 +192,22 @@ impl Store {
             .pop())
     }
 
-    /// The users with a message about this week or a later one, and how many of this week's are
-    /// first notices.
+    /// The users with a message about this week or a later one, with its address in lower case, and how
+    /// many of this week's are first notices.
     pub fn written_since(&self, week: Week) -> Result<(BTreeSet<String>, usize)> {
-        let sql = "SELECT user, week = ?1 AND kind = 'notice' FROM messages INDEXED BY messages_by_week
-                   WHERE week >= ?1 AND audience = 'user' AND status IN ('queued', 'sending', 'sent', 'unknown')";
-        let rows =
-            self.rows(sql, [week], |row| Ok((row.get::<_, String>(0)?, row.get::<_, bool>(1)?)))?;
-        let notices = rows.iter().filter(|(_, is_notice)| *is_notice).count();
-        Ok((rows.into_iter().map(|(user, _)| user).collect(), notices))
+        let (audience, first) = (Some(Audience::User), Some(week));
+        let mut messages =
+            self.messages(&MessageFilter { audience, first, ..Default::default() })?;
+        messages.retain(|message| message.status.is_waiting() || message.status.is_contact());
+
+        let is_a_notice =
+            |message: &&MessageRow| message.week == week && message.kind == Kind::Notice;
+        let notices = messages.iter().filter(is_a_notice).count();
+        let mut written = BTreeSet::new();
+        for MessageRow { user, other_logins, address, .. } in messages {
+            written.extend(user.into_iter().chain(other_logins).chain([address.to_lowercase()]));
+        }
+        Ok((written, notices))
     }
 
     /// Each user's last message, where it was refused and no administrator has retried since.
@@ -161,10 +220,17 @@ impl Store {
         self.rows(&sql, [], message)
     }
 
+    /// In lower case, those that were refused and those that bounced.
+    pub fn dead_addresses(&self) -> Result<BTreeSet<String>> {
+        let refused =
+            self.undeliverable()?.into_iter().map(|message| message.address.to_lowercase());
+        Ok(refused.chain(self.bounced_addresses()?).collect())
+    }
+
     /// Commits that the body is about to go out. Returns false if the message is no longer queued.
     pub fn begin_sending(&self, id: i64) -> Result<bool> {
         Ok(self.run(
-            "UPDATE messages SET status = 'sending' WHERE id = ? AND status = 'queued'",
+            "UPDATE messages SET status = 'sending' WHERE id = ? AND status = 'queued' AND review IS NOT 'held'",
             [id],
         )? == 1)
     }
@@ -228,23 +294,25 @@ impl Store {
         self.expire("user IS NOT NULL AND week < ?1", week, "a later week was audited first", now)
     }
 
-    pub(super) fn withdraw_queued(
+    /// Of queued and held messages. Returns how many of them were to users themselves.
+    pub(super) fn withdraw_waiting(
         &self,
-        user: &str,
-        rule: Option<&str>,
-        covers: impl Fn(Week) -> bool,
+        filter: &MessageFilter,
+        is_covered: impl Fn(&MessageRow) -> Result<bool>,
         now: Timestamp,
     ) -> Result<usize> {
-        let queued = self.messages(&MessageFilter {
-            user: Some(user),
-            rule,
-            status: Some(Status::Queued),
-            ..Default::default()
-        })?;
-        let covered = queued.iter().filter(|message| covers(message.week));
-        covered
-            .map(|message| self.expire("id = ?1", message.id, "withdrawn by an administrator", now))
-            .sum()
+        let mut withdrawn = 0;
+        for status in [Status::Queued, Status::Held] {
+            for message in
+                self.messages(&MessageFilter { status: Some(status), ..filter.clone() })?
+            {
+                if is_covered(&message)? {
+                    self.expire("?1 IN (id, copy_of)", message.id, WITHDRAWN, now)?;
+                    withdrawn += usize::from(message.copy_of.is_none());
+                }
+            }
+        }
+        Ok(withdrawn)
     }
 
     /// Queues `unknown` or `failed` messages again, and returns how many. Only those about the
@@ -253,10 +321,15 @@ impl Store {
         self.atomically(|| {
             let mine = "status = ?1 AND (?2 IS NULL OR user = ?2)";
             self.run(&format!("UPDATE messages SET released = 1 WHERE {mine}"), params![status, user])?;
+            if status == Status::Failed {
+                let sql = "UPDATE bounces SET lifted_at = ?2 WHERE (?1 IS NULL OR user = ?1) AND lifted_at IS NULL";
+                self.run(sql, params![user, now])?;
+            }
             let sql = format!(
                 "UPDATE OR IGNORE messages SET status = 'queued', queued_at = ?3, released = 0, doubtful = (?1 = 'unknown')
                  WHERE {mine} AND week >= (SELECT max(week) FROM weeks) AND id IN (SELECT message FROM bodies WHERE length(raw) > 0)
-                 AND (user IS NULL OR user NOT IN (SELECT user FROM exemptions WHERE added_at >= queued_at AND lifted_at IS NULL))"
+                 AND NOT EXISTS (SELECT 1 FROM exemptions WHERE messages.user IS NOT NULL AND user IN (messages.user, '')
+                                 AND added_at >= queued_at AND lifted_at IS NULL)"
             );
             self.run(&sql, params![status, user, now])
         })

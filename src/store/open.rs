@@ -14,6 +14,7 @@ use super::Store;
 const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_initial.sql"),
     include_str!("../../migrations/0002_advice_and_change.sql"),
+    include_str!("../../migrations/0003_control_and_trial.sql"),
 ];
 /// A larger file is checked whole only by `check` and `backup`. SQLite still notices damage in
 /// the pages that a run reads.

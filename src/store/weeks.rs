@@ -1,4 +1,4 @@
-//! What was audited: weeks, usage, peaks and findings.
+//! Recording an audited week, and what it leaves for later verdicts.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +6,11 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::columns::{Json, json};
+use super::messages::TO_USER;
 use super::{Store, WeekStatus, stored};
 use crate::followup::Delivery;
 use crate::model::{
-    Action, Advised, Bytes, FamilyWeek, Finding, History, Seconds, Timestamp, Totals, UserWeek,
-    Week, WeekSummary,
+    Advised, Bytes, FamilyWeek, History, Seconds, Timestamp, UserWeek, Week, WeekSummary,
 };
 use crate::scheduler::Records;
 
@@ -31,77 +31,9 @@ pub struct WeekRow {
     pub records: Records,
 }
 
-#[derive(Clone, Copy)]
-pub enum Grouping {
-    Week,
-    User,
-    Account,
-    Partition,
-}
-
-/// Which usage to add up. Fused weeks are never part of it.
-#[derive(Clone, Copy)]
-pub struct UsageFilter<'a> {
-    pub first: Week,
-    pub last: Week,
-    pub user: Option<&'a str>,
-}
-
-impl UsageFilter<'_> {
-    pub fn always() -> Self {
-        let first = Week::of(chrono::NaiveDate::default());
-        Self::weeks(first, first + 53 * 200)
-    }
-
-    pub fn weeks(first: Week, last: Week) -> Self {
-        Self { first, last, user: None }
-    }
-}
-
-const TOTALS: &str = "sum(jobs), sum(judged_jobs), sum(core_hours), sum(judged_core_hours), sum(cpu_held_hours), \
-    sum(cpu_used_hours), sum(gib_hours), sum(gib_held_hours), sum(gib_used_hours), sum(gpu_hours), \
-    sum(gpu_held_hours), sum(gpu_used_hours), sum(idle_one_core_hours), sum(cost), sum(unused_cost)";
-
-/// Reads [`TOTALS`], which start at `first`.
-fn totals(row: &Row, first: usize) -> rusqlite::Result<Totals> {
-    let real = |at: usize| row.get::<_, f64>(first + at);
-    Ok(Totals {
-        jobs: real(0)? as u64,
-        judged_jobs: real(1)? as u64,
-        core_hours: real(2)?,
-        judged_core_hours: real(3)?,
-        cpu_held_hours: real(4)?,
-        cpu_used_hours: real(5)?,
-        gib_hours: real(6)?,
-        gib_held_hours: real(7)?,
-        gib_used_hours: real(8)?,
-        gpu_hours: real(9)?,
-        gpu_held_hours: real(10)?,
-        gpu_used_hours: real(11)?,
-        idle_one_core_hours: real(12)?,
-        cost: real(13)?,
-        unused_cost: real(14)?,
-    })
-}
-
-fn finding(row: &Row) -> rusqlite::Result<Finding> {
-    json::<stored::Finding>(row, 0).map(Finding::from)
-}
-
 fn peaks(row: &Row, index: usize) -> rusqlite::Result<Vec<FamilyWeek>> {
     let peaks: Vec<stored::Peak> = json(row, index)?;
     Ok(peaks.into_iter().map(FamilyWeek::from).collect())
-}
-
-impl Grouping {
-    fn column(self) -> &'static str {
-        match self {
-            Self::Week => "week",
-            Self::User => "user",
-            Self::Account => "account",
-            Self::Partition => "partition_name",
-        }
-    }
 }
 
 impl Store {
@@ -247,16 +179,29 @@ impl Store {
             |row| Ok((row.get(0)?, peaks(row, 1)?)),
         )?;
         let advised = self.rows(
-            "SELECT stem, week, cores, mem_bytes, time_limit_s, nodes, gpus, replaced
-             FROM messages INDEXED BY messages_by_user CROSS JOIN advice ON advice.message = messages.id
-             WHERE user = ? AND cluster = ? AND week >= ? AND status IN ('sending', 'sent', 'unknown') ORDER BY week DESC",
+            &format!(
+                "SELECT stem, week, cores, mem_bytes, time_limit_s, nodes, gpus, replaced
+             FROM messages CROSS JOIN advice ON advice.message = messages.id
+             WHERE {TO_USER} AND coalesce(login, user) = ?1 AND cluster = ?2 AND +week >= ?3
+             AND +status IN ('sending', 'sent', 'unknown') ORDER BY +week DESC"
+            ),
             params![user, cluster, first - History::ADVICE_WEEKS],
             |row| {
                 let memory = row.get::<_, Option<i64>>(3)?.map(|bytes| Bytes(bytes.unsigned_abs()));
                 let time_limit = row.get::<_, Option<u32>>(4)?.map(Seconds);
-                let replaced = row.get::<_, Option<Json<stored::Size>>>(7)?.map(|size| size.0.into());
+                let replaced =
+                    row.get::<_, Option<Json<stored::Size>>>(7)?.map(|size| size.0.into());
                 let (cores, nodes, gpus) = (row.get(2)?, row.get(5)?, row.get(6)?);
-                Ok(Advised { stem: row.get(0)?, week: row.get(1)?, cores, nodes, gpus, memory, time_limit, replaced })
+                Ok(Advised {
+                    stem: row.get(0)?,
+                    week: row.get(1)?,
+                    cores,
+                    nodes,
+                    gpus,
+                    memory,
+                    time_limit,
+                    replaced,
+                })
             },
         )?;
         let mut cases = self.cases_of(user)?;
@@ -267,66 +212,5 @@ impl Store {
         history.open_cases = cases.into_iter().map(|case| case.rule).collect();
         peaks.into_iter().for_each(|(week, families)| history.add_week(week, families));
         Ok(history)
-    }
-
-    /// Totals by two keys, in their order.
-    pub fn usage_by(
-        &self,
-        keys: [Grouping; 2],
-        filter: UsageFilter,
-    ) -> Result<Vec<(String, String, Totals)>> {
-        let [first, second] = keys.map(Grouping::column);
-        let user = if filter.user.is_some() { "user = ?3" } else { "?3 IS NULL" };
-        let sql = format!(
-            "SELECT {first}, {second}, {TOTALS} FROM weeks CROSS JOIN usage USING (week, cluster)
-             WHERE weeks.week BETWEEN ?1 AND ?2 AND status != 'fused' AND {user}
-             GROUP BY 1, 2 ORDER BY 1, 2"
-        );
-        let values = params![filter.first, filter.last, filter.user];
-        self.rows(&sql, values, |row| Ok((row.get(0)?, row.get(1)?, totals(row, 2)?)))
-    }
-
-    pub fn usage(&self, key: Grouping, filter: UsageFilter) -> Result<Vec<(String, Totals)>> {
-        Ok(self
-            .usage_by([key; 2], filter)?
-            .into_iter()
-            .map(|(key, _, totals)| (key, totals))
-            .collect())
-    }
-
-    pub fn findings_in(&self, week: Week) -> Result<Vec<Finding>> {
-        self.rows("SELECT detail FROM findings WHERE week = ?", [week], finding)
-    }
-
-    /// In order of week.
-    pub fn findings_of(&self, user: &str) -> Result<Vec<Finding>> {
-        let sql = "SELECT detail FROM weeks CROSS JOIN findings USING (week, cluster) WHERE user = ? ORDER BY weeks.week";
-        self.rows(sql, [user], finding)
-    }
-
-    /// The first week that each cluster, user and rule was flagged in a whole week.
-    pub fn first_flagged(&self) -> Result<Vec<(String, String, String, Week)>> {
-        let sql = "SELECT cluster, user, rule, min(week) FROM weeks CROSS JOIN findings USING (week, cluster)
-                   WHERE status = 'complete' AND action != ? GROUP BY 1, 2, 3";
-        self.rows(sql, [Action::Mention], |row| {
-            Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?))
-        })
-    }
-
-    /// A rule's waste in each whole week from `first` to `last` that it had its input.
-    pub fn waste_by_week(
-        &self,
-        cluster: &str,
-        user: &str,
-        rule: &str,
-        first: Week,
-        last: Week,
-    ) -> Result<Vec<(Week, f64)>> {
-        self.rows(
-            "SELECT week, waste ->> ?5 FROM weeks CROSS JOIN standings USING (week, cluster)
-             WHERE weeks.week BETWEEN ?1 AND ?2 AND cluster = ?3 AND user = ?4 AND status = 'complete' AND waste ->> ?5 IS NOT NULL",
-            params![first, last, cluster, user, format!("$.\"{rule}\"")],
-            |row| Ok((row.get(0)?, row.get(1)?)),
-        )
     }
 }

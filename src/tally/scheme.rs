@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde::Deserialize;
 
-use crate::model::{Job, Prices, Seconds, hostlist};
+use crate::model::{Job, JobScope, NamePattern, Prices, Seconds, hostlist};
 
 /// The jobs that match any one of these.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -13,6 +13,7 @@ pub struct JobFilter {
     pub qos: HashSet<String>,
     pub accounts: HashSet<String>,
     pub users: HashSet<String>,
+    pub job_names: Vec<NamePattern>,
     /// Single hosts.
     pub nodes: HashSet<String>,
 }
@@ -23,6 +24,7 @@ impl JobFilter {
             || self.qos.contains(job.qos)
             || self.accounts.contains(job.account)
             || self.users.contains(job.user)
+            || self.job_names.iter().any(|pattern| pattern.matches(&job.name))
             || self.has_a_node_of(job)
     }
 
@@ -55,6 +57,8 @@ pub struct Scheme {
     pub length_edges: Vec<Seconds>,
     /// No group has runs both inside and outside one of these.
     pub filters: Vec<JobFilter>,
+    /// Nor of one of these, whatever their clusters. Their places follow those of the filters.
+    pub scopes: Vec<JobScope>,
     pub resources: Vec<ResourceUse>,
     pub prices: Prices,
 }
@@ -65,13 +69,23 @@ impl Scheme {
         self.prices.node_hour.is_some() || !self.resources.is_empty()
     }
 
-    /// The places of the filters that a job matches.
+    /// The places of the filters and scopes that a job matches.
     #[inline]
     pub(super) fn filters_matching(&self, job: &Job) -> Vec<u32> {
-        if self.filters.is_empty() {
+        if self.filters.is_empty() && self.scopes.is_empty() {
             return Vec::new();
         }
-        let matching = self.filters.iter().zip(0..).filter(|(filter, _)| filter.matches(job));
+        let in_filters = self.filters.iter().map(|filter| filter.matches(job));
+        let in_scopes = self.scopes.iter().map(|scope| {
+            scope.has_user(job.user) && scope.has_account(job.account) && scope.has_name(&job.name)
+        });
+        let matching = in_filters.chain(in_scopes).zip(0..).filter(|(matches, _)| *matches);
         matching.map(|(_, place)| place).collect()
+    }
+
+    /// The places among `scopes` of those that a group's key has.
+    pub fn scopes_among<'k>(&self, filters: &'k [u32]) -> impl Iterator<Item = usize> + use<'k> {
+        let first = self.filters.len();
+        filters.iter().filter_map(move |place| (*place as usize).checked_sub(first))
     }
 }

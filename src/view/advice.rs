@@ -88,14 +88,19 @@ impl Wording<'_> {
 
         let mut all = Vec::new();
         for finding in &findings {
-            let on_its_cluster = findings.iter().filter(|other| other.cluster == finding.cluster);
-            let given = on_its_cluster.map(|other| other.split_advice(families));
+            let is_beside =
+                |other: &Finding| other.cluster == finding.cluster && other.user == finding.user;
+            let given = findings
+                .iter()
+                .filter(|other| is_beside(other))
+                .map(|other| other.split_advice(families));
             let given: Vec<_> =
                 given.flat_map(|(first, steps)| first.iter().chain(steps)).collect();
 
             let reader = Reader { families, all_shown: &all_shown, given: &given };
             let mut worded = self.finding(finding, &reader)?;
-            mark_repeats(&mut worded, &all);
+            let above = all.iter().zip(&findings).filter(|(_, other)| is_beside(other));
+            mark_repeats(&mut worded, above.map(|(worded, _)| worded));
             all.push(worded);
         }
         Ok(all)
@@ -257,9 +262,8 @@ fn tools_own_cure(advice: &Advice) -> Option<String> {
 }
 
 /// Marks the families whose lines have been given already.
-fn mark_repeats(finding: &mut WordedFinding, earlier: &[WordedFinding]) {
-    let on_cluster = earlier.iter().filter(|other| other.cluster == finding.cluster);
-    let given: Vec<_> = on_cluster.flat_map(|other| &other.families).collect();
+fn mark_repeats<'w>(finding: &mut WordedFinding, earlier: impl Iterator<Item = &'w WordedFinding>) {
+    let given: Vec<_> = earlier.flat_map(|other| &other.families).collect();
     for at in 0..finding.families.len() {
         let (above, [family, ..]) = finding.families.split_at_mut(at) else { continue };
         let has_its_lines =

@@ -25,6 +25,8 @@ pub struct Contact {
     pub attempts: u32,
     /// The relay's last word, or why there was none.
     pub reply: Option<String>,
+    /// Those with the same address as `user`, which it is about as well.
+    pub other_logins: Vec<String>,
 }
 
 impl From<&MessageRow> for Contact {
@@ -44,6 +46,7 @@ impl From<&MessageRow> for Contact {
             settled_at: message.settled_at,
             attempts: message.attempts,
             reply: message.reply.clone(),
+            other_logins: message.other_logins.clone(),
         }
     }
 }

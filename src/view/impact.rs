@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::phrases::{Phrase, Remark};
-use crate::analysis::impact::{self, ENOUGH_PEOPLE, WEEKS_AFTER};
+use crate::analysis::effect::ENOUGH_PEOPLE;
+use crate::analysis::impact::{self, WEEKS_AFTER};
 use crate::model::Unit;
 
 /// Those who were written to about a rule, beside those who were flagged and were not.
@@ -14,6 +15,8 @@ pub struct Impact {
     pub written_to: Cohort,
     pub not_written_to: Cohort,
     pub too_few_to_compare: bool,
+    #[serde(flatten)]
+    pub trial: Trial,
 }
 
 impl From<&impact::Impact> for Impact {
@@ -24,6 +27,43 @@ impl From<&impact::Impact> for Impact {
             written_to: (&impact.written_to).into(),
             not_written_to: (&impact.not_written_to).into(),
             too_few_to_compare: impact.too_few_to_compare,
+            trial: impact.into(),
+        }
+    }
+}
+
+/// What the trial shows under one rule. The figures are `None` until each side has enough people.
+#[derive(Serialize)]
+pub struct Trial {
+    /// People were drawn at random under this rule.
+    pub randomised: bool,
+    /// How much less those written to wasted than those who waited: 0.4 is 40% less.
+    pub effect: Option<f64>,
+    /// The ends of its 95% interval.
+    pub effect_low: Option<f64>,
+    pub effect_high: Option<f64>,
+    /// In the rule's unit, over the weeks of waiting. It is an estimate, and may be negative.
+    pub saved: Option<f64>,
+    /// People whose weeks are over.
+    pub trial_written_to: usize,
+    pub trial_waited: usize,
+    /// About how many more it takes to tell.
+    pub people_needed: Option<usize>,
+}
+
+impl From<&impact::Impact> for Trial {
+    fn from(impact: &impact::Impact) -> Self {
+        let trial = impact.trial.as_ref();
+        let effect = trial.and_then(|trial| trial.effect);
+        Self {
+            randomised: trial.is_some(),
+            effect: effect.map(|effect| effect.estimate),
+            effect_low: effect.map(|effect| effect.low),
+            effect_high: effect.map(|effect| effect.high),
+            saved: effect.map(|effect| effect.saved),
+            trial_written_to: trial.map_or(0, |trial| trial.written_to),
+            trial_waited: trial.map_or(0, |trial| trial.waited),
+            people_needed: trial.and_then(|trial| trial.needed),
         }
     }
 }
@@ -60,6 +100,8 @@ pub struct ImpactRow {
     #[serde(flatten)]
     pub cohort: Cohort,
     pub too_few_to_compare: bool,
+    #[serde(flatten)]
+    pub trial: Trial,
 }
 
 impl ImpactRow {
@@ -70,6 +112,7 @@ impl ImpactRow {
             written_to,
             cohort: cohort.into(),
             too_few_to_compare: impact.too_few_to_compare,
+            trial: impact.into(),
         };
         [row(true, &impact.written_to), row(false, &impact.not_written_to)]
     }

@@ -119,6 +119,41 @@ named! {
         NeedsAPerson = "needs-a-person",
         ToRestrict = "to-restrict",
         ToUndo = "to-undo",
+        Held = "held",
+        Unread = "unread",
+        OutOfDate = "out-of-date",
+        StatementMethod = "statement-method",
+        WeeksMissing = "weeks-missing",
+        BestChange = "best-change",
+        NoChanges = "no-changes",
+        TrialMethod = "trial-method",
+    }
+}
+
+named! {
+    /// Why not all is well.
+    Trouble {
+        NoRun = "no-run",
+        Late = "late",
+        Stuck = "stuck",
+        Failed = "failed",
+        Unknown = "unknown",
+        Expired = "expired",
+        AboutToExpire = "about-to-expire",
+    }
+}
+
+named! {
+    /// What the trial shows, and two clauses of that.
+    TrialResult {
+        NoTrial = "no-trial",
+        TooEarly = "too-early",
+        Unclear = "unclear",
+        NoEffect = "no-effect",
+        Less = "less",
+        More = "more",
+        UnderWay = "under-way",
+        Saved = "saved",
     }
 }
 
@@ -161,6 +196,7 @@ named! {
         HeldAndUsed = "held-and-used",
         Namesake = "namesake",
         Retries = "retries",
+        UnderLogin = "under-login",
     }
 }
 
@@ -231,6 +267,8 @@ sections! {
     Reason = "reason",
     Remark = "note",
     Threshold = "threshold",
+    TrialResult = "trial",
+    Trouble = "trouble",
     Verdict = "verdict",
     WeekTrouble = "week-trouble",
 }

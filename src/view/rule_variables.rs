@@ -48,6 +48,8 @@ pub struct FindingVariables {
     pub cost: Option<String>,
     /// The jobs really used what they held.
     pub justified: bool,
+    /// The site bills all the memory that is requested.
+    pub charged_by_request: bool,
 }
 
 impl FindingVariables {
@@ -60,6 +62,7 @@ impl FindingVariables {
             all_week: (held_all_week >= 1.5).then(|| text::amount(held_all_week.round())),
             cost: finding.cost.map(|cost| prices.show(cost)),
             justified: finding.justified,
+            charged_by_request: finding.charged_by_request,
         }
     }
 }

@@ -81,6 +81,8 @@ pub struct Table {
     pub rows: Vec<Vec<Cell>>,
     /// A page puts a search box above it.
     pub filter: bool,
+    /// On a phone, a page shows each row as a list of its own.
+    pub stacks: bool,
     /// The id of the data that a page's script fills it from.
     pub source: Option<&'static str>,
 }
@@ -103,8 +105,18 @@ impl Table {
         self.rows.push(row.into_iter().map(Into::into).collect());
     }
 
+    /// For a terminal, of a table that a page shows too.
+    pub fn in_capitals(mut self) -> Self {
+        self.columns.iter_mut().for_each(|column| column.name.make_ascii_uppercase());
+        self
+    }
+
     pub fn filterable(self) -> Self {
         Self { filter: true, ..self }
+    }
+
+    pub fn stacking(self) -> Self {
+        Self { stacks: true, ..self }
     }
 
     pub fn filled_from(self, source: &'static str) -> Self {
@@ -177,6 +189,7 @@ impl Table {
             head: &'a [Column],
             rows: &'a [Vec<Cell>],
             filter: bool,
+            stacks: bool,
             source: Option<&'a str>,
         }
 
@@ -184,6 +197,7 @@ impl Table {
             head: &table.columns,
             rows: &table.rows,
             filter: table.filter,
+            stacks: table.stacks,
             source: table.source,
         });
         variables.serialize(out)

@@ -8,7 +8,7 @@ use super::contact::Contact;
 use super::finding::Finding;
 use super::totals::Totals;
 use crate::analysis::user_record::{UserRecord, WeekOnRecord};
-use crate::model::{Reason, Timestamp, Week};
+use crate::model::{self, Reason, Timestamp, Week};
 use crate::store::{self, DecisionRow, NoteKind};
 
 /// Everything on record about one user.
@@ -32,6 +32,15 @@ impl From<&UserRecord> for User {
             notes: record.notes.iter().map(Into::into).collect(),
         }
     }
+}
+
+/// All that is stored about one user.
+#[derive(Serialize)]
+pub struct Export {
+    #[serde(flatten)]
+    pub record: User,
+    /// Their rows as the database holds them, by table. These may change with any release.
+    pub stored: serde_json::Map<String, serde_json::Value>,
 }
 
 /// One week, on all clusters.
@@ -82,10 +91,10 @@ impl From<&DecisionRow> for Decision {
     }
 }
 
-/// Keeps a user from being written to.
+/// Keeps the jobs that match all that it gives from being written about.
 #[derive(Serialize)]
 pub struct Exemption {
-    pub user: String,
+    pub user: Option<String>,
     /// `None` for every rule.
     pub rule: Option<String>,
     /// Its last day.
@@ -94,18 +103,24 @@ pub struct Exemption {
     pub author: String,
     pub added_at: Timestamp,
     pub lifted_at: Option<Timestamp>,
+    pub job_name: Option<String>,
+    pub account: Option<String>,
+    pub cluster: Option<String>,
 }
 
-impl From<&store::Exemption> for Exemption {
-    fn from(exemption: &store::Exemption) -> Self {
+impl From<&model::Exemption> for Exemption {
+    fn from(exemption: &model::Exemption) -> Self {
         Self {
-            user: exemption.user.clone(),
+            user: exemption.jobs.user.clone(),
             rule: exemption.rule.clone(),
             until: exemption.until,
             reason: exemption.reason.clone(),
             author: exemption.author.clone(),
             added_at: exemption.added_at,
             lifted_at: exemption.lifted_at,
+            job_name: exemption.jobs.job_name.as_ref().map(ToString::to_string),
+            account: exemption.jobs.account.clone(),
+            cluster: exemption.jobs.cluster.clone(),
         }
     }
 }

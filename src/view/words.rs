@@ -4,17 +4,18 @@ use std::fmt::Display;
 
 use super::phrases::{Outlook, Phrase, Remark, WeekTrouble};
 use super::tool_words::ToolWords;
+use crate::analysis::digest::Digest;
 use crate::analysis::overview::Overview;
 use crate::audit::rules;
 use crate::followup::Blown;
 use crate::launcher::Launched;
 use crate::model::gpu::GpuParts;
 use crate::model::{
-    self, Advice, Calendar, Case, Dialect, Request, SettingWaste, Stage, Unit, Week, WeekSummary,
-    text,
+    self, Advice, Calendar, Case, Dialect, Exemption, JobScope, Request, SettingWaste, Stage, Unit,
+    Week, WeekSummary, text,
 };
 use crate::scheduler::{self, Records};
-use crate::store::{DecisionRow, MessageRow, Note, WeekRow, WeekStatus};
+use crate::store::{DecisionRow, MessageRow, Note, Unread, WeekRow, WeekStatus};
 
 /// `1,234 core-hours`.
 pub fn quantity(amount: f64, unit: Unit) -> String {
@@ -168,6 +169,19 @@ pub fn blown(fuse: &Blown) -> String {
     }
 }
 
+pub fn people(count: usize) -> String {
+    if count == 1 { "1 person".into() } else { format!("{} people", text::amount(count as f64)) }
+}
+
+/// For a list that has only the first so many. Empty if those are all.
+pub fn cut_short(shown: usize, all: usize, noun: &str) -> String {
+    if shown < all {
+        format!("The first {shown} of {} are shown.", text::count(all, noun))
+    } else {
+        String::new()
+    }
+}
+
 /// `a`, `a and b`, `a, b and c`.
 pub fn listed(items: &[impl AsRef<str>]) -> String {
     let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
@@ -188,6 +202,47 @@ pub fn week_trouble(row: &WeekRow) -> Option<String> {
     Some(trouble.phrase_with(&[("week", &row.week), ("cluster", &row.cluster), ("cause", cause)]))
 }
 
+/// What needs an administrator, and is about no one user.
+pub fn about_the_run(Digest { weeks, to_do, .. }: &Digest) -> Vec<String> {
+    let mut sentences: Vec<_> = to_do.unread.iter().map(unread).collect();
+    sentences.extend(weeks.iter().filter_map(week_trouble));
+    sentences.extend((!to_do.held.is_empty()).then(|| held_for_review(to_do.held.len())));
+    sentences
+}
+
+pub fn unread(Unread { cluster, week, cause }: &Unread) -> String {
+    let cause = text::brief(cause.trim_end_matches('.'), 300);
+    Remark::Unread.phrase_with(&[("cluster", cluster), ("week", week), ("cause", &cause)])
+}
+
+pub fn held_for_review(messages: usize) -> String {
+    let verb = if messages == 1 { "is" } else { "are" };
+    Remark::Held
+        .phrase_with(&[("messages", &format!("{} {verb}", text::count(messages, "message")))])
+}
+
+/// Such as ` named bench* on tiger`.
+pub fn limits_of(jobs: &JobScope) -> String {
+    let limits = [
+        jobs.job_name.as_ref().map(|pattern| format!(" named {pattern}")),
+        jobs.account.as_ref().map(|account| format!(" in the account {account}")),
+        jobs.cluster.as_ref().map(|cluster| format!(" on {cluster}")),
+    ];
+    limits.into_iter().flatten().collect()
+}
+
+/// `ana is exempt from all rules`, or `ana's jobs named bench* are exempt from low-cpu until 2027-03-31`.
+pub fn exemption(Exemption { jobs, rule, until, .. }: &Exemption) -> String {
+    let limits = limits_of(jobs);
+    let who = match &jobs.user {
+        Some(user) if limits.is_empty() => format!("{user} is"),
+        Some(user) => format!("{user}'s jobs{limits} are"),
+        None => format!("Everyone's jobs{limits} are"),
+    };
+    let until = until.map(|day| format!(" until {day}")).unwrap_or_default();
+    format!("{who} exempt from {}{until}", rule.as_deref().unwrap_or("all rules"))
+}
+
 /// Where a case stands.
 pub fn outlook(case: &Case, newest: Option<Week>) -> String {
     let quiet_weeks = newest.map_or(0, |newest| newest - case.last_active);
@@ -204,6 +259,12 @@ pub fn outlook(case: &Case, newest: Option<Week>) -> String {
 
     let state = outlook.phrase_with(&[("weeks", &text::count(quiet_weeks, "week"))]);
     if case.relapse { format!("relapsed; {state}") } else { state }
+}
+
+/// The logins that a message is about.
+pub fn logins(message: &MessageRow) -> String {
+    let all = message.user.iter().chain(&message.other_logins).map(String::as_str);
+    Vec::from_iter(all).join(", ")
 }
 
 /// The relay's last word on a message.
@@ -237,10 +298,7 @@ pub fn needs_a_person(DecisionRow { user, rule, cluster, .. }: &DecisionRow) -> 
 pub fn setting_waste(row: &WeekRow, caused: &SettingWaste) -> String {
     let name = scheduler::setting_name(row.summary.dialect, caused.setting);
     let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
-    let people = match caused.users {
-        1 => "1 person".to_owned(),
-        users => format!("{} people", text::amount(users as f64)),
-    };
+    let people = people(caused.users as usize);
     let waste = quantity(caused.waste, caused.unit);
 
     let place = match caused.partition.as_str() {

@@ -48,7 +48,12 @@ function elementOf(row, headings) {
   return row.element;
 }
 
-for (const listing of document.querySelectorAll(".listing")) {
+// What the reader chose is kept with this step of the browser's history, so going back restores it.
+function remember(place, choice) {
+  history.replaceState({ ...history.state, [place]: { ...history.state?.[place], ...choice } }, "");
+}
+
+document.querySelectorAll(".listing").forEach((listing, place) => {
   const body = listing.querySelector("tbody");
   const headings = listing.querySelectorAll("th");
   const [input, output, more] = ["input", "output", ".more"].map((name) => listing.querySelector(name));
@@ -66,24 +71,39 @@ for (const listing of document.querySelectorAll(".listing")) {
     if (more) more.hidden = matching.length <= limit;
   };
 
+  const sort = ({ column, descending }) => {
+    const compare = headings[column].classList.contains("figure") ? (a, b) => a - b : byText;
+    headings.forEach((other) => other.removeAttribute("aria-sort"));
+    headings[column].setAttribute("aria-sort", descending ? "descending" : "ascending");
+    rows.sort((a, b) => compare(a.values[column], b.values[column]) * (descending ? -1 : 1));
+  };
+
   headings.forEach((heading, column) => {
     heading.addEventListener("click", () => {
       const figures = heading.classList.contains("figure");
-      const descending = heading.ariaSort ? heading.ariaSort === "ascending" : figures;
-      const compare = figures ? (a, b) => a - b : byText;
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      rows.sort((a, b) => compare(a.values[column], b.values[column]) * (descending ? -1 : 1));
+      const order = { column, descending: heading.ariaSort ? heading.ariaSort === "ascending" : figures };
+      sort(order);
       draw();
+      remember(place, { order });
     });
   });
-  input?.addEventListener("input", draw);
+  input?.addEventListener("input", () => {
+    draw();
+    remember(place, { filter: input.value });
+  });
   more?.addEventListener("click", () => {
     limit += 5 * PAGE;
     draw();
   });
+
+  const { filter, order } = history.state?.[place] ?? {};
+  if (input && filter) input.value = filter;
+  if (headings[order?.column]) sort(order);
   draw();
-}
+  if (listing.classList.contains("stacks")) {
+    for (const cell of body.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex].textContent;
+  }
+});
 
 for (const link of document.querySelectorAll("nav a")) {
   if (link.href === location.href) link.setAttribute("aria-current", "page");

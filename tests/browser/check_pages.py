@@ -18,9 +18,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from playwright.sync_api import Error, Locator, Page, Route, ViewportSize, sync_playwright
+from playwright.sync_api import Error, Locator, Page, Route, sync_playwright
 
 from documents import LARGE_JOBS, MAKERS, Document, timed
+from looks import DESKTOP, OVERFLOW, PHONE, check_looks
 
 FLAGS = [
     "--disable-background-networking",
@@ -29,15 +30,12 @@ FLAGS = [
     "--disable-quic",
     "--no-first-run",
 ]
-DESKTOP: ViewportSize = {"width": 1280, "height": 800}
-PHONE: ViewportSize = {"width": 390, "height": 844}
 
 PAGE_ROWS = 200
 PUNCTUATION = " _-,;:!?.'()[]@/"  # In collation order.
 
 # What a reader sees in each cell, not the values that the page's script sorts by.
 CELLS = "rows => rows.map(row => Array.from(row.cells, cell => cell.textContent))"
-OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
 
 class Tally:
@@ -135,6 +133,8 @@ class Inspector:
         self.check(not strays, "asks for nothing else", strays)
         self.check(not self.errors, "logs no error", self.errors)
         self.check(self.page.evaluate("window.pwned === undefined"), "runs no injected script")
+        if document.table and document.kind == "cases":
+            self.check_going_back(self.page.locator(document.table).first)
 
     def check_content(self, document: Document) -> None:
         text = self.page.inner_text("body")
@@ -211,25 +211,13 @@ class Inspector:
         if document.rows == LARGE_JOBS:
             print(f"{slowest:6.2f} s  slowest sort of {self.name}")
 
-    def photograph(self, document: Document, folder: Path) -> None:
-        def save(suffix: str) -> None:
-            self.page.screenshot(path=folder / f"{document.kind}{suffix}.png", full_page=True)
-
-        self.page.set_viewport_size(DESKTOP)
-        self.page.goto(document.path.as_uri())
-        save("")
-        if document.kind not in ("index", "user"):
-            return
-        self.page.emulate_media(color_scheme="dark")
-        save("-dark")
-        self.page.emulate_media(color_scheme="light")
-        self.page.set_viewport_size(PHONE)
-        save("-phone")
-        self.page.set_viewport_size({"width": 794, "height": 1123})  # A4
-        self.page.emulate_media(media="print")
-        self.page.add_style_tag(content="html { filter: grayscale(1) }")
-        save("-print")
-        self.page.emulate_media(media="screen")
+    def check_going_back(self, listing: Locator) -> None:
+        listing.locator("input").fill("ben")
+        listing.locator("th button").last.click()
+        chosen = self.cells(listing)
+        listing.locator("tbody a").first.click()
+        self.page.go_back()
+        self.check(self.cells(listing) == chosen, "keeps its filter and order on going back")
 
 
 def main() -> int:
@@ -251,15 +239,16 @@ def main() -> int:
                 tally.check(False, f"making the {name} pages", error)
 
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        inspector = Inspector(browser.new_page(color_scheme="light"), tally)
-        photographed = set()
+        page = browser.new_page(color_scheme="light")
+        inspector = Inspector(page, tally)
+        kinds_seen = set()
         with timed(f"inspect {len(documents)} pages and mails"):
             for document in documents:
                 try:
                     inspector.inspect(document)
-                    if arguments.screenshots and document.kind not in photographed:
-                        photographed.add(document.kind)
-                        inspector.photograph(document, arguments.screenshots)
+                    if document.kind not in kinds_seen:
+                        kinds_seen.add(document.kind)
+                        check_looks(page, document, inspector.check, arguments.screenshots)
                 except Error as error:
                     tally.check(False, f"{document.name} can be used", error)
         browser.close()

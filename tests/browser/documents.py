@@ -16,7 +16,7 @@ NOW = "2026-12-14T07:00:00"
 WEEK_LATER = "2026-12-21T07:00:00"
 HOSTILE_JOB = "<script>window.pwned=1</script>"
 HOSTILE_ACCOUNT = "<img src=x onerror=window.pwned=1>"
-WASTER = "mallory"
+WASTER = "mallory_of_the_school_of_computational_sciences"
 BYSTANDERS = ["bernadette", "cornelius"]
 SMALL_JOBS = 12
 LARGE_JOBS = 100_000
@@ -45,7 +45,7 @@ class Document:
 
     name: str
     path: Path
-    kind: str  # The first document of each kind gets a screenshot.
+    kind: str  # The first document of each kind is seen in every look.
     shows: tuple[str, ...] = ()
     omits: tuple[str, ...] = ()
     table: str | None = None  # The selector of a table to sort and filter.
@@ -129,10 +129,10 @@ def own_page(binary: Path, folder: Path, user: str, rows: int) -> Document:
 def make_demo(binary: Path, folder: Path) -> list[Document]:
     with timed("demo"):
         subprocess.run([binary, "demo", folder], stdout=subprocess.DEVNULL, check=True)
-    documents = written_by_run(folder)
+    documents = [each for each in written_by_run(folder) if "student" not in each.name]
     # The user with the longest story comes first, and so gets the screenshots.
     documents.sort(key=lambda each: not each.name.endswith("page-ben.html"))
-    for kind in ("index", "cases", "users", "contacts", "accounts", "impact"):
+    for kind in ("index", "cases", "users", "contacts", "accounts", "impact", "statement-physics"):
         only(documents, kind)
     only(documents, "mail-notice", "ana")
     return documents

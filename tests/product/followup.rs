@@ -144,9 +144,11 @@ fn the_demo_tells_its_stories() {
         "chloe resolved false",
         "dev reminded true",
         "farid resolved false",
-        "gita notified false",
     ];
-    assert_eq!(pick(&json("cases --all"), &["user", "stage", "relapse"]), cases);
+    let mut found = pick(&json("cases --all"), &["user", "stage", "relapse"]);
+    found.retain(|case| !case.starts_with("student"));
+    assert_eq!(found, cases);
+    assert_eq!(json("review")[0]["user"], "gita");
     let reasons = |user: &str| {
         json(&format!("user {user}"))[0]["weeks"]
             .as_array()
@@ -157,7 +159,7 @@ fn the_demo_tells_its_stories() {
     };
     assert_eq!(reasons("erin"), "\"exempt\"".repeat(12));
     assert_eq!(reasons("chloe").matches("quiet-week").count(), 4);
-    assert!(json("impact").iter().all(|rule| rule["too_few_to_compare"] == true
-        && rule["written_to"]["change"].as_f64() < Some(0.0)));
+    assert!(json("impact")[0]["effect_low"].as_f64() > Some(0.0));
+    assert_has(&site.read("played/report/statement-physics.html"), "ben on tiger could have freed");
     assert!(site.path("played/report/users/page-ben.html").exists());
 }

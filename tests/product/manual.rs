@@ -23,11 +23,8 @@ fn assert_current(file: &str, expected: &str) {
 /// The help of a command and of all those under it.
 fn helps(site: &Site, command: &str) -> Vec<(String, String)> {
     let help = site.run(&format!("{command} -h")).exits(0).out;
-    let listed = help
-        .split_once("Commands:\n")
-        .map_or("", |(_, rest)| rest)
-        .lines()
-        .take_while(|line| !line.is_empty());
+    let is_a_list = |part: &&str| part.starts_with(['C', 'F', 'T']) && part.contains(":\n  ");
+    let listed = help.split("\n\n").filter(is_a_list).flat_map(|part| part.lines().skip(1));
     let names = listed
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next())

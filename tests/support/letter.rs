@@ -50,6 +50,15 @@ impl Letter {
         Self { text: rest.split("\n\n\"").next().unwrap().into(), ..self.clone() }
     }
 
+    /// Only the findings of one login, in a message about several.
+    pub fn about_login(&self, login: &str) -> Self {
+        let mut parts = self.text.split("Under your login ");
+        Self {
+            text: parts.find(|part| part.starts_with(&format!("{login},"))).unwrap().into(),
+            ..self.clone()
+        }
+    }
+
     /// All that is set apart to be pasted.
     pub fn lines(&self) -> Vec<&str> {
         let is_to_paste = |paragraph: &&str| {

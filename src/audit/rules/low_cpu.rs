@@ -25,7 +25,7 @@ largest peak under its name, rounded up. Two hyperthreads are one core. Waste is
 Idle cores are closed to everyone else, and a wide job waits longer to start. A program that is not \
 parallel runs no faster on 32 cores than on one.
 
-Left alone: jobs that need their cores' memory; a name whose recent runs needed the cores, unless it \
+Left alone: jobs that need their cores' memory, unless the cluster is `charged_by_request`; a name whose recent runs needed the cores, unless it \
 has turned serial or stuck; cores that the site added or shares out among jobs; jobs on GPU nodes at a \
 site that records no GPUs; and one-core jobs, whose idle hours are shown to administrators only. So are \
 several whole nodes that are a quarter filled or more with busy ranks.
@@ -108,8 +108,9 @@ fn cores_for_memory(group: &Group, family: &Family, context: &Context) -> u32 {
         .limits
         .most_memory_per_core
         .map(|each| each.times(family.threads_per_core().into()));
-    let share = context.share(group.key.placement).min(most.unwrap_or(Bytes(u64::MAX)));
-    need.map_or(0, |need| need.0.div_ceil(share.0.max(1)).min(u32::MAX.into()) as u32)
+    let each = [context.share(group.key.placement).nonzero(), most].into_iter().flatten().min();
+    let cores = |(need, each): (Bytes, Bytes)| need.0.div_ceil(each.0.max(1));
+    need.zip(each).map_or(0, cores).min(u32::MAX.into()) as u32
 }
 
 impl LowCpu {

@@ -20,7 +20,7 @@ Waste is (held - the larger of peak and share) x hours.
 Memory beyond a job's share strands the node's other cores: they are free, and nothing can run on them.
 
 Left alone: a family that ran out of memory, unless that run is a rare exception; a request within its \
-share, however little of it is used; a request at or below what we advised; and whole nodes that the site \
+share, however little of it is used, unless the cluster is `charged_by_request`; a request at or below what we advised; and whole nodes that the site \
 imposed. A default is called a default, and brings one notice.
 
 The advice is firm or provisional, never goes below a peak seen under the same name in eight weeks but \

@@ -1,5 +1,8 @@
 //! The people of the demo, and what each of them runs in each week.
 
+use std::collections::BTreeSet;
+
+use super::students;
 use crate::model::Period;
 use crate::model::made_up::{JobPattern, MadeUpJob};
 
@@ -130,7 +133,8 @@ pub fn stories() -> impl Iterator<Item = (&'static str, &'static str)> {
     CAST.iter().map(|person| (person.user, person.story))
 }
 
-pub fn jobs(week: i32, period: Period) -> Vec<MadeUpJob> {
+/// `written_to` are those who have had a notice.
+pub fn jobs(week: i32, period: Period, written_to: &BTreeSet<String>) -> Vec<MadeUpJob> {
     let mut random = fastrand::Rng::with_seed(week.unsigned_abs().into());
 
     let mut everyone = Vec::new();
@@ -140,6 +144,15 @@ pub fn jobs(week: i32, period: Period) -> Vec<MadeUpJob> {
     for (at, user) in OTHERS.into_iter().enumerate() {
         let own = runs(random.u32(3..22), GOOD_PATTERNS[at % GOOD_PATTERNS.len()]);
         everyone.push((user, ACCOUNTS[at % ACCOUNTS.len()], own));
+    }
+
+    let students = students::at_work(week, written_to);
+    for (user, count, cores) in &students {
+        everyone.push((
+            user,
+            students::ACCOUNT,
+            runs(*count, cpu("thesis", *cores, 0.98, 4, 1.7, 6.0)),
+        ));
     }
 
     let mut id = 480_000 + u64::from(week.unsigned_abs()) * 10_000;

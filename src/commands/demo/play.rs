@@ -5,15 +5,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::cast;
+use super::{cast, students};
 use crate::commands::weekly::{self, Options, Run};
 use crate::config::Config;
-use crate::model::{Timestamp, Week};
+use crate::followup::Review;
+use crate::model::{Exemption, JobScope, Timestamp, Week};
 use crate::render::Templates;
 use crate::scheduler::made_up::{DEMO_FORMAT, LogWriter};
-use crate::store::{Exemption, Lock, Note, NoteKind, Store};
+use crate::store::{Lock, Note, NoteKind, Store};
 
 const WEEKS: i32 = 12;
+const SEED: u32 = 1;
 /// Opens the settings, and marks a folder as ours to replace.
 const FIRST_LINE: &str =
     "# Made by `jobaudit demo`, which replaces this folder's contents when run again.";
@@ -25,6 +27,11 @@ report_dir = "report"
 [site]
 name = "Research Computing"
 help = "https://hpc.example.org/help"
+
+# The demo used these in some weeks only: the trial for the students, and review in the last week.
+[followup]
+holdout = 0.5
+review = "all"
 
 [mail]
 transport = "files"
@@ -79,6 +86,8 @@ pub fn play(folder: &Path, now: Timestamp) -> Result<Store> {
     let first = config.calendar.week_of(now) - WEEKS;
     let store =
         Lock::for_run(&config.state_dir).and_then(|_run| Store::create(&config.state_dir))?;
+    store.set_seed(SEED)?;
+    let followup = config.followup;
     store.add_exemption(&scaling_study(config.calendar.period(first, first).from))?;
 
     for number in 0..WEEKS {
@@ -88,10 +97,18 @@ pub fn play(folder: &Path, now: Timestamp) -> Result<Store> {
 
         let log = folder.join(format!("logs/sacct-{week}.txt"));
         let mut text = Vec::new();
-        LogWriter::of(DEMO_FORMAT)?.write(&mut text, cast::jobs(number, period), false)?;
+        let written_to = store.cases(true)?.into_iter().map(|case| case.user).collect();
+        LogWriter::of(DEMO_FORMAT)?.write(
+            &mut text,
+            cast::jobs(number, period, &written_to),
+            false,
+        )?;
         fs::write(&log, text)?;
 
+        config.followup.holdout = if students::arrive_in(number) { followup.holdout } else { 0.0 };
+        config.followup.review = Review::None;
         if number == WEEKS - 1 {
+            config.followup.review = followup.review;
             store.add_note(&phone_call(monday_morning - 4 * 86_400))?;
             config.report_dir = report_dir.take();
         }
@@ -120,7 +137,7 @@ fn run_week(
 
 fn scaling_study(added_at: Timestamp) -> Exemption {
     Exemption {
-        user: cast::EXEMPT.into(),
+        jobs: JobScope { user: Some(cast::EXEMPT.into()), ..JobScope::default() },
         rule: None,
         until: None,
         reason: "scaling study; idle cores are the point".into(),
@@ -133,7 +150,7 @@ fn scaling_study(added_at: Timestamp) -> Exemption {
 fn phone_call(added_at: Timestamp) -> Note {
     Note {
         user: cast::DEAF.into(),
-        kind: NoteKind::Action,
+        kind: NoteKind::Note,
         text: "Phoned twice with no answer; asked the head of physics to have a word".into(),
         author: "admin".into(),
         added_at,

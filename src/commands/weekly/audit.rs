@@ -10,7 +10,7 @@ use crate::analysis::read::{Judging, Past, Summaries, Tallied};
 use crate::followup::{self, Blown, gap};
 use crate::model::{History, JobsByDay, UserWeek, Week};
 use crate::scheduler::{Cluster, ClusterSettings, Query, Records};
-use crate::store::{Store, WeekRow, WeekStatus};
+use crate::store::{Store, Unread, WeekRow, WeekStatus};
 use crate::view::phrases::{EmptyWeek, Phrase};
 use crate::view::words;
 
@@ -41,12 +41,18 @@ pub fn every_cluster(
     for plan in plans {
         let mut due = plan.due.clone();
         due.retain(|due| weeks.contains(&due.week));
+        let Some(&Due { week: last, .. }) = due.last() else { continue };
 
         match one_cluster(run, store, plan.cluster, &due) {
-            Ok(found) => audited.extend(found),
+            Ok(found) => {
+                audited.extend(found);
+                store.remove_unread(&plan.cluster.name)?;
+            }
             Err(error) if error.is::<rusqlite::Error>() => return Err(error),
             Err(error) => {
-                failures.push(format!("{} was not audited: {error:#}", plan.cluster.name));
+                let (cluster, cause) = (plan.cluster.name.clone(), format!("{error:#}"));
+                failures.push(format!("{cluster} was not audited: {cause}"));
+                store.add_unread(&Unread { cluster, week: last, cause }, run.now)?;
                 plan.due.clear();
             }
         }
@@ -75,14 +81,16 @@ fn one_cluster(
         period.to = period.to.min(run.now + 60);
     }
     let query = Query::new(period, run.threads);
-    let tallied = Tallied::read(&opened, &query, &config.audit, 0)?;
+    let exemptions = store.exemptions()?;
+    let settings = config.audit.exempting(&exemptions);
+    let tallied = Tallied::read(&opened, &query, &settings, 0)?;
     let records = tallied.records.clone().whole()?;
 
     let history = |user: &str| store.history(&cluster.name, user, first, last);
-    let exemptions = store.exemptions()?;
     let fuse = |week, user_weeks: &[UserWeek]| {
-        let is_exempt =
-            |user: &str, rule: &str| exemptions.iter().any(|one| one.applies_to(user, rule, week));
+        let is_exempt = |user: &str, rule: &str| {
+            exemptions.iter().any(|one| one.spares(user, week, &cluster.name, rule))
+        };
         followup::fuse(
             &config.followup,
             user_weeks,

@@ -1,16 +1,16 @@
 //! Decides one week on every cluster that could be read, and records it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 
 use super::audit::Audited;
 use super::run::Run;
 use super::to_user;
-use crate::followup::{self, Background, ClusterWeek, Delivery};
+use crate::followup::{self, Background, ClusterWeek, Decided, Delivery, EarlierWeek};
 use crate::mail;
 use crate::model::{Case, Decision, Reason, Week};
-use crate::store::{DecisionRow, MessageRow, Store, WeekStatus};
+use crate::store::{DecisionRow, Store, WeekStatus};
 use crate::view::words::week_trouble;
 
 /// All or nothing. Returns the messages that it queued.
@@ -30,13 +30,11 @@ pub fn and_record(
 fn look_up_addresses(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<()> {
     let background = Background {
         cases: &store.latest_cases()?,
-        is_exempt: &|_, _| false,
-        written: &BTreeSet::new(),
-        notices: 0,
-        obstacle: &|user| obstacle(run, &[], user),
-        course: &|_| Vec::new(),
+        address: &|user| address_of(run, &BTreeSet::new(), user),
+        ..Background::blank()
     };
-    followup::decide(&run.config.followup, week, &with_jobs(audited), &background);
+    let settings = followup::Settings { confirm_weeks: 1, ..run.config.followup };
+    followup::decide(&settings, week, &with_jobs(audited), &background);
     Ok(())
 }
 
@@ -53,7 +51,8 @@ fn record(
     {
         store.expire_older_than(week, run.now)?;
     }
-    let decisions = decide(run, store, week, audited)?;
+    let Decided { by_reader, draws } = decide(run, store, week, audited)?;
+    draws.iter().try_for_each(|draw| store.add_draw(draw))?;
 
     for Audited { row, user_weeks } in audited {
         store.record_week(row, user_weeks)?;
@@ -62,7 +61,7 @@ fn record(
     }
 
     let mut messages = Vec::new();
-    for of_user in decisions.chunk_by(|a, b| a.user == b.user) {
+    for of_user in &by_reader {
         let queued = to_user::queue(run, store, week, of_user, audited)?;
         for decision in of_user {
             store.record_decision(week, decision, queued.first().copied())?;
@@ -73,8 +72,8 @@ fn record(
     Ok(messages)
 }
 
-fn decide(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<Vec<Decision>> {
-    let refused = store.undeliverable()?;
+fn decide(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<Decided> {
+    let refused = store.dead_addresses()?;
     let exemptions = store.exemptions()?;
     let (written, notices) = store.written_since(week)?;
     // A rehearsal leaves cases alone.
@@ -83,20 +82,41 @@ fn decide(run: &Run, store: &Store, week: Week, audited: &[Audited]) -> Result<V
     let since = if mends { store.decisions_since(week)? } else { Vec::new() };
     let background = Background {
         cases: &store.latest_cases()?,
-        is_exempt: &|user, rule| exemptions.iter().any(|one| one.applies_to(user, rule, week)),
+        is_exempt: &|user, cluster, rule| {
+            exemptions.iter().any(|one| one.spares(user, week, cluster, rule))
+        },
         written: &written,
         notices,
-        obstacle: &|user| obstacle(run, &refused, user),
+        address: &|user| address_of(run, &refused, user),
         course: &|case| course_of(case, &since),
+        earlier: &earlier_weeks(run, store, week, audited)?,
+        draws: &store.draws()?,
+        seed: store.seed()?,
     };
     Ok(followup::decide(&run.config.followup, week, &with_jobs(audited), &background))
 }
 
+/// Those of everyone with a finding, where findings must be confirmed.
+fn earlier_weeks(
+    run: &Run,
+    store: &Store,
+    week: Week,
+    audited: &[Audited],
+) -> Result<BTreeMap<(String, String), Vec<EarlierWeek>>> {
+    let mut all = BTreeMap::new();
+    for Audited { row, user_weeks } in
+        audited.iter().filter(|_| run.config.followup.confirm_weeks > 1)
+    {
+        for own in user_weeks.iter().filter(|own| !own.findings.is_empty()) {
+            let earlier = store.weeks_before(week, &row.cluster, &own.user)?;
+            all.insert((row.cluster.clone(), own.user.clone()), earlier);
+        }
+    }
+    Ok(all)
+}
+
 fn course_of(case: &Case, decisions: &[DecisionRow]) -> Vec<(Week, Reason)> {
-    let is_its_own = |row: &&DecisionRow| {
-        (&row.user, &row.cluster, &row.rule) == (&case.user, &case.cluster, &case.rule)
-    };
-    decisions.iter().filter(is_its_own).map(|row| (row.week, row.reason)).collect()
+    decisions.iter().filter(|row| row.is_about(case)).map(|row| (row.week, row.reason)).collect()
 }
 
 fn with_jobs(audited: &[Audited]) -> Vec<ClusterWeek<'_>> {
@@ -113,12 +133,11 @@ fn cluster_week(Audited { row, user_weeks }: &Audited) -> ClusterWeek<'_> {
     }
 }
 
-/// Why a user cannot be written to, if they cannot.
-fn obstacle(run: &Run, refused: &[MessageRow], user: &str) -> Option<Reason> {
-    let Ok(address) = run.directory.find(user) else { return Some(Reason::NoAddress) };
-
-    let mut own = refused.iter().filter(|message| message.user.as_deref() == Some(user));
-    own.any(|message| message.address == address.to_string()).then_some(Reason::Undeliverable)
+/// In lower case, or why the user cannot be written to.
+fn address_of(run: &Run, dead: &BTreeSet<String>, user: &str) -> Result<String, Reason> {
+    let address =
+        run.directory.find(user).map_err(|_| Reason::NoAddress)?.to_string().to_lowercase();
+    if dead.contains(&address) { Err(Reason::Undeliverable) } else { Ok(address) }
 }
 
 fn missing_address(run: &Run, week: Week, decisions: &[Decision]) -> Option<String> {

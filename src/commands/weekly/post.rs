@@ -21,6 +21,8 @@ pub fn post(
     let settings = &run.config.mail;
     let delivery = settings.delivery();
     if delivery == Delivery::Live {
+        let held = new.user.is_some() && run.config.followup.review.holds(new.kind);
+        let new = NewMessage { held, ..new };
         return mail::queue(store, settings, &new, to, &word(None)?, run.now);
     }
 

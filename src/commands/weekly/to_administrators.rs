@@ -48,7 +48,7 @@ fn is_news(row: &WeekRow) -> bool {
 }
 
 fn weekly_digest(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
-    let digest = Digest::of(store, week)?;
+    let digest = Digest::of(store, week, &run.config.calendar)?;
 
     // The same news is told once, however often a week is audited.
     let states: Vec<_> =
@@ -116,5 +116,5 @@ fn owner_summaries(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
 }
 
 fn about_nobody(audience: Audience, kind: Kind, week: Week, key: &str) -> NewMessage<'_> {
-    NewMessage { audience, user: None, week, kind, rules: &[], once_key: Some(key), copy_of: None }
+    NewMessage { once_key: Some(key), ..NewMessage::new(audience, kind, week) }
 }

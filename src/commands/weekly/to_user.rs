@@ -1,4 +1,4 @@
-//! The one message that a user's decisions call for, and its copies.
+//! The one message that a reader's decisions call for, and its copies.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use super::post::post;
 use super::run::Run;
 use crate::followup::{self, Delivery};
 use crate::model::text::printable;
-use crate::model::{Audience, Decision, Finding, Kind, Message, Week};
+use crate::model::{Audience, Decision, Finding, Kind, Message, Setback, Week};
 use crate::store::{NewMessage, Store};
 use crate::view::mail::{Mail, Occasion, UserMessage};
 
@@ -26,10 +26,12 @@ pub fn queue(
     audited: &[Audited],
 ) -> Result<Vec<i64>> {
     let Some(kind) = followup::kind_of(decisions) else { return Ok(Vec::new()) };
-    let user = decisions[0].user.as_str();
+    let writing = || decisions.iter().filter(|decision| decision.writes.is_some());
+    let logins =
+        Vec::from_iter(BTreeSet::from_iter(writing().map(|decision| decision.user.as_str())));
+    let [user, ref other_logins @ ..] = logins[..] else { return Ok(Vec::new()) };
     let to = run.directory.find(user).map_err(anyhow::Error::msg)?;
 
-    let writing = || decisions.iter().filter(|decision| decision.writes.is_some());
     let items: Vec<_> =
         writing().map(|decision| (decision, finding_for(decision, audited))).collect();
     let rules: BTreeSet<_> = writing().map(|decision| decision.rule.as_str()).collect();
@@ -38,23 +40,34 @@ pub fn queue(
     let mut owners = owners_to_tell(run, &items);
     owners.remove(&to);
     let owner_names: Vec<_> = owners.iter().map(ToString::to_string).collect();
-    let setbacks = store.untold_setbacks(user, week - WEEKS_TO_TELL)?;
-    let occasion = Occasion { user, week, kind, items, setbacks: &setbacks, owners: &owner_names };
-
-    let own = NewMessage {
-        audience: Audience::User,
-        user: Some(user),
+    let untold = |login: &&str| store.untold_setbacks(login, week - WEEKS_TO_TELL);
+    let setbacks_by_login = logins.iter().map(untold).collect::<Result<Vec<_>>>()?;
+    let setbacks = setbacks_by_login.concat();
+    let real_name = logins.iter().find_map(|login| run.directory.real_name(login));
+    let occasion = Occasion {
+        user,
+        real_name: real_name.as_deref(),
         week,
         kind,
+        items,
+        setbacks: &setbacks,
+        owners: &owner_names,
+    };
+
+    let own = NewMessage {
+        user: Some(user),
+        other_logins,
         rules: &rules,
-        once_key: None,
-        copy_of: None,
+        ..NewMessage::new(Audience::User, kind, week)
     };
     let Some(id) = post(run, store, own, &to, |preface| word(run, &occasion, preface))? else {
         return Ok(Vec::new());
     };
     if run.config.mail.delivery() == Delivery::Live {
         remember_advice(store, id, &occasion)?;
+        for (login, setbacks) in logins.iter().zip(&setbacks_by_login) {
+            remember_setbacks(store, id, login, week, setbacks)?;
+        }
     }
 
     let mut queued = vec![id];
@@ -107,14 +120,25 @@ fn word_copy(run: &Run, occasion: &Occasion, rehearsal: Option<&str>) -> Result<
 fn remember_advice(store: &Store, message: i64, occasion: &Occasion) -> Result<()> {
     for finding in occasion.items.iter().filter_map(|(_, finding)| *finding) {
         for advised in finding.advised() {
-            store.record_advice(message, &finding.cluster, &advised)?;
+            store.record_advice(message, &finding.user, &finding.cluster, &advised)?;
         }
     }
-    for (cluster, setback) in occasion.setbacks {
-        if let Some(advised) = setback.advised(occasion.week) {
-            store.record_advice(message, cluster, &advised)?;
+    Ok(())
+}
+
+/// `setbacks` are with their clusters.
+fn remember_setbacks(
+    store: &Store,
+    message: i64,
+    user: &str,
+    week: Week,
+    setbacks: &[(String, Setback)],
+) -> Result<()> {
+    for (cluster, setback) in setbacks {
+        if let Some(advised) = setback.advised(week) {
+            store.record_advice(message, user, cluster, &advised)?;
         }
-        store.tell_setback(message, occasion.user, cluster, &setback.family)?;
+        store.tell_setback(message, user, cluster, &setback.family)?;
     }
     Ok(())
 }

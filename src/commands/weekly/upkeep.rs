@@ -5,10 +5,17 @@ use anyhow::Result;
 use super::run::Run;
 use crate::commands::report;
 use crate::mail;
-use crate::store::{Store, WeekStatus};
+use crate::store::{Store, Unread, WeekStatus};
 
 /// Removes what is no longer to be kept.
 pub fn tidy(run: &Run, store: &Store) -> Result<()> {
+    let configured = &run.config.clusters;
+    for Unread { cluster, .. } in store.unread()? {
+        if !configured.is_empty() && configured.iter().all(|known| known.name != cluster) {
+            store.remove_unread(&cluster)?;
+        }
+    }
+
     let weeks = store.weeks()?;
     let Some(newest) = weeks.iter().rfind(|row| row.status == WeekStatus::Complete) else {
         return Ok(());

@@ -23,6 +23,8 @@ pub struct Finding {
     severity: f64,
     share: f64,
     justified: bool,
+    #[serde(default)]
+    charged_by_request: bool,
     /// By its name, or in format 1 as a sentence.
     caveat: Option<String>,
     #[serde(default)]
@@ -51,6 +53,7 @@ impl From<&model::Finding> for Finding {
             severity: finding.severity,
             share: finding.share,
             justified: finding.justified,
+            charged_by_request: finding.charged_by_request,
             caveat: finding.caveat.map(|caveat| caveat.to_string()),
             pressure: Some(finding.pressure),
             families: finding.families,
@@ -84,6 +87,7 @@ impl From<Finding> for model::Finding {
             severity: stored.severity,
             share: stored.share,
             justified: stored.justified,
+            charged_by_request: stored.charged_by_request,
             caveat: stored.caveat.as_deref().map(caveat),
             pressure: stored.pressure.unwrap_or(if stored.justified {
                 Pressure::Notice
@@ -140,6 +144,8 @@ pub struct Advice {
     is_a_step: bool,
     #[serde(default)]
     namesake: Option<String>,
+    #[serde(default)]
+    account: Option<String>,
 }
 
 impl From<&model::Advice> for Advice {
@@ -175,6 +181,7 @@ impl From<&model::Advice> for Advice {
             is_retried: advice.is_retried,
             is_a_step: advice.is_a_step,
             namesake: advice.namesake.clone(),
+            account: advice.account.clone(),
         }
     }
 }
@@ -210,6 +217,7 @@ impl From<Advice> for model::Advice {
             is_retried: stored.is_retried,
             is_a_step: stored.is_a_step,
             namesake: stored.namesake,
+            account: stored.account,
             gpu_use: stored.gpu_util,
         }
     }

@@ -68,19 +68,19 @@ impl WeeklyDigest {
 }
 
 fn needs_action(digest: &Digest) -> Section {
-    let mut items: Vec<_> =
-        digest.weeks.iter().filter_map(words::week_trouble).map(Item::new).collect();
-    items.extend(digest.escalated.iter().map(|case| escalation(digest, case)));
-    items.extend(digest.needing_a_person().map(words::needs_a_person).map(Item::new));
+    let to_do = &digest.to_do;
+    let mut items: Vec<_> = words::about_the_run(digest).into_iter().map(Item::new).collect();
+    items.extend(to_do.escalated.iter().map(|case| escalation(digest, case)));
+    items.extend(to_do.needing_a_person.iter().map(words::needs_a_person).map(Item::new));
 
-    let users = Vec::from_iter(digest.without_address()).join(", ");
+    let users = to_do.without_address.join(", ");
     if !users.is_empty() {
         items.push(Item::new(format!(
             "No address was found for: {users}. Add them to address_file."
         )));
     }
-    if !digest.undelivered.is_empty() {
-        let messages = count(digest.undelivered.len(), "message");
+    if !to_do.undelivered.is_empty() {
+        let messages = count(to_do.undelivered.len(), "message");
         items.push(Item::new(format!("{messages} could not be delivered: see below.")));
     }
     Section::list("Needs action", items)
@@ -137,8 +137,8 @@ fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
             (count(row.summary.users, "user"), count(row.summary.totals.jobs, "job"));
         section.items.push(Item::new(format!("{users} ran {jobs} on {}.", row.cluster)));
     }
-    if prices.are_set() {
-        let totals = digest.totals();
+    let totals = digest.totals();
+    if totals.cost > 0.0 {
         let cost = prices.show(totals.cost);
         let unused = prices.show(totals.unused_cost);
         section
@@ -157,14 +157,22 @@ fn largest_waste(digest: &Digest, prices: &Prices) -> Section {
         }
         table.add([finding.user.clone(), finding.cluster.clone(), finding.rule.clone(), waste]);
     }
-    Section::table("Largest waste", table)
+    let mut section = Section::table("Largest waste", table);
+    if digest.findings.len() > LARGEST_SHOWN {
+        section.items.push(Item::new(words::cut_short(
+            LARGEST_SHOWN,
+            digest.findings.len(),
+            "finding",
+        )));
+    }
+    section
 }
 
 fn written_to(digest: &Digest) -> Section {
     let mut table = Table::new(&["User", "Message", "About", "Status"]);
     for message in &digest.written {
         table.add([
-            message.user.clone().unwrap_or_default(),
+            words::logins(message),
             message.kind.to_string(),
             message.rules.join(", "),
             message.status.to_string(),
@@ -196,7 +204,7 @@ fn improved(digest: &Digest) -> Section {
 
 fn not_delivered(digest: &Digest) -> Section {
     let mut table = Table::new(&["Address", "Week", "Status", "Why"]);
-    for message in &digest.undelivered {
+    for message in &digest.to_do.undelivered {
         table.add([
             message.address.clone(),
             message.week.to_string(),
@@ -216,7 +224,11 @@ fn about_the_records(digest: &Digest) -> Section {
     }
 
     let idle = digest.idle_on_one_core.iter().take(IDLE_USERS_SHOWN);
-    let idle: Vec<_> = idle.map(|(user, hours)| format!("{user} ({} h)", amount(*hours))).collect();
+    let mut idle: Vec<_> =
+        idle.map(|(user, hours)| format!("{user} ({} h)", amount(*hours))).collect();
+    if idle.len() < digest.idle_on_one_core.len() {
+        idle.push(format!("and {} more", digest.idle_on_one_core.len() - idle.len()));
+    }
     if !idle.is_empty() {
         let users = idle.join(", ");
         items.push(Item::new(format!(
@@ -240,7 +252,10 @@ fn notes_on(row: &WeekRow) -> Vec<String> {
         notes.push(format!("not judged: {}", not_judged.join("; ")));
     }
     if !row.summary.possibly_unmeasured.is_empty() {
-        notes.push(format!("possibly unmeasured: {}", row.summary.possibly_unmeasured.join(", ")));
+        notes.push(format!(
+            "possibly unmeasured, for example: {}",
+            row.summary.possibly_unmeasured.join(", ")
+        ));
     }
     notes
 }

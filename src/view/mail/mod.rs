@@ -2,6 +2,7 @@
 
 mod alert;
 mod digest;
+mod made_up;
 mod message;
 mod sample;
 mod section;
@@ -11,6 +12,6 @@ mod to_user;
 pub use alert::Alert;
 pub use digest::WeeklyDigest;
 pub use message::Mail;
-pub use sample::samples;
+pub use sample::{sample, samples};
 pub use summary::OwnerSummary;
 pub use to_user::{Occasion, UserMessage};

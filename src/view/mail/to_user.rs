@@ -8,6 +8,7 @@ use crate::model::{
 };
 use crate::view::advice::{Earlier, WordedFinding};
 use crate::view::instructions::Instructions;
+use crate::view::phrases::{Detail, Phrase};
 use crate::view::rule_variables::{Part, RuleVariables};
 use crate::view::wording::{Site, Wording};
 use crate::view::words::listed;
@@ -16,6 +17,7 @@ use crate::view::words::{job_name, quantity, stem_name, unit_name, waste_in};
 /// All that one message to one user covers.
 pub struct Occasion<'a> {
     pub user: &'a str,
+    pub real_name: Option<&'a str>,
     pub week: Week,
     pub kind: Kind,
     /// The decisions that call for it, each with its finding unless it is one of thanks.
@@ -50,6 +52,8 @@ pub struct UserMessage {
     pub example: Option<String>,
     /// Some of its lines are directives, which `jobaudit fix` can write into a script.
     pub fixable: bool,
+    /// What to greet them by: their real name where it is known, or else their login.
+    pub name: String,
 }
 
 impl UserMessage {
@@ -70,6 +74,7 @@ impl UserMessage {
             fixable: families.any(|family| family.instructions.fixable),
             kind: occasion.kind,
             user: text::printable(occasion.user).into_owned(),
+            name: text::printable(occasion.real_name.unwrap_or(occasion.user)).into_owned(),
             week: occasion.week,
             dates: occasion.week.dates(),
             site: wording.site.clone(),
@@ -103,7 +108,14 @@ fn findings(wording: &Wording, occasion: &Occasion) -> Result<Vec<WordedFinding>
 
     let mut all = wording
         .findings(flagged.iter().map(|(_, finding)| *finding), Finding::FAMILIES_IN_A_MESSAGE)?;
+    let has_several_logins =
+        occasion.items.iter().any(|(decision, _)| decision.user != occasion.user);
     for (worded, (decision, finding)) in all.iter_mut().zip(flagged) {
+        if has_several_logins {
+            let login = text::printable(&finding.user);
+            worded.summary =
+                Detail::UnderLogin.phrase_with(&[("login", &login), ("summary", &worded.summary)]);
+        }
         worded.mention = decision.reason == Reason::Mentioned || finding.action == Action::Mention;
         if decision.writes > Some(Kind::Notice) {
             worded.then = decision.before.as_ref().map(|case| earlier(case, finding));

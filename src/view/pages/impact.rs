@@ -6,25 +6,27 @@ use super::chart::{Chart, Datum};
 use super::page::{Item, Page, Section};
 use super::report::Report;
 use crate::analysis::impact::{Cohort, Impact, impact};
+use crate::analysis::trial::Trial;
 use crate::model::text::amount;
 use crate::view::impact::{method, too_few};
+use crate::view::phrases::{Phrase, Remark};
 use crate::view::table::{Cell, Table};
+use crate::view::trial;
 use crate::view::words::signed;
 
 pub fn page(report: &Report) -> Result<Page> {
-    let impacts = impact(report.store)?;
-    let caution = if impacts.is_empty() {
-        Some("Nobody has been followed for a week yet.".into())
-    } else {
-        too_few(&impacts)
-    };
-    let cautions = caution.iter().map(Item::new).collect();
+    let trial = Trial::of(report.store)?;
+    let impacts = impact(report.store, &trial)?;
+    let answer = Item::leading(&trial::answer(&trial, report.wording.prices), "");
     let charts = impacts.iter().filter_map(chart).collect();
 
     let sections = vec![
-        Section { urgent: true, ..Section::items("", cautions) },
+        Section::items("", vec![answer]),
+        Section::table("The trial, by rule", trial::by_rule(&impacts).stacking())
+            .noted(Remark::TrialMethod.phrase()),
         Section::charts("Waste before and after", charts).noted(method()),
-        Section::table("The figures", figures(&impacts)),
+        Section::table("The figures", figures(&impacts).stacking())
+            .noted(too_few(&impacts).unwrap_or_default()),
     ];
     Ok(Page::new("Impact", "Does writing to people change anything?", sections))
 }

@@ -9,6 +9,7 @@ pub mod own;
 mod page;
 pub mod people;
 mod report;
+pub mod statement;
 mod usage;
 
 pub use page::Page;

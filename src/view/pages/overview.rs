@@ -9,22 +9,26 @@ use super::usage;
 use crate::analysis::digest::Digest;
 use crate::model::{Case, Prices};
 use crate::store::{Grouping, MessageRow};
-use crate::view::phrases::Phrase;
+use crate::view::phrases::{Phrase, Remark};
 use crate::view::table::{Cell, Table};
 use crate::view::words::{self, quantity, waste_in};
 
 const LARGEST_SHOWN: usize = 10;
-const FINDINGS_SHOWN: usize = 20;
+const FILTERED_FROM: usize = 20;
 
 pub fn page(report: &Report) -> Result<Page> {
-    let digest = Digest::of(report.store, report.newest)?;
+    let digest = Digest::of(report.store, report.newest, report.calendar)?;
     let prices = report.wording.prices;
     let by_week = report.store.usage(Grouping::Week, report.drawn())?;
     let trend = report.trend(&by_week.into_iter().collect(), |_| None);
 
     let sections = vec![
-        Section::tiles(usage::tiles(&digest.totals(), prices)),
+        out_of_date(report),
         needs_action(&digest),
+        Section {
+            title: "The week".into(),
+            ..Section::tiles(usage::tiles(&digest.totals(), prices))
+        },
         settings_to_change(&digest),
         Section::charts(TREND, trend).noted("Judged jobs only. Memory used is each job's peak."),
         Section::table("This week's findings", findings(&digest, prices)),
@@ -39,15 +43,21 @@ pub fn page(report: &Report) -> Result<Page> {
     Ok(Page::new("Overview", subtitle, sections))
 }
 
+fn out_of_date(report: &Report) -> Section {
+    let sentence = Remark::OutOfDate.phrase_with(&[("week", &report.newest), ("due", &report.due)]);
+    let items = Vec::from_iter((report.newest < report.due).then(|| Item::new(sentence)));
+    Section { urgent: true, ..Section::items("Out of date", items) }
+}
+
 fn needs_action(digest: &Digest) -> Section {
-    let mut items: Vec<_> =
-        digest.weeks.iter().filter_map(words::week_trouble).map(Item::new).collect();
-    items.extend(digest.escalated.iter().map(|case| escalation(digest, case)));
-    items.extend(digest.needing_a_person().map(words::needs_a_person).map(Item::new));
-    for user in digest.without_address() {
+    let to_do = &digest.to_do;
+    let mut items: Vec<_> = words::about_the_run(digest).into_iter().map(Item::new).collect();
+    items.extend(to_do.escalated.iter().map(|case| escalation(digest, case)));
+    items.extend(to_do.needing_a_person.iter().map(words::needs_a_person).map(Item::new));
+    for user in &to_do.without_address {
         items.push(about(user, "has no address, and was not written to."));
     }
-    items.extend(digest.undelivered.iter().map(undelivered));
+    items.extend(to_do.undelivered.iter().map(undelivered));
 
     let urgent = !items.is_empty();
     if !urgent {
@@ -89,7 +99,7 @@ fn undelivered(message: &MessageRow) -> Item {
 
 fn findings(digest: &Digest, prices: &Prices) -> Table {
     let mut table = Table::new(&["User", "Rule", ">Waste", ">Cost", "Decision"]);
-    for finding in digest.findings.iter().take(FINDINGS_SHOWN) {
+    for finding in &digest.findings {
         table.add([
             link("", USERS, &finding.user),
             Cell::text(&finding.rule),
@@ -98,7 +108,7 @@ fn findings(digest: &Digest, prices: &Prices) -> Table {
             Cell::text(digest.reason_for(finding).map_or("", |reason| reason.phrase())),
         ]);
     }
-    table
+    if table.rows.len() > FILTERED_FROM { table.filterable() } else { table }
 }
 
 fn waste_by(
@@ -109,11 +119,12 @@ fn waste_by(
 ) -> Result<Section> {
     let rows = report.store.usage(grouping, report.recent())?;
     let mut table = usage::table(heading, rows, name_cell, report.wording.prices);
+    let cut = words::cut_short(LARGEST_SHOWN, table.rows.len(), &heading.to_lowercase());
     table.rows.truncate(LARGEST_SHOWN);
 
     let title = format!("Where the waste is: by {}", heading.to_lowercase());
     Ok(Section::table(title, table)
-        .noted(format!("The last {RECENT_WEEKS} weeks, most unused first.")))
+        .noted(format!("The last {RECENT_WEEKS} weeks, most unused first. {cut}")))
 }
 
 fn about_the_records(digest: &Digest) -> Section {

@@ -6,13 +6,13 @@ use serde_json::Value;
 use super::chart::{Chart, Usage};
 use super::page::{Item, Page, Section};
 use super::usage;
-use crate::analysis::inspect::{FamilyTotals, Inspection, JobRecord, idleness_of};
+use crate::analysis::inspect::{FamilyTotals, Inspection, JobRecord};
 use crate::model::text::{count, printable};
 use crate::model::{Bytes, Calendar};
 use crate::view::phrases::{Phrase, Remark};
 use crate::view::table::{Cell, Table};
 use crate::view::wording::Wording;
-use crate::view::words::{job_name, stem_name};
+use crate::view::words::{cut_short, job_name, stem_name};
 
 const FAMILIES_DRAWN: usize = 5;
 const FAMILIES_LISTED: usize = 200;
@@ -31,7 +31,7 @@ const JOB_HEADINGS: [&str; 10] = [
 
 pub fn page(user: &str, own: &Inspection, wording: &Wording, calendar: &Calendar) -> Result<Page> {
     let mut families: Vec<_> = own.families.iter().collect();
-    families.sort_by(|a, b| idleness_of(&b.totals).total_cmp(&idleness_of(&a.totals)));
+    families.sort_by(|a, b| b.totals.idleness().total_cmp(&a.totals.idleness()));
 
     let sections = vec![
         Section::tiles(usage::tiles(&own.totals(), wording.prices)),
@@ -106,7 +106,11 @@ fn by_family(families: &[&FamilyTotals]) -> Section {
             Cell::amount(totals.idle_core_hours()),
         ]);
     }
-    Section::table("By family", table.filterable())
+    Section::table("By family", table.filterable()).noted(cut_short(
+        FAMILIES_LISTED,
+        families.len(),
+        "row",
+    ))
 }
 
 fn every_job(own: &Inspection) -> Section {

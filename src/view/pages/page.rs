@@ -31,19 +31,24 @@ impl Item {
         Self { text: printable(text.as_ref()).into_owned(), ..Self::default() }
     }
 
+    /// One that starts in bold.
+    pub fn leading(lead: &str, text: &str) -> Self {
+        // A template shows a lead only before some text.
+        Self { lead: Some(Cell::text(lead)), ..Self::new(if text.is_empty() { " " } else { text }) }
+    }
+
     /// Each finding's summary, and then its families.
     pub fn of_findings(findings: &[WordedFinding]) -> Vec<Self> {
         let mut items = Vec::new();
         for finding in findings {
-            let lead = Cell::text(format!("{} on {}.", finding.title, finding.cluster));
-            items.push(Self { lead: Some(lead), ..Self::new(&finding.summary) });
-
+            let lead = format!("{} on {}.", finding.title, finding.cluster);
+            items.push(Self::leading(&lead, &finding.summary));
             items.extend(finding.families.iter().flat_map(Self::of_family));
         }
         items
     }
 
-    fn of_family(family: &WordedFamily) -> Vec<Self> {
+    pub fn of_family(family: &WordedFamily) -> Vec<Self> {
         let Instructions { place, lines, remove, remarks, .. } = &family.instructions;
         let text = format!("“{}”, {}. {}", family.name, family.jobs, family.text);
         if family.repeated || lines.is_empty() {

@@ -11,8 +11,8 @@ use super::report::{RECENT_WEEKS, Report, TREND};
 use super::usage;
 use crate::analysis::user_record::UserRecord;
 use crate::audit::rules;
-use crate::model::{Calendar, Totals};
-use crate::store::{Exemption, Grouping, MessageFilter, UsageFilter};
+use crate::model::{Calendar, Case, Exemption, Totals};
+use crate::store::{Grouping, MessageFilter, UsageFilter};
 use crate::view::phrases::Phrase;
 use crate::view::table::{Cell, Table};
 use crate::view::words::{self, quantity};
@@ -41,6 +41,7 @@ pub fn user(report: &Report, user: &str) -> Result<Page> {
     let tiles = if is_active { usage::tiles(&recent, report.wording.prices) } else { Vec::new() };
 
     let messages = latest_messages(report, &record)?;
+    let sent = record.weeks.iter().map(|week| week.messages.len()).sum();
     let legend = if messages.is_empty() { "" } else { LEGEND };
     let sections = vec![
         Section::tiles(tiles),
@@ -49,7 +50,11 @@ pub fn user(report: &Report, user: &str) -> Result<Page> {
         notes(&record, report.calendar),
         latest_advice(report, &record)?,
         Section::table("Findings and decisions", decisions(&record)),
-        Section::items("Latest messages", messages),
+        Section::items("Latest messages", messages).noted(words::cut_short(
+            MESSAGES_IN_FULL,
+            sent,
+            "message",
+        )),
     ];
 
     let no_jobs = if is_active { "" } else { "no jobs in " };
@@ -71,13 +76,9 @@ fn notes(record: &UserRecord, calendar: &Calendar) -> Section {
 }
 
 fn exemption(exemption: &Exemption, calendar: &Calendar) -> String {
-    let rule = exemption.rule.as_deref().unwrap_or("all rules");
-    let end = match (exemption.lifted_at, exemption.until) {
-        (Some(moment), _) => format!(", lifted {}", calendar.show(moment)),
-        (None, Some(day)) => format!(" until {day}"),
-        (None, None) => String::new(),
-    };
-    format!("Exempt from {rule}{end}: {} (by {})", exemption.reason, exemption.author)
+    let lifted = exemption.lifted_at.map(|moment| format!("; lifted {}", calendar.show(moment)));
+    let Exemption { reason, author, .. } = exemption;
+    format!("{}: {reason} (by {author}{})", words::exemption(exemption), lifted.unwrap_or_default())
 }
 
 fn latest_advice(report: &Report, record: &UserRecord) -> Result<Section> {
@@ -134,6 +135,8 @@ pub struct Account {
     by_week: BTreeMap<String, Totals>,
     /// In recent weeks.
     members: Vec<(String, Totals)>,
+    /// The open ones whose waste is mostly its own.
+    cases: Vec<Case>,
 }
 
 /// Every account, read in two passes rather than two each.
@@ -151,6 +154,14 @@ pub fn accounts(report: &Report) -> Result<BTreeMap<String, Account>> {
     for (account, user, totals) in by_user {
         accounts.entry(account).or_default().members.push((user, totals));
     }
+
+    for case in report.store.cases(false)? {
+        if let Some(account) =
+            report.store.account_of(&case)?.and_then(|name| accounts.get_mut(&name))
+        {
+            account.cases.push(case);
+        }
+    }
     Ok(accounts)
 }
 
@@ -160,14 +171,11 @@ pub fn account(report: &Report, name: &str, account: &Account) -> Result<Page> {
     let members =
         usage::table("User", account.members.clone(), |user| link("../", USERS, user), prices);
 
-    let mut cases = report.store.cases(false)?;
-    cases.retain(|case| account.members.iter().any(|(user, _)| *user == case.user));
-
     let sections = vec![
         Section::tiles(usage::tiles(&totals, prices)),
         Section::charts(TREND, report.trend(&account.by_week, |_| None)),
         Section::table("Members", members),
-        Section::table("Members' open cases", report.case_table("../", &cases)),
+        Section::table("Open cases about its jobs", report.case_table("../", &account.cases)),
     ];
     let title = if name.is_empty() { "(no account)" } else { name };
     Ok(Page::new(title, format!("Account · the last {RECENT_WEEKS} weeks"), sections))

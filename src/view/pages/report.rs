@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::chart::{Chart, Usage};
 use super::links::{USERS, link};
+use crate::analysis::health::week_due;
 use crate::model::{Calendar, Case, Kind, Timestamp, Totals, Week};
 use crate::store::{Store, UsageFilter};
 use crate::view::table::{Cell, Table};
@@ -23,6 +24,8 @@ pub struct Report<'a> {
     pub calendar: &'a Calendar,
     pub first: Week,
     pub newest: Week,
+    /// The newest week that should be on record.
+    pub due: Week,
     pub footer: String,
 }
 
@@ -42,6 +45,7 @@ impl<'a> Report<'a> {
             calendar,
             first: weeks.first().map_or(this_week, |row| row.week),
             newest: weeks.last().map_or(this_week, |row| row.week),
+            due: week_due(calendar, now),
             footer: format!(
                 "Made by jobaudit on {made}. These pages name people: keep them private."
             ),

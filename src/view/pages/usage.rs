@@ -1,7 +1,6 @@
 //! Totals as tiles and as a table.
 
 use super::page::Tile;
-use crate::analysis::inspect::idleness_of;
 use crate::model::text::{amount, count, share};
 use crate::model::{Prices, Totals};
 use crate::view::table::{Cell, Table};
@@ -43,9 +42,8 @@ pub fn table(
     name_cell: impl Fn(&str) -> Cell,
     prices: &Prices,
 ) -> Table {
-    rows.sort_by(|(_, a), (_, b)| {
-        b.unused_cost.total_cmp(&a.unused_cost).then(idleness_of(b).total_cmp(&idleness_of(a)))
-    });
+    prices.rank(&mut rows);
+    let has_gpus = rows.iter().any(|(_, totals)| totals.gpu_held_hours > 0.0);
 
     let mut headings = vec![
         heading,
@@ -57,6 +55,7 @@ pub fn table(
         ">Idle core-hours",
         ">Idle GiB-hours",
     ];
+    headings.extend(has_gpus.then_some(">Idle GPU-hours"));
     if prices.are_set() {
         headings.push(">Unused cost");
     }
@@ -73,6 +72,7 @@ pub fn table(
             Cell::amount(totals.idle_core_hours()),
             Cell::amount(totals.idle_gib_hours()),
         ];
+        cells.extend(has_gpus.then(|| Cell::amount(totals.idle_gpu_hours())));
         if prices.are_set() {
             cells.push(Cell::figure(totals.unused_cost, prices.show(totals.unused_cost)));
         }

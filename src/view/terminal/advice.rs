@@ -7,17 +7,18 @@ use crate::view::instructions::{Instructions, paragraph};
 use crate::view::phrases::Phrase;
 
 pub fn advice(out: &mut Printout, finding: &Finding, worded: &WordedFinding) {
-    for family in &worded.families {
-        out.item("  ", format!("\"{}\", {}. {}", family.name, family.jobs, family.text));
-        if family.repeated {
-            out.item("  ", "The lines above cover this too.");
-        } else if !family.instructions.lines.is_empty() {
-            change(out, family);
-        }
-    }
-
+    worded.families.iter().for_each(|one| family(out, one));
     if let Some(caveat) = &finding.caveat {
         out.item("  ", format!("This goes to administrators only: {}.", caveat.phrase()));
+    }
+}
+
+pub fn family(out: &mut Printout, family: &WordedFamily) {
+    out.item("  ", format!("\"{}\", {}. {}", family.name, family.jobs, family.text));
+    if family.repeated {
+        out.item("  ", "The lines above cover this too.");
+    } else if !family.instructions.lines.is_empty() {
+        change(out, family);
     }
 }
 

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{Printout, usage};
-use crate::analysis::inspect::idleness_of;
 use crate::analysis::overview::Overview;
 use crate::model::text::{amount, count, percent, share};
 use crate::model::{Finding, Prices};
@@ -139,14 +138,18 @@ fn nearest_to_a_floor(out: &mut Printout, overview: &Overview) {
 fn users(out: &mut Printout, overview: &Overview, prices: &Prices, all: bool) {
     let mut users: Vec<_> = overview.users.iter().collect();
     users.sort_by(|(_, a), (_, b)| {
-        idleness_of(b).total_cmp(&idleness_of(a)).then(b.core_hours.total_cmp(&a.core_hours))
+        b.idleness().total_cmp(&a.idleness()).then(b.core_hours.total_cmp(&a.core_hours))
     });
     if !all {
         users.truncate(USERS_SHOWN);
     }
 
     if users.len() < overview.users.len() {
-        out.heading(format!("The {} users with the most left idle first", users.len()));
+        out.heading(format!(
+            "The {} of {} users with the most left idle",
+            users.len(),
+            overview.users.len()
+        ));
     } else {
         out.heading("Users, with the most left idle first");
     }

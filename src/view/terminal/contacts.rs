@@ -1,7 +1,7 @@
-//! `contacts`, and the mail of a dry run.
+//! `contacts`, `review`, and the mail of a dry run.
 
 use super::Printout;
-use crate::model::{Audience, Calendar, Status};
+use crate::model::{Audience, Calendar, Seconds, Status, Timestamp};
 use crate::store::MessageRow;
 use crate::view::table::Table;
 use crate::view::words::{self, or_dash};
@@ -19,7 +19,7 @@ pub fn list(messages: &[MessageRow]) -> Printout {
         table.add([
             message.id.to_string(),
             message.week.to_string(),
-            or_dash(message.user.as_ref()),
+            or_dash(message.user.as_ref().map(|_| words::logins(message))),
             format!("{}{rehearsal}", message.kind),
             message.status.to_string(),
             message.rules.join(" "),
@@ -30,6 +30,40 @@ pub fn list(messages: &[MessageRow]) -> Printout {
 
     let mut out = Printout::default();
     out.table(table);
+    out
+}
+
+/// A held message expires once it `lasts` no longer.
+pub fn held(
+    messages: &[MessageRow],
+    lasts: Seconds,
+    now: Timestamp,
+    calendar: &Calendar,
+) -> Printout {
+    let Some(first) = messages.first() else { return Printout::saying("No message is held.") };
+
+    let mut table =
+        Table::new(&[">ID", "WEEK", "USER", "KIND", "RULES", "EXPIRES", "ADDRESS?", "SUBJECT?"]);
+    for message in messages {
+        let end = message.queued_at + i64::from(lasts.0);
+        table.add([
+            message.id.to_string(),
+            message.week.to_string(),
+            words::logins(message),
+            message.kind.to_string(),
+            message.rules.join(" "),
+            if end < now { "too late".into() } else { calendar.show(end) },
+            message.address.clone(),
+            message.subject.clone(),
+        ]);
+    }
+
+    let mut out = Printout::default();
+    out.table(table);
+    out.blank();
+    out.line(format!("To read one:  jobaudit review --show {}", first.id));
+    out.line("To send:      jobaudit review approve ID... (or --all)");
+    out.line("Not to send:  jobaudit review drop ID --reason TEXT");
     out
 }
 

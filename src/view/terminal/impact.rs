@@ -2,16 +2,28 @@
 
 use super::Printout;
 use crate::analysis::impact::Impact;
+use crate::analysis::trial::Trial;
+use crate::model::Prices;
 use crate::model::text::amount;
 use crate::view::impact::{method, too_few};
+use crate::view::phrases::{Phrase, Remark};
 use crate::view::table::Table;
+use crate::view::trial;
 use crate::view::words::{or_dash, signed};
 
-pub fn printout(impacts: &[Impact]) -> Printout {
+pub fn printout(trial: &Trial, impacts: &[Impact], prices: &Prices) -> Printout {
+    let mut out = Printout::saying(trial::answer(trial, prices));
+    let by_rule = trial::by_rule(impacts).in_capitals();
+    if !by_rule.is_empty() {
+        out.heading("The trial, by rule");
+        out.table(by_rule);
+        out.say(Remark::TrialMethod.phrase());
+    }
+
+    out.heading("Before and after");
     if impacts.is_empty() {
-        return Printout::saying(
-            "Too few to compare: nobody who was flagged has a later week on record yet.",
-        );
+        out.say("Too few to compare: nobody who was flagged has a later week on record yet.");
+        return out;
     }
 
     let mut table =
@@ -32,9 +44,7 @@ pub fn printout(impacts: &[Impact]) -> Printout {
         }
     }
 
-    let mut out = Printout::default();
     out.table(table);
-    out.blank();
     out.say(method());
     if let Some(caution) = too_few(impacts) {
         out.say(caution);

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::advice::advice;
 use super::{Printout, usage};
-use crate::analysis::inspect::{Inspection, OwnJob, idleness, idleness_of};
+use crate::analysis::inspect::{Inspection, OwnJob};
 use crate::model::text::{amount, count, percent, share};
 use crate::model::{Standing, UserWeek};
 use crate::view::phrases::{Phrase, Remark, Threshold};
@@ -95,8 +95,8 @@ fn verdict(standing: &Standing, week: &UserWeek) -> String {
 
 fn idlest_families(own: &Inspection) -> Table {
     let mut families: Vec<_> =
-        own.families.iter().filter(|family| idleness_of(&family.totals) > 0.0).collect();
-    families.sort_by(|a, b| idleness_of(&b.totals).total_cmp(&idleness_of(&a.totals)));
+        own.families.iter().filter(|family| family.totals.idleness() > 0.0).collect();
+    families.sort_by(|a, b| b.totals.idleness().total_cmp(&a.totals.idleness()));
 
     let mut table = Table::new(&[
         "FAMILY",
@@ -122,9 +122,8 @@ fn idlest_families(own: &Inspection) -> Table {
 }
 
 fn idlest_jobs(own: &Inspection) -> Table {
-    let idle = |job: &OwnJob| idleness(job.idle_core_hours, job.idle_gib_hours);
-    let mut jobs: Vec<_> = own.jobs.iter().filter(|job| idle(job) > 0.0).collect();
-    jobs.sort_by(|a, b| idle(b).total_cmp(&idle(a)));
+    let mut jobs: Vec<_> = own.jobs.iter().filter(|job| job.idleness > 0.0).collect();
+    jobs.sort_by(|a, b| b.idleness.total_cmp(&a.idleness));
 
     let mut table =
         Table::new(&["JOB", "NAME?", ">RAN", ">CORES", ">CPU USED", ">MEMORY", ">PEAK"]);

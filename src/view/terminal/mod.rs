@@ -11,6 +11,7 @@ pub mod jobs;
 pub mod me;
 mod printout;
 pub mod rules;
+pub mod statement;
 pub mod stats;
 mod usage;
 pub mod user;

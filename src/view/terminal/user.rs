@@ -2,9 +2,9 @@
 
 use super::{Printout, cases};
 use crate::analysis::user_record::UserRecord;
-use crate::model::Calendar;
 use crate::model::text::{amount, share};
-use crate::store::{Exemption, WeekRow};
+use crate::model::{Calendar, Exemption};
+use crate::store::WeekRow;
 use crate::view::phrases::Phrase;
 use crate::view::table::Table;
 use crate::view::words::{self, or_dash, quantity};
@@ -71,12 +71,16 @@ fn decisions(record: &UserRecord) -> Table {
 }
 
 pub fn exemptions(exemptions: &[Exemption], calendar: &Calendar) -> Table {
-    let mut table = Table::new(&["USER", "RULE", "UNTIL", "REASON", "LIFTED?", "BY?", "ADDED?"]);
+    let mut table =
+        Table::new(&["USER", "JOBS", "RULE", "UNTIL", "REASON", "LIFTED?", "BY?", "ADDED?"]);
     for exemption in exemptions {
         table.add([
-            exemption.user.clone(),
+            exemption.jobs.user.clone().unwrap_or("(anyone)".into()),
+            Some(words::limits_of(&exemption.jobs).trim().to_owned())
+                .filter(|some| !some.is_empty())
+                .unwrap_or("all".into()),
             exemption.rule.clone().unwrap_or("all".into()),
-            exemption.until.map_or("lifted".into(), |day| day.to_string()),
+            exemption.until.map_or("no end".into(), |day| day.to_string()),
             exemption.reason.clone(),
             or_dash(exemption.lifted_at.map(|at| calendar.show(at))),
             exemption.author.clone(),

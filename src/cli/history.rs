@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::shared::Output;
 use crate::commands::contacts::Wanted;
-use crate::commands::{Context, Ending, cases, contacts, impact, report, user};
+use crate::commands::{Context, Ending, cases, contacts, impact, report, statement, user};
 use crate::model::{Audience, Kind, Stage, Status, Week};
 use crate::render::Screen;
 use crate::store::MessageFilter;
@@ -27,7 +27,7 @@ pub struct Contacts {
     /// notice, reminder, final or thanks
     #[arg(long)]
     kind: Option<Kind>,
-    /// queued, sent, failed, unknown, expired or previewed
+    /// held, dropped, queued, sent, failed, unknown, expired or previewed
     #[arg(long)]
     status: Option<Status>,
     /// Only about this week
@@ -93,21 +93,27 @@ impl Cases {
 
 /// Show one user week by week, with every decision and note
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  jobaudit user ana")]
+#[command(after_help = "Examples:\n  jobaudit user ana\n  jobaudit user ana --export > ana.json")]
 pub struct User {
     /// Their login name
     name: String,
+    /// Print all that is stored about them, as one JSON object
+    #[arg(long, conflicts_with = "csv")]
+    export: bool,
     #[command(flatten)]
     output: Output,
 }
 
 impl User {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        if self.export {
+            return user::export(&self.name, context, screen);
+        }
         user::run(&self.name, self.output.form(), context, screen)
     }
 }
 
-/// Compare waste before and after first contact with that of people who were not written to
+/// Show what the mail has saved, by a trial against people who were drawn to wait
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  jobaudit impact")]
 pub struct Impact {
@@ -133,5 +139,41 @@ pub struct Report {
 impl Report {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
         report::run(self.out.as_deref(), context, screen)
+    }
+}
+
+/// Show what an account held, used and paid, by member, with its three best changes
+///
+/// Records are kept by the week, and a week counts in the period that has its Thursday.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit statement --account physics --from 2026-10-01 --to 2027-01-01
+  jobaudit statement --account physics --html physics.html")]
+pub struct Statement {
+    /// The account, project or group that jobs were charged to
+    #[arg(long, value_name = "NAME")]
+    account: String,
+    /// From this date [default: the first week on record]
+    #[arg(long, value_name = "DATE")]
+    from: Option<String>,
+    /// Up to this date, which is left out [default: the end of the last week on record]
+    #[arg(long, value_name = "DATE")]
+    to: Option<String>,
+    /// Write a page to print; - is standard output
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "csv"])]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Statement {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let wanted = statement::Wanted {
+            account: &self.account,
+            from: self.from.as_deref(),
+            to: self.to.as_deref(),
+            html: self.html.as_deref(),
+        };
+        statement::run(&wanted, self.output.form(), context, screen)
     }
 }

@@ -1,0 +1,89 @@
+//! `review`: messages that wait for an administrator.
+
+use anyhow::{Result, bail};
+
+use super::context::author;
+use super::ending::refuse;
+use super::{Context, Ending};
+use crate::model::text::count;
+use crate::model::{Audience, Status};
+use crate::render::{Form, Screen};
+use crate::store::{MessageRow, Store};
+use crate::view::contact::Contact;
+use crate::view::terminal;
+
+pub fn list(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
+    let held = context.store()?.held()?;
+    let Context { config, now } = context;
+    match form {
+        Form::People => {
+            let lasts = config.mail.expire_after();
+            screen.show(terminal::contacts::held(&held, lasts, *now, &config.calendar))?
+        }
+        _ => screen.rows(form, held.iter().map(Contact::from))?,
+    }
+    Ok(Ending::Done)
+}
+
+/// All of them, or none. With no `ids`, every one that is held.
+pub fn approve(ids: &[i64], context: &Context, screen: &mut Screen) -> Result<Ending> {
+    let store = context.store()?;
+    let expired = expire(&store, context)?;
+    let approved = store.atomically(|| {
+        let mut messages = if ids.is_empty() { store.held()? } else { Vec::new() };
+        for id in std::collections::BTreeSet::from_iter(ids) {
+            messages.push(held(&store, *id)?);
+        }
+        messages
+            .iter()
+            .try_for_each(|message| store.approve(message.id, &author(), context.now))?;
+        Ok(messages.len())
+    })?;
+
+    if expired > 0 {
+        tracing::warn!("{} had expired, and will not be sent", count(expired, "message"));
+    }
+    match approved {
+        0 => screen.say("No message is held.")?,
+        _ => screen.say(format!(
+            "Queued {}. The hourly timer sends what is queued, and `jobaudit send` does so now.",
+            count(approved, "message")
+        ))?,
+    }
+    Ok(Ending::Done)
+}
+
+pub fn drop(id: i64, reason: &str, context: &Context, screen: &mut Screen) -> Result<Ending> {
+    if reason.trim().is_empty() {
+        return Err(refuse("--reason must say why"));
+    }
+    let store = context.store()?;
+    store.atomically(|| store.drop_held(&held(&store, id)?, reason, &author(), context.now))?;
+    screen.say(format!(
+        "Dropped message {id}, and no case has moved. If the same jobs run again, there will be another: \
+         `jobaudit exempt add` stops that."
+    ))?;
+    Ok(Ending::Done)
+}
+
+/// What has waited too long must not be saved by a late approval.
+fn expire(store: &Store, Context { config, now }: &Context) -> Result<usize> {
+    store.expire_queued_before(now - i64::from(config.mail.expire_after().0), *now)
+}
+
+fn held(store: &Store, id: i64) -> Result<MessageRow> {
+    match store.message(&id.to_string())? {
+        Some(message) if message.status == Status::Held && message.audience == Audience::User => {
+            Ok(message)
+        }
+        Some(MessageRow { status: Status::Held, copy_of: Some(original), .. }) => {
+            bail!("message {id} is a copy, and goes with message {original}; nothing was changed")
+        }
+        Some(MessageRow { status, .. }) => {
+            bail!("message {id} is {status}, not held; nothing was changed")
+        }
+        None => bail!(
+            "there is no message {id}, and nothing was changed; `jobaudit review` lists those that are held"
+        ),
+    }
+}

@@ -1,0 +1,81 @@
+//! `statement`: what one account held, used and paid.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::ending::refuse;
+use super::{Context, Ending};
+use crate::analysis::statement::Statement;
+use crate::model::{Calendar, Week, text};
+use crate::render::{Form, Screen, file};
+use crate::store::{Grouping, Store, UsageFilter};
+use crate::view::{self, pages, terminal};
+
+pub struct Wanted<'a> {
+    pub account: &'a str,
+    pub from: Option<&'a str>,
+    pub to: Option<&'a str>,
+    pub html: Option<&'a Path>,
+}
+
+pub fn run(wanted: &Wanted, form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
+    let config = &context.config;
+    let [from, until] =
+        [wanted.from, wanted.to].map(|date| first_week_from(date, &config.calendar));
+    let (from, until) = (from?, until?);
+    if from.zip(until).is_some_and(|(from, until)| from >= until) {
+        return Err(refuse(
+            "the period has no Thursday. Records are kept by the week, and a week counts where its Thursday falls",
+        ));
+    }
+
+    let store = context.store()?;
+    let recorded = store.weeks()?;
+    let Some((oldest, newest)) = recorded.first().zip(recorded.last()) else {
+        bail!("no week is on record yet; `jobaudit run --since WEEK --no-mail` loads history");
+    };
+    let (first, last) = (from.unwrap_or(oldest.week), until.map_or(newest.week, |week| week - 1));
+    let statement = Statement::of(&store, wanted.account, first, last, &config.audit.prices)?;
+    if statement.members.is_empty() {
+        bail!(
+            "{}; {} to {} are on record",
+            why_empty(&store, wanted.account)?,
+            oldest.week,
+            newest.week
+        );
+    }
+
+    let templates = config.templates().map_err(refuse)?;
+    let wording = config.wording(&templates);
+    match (wanted.html, form) {
+        (Some(path), _) => {
+            let page = templates.page(pages::statement::page(&statement, &wording)?)?;
+            screen.page(&page, path, file::PRIVATE)?;
+        }
+        (None, Form::People) => {
+            screen.show(terminal::statement::printout(&statement, &wording)?)?
+        }
+        (None, _) => screen.rows(form, view::statement::members(&statement))?,
+    }
+    Ok(Ending::Done)
+}
+
+/// The first week whose Thursday is not before a date. So periods that meet share no week, and miss none.
+fn first_week_from(date: Option<&str>, calendar: &Calendar) -> Result<Option<Week>> {
+    let moment = date.map(|date| calendar.parse(date)).transpose().map_err(refuse)?;
+    Ok(moment.map(|moment| Week::of(calendar.local(moment).date() + chrono::Days::new(3))))
+}
+
+fn why_empty(store: &Store, account: &str) -> Result<String> {
+    let known = store.usage(Grouping::Account, UsageFilter::always())?;
+    let known = known.iter().map(|(name, _)| name.as_str());
+    Ok(match known.min_by_key(|name| strsim::damerau_levenshtein(name, account)) {
+        Some(name) if name == account => format!("{account} ran no job in that period"),
+        Some(name) => format!(
+            "no account {account} is on record, and the nearest name is `{}`",
+            text::brief(name, 60)
+        ),
+        None => format!("no account {account} is on record"),
+    })
+}

@@ -1,0 +1,33 @@
+//! `status`: whether all is well.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::{Context, Ending};
+use crate::analysis::health::{Expected, Health};
+use crate::render::{Form, Screen};
+use crate::view::status::Status;
+
+pub fn run(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
+    let Context { config, now } = context;
+    let expected = Expected {
+        clusters: config.clusters.iter().map(|cluster| cluster.name.as_str()).collect(),
+        calendar: &config.calendar,
+        expire_after: config.mail.expire_after(),
+        now: *now,
+    };
+    let health = context.store_if_any()?.map(|store| Health::of(&store, &expected)).transpose()?;
+    let status = Status::from(&health.unwrap_or_default());
+
+    let shown = match form {
+        Form::People => screen.show(status.printout()),
+        _ => screen.rows(form, [&status]),
+    };
+    // A monitor goes by the exit status, whether or not it reads on.
+    if status.ok {
+        shown.and(Ok(screen.flush()?)).map(|()| Ending::Done)
+    } else {
+        Ok(Ending::NeedsAdministrator)
+    }
+}
