@@ -16,6 +16,7 @@ mod tally;
 mod audit;
 
 mod followup;
+mod watch;
 
 mod store;
 

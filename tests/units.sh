@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
-# Checks the systemd units. It needs systemd-analyze 250 or later, and no running systemd.
+# Checks the systemd units. It needs systemd-analyze 250 or later, and visudo.
 # Usage: tests/units.sh BINARY
 set -euo pipefail
 
 # The most exposure allowed, in tenths of systemd's scale from 0 (best) to 10.
-readonly threshold=20
+# `watch` must be able to run sudo.
+readonly threshold=20 threshold_with_sudo=60
 
 if [[ $# -ne 1 || ! -f $1 || ! -x $1 ]]; then
     echo "usage: $0 BINARY" >&2
@@ -28,7 +29,8 @@ mkdir "$folder/units" "$folder/misspelt" "$folder/root" "$folder/root/etc"
 
 # The program must exist. A link spares its real path from sed's and systemd's quoting.
 ln -s "$(realpath "$1")" "$folder/jobaudit"
-units=(jobaudit.service jobaudit.timer jobaudit-send.service jobaudit-send.timer)
+units=(jobaudit.service jobaudit.timer jobaudit-send.service jobaudit-send.timer
+    jobaudit-watch.service jobaudit-watch.timer)
 for unit in "${units[@]}"; do
     sed "s|^ExecStart=/usr/bin/jobaudit |ExecStart=$folder/jobaudit |" \
         "$originals/$unit" >"$folder/units/$unit"
@@ -52,7 +54,8 @@ for service in "$folder"/units/*.service; do
     read -r program command < <(sed -n 's/^ExecStart=//p' "$service")
     "$program" "$command" --help >/dev/null || fail "jobaudit has no command $command"
 
-    if ! scores=$(systemd-analyze security --offline=true --threshold="$threshold" "$service"); then
+    [[ $command == watch ]] && most=$threshold_with_sudo || most=$threshold
+    if ! scores=$(systemd-analyze security --offline=true --threshold="$most" "$service"); then
         echo "$scores" >&2
         fail "${service##*/} is too exposed"
     fi
@@ -62,3 +65,6 @@ done
 systemd-sysusers --dry-run --root="$folder/root" - <"$originals/jobaudit.sysusers" 2>"$folder/log" ||
     fail "jobaudit.sysusers: $(<"$folder/log")"
 echo "jobaudit.sysusers is valid"
+
+visudo -cqf "$originals/../sudoers" || fail "config/sudoers"
+echo "sudoers is valid"

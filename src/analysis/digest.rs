@@ -12,6 +12,7 @@ use crate::model::{
 use crate::store::{
     DecisionRow, Grouping, MessageFilter, MessageRow, Store, UsageFilter, WeekRow, WeekStatus,
 };
+use crate::watch::Freed;
 
 pub struct Digest {
     pub week: Week,
@@ -23,6 +24,8 @@ pub struct Digest {
     pub written: Vec<MessageRow>,
     pub improved: Vec<Case>,
     pub to_do: ToDo,
+    /// By the warnings that were sent in the week.
+    pub freed: Freed,
     /// Users and their hours, most first.
     pub idle_on_one_core: Vec<(String, f64)>,
     pub schedulers: BTreeMap<String, Dialect>,
@@ -43,7 +46,12 @@ impl Digest {
         findings.sort_by(Finding::worst_first);
 
         let of_week = MessageFilter { first: Some(week), last: Some(week), ..Default::default() };
-        let written = written_in(week, &store.messages(&of_week)?);
+        let mut messages = store.messages(&of_week)?;
+        messages.retain(|message| !message.kind.is_about_running_jobs());
+        let written = written_in(week, &messages);
+        let period = calendar.period(week, week);
+        let warnings = store.warnings_sent_since(period.from)?;
+        let freed = Freed::by(warnings.iter().filter(|warning| warning.sent_at < Some(period.to)));
         let mut to_do = ToDo::of(store, week, calendar)?;
         to_do.undelivered.retain(|message| message.audience != Audience::Admin);
 
@@ -62,6 +70,7 @@ impl Digest {
             written,
             improved: resolved.filter(|case| (first_new..=week).contains(&case.since)).collect(),
             to_do,
+            freed,
             idle_on_one_core: idle,
             weeks,
             schedulers,

@@ -81,6 +81,15 @@ impl Health {
 
     /// Of the messages that went wrong and that nobody has dealt with.
     pub fn undelivered(&self, status: Status) -> usize {
-        self.to_do.undelivered.iter().filter(|message| message.status == status).count()
+        // What expired has been decided anew with the next week.
+        let is_current = |message: &&MessageRow| {
+            status != Status::Expired || Some(message.week) >= self.last_week
+        };
+        self.to_do
+            .undelivered
+            .iter()
+            .filter(|message| message.status == status)
+            .filter(is_current)
+            .count()
     }
 }

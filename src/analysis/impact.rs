@@ -13,6 +13,7 @@ use super::trial::{Comparison, Trial};
 use crate::audit::rules;
 use crate::model::{Unit, Week, text};
 use crate::store::Store;
+use crate::watch::Freed;
 
 /// How many weeks after the first count as "after".
 pub const WEEKS_AFTER: i32 = 8;
@@ -37,6 +38,8 @@ pub struct Impact {
     pub too_few_to_compare: bool,
     /// `None` unless people were drawn under this rule.
     pub trial: Option<Comparison>,
+    /// By warnings about running jobs.
+    pub freed: Freed,
 }
 
 fn mean(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
@@ -77,22 +80,41 @@ pub fn impact(store: &Store, trial: &Trial) -> Result<Vec<Impact>> {
             others.extend(before_and_after(flagged, flagged + WEEKS_AFTER)?);
         }
     }
+    let warnings = store.warnings_sent_since(0)?;
     let row = |definition: &&crate::audit::Definition| {
-        let [written_to, not_written_to] =
-            people.get(definition.name)?.each_ref().map(|people| Cohort::new(people));
+        let [written_to, not_written_to] = people
+            .get(definition.name)
+            .map(|both| both.each_ref().map(|people| Cohort::new(people)))
+            .unwrap_or_default();
         let too_few_to_compare = written_to.users.min(not_written_to.users) < ENOUGH_PEOPLE;
-        Some(Impact {
+        Impact {
             rule: definition.name,
             unit: definition.unit,
             written_to,
             not_written_to,
             too_few_to_compare,
             trial: trial.under(definition.name),
-        })
+            freed: Freed::by(warnings.iter().filter(|warning| warning.rule == definition.name)),
+        }
     };
     Ok(rules::ALL
         .iter()
-        .filter_map(row)
-        .filter(|row| row.written_to.users + row.not_written_to.users > 0 || row.trial.is_some())
+        .map(row)
+        .filter(|row| {
+            row.written_to.users + row.not_written_to.users > 0
+                || row.trial.is_some()
+                || row.freed.warned > 0
+        })
         .collect())
+}
+
+/// Under all rules.
+pub fn freed(impacts: &[Impact]) -> Freed {
+    let add = |sum: Freed, Impact { freed, .. }: &Impact| Freed {
+        warned: sum.warned + freed.warned,
+        ended: sum.ended + freed.ended,
+        core_hours: sum.core_hours + freed.core_hours,
+        gpu_hours: sum.gpu_hours + freed.gpu_hours,
+    };
+    impacts.iter().fold(Freed::default(), add)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use crate::audit::rules;
-use crate::model::{Action, Finding, Prices, Stage, Totals, Week};
+use crate::model::{Action, Exemption, Finding, Prices, Totals, Week};
 use crate::store::{Grouping, Store, UsageFilter, WeekStatus};
 
 const CHANGES: usize = 3;
@@ -18,6 +18,8 @@ pub struct Statement {
     pub members: Vec<(String, Totals)>,
     /// Weeks of the period that no cluster has, or that one has only in part.
     pub incomplete: Vec<Week>,
+    /// Those in which it ran jobs that have no cost.
+    pub unpriced: Vec<String>,
     /// Best first.
     pub changes: Vec<Change>,
 }
@@ -43,6 +45,10 @@ impl Statement {
         let mut members = store.usage(Grouping::User, filter)?;
         prices.rank(&mut members);
 
+        let by_week = store.usage(Grouping::Week, filter)?.into_iter();
+        let unpriced =
+            by_week.filter(|(_, totals)| totals.cost == 0.0).map(|(week, _)| week).collect();
+
         let recorded = store.weeks()?;
         let is_whole = |week: &Week| {
             let mut statuses =
@@ -59,10 +65,18 @@ impl Statement {
 
         let mut findings = Vec::new();
         for (user, _) in &members {
-            findings.extend(unmended(store, user)?.into_iter().filter(is_believed));
+            findings.extend(unmended(store, user, account)?.into_iter().filter(is_believed));
         }
         let changes = best_changes(&findings, account);
-        Ok(Self { account: account.to_owned(), first, last, members, incomplete, changes })
+        Ok(Self {
+            account: account.to_owned(),
+            first,
+            last,
+            members,
+            incomplete,
+            unpriced,
+            changes,
+        })
     }
 
     pub fn totals(&self) -> Totals {
@@ -70,34 +84,52 @@ impl Statement {
     }
 }
 
-/// A user's findings that they could be told of, and have not since put right. In order of week.
-fn unmended(store: &Store, user: &str) -> Result<Vec<Finding>> {
-    let (cases, exemptions) = (store.cases_of(user)?, store.exemptions()?);
+/// A user's findings, in order of week, with only the advice that they could be given today.
+fn unmended(store: &Store, user: &str, account: &str) -> Result<Vec<Finding>> {
+    let exemptions = store.exemptions()?;
     let mut findings = store.findings_of(user)?;
-    findings.retain(|Finding { cluster, rule, week, action, .. }| {
-        let mut its_cases =
-            cases.iter().filter(|case| case.cluster == *cluster && case.rule == *rule);
-        *action >= Action::Mention
-            && !its_cases.any(|case| case.stage == Stage::Resolved && case.since >= *week)
-            && !exemptions.iter().any(|one| one.spares(user, *week, cluster, rule))
-    });
+    findings.retain(|finding| finding.action >= Action::Mention);
+
+    let mut last_flagged = BTreeMap::new();
+    for Finding { cluster, rule, week, advice, .. } in &findings {
+        last_flagged.extend(
+            advice.iter().map(|one| ((cluster.clone(), rule.clone(), one.family.clone()), *week)),
+        );
+    }
+    let last_run = store.last_runs(user)?;
+    for Finding { cluster, rule, week, advice, .. } in &mut findings {
+        advice.retain(|one| {
+            let is_exempt = |Exemption { jobs, .. }: &Exemption| {
+                jobs.has_user(user) && jobs.has_account(account) && jobs.has_name(&one.name)
+            };
+            let flagged = last_flagged.get(&(cluster.clone(), rule.clone(), one.family.clone()));
+            flagged >= last_run.get(&(cluster.clone(), one.family.clone()))
+                && !exemptions
+                    .iter()
+                    .filter(|one| one.holds_in(*week, cluster, rule))
+                    .any(is_exempt)
+        });
+    }
     Ok(findings)
 }
 
 fn best_changes(findings: &[Finding], account: &str) -> Vec<Change> {
     let mut changes = BTreeMap::<_, Change>::new();
     for finding in findings {
-        for advice in finding.advice.iter().filter(|advice| advice.frees > 0.0) {
-            if advice.account.as_ref().unwrap_or(&finding.account) != account {
+        for advice in &finding.advice {
+            let frees = advice.frees * finding.part_in(account, advice);
+            if frees <= 0.0 {
                 continue;
             }
             let key = (&finding.user, &finding.cluster, &advice.family, &finding.rule);
-            let (frees, money) =
-                changes.get(&key).map_or((0.0, 0.0), |sum| (sum.frees, sum.money.unwrap_or(0.0)));
+            let (so_far, money) =
+                changes.get(&key).map_or((0.0, Some(0.0)), |sum| (sum.frees, sum.money));
             let change = Change {
                 finding: Finding { advice: vec![advice.clone()], families: 1, ..finding.clone() },
-                frees: frees + advice.frees,
-                money: finding.cost.map(|cost| money + cost * advice.frees / finding.waste),
+                frees: so_far + frees,
+                money: money
+                    .zip(finding.cost)
+                    .map(|(money, cost)| money + cost * frees / finding.waste),
             };
             changes.insert(key, change);
         }

@@ -30,13 +30,18 @@ impl Done<'_> {
         self.exemptions.iter().any(|one| one.spares(user, self.week + 1, cluster, rule))
     }
 
-    /// Whether they were exempted, or an action is on record from after the case reached its stage.
+    /// Whether they are exempt, or some of their jobs have been since they last ran, or an action is on record from after the case reached its stage.
     fn settles(&self, case: &Case) -> Result<bool> {
         let mut actions = self.store.notes(&case.user)?;
         actions.retain(|note| note.kind == NoteKind::Action);
         let has_acted =
             actions.iter().any(|note| self.calendar.week_of(note.added_at) > case.since);
-        Ok(has_acted || self.exempts(&case.user, &case.cluster, &case.rule))
+        let has_excused_some = self.exemptions.iter().any(|one| {
+            one.jobs.user.as_ref() == Some(&case.user)
+                && one.holds_in(self.week + 1, &case.cluster, &case.rule)
+                && self.calendar.week_of(one.added_at) > case.last_active
+        });
+        Ok(has_acted || has_excused_some || self.exempts(&case.user, &case.cluster, &case.rule))
     }
 }
 

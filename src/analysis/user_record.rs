@@ -74,7 +74,7 @@ impl UserRecord {
                 JobScope { user: Some(user.to_owned()), job_name: None, ..exemption.jobs.clone() };
             let is_for_anyone = exemption.jobs.user.is_none();
             if exemption.jobs.user == theirs.user
-                || (is_for_anyone && store.names_within(&theirs)?.is_some())
+                || (is_for_anyone && store.has_jobs_in(&theirs)?)
             {
                 exemptions.push(exemption);
             }

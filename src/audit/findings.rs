@@ -53,6 +53,7 @@ pub struct RuleWeek<'j> {
     all: Totals,
     /// Those with the strongest action first, and then the most waste.
     pub wasteful: Vec<Wasteful<'j>>,
+    excused: f64,
 }
 
 fn total_waste<'w>(families: impl IntoIterator<Item = &'w Wasteful<'w>>) -> f64 {
@@ -83,7 +84,10 @@ impl<'j> RuleWeek<'j> {
         };
         let mut wasteful: Vec<_> = families.iter().enumerate().filter_map(part).collect();
         wasteful.sort_by(|a, b| b.action.cmp(&a.action).then(b.waste.total_cmp(&a.waste)));
-        Self { rule, settings, all, wasteful }
+        let excused = families.iter().flat_map(|judged| &judged.excused);
+        let excused =
+            excused.filter(|(of, _)| *of == rule).fold(0.0, |sum, (_, waste)| sum + waste);
+        Self { rule, settings, all, wasteful, excused }
     }
 
     fn share(&self, families: &[Wasteful]) -> f64 {
@@ -118,6 +122,7 @@ impl<'j> RuleWeek<'j> {
         Standing {
             rule: definition.name,
             waste: total_waste(&self.wasteful),
+            excused: self.excused,
             unit: definition.unit,
             min_waste: self.settings.min_waste,
             share: self.share(&self.wasteful),
@@ -311,7 +316,9 @@ impl<'j> RuleWeek<'j> {
             is_retried: family.is(InPipeline::Retried),
             is_a_step: false,
             namesake: family.namesake.clone(),
-            account: Some(main_account(&[*wasteful])),
+            waste_by_account: waste_by(&[*wasteful], |group| group.key.account.to_string())
+                .into_iter()
+                .collect(),
             most_busy_cores,
             earlier_busy_cores: context
                 .recent

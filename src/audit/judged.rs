@@ -14,15 +14,22 @@ pub struct Judged<'a> {
     pub rules: &'a [RuleSettings],
     /// Each with its rule's place in that order.
     pub verdicts: Vec<(usize, Verdict)>,
+    /// The waste that is no part of those, as its runs are excused.
+    pub excused: Vec<(usize, f64)>,
 }
 
 impl<'a> Judged<'a> {
     pub fn new(family: &'a Family, context: Context<'a>, rules: &'a [RuleSettings]) -> Self {
-        let all = rules.iter().enumerate();
-        let verdicts = all
-            .filter_map(|(rule, settings)| Some((rule, verdict(settings, family, &context)?)))
-            .collect();
-        Self { family, context, rules, verdicts }
+        let (mut verdicts, mut excused) = (Vec::new(), Vec::new());
+        for (rule, settings) in rules.iter().enumerate() {
+            let Some(whole) = excused_or_not(settings, family, &context) else { continue };
+            let all = if whole.is_the_sites() { 0.0 } else { whole.waste.total() };
+            let rest = less_the_excused(whole, settings, family, &context);
+            let left_out = all - rest.as_ref().map_or(0.0, |rest| rest.waste.total());
+            excused.extend((left_out > 0.0).then_some((rule, left_out)));
+            verdicts.extend(rest.map(|rest| (rule, rest)));
+        }
+        Self { family, context, rules, verdicts, excused }
     }
 
     /// The verdict of one rule, if it is the user's to answer for.
@@ -38,14 +45,26 @@ impl<'a> Judged<'a> {
 
 /// What a rule says, less what the site excludes or exempts and what we advised.
 pub fn verdict(settings: &RuleSettings, family: &Family, context: &Context) -> Option<Verdict> {
+    less_the_excused(excused_or_not(settings, family, context)?, settings, family, context)
+}
+
+fn less_the_excused(
+    mut verdict: Verdict,
+    settings: &RuleSettings,
+    family: &Family,
+    context: &Context,
+) -> Option<Verdict> {
+    let rule = settings.definition.name;
+    verdict.waste.0.retain(|(group, _)| !context.exempt.covers(&family.groups[*group], rule));
+    (!verdict.waste.0.is_empty()).then_some(verdict)
+}
+
+fn excused_or_not(settings: &RuleSettings, family: &Family, context: &Context) -> Option<Verdict> {
     if settings.action == Action::Off {
         return None;
     }
     let mut verdict = settings.rule.judge(family, context)?;
-    verdict.waste.0.retain(|(group, _)| {
-        let group = &family.groups[*group];
-        !settings.excludes(group) && !context.exempt.covers(group, settings.definition.name)
-    });
+    verdict.waste.0.retain(|(group, _)| !settings.excludes(&family.groups[*group]));
 
     let is_ours = !verdict.cause.is_a_fault()
         && followed::is_our_doing(family, context, settings.definition.concerns);

@@ -9,7 +9,7 @@ use toml::Table;
 
 use super::rule::{Definition, KeyError, Rule};
 use super::rules;
-use crate::model::{Action, hostlist};
+use crate::model::{Action, Job};
 use crate::tally::{Group, JobFilter, Scheme};
 
 const DEFAULT_MIN_SHARE: f64 = 0.1;
@@ -73,13 +73,7 @@ impl Common {
 
 /// The place of a filter among `known`, to which it is added if it is new.
 fn place_of(mut filter: JobFilter, known: &mut Vec<JobFilter>) -> Result<u32, Mistake> {
-    for list in std::mem::take(&mut filter.nodes) {
-        let listed = hostlist::each(&list, |host| filter.nodes.extend([host.to_owned()]));
-        if let Err(error) = listed {
-            let cause = format!("`exclude` has the nodes `{list}`: {error}");
-            return Err(Mistake::at("exclude", cause));
-        }
-    }
+    filter.expand_nodes().map_err(|cause| Mistake::at("exclude", cause))?;
 
     let place = known.iter().position(|other| *other == filter).unwrap_or(known.len());
     if place == known.len() {
@@ -311,6 +305,16 @@ impl Rulebook {
         let mut places = self.by_place.iter().rev();
         let found = places.find(|(place, _)| place.covers(Some(cluster), partition, account));
         found.map_or(&[], |(_, settings)| settings)
+    }
+
+    /// What a rule's finding on this job would lead to. It is off for a job that it excludes.
+    pub fn action_for(&self, job: &Job, cluster: &str, rule: &str) -> Action {
+        let all = self.in_place(cluster, Some(job.partition), Some(job.account));
+        let Some(settings) = all.iter().find(|settings| settings.definition.name == rule) else {
+            return Action::Off;
+        };
+        let filter = settings.exclude.and_then(|place| self.filters.get(place as usize));
+        if filter.is_some_and(|filter| filter.matches(job)) { Action::Off } else { settings.action }
     }
 
     /// The accounts that overrides name.

@@ -1,5 +1,7 @@
 //! What an audit is given, beside the jobs.
 
+use std::collections::BTreeMap;
+
 use super::context::Context;
 use super::exempt::Exempt;
 use super::family::Family;
@@ -23,6 +25,8 @@ pub struct Settings {
     pub prices: Prices,
     /// Those of some of a user's jobs. Follow-up sees to those of all.
     pub exemptions: Vec<Exemption>,
+    /// The owner of each job that `watch` warned about, by its id.
+    pub warned: BTreeMap<String, String>,
     /// Past this many bytes, groups move to a temporary file.
     pub memory_budget: usize,
 }
@@ -35,6 +39,7 @@ impl Settings {
             min_cpu_runtime: self.min_runtime.unwrap_or(MIN_CPU_RUNTIME),
             prices: self.prices.clone(),
             scopes: self.exemptions.iter().map(|exemption| exemption.jobs.clone()).collect(),
+            warned: self.warned.clone(),
             ..Scheme::default()
         };
         self.rules.prepare(&mut scheme);

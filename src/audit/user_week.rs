@@ -236,9 +236,7 @@ fn add_findings(
 /// `None` if no job is exempt. A large benchmark must not make their other waste look a small share.
 fn without_the_exempt(families: &[Judged], rule: &str, cluster: &ClusterWeek) -> Option<Totals> {
     let groups = || families.iter().flat_map(|judged| judged.family.all_groups());
-    if cluster.settings.exemptions.is_empty()
-        || !groups().any(|group| cluster.exempt().covers(group, rule))
-    {
+    if !groups().any(|group| cluster.exempt().covers(group, rule)) {
         return None;
     }
 

@@ -31,7 +31,7 @@ struct Jobs {
     #[arg(long, value_name = "GLOB")]
     job_name: Option<NamePattern>,
     /// Only jobs charged to this account
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
     account: Option<String>,
     /// Only jobs on this cluster
     #[arg(long, value_name = "NAME")]

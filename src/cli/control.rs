@@ -84,7 +84,7 @@ impl Review {
   jobaudit preview notice
   jobaudit preview final --html > final.html")]
 pub struct Preview {
-    /// notice, reminder, final, thanks, correction, digest, alert or summary
+    /// notice, reminder, final, thanks, correction, warning, stopped, digest, alert or summary
     kind: Kind,
     /// Its HTML part
     #[arg(long)]

@@ -12,7 +12,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
         "For administrators, to set up",
         &["init", "check", "preview", "probe", "generate", "completions", "man"],
     ),
-    ("For the timers", &["run", "send"]),
+    ("For the timers", &["run", "send", "watch"]),
     (
         "For administrators, week by week",
         &["status", "review", "cases", "contacts", "user", "exempt", "note", "forget", "backup"],

@@ -24,7 +24,7 @@ pub struct Contacts {
     /// Only about this rule
     #[arg(long)]
     rule: Option<String>,
-    /// notice, reminder, final or thanks
+    /// notice, reminder, final, thanks, correction, warning or stopped
     #[arg(long)]
     kind: Option<Kind>,
     /// held, dropped, queued, sent, failed, unknown, expired or previewed

@@ -1,11 +1,11 @@
-//! The arguments of the commands that run each week, and of those that prepare for them.
+//! The arguments of the commands that timers run, and of those that prepare for them.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::shared::InputArgs;
-use crate::commands::{Context, Ending, check, init, run, send};
+use super::shared::{InputArgs, Output};
+use crate::commands::{Context, Ending, check, init, run, send, watch};
 use crate::model::{Status, Week};
 use crate::render::Screen;
 
@@ -36,7 +36,7 @@ impl Init {
     }
 }
 
-/// Test the settings, templates, records, addresses and relay, changing nothing
+/// Test the settings, templates, records, running jobs, Prometheus and mail, changing nothing
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  sudo -u jobaudit jobaudit check")]
 pub struct Check {
@@ -110,5 +110,29 @@ impl Send {
         retry.extend(self.retry_unknown.then_some(Status::Unknown));
         retry.extend(self.retry_failed.then_some(Status::Failed));
         send::run(&retry, self.user.as_deref(), context, screen)
+    }
+}
+
+/// Sample running jobs, and warn the owners of those that are idle
+///
+/// Run it every 15 minutes: a job is idle once its samples have shown no work for `idle_for`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit watch
+  jobaudit watch --dry-run --json")]
+pub struct Watch {
+    /// Show the idle jobs and the mail, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Only this configured cluster
+    #[arg(long, value_name = "NAME")]
+    cluster: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Watch {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        watch::run(self.dry_run, self.cluster.as_deref(), self.output.form(), context, screen)
     }
 }

@@ -8,7 +8,7 @@ use lettre::Address;
 use nix::unistd::AccessFlags;
 
 use super::ending::refuse;
-use super::{Context, Ending, Input};
+use super::{Context, Ending, Input, watch};
 use crate::analysis::overview::Overview;
 use crate::config::Config;
 use crate::followup::{self, Delivery};
@@ -16,7 +16,7 @@ use crate::mail::{self, Directory, Owners};
 use crate::model::Period;
 use crate::model::text::{count, share};
 use crate::render::Screen;
-use crate::scheduler::{Cluster, ClusterSettings, Query};
+use crate::scheduler::{Cluster, ClusterSettings, Query, prometheus};
 use crate::store::{self, Store};
 use crate::view::words;
 
@@ -51,6 +51,15 @@ pub fn run(input: &Input, context: &Context, screen: &mut Screen) -> Result<Endi
             }
         }
         Err(error) => results.of("records", Err(error))?,
+    }
+
+    for server in config.clusters.iter().filter_map(|cluster| cluster.prometheus.as_ref()) {
+        results.of("prometheus", prometheus::check(server, context.now))?;
+    }
+    if config.watches {
+        watch::check(config, context.now)
+            .into_iter()
+            .try_for_each(|one| results.of("watch", one))?;
     }
 
     let sample = addresses(&config.mail, &users, &mut results)?;

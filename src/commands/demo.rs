@@ -1,6 +1,7 @@
 //! `demo`: some weeks of a made-up cluster, through the real weekly run.
 
 mod cast;
+mod hung;
 mod play;
 mod students;
 
@@ -68,7 +69,7 @@ fn told(message: &MessageRow) -> String {
 
 fn stories(messages: &[MessageRow]) -> Table {
     let mut table = Table::new(&["WHO", "STORY", "MESSAGES"]);
-    for (user, story) in cast::stories() {
+    for (user, story) in cast::stories().chain([(hung::OWNER, hung::STORY)]) {
         let own = messages.iter().filter(|message| message.user.as_deref() == Some(user));
         let kinds: Vec<_> = own.map(told).collect();
         let kinds = if kinds.is_empty() { "none".into() } else { kinds.join(", ") };
@@ -79,9 +80,11 @@ fn stories(messages: &[MessageRow]) -> Table {
 
 fn what_next(out: &mut Printout, folder: &Path, program: &str, messages: &[MessageRow]) {
     let inside = |name: &str| folder.join(name).display().to_string();
-    let notice = messages.iter().find(|message| message.kind == Kind::Notice);
+    let first =
+        |kind| messages.iter().find(|message| message.kind == kind).map_or(1, |message| message.id);
     let commands = [
-        format!("contacts --show {}", notice.map_or(1, |message| message.id)),
+        format!("contacts --show {}", first(Kind::Notice)),
+        format!("contacts --show {}", first(Kind::Warning)),
         "review".into(),
         "cases --all".into(),
         "user ben".into(),

@@ -6,12 +6,9 @@ use chrono::NaiveDate;
 use super::context::author;
 use super::ending::{check_rule, refuse};
 use super::{Context, Ending};
-use crate::launcher::Launched;
 use crate::model::text::count;
-use crate::model::{Exemption, JobScope, NamePattern};
+use crate::model::{Exemption, JobScope};
 use crate::render::{Form, Screen};
-use crate::store::Store;
-use crate::tally::stem_of_name;
 use crate::view::{self, terminal, words};
 
 fn today(context: &Context) -> NaiveDate {
@@ -50,10 +47,11 @@ pub fn add(
     };
     let store = context.store_or_new()?;
     let withdrawn = store.add_exemption(&exemption)?;
+    super::report::refresh_overview(&store, context);
     if !exemption.holds_on(today(context)) {
         tracing::warn!("that date has passed, so only weeks up to it are covered");
     }
-    if !store.weeks()?.is_empty() && !is_on_record(&store, &exemption.jobs)? {
+    if !store.weeks()?.is_empty() && !store.has_jobs_in(&exemption.jobs)? {
         tracing::warn!(
             "that matches nobody and no job on record. It will hold for later jobs; check the spelling"
         );
@@ -62,25 +60,11 @@ pub fn add(
     screen.say(words::exemption(&exemption) + ".")?;
     if withdrawn > 0 {
         screen.say(format!(
-            "{} withdrawn. `jobaudit run --force` writes again about whatever is not exempt.",
+            "{} withdrawn, held or not. `jobaudit run --force` writes again about whatever is not exempt.",
             count(withdrawn, "queued message")
         ))?;
     }
     Ok(Ending::Done)
-}
-
-/// Of most jobs only the stem of the name is kept, so a pattern is also tried without its numbers.
-fn is_on_record(store: &Store, jobs: &JobScope) -> Result<bool> {
-    let Some(names) = store.names_within(jobs)? else { return Ok(false) };
-    let Some(pattern) = &jobs.job_name else { return Ok(true) };
-
-    let text = pattern.to_string();
-    let stem = stem_of_name(text.trim_end_matches(['*', '?'])).parse::<NamePattern>().ok();
-    let matches = |name: &String| match Launched::from_stem(name).and_then(|tool| tool.unit) {
-        Some(unit) => text.contains(unit),
-        None => pattern.matches(name) || stem.as_ref().is_some_and(|stem| stem.matches(name)),
-    };
-    Ok(names.iter().any(matches))
 }
 
 pub fn list(ended_too: bool, form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {

@@ -29,6 +29,7 @@ pub mod stats;
 pub mod status;
 pub mod tune;
 pub mod user;
+pub mod watch;
 
 mod context;
 mod ending;

@@ -27,25 +27,23 @@ pub fn run(options: Options, context: &Context, screen: &mut Screen) -> Result<E
 
     let note = Note { user: user.to_owned(), kind, text, author: author(), added_at: context.now };
     let store = context.store_or_new()?;
-    if kind == NoteKind::Bounce {
-        return bounced(&note, &store, context, screen);
+    match kind {
+        NoteKind::Bounce => bounced(&note, &store, context, screen)?,
+        NoteKind::Close => match store.close_cases(&note, rule, cluster)? {
+            0 => bail!("{user} has no such open case; see `jobaudit cases`"),
+            closed => screen.say(format!("Closed {} of {user}.", count(closed, "case")))?,
+        },
+        NoteKind::Note | NoteKind::Action => {
+            store.add_note(&note)?;
+            screen.say(format!("Noted for {user}."))?;
+        }
     }
-    if kind != NoteKind::Close {
-        store.add_note(&note)?;
-        screen.say(format!("Noted for {user}."))?;
-        return Ok(Ending::Done);
-    }
-
-    let closed = store.close_cases(&note, rule, cluster)?;
-    if closed == 0 {
-        bail!("{user} has no such open case; see `jobaudit cases`");
-    }
-    screen.say(format!("Closed {} of {user}.", count(closed, "case")))?;
+    super::report::refresh_overview(&store, context);
     Ok(Ending::Done)
 }
 
 /// It is the address of their last message that bounced, or with none the one that they have now.
-fn bounced(note: &Note, store: &Store, context: &Context, screen: &mut Screen) -> Result<Ending> {
+fn bounced(note: &Note, store: &Store, context: &Context, screen: &mut Screen) -> Result<()> {
     let user = note.user.as_str();
     let theirs =
         MessageFilter { user: Some(user), audience: Some(Audience::User), ..Default::default() };
@@ -68,5 +66,5 @@ fn bounced(note: &Note, store: &Store, context: &Context, screen: &mut Screen) -
     if withdrawn > 0 {
         screen.say(format!("{} withdrawn.", count(withdrawn, "queued message")))?;
     }
-    Ok(Ending::Done)
+    Ok(())
 }

@@ -34,6 +34,22 @@ pub fn run(out: Option<&Path>, context: &Context, screen: &mut Screen) -> Result
     Ok(Ending::Done)
 }
 
+/// For a command that may have changed what needs action. Its own work stands even if this fails.
+pub fn refresh_overview(store: &Store, Context { config, now }: &Context) {
+    let refresh = |folder: &Path| {
+        let templates = config.templates()?;
+        let report = Report::new(store, config.wording(&templates), &config.calendar, *now)?;
+        let mut writer =
+            PageWriter { templates: &templates, folder, footer: &report.footer, written: 0 };
+        writer.top("index.html", overview::page(&report)?)?;
+        config.metrics_path().map_or(Ok(()), |path| write_metrics(store, &path, None))
+    };
+    let written = config.report_dir.as_deref().filter(|folder| folder.join("index.html").exists());
+    if let Some(Err(error)) = written.map(refresh) {
+        tracing::warn!("the report's overview was not refreshed: {error:#}");
+    }
+}
+
 /// Returns how many pages there are.
 pub fn write_pages(
     store: &Store,

@@ -1,9 +1,10 @@
 //! `review`: messages that wait for an administrator.
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 
 use super::context::author;
 use super::ending::refuse;
+use super::report::refresh_overview;
 use super::{Context, Ending};
 use crate::model::text::count;
 use crate::model::{Audience, Status};
@@ -32,7 +33,7 @@ pub fn approve(ids: &[i64], context: &Context, screen: &mut Screen) -> Result<En
     let approved = store.atomically(|| {
         let mut messages = if ids.is_empty() { store.held()? } else { Vec::new() };
         for id in std::collections::BTreeSet::from_iter(ids) {
-            messages.push(held(&store, *id)?);
+            messages.push(held(&store, *id).context("nothing was approved")?);
         }
         messages
             .iter()
@@ -40,6 +41,7 @@ pub fn approve(ids: &[i64], context: &Context, screen: &mut Screen) -> Result<En
         Ok(messages.len())
     })?;
 
+    refresh_overview(&store, context);
     if expired > 0 {
         tracing::warn!("{} had expired, and will not be sent", count(expired, "message"));
     }
@@ -59,6 +61,7 @@ pub fn drop(id: i64, reason: &str, context: &Context, screen: &mut Screen) -> Re
     }
     let store = context.store()?;
     store.atomically(|| store.drop_held(&held(&store, id)?, reason, &author(), context.now))?;
+    refresh_overview(&store, context);
     screen.say(format!(
         "Dropped message {id}, and no case has moved. If the same jobs run again, there will be another: \
          `jobaudit exempt add` stops that."
@@ -77,13 +80,11 @@ fn held(store: &Store, id: i64) -> Result<MessageRow> {
             Ok(message)
         }
         Some(MessageRow { status: Status::Held, copy_of: Some(original), .. }) => {
-            bail!("message {id} is a copy, and goes with message {original}; nothing was changed")
+            bail!("message {id} is a copy, and goes with message {original}")
         }
         Some(MessageRow { status, .. }) => {
-            bail!("message {id} is {status}, not held; nothing was changed")
+            bail!("message {id} is {status}, not held")
         }
-        None => bail!(
-            "there is no message {id}, and nothing was changed; `jobaudit review` lists those that are held"
-        ),
+        None => bail!("there is no message {id}; `jobaudit review` lists those that are held"),
     }
 }

@@ -38,11 +38,15 @@ pub fn run(
     }
 
     for status in retry {
-        let requeued = store.retry(*status, user, *now)?;
+        let requeued =
+            store.retry(*status, user, |message| store.has_become_exempt(message), *now)?;
         screen.say(format!("Queued {} again.", count(requeued, &format!("{status} message"))))?;
     }
 
     let delivered = mail::deliver(&store, &config.mail, &config.state_dir, &lock, 0, *now)?;
+    if delivered.sent > 0 || !delivered.problems.is_empty() {
+        super::report::refresh_overview(&store, context);
+    }
     problems.extend(delivered.problems);
     problems.extend(mail::backlog(&store, &config.mail)?);
     screen.say(format!("{} sent.", count(delivered.sent, "message")))?;

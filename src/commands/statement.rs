@@ -26,7 +26,7 @@ pub fn run(wanted: &Wanted, form: Form, context: &Context, screen: &mut Screen) 
     let (from, until) = (from?, until?);
     if from.zip(until).is_some_and(|(from, until)| from >= until) {
         return Err(refuse(
-            "the period has no Thursday. Records are kept by the week, and a week counts where its Thursday falls",
+            "--from must be before --to, with a Thursday between. Records are kept by the week, and a week counts where its Thursday falls",
         ));
     }
 
@@ -71,7 +71,7 @@ fn why_empty(store: &Store, account: &str) -> Result<String> {
     let known = store.usage(Grouping::Account, UsageFilter::always())?;
     let known = known.iter().map(|(name, _)| name.as_str());
     Ok(match known.min_by_key(|name| strsim::damerau_levenshtein(name, account)) {
-        Some(name) if name == account => format!("{account} ran no job in that period"),
+        Some(name) if name == account => format!("no job of {account} is on record in that period"),
         Some(name) => format!(
             "no account {account} is on record, and the nearest name is `{}`",
             text::brief(name, 60)

@@ -15,8 +15,9 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
+pub use post::post;
 pub use run::{Options, Outcome, Recorded, Run};
-pub use to_administrators::alert_without_the_database;
+pub use to_administrators::{alert, alert_without_the_database};
 
 use crate::scheduler::ClusterSettings;
 use crate::store::{self, Lock, Store};

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::model::{Prices, Seconds};
 use crate::scheduler::ClusterSettings;
 use crate::view::wording::Site;
-use crate::{followup, mail};
+use crate::{followup, mail, watch};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -27,6 +27,7 @@ pub struct File {
     pub cluster: Vec<ClusterSettings>,
     pub rules: BTreeMap<String, toml::Table>,
     pub followup: followup::Settings,
+    pub watch: Option<watch::Settings>,
     pub mail: mail::Settings,
     pub prices: Prices,
 }
@@ -45,6 +46,9 @@ impl File {
             paths.extend(&mut cluster.nodes);
             paths.extend(&mut cluster.complexes);
             paths.extend(&mut cluster.slurm_bin);
+            if let Some(server) = &mut cluster.prometheus {
+                paths.extend(server.token_file.iter_mut().chain(&mut server.ca_file));
+            }
         }
 
         for path in paths.into_iter().filter(|path| *path != Path::new("-")) {
@@ -52,10 +56,13 @@ impl File {
         }
 
         // A bare program name is looked up on PATH, as in a shell.
-        if let Some(program) = self.mail.address_command.first_mut()
-            && program.contains('/')
-        {
-            *program = folder.join(&program).to_string_lossy().into_owned();
+        let mut commands = vec![&mut self.mail.address_command];
+        commands.extend(self.watch.as_mut().map(|watch| &mut watch.command));
+        commands.extend(self.cluster.iter_mut().filter_map(|cluster| cluster.sstat.as_mut()));
+        for program in commands.into_iter().filter_map(|words| words.first_mut()) {
+            if program.contains('/') {
+                *program = folder.join(&program).to_string_lossy().into_owned();
+            }
         }
     }
 

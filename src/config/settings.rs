@@ -13,7 +13,7 @@ use crate::render::{Templates, metrics};
 use crate::scheduler::ClusterSettings;
 use crate::view::mail::samples;
 use crate::view::wording::{Site, Wording};
-use crate::{audit, followup, mail};
+use crate::{audit, followup, mail, watch};
 
 pub const DEFAULT_PATH: &str = "/etc/jobaudit/config.toml";
 
@@ -30,6 +30,9 @@ pub struct Config {
     pub clusters: Vec<ClusterSettings>,
     pub audit: audit::Settings,
     pub followup: followup::Settings,
+    pub watch: watch::Settings,
+    /// The settings have a `[watch]` table, so the site means to use it.
+    pub watches: bool,
     pub mail: mail::Settings,
 }
 
@@ -60,6 +63,7 @@ impl Config {
         validate::clusters(&file)?;
         validate::overrides(&file, &rules)?;
         validate::ranges(&file)?;
+        validate::watch(&mut file)?;
         let zone = validate::time_zone(&file)?;
 
         if let Some(folder) = path.and_then(Path::parent) {
@@ -82,8 +86,11 @@ impl Config {
                 rules,
                 prices: file.prices,
                 exemptions: Vec::new(),
+                warned: Default::default(),
             },
             followup: file.followup,
+            watches: file.watch.is_some(),
+            watch: file.watch.unwrap_or_default(),
             mail: file.mail,
         })
     }

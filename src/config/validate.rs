@@ -22,6 +22,12 @@ pub fn mail(file: &File) -> Result<(), Mistake> {
     file.mail.validate().map_err(|(key, cause)| Mistake::new(&["mail"], &[key], cause))
 }
 
+pub fn watch(file: &mut File) -> Result<(), Mistake> {
+    let Some(watch) = &mut file.watch else { return Ok(()) };
+    watch.exclude.expand_nodes().map_err(|cause| Mistake::new(&["watch"], &["exclude"], cause))?;
+    watch.validate().map_err(|(key, cause)| Mistake::new(&["watch"], &[key], cause))
+}
+
 pub fn clusters(file: &File) -> Result<(), Mistake> {
     for (position, cluster) in file.cluster.iter().enumerate() {
         let earlier = &file.cluster[..position];
@@ -57,6 +63,9 @@ fn one_cluster(
         }
     }
 
+    if let Some(Err(cause)) = cluster.prometheus.as_ref().map(|server| server.validate()) {
+        return mistake(&["prometheus"], &format!("`prometheus`: {cause}"));
+    }
     if cluster.gpu_use.as_ref().is_some_and(|gpu| gpu.full <= 0.0 || gpu.full.is_nan()) {
         return mistake(&["gpu_use", "full"], "`full` must be more than 0");
     }

@@ -131,10 +131,6 @@ pub fn propose<'a>(
             {
                 Some(Reason::Unconfirmed)
             }
-            // Someone who may never have seen the final message has not ignored it.
-            _ if reason == Reason::Escalated => {
-                (background.address)(user).err().filter(|why| *why == Reason::Undeliverable)
-            }
             _ => None,
         };
         // Escalating sends nothing, so it need not wait for a message.

@@ -37,7 +37,12 @@ named! {
 
 impl Review {
     pub fn holds(self, kind: Kind) -> bool {
-        self == Self::All || (self == Self::Final && kind == Kind::Final)
+        match self {
+            // What has been done must be told.
+            Self::All => kind != Kind::Stopped,
+            Self::Final => kind == Kind::Final,
+            Self::None => false,
+        }
     }
 }
 

@@ -96,6 +96,7 @@ fn user_week(week: Week, cluster: usize, user: &str, conduct: &Conduct) -> UserW
             unit: Unit::CoreHours,
             min_waste: FLOOR,
             share: 1.0,
+            excused: 0.0,
             min_share: 0.1,
             families: vec![family],
         }

@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod command;
 pub mod fields;
 pub mod files;
+pub mod http;
 pub mod open;
 pub mod threads;
 

@@ -22,6 +22,8 @@ const SYSTEM_ACCOUNTS: [&str; 4] = ["root", "nobody", "nfsnobody", "daemon"];
 /// A shorter list may hold only exceptions, none of whom ran a job.
 const FEWEST_IN_A_FULL_LIST: usize = 10;
 const LONGEST_NAME: usize = 60;
+/// What exports write in an empty cell.
+const NO_NAMES: [&str; 5] = ["null", "none", "nan", "na", "unknown"];
 
 /// Whether no address can be made of this name. A number is a UID that no longer resolves.
 pub fn is_no_person(user: &str) -> bool {
@@ -31,15 +33,22 @@ pub fn is_no_person(user: &str) -> bool {
 /// `None` for what is more likely a login, an address or a remark.
 fn as_greeted(name: &str, user: &str) -> Option<String> {
     let name = match name.split_once(',') {
-        Some((surname, given)) if !given.contains([',', '.']) => format!("{given} {surname}"),
-        _ => name.to_owned(),
+        Some((surname, given)) if !surname.trim().contains(' ') => format!("{given} {surname}"),
+        // What follows a whole name is a title or a department.
+        Some((whole, _)) => whole.to_owned(),
+        None => name.to_owned(),
     };
     let name = text::printable(&name).split_whitespace().collect::<Vec<_>>().join(" ");
 
     let is_odd = |c: char| c.is_ascii() && !c.is_ascii_alphabetic() && !" .,'-".contains(c);
     let is_a_name =
         name.contains(char::is_alphabetic) && !name.contains(is_odd) && !name.contains('\u{fffd}');
-    Some(name).filter(|name| is_a_name && name != user && name.chars().count() <= LONGEST_NAME)
+    Some(name).filter(|name| {
+        is_a_name
+            && name != user
+            && !NO_NAMES.contains(&&*name.to_lowercase())
+            && name.chars().count() <= LONGEST_NAME
+    })
 }
 
 fn read_rows(path: Option<&Path>, of: ListOf) -> Result<Rows> {

@@ -126,8 +126,8 @@ pub struct Advice {
     pub is_a_step: bool,
     /// Another step that a setting for this one may reach.
     pub namesake: Option<String>,
-    /// The account that most of its waste was charged to, where that is on record.
-    pub account: Option<String>,
+    /// Empty where that is not on record.
+    pub waste_by_account: Vec<(String, f64)>,
     /// The highest average of the wasteful runs, and of other recent runs of the name if above it.
     pub most_busy_cores: Option<f64>,
     pub earlier_busy_cores: Option<f64>,

@@ -35,6 +35,17 @@ named! {
         Digest = "digest",
         Alert = "alert",
         Summary = "summary",
+        /// Of running jobs that are idle.
+        Warning = "warning",
+        /// The site's command was run for such jobs.
+        Stopped = "stopped",
+    }
+}
+
+impl Kind {
+    /// Such mail is no part of a week's, and of no case.
+    pub fn is_about_running_jobs(self) -> bool {
+        matches!(self, Self::Warning | Self::Stopped)
     }
 }
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use chrono::NaiveDate;
 use serde::Deserialize;
 
-use super::{Timestamp, Week, text};
+use super::{Job, Timestamp, Week, text};
 
 /// Job names, with `*`, `?` and `[...]` as in a shell.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -23,6 +23,9 @@ impl FromStr for NamePattern {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
+        if text.is_empty() {
+            return Err("a pattern of names cannot be empty; * is any name".into());
+        }
         glob::Pattern::new(text).map(Self).map_err(|error| {
             format!(
                 "`{}` is not a pattern of names ({}); write one such as bench*, and [[] for a [ itself",
@@ -72,6 +75,11 @@ impl JobScope {
 
     pub fn has_cluster(&self, cluster: &str) -> bool {
         allows(&self.cluster, cluster)
+    }
+
+    /// Whatever its cluster.
+    pub fn has(&self, job: &Job) -> bool {
+        self.has_user(job.user) && self.has_account(job.account) && self.has_name(&job.name)
     }
 
     pub fn has_account(&self, account: &str) -> bool {

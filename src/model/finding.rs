@@ -109,10 +109,18 @@ impl Finding {
         (first, rest.iter().filter(|advice| advice.is_a_step))
     }
 
-    /// The names of some of its jobs, at least one of each family that it gives advice on.
+    /// The names and name stems of some of its jobs, at least one of each family that it gives advice on.
     pub fn job_names(&self) -> impl Iterator<Item = &str> {
-        let of_families = self.advice.iter().map(|advice| advice.name.as_str());
-        of_families.chain(self.worst_jobs.iter().map(|job| job.name.as_str()))
+        let of_families = self.advice.iter().flat_map(|advice| [&advice.name, &advice.family]);
+        of_families.chain(self.worst_jobs.iter().map(|job| &job.name)).map(String::as_str)
+    }
+
+    /// The part of one family's waste that was charged to an account.
+    pub fn part_in(&self, account: &str, advice: &Advice) -> f64 {
+        match advice.waste_by_account.iter().find(|(name, _)| name == account) {
+            Some((_, waste)) => ratio(*waste, advice.waste).unwrap_or(0.0),
+            None => f64::from(advice.waste_by_account.is_empty() && self.account == account),
+        }
     }
 
     /// The requests that such a message gives.
@@ -159,6 +167,8 @@ pub struct Progress {
 pub struct Standing {
     pub rule: &'static str,
     pub waste: f64,
+    /// That of exempt jobs, which is no part of `waste`.
+    pub excused: f64,
     pub unit: Unit,
     pub min_waste: f64,
     pub share: f64,

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// A GPU with a lower average was idle. A program that only opens one leaves a trace of use.
+pub const IDLE_PERCENT: f64 = 0.5;
+
 /// What a job holds, or its nodes have, of GPUs that several jobs run on at once.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,

@@ -24,6 +24,8 @@ named! {
         ParallelEnvUnknown = "parallel-env-unknown",
         HostMemoryAssumed = "host-memory-assumed",
         NoStartTime = "no-start-time",
+        NoGpuReadings = "no-gpu-readings",
+        FewGpuReadings = "few-gpu-readings",
         ShareAssumed = "share-assumed",
         ShareAssumedForSome = "share-assumed-for-some",
     }
@@ -67,6 +69,8 @@ pub enum Note {
     },
     /// With what the command said.
     ListingFailed(String),
+    /// With why.
+    PrometheusFailed(String),
     /// As it was worded when its week was recorded.
     Recorded(String),
 }

@@ -15,6 +15,7 @@ use super::cluster::Cluster;
 use super::known_requests::KnownRequests;
 use super::parts::WaitingTasks;
 use super::position::Position;
+use super::prometheus::GpuHistory;
 use super::query::{Keep, Query};
 use super::records::{Records, Skip};
 use super::seen::{self, Mark, Rivals, Seen};
@@ -60,6 +61,7 @@ struct Shared<'s> {
     seen: [Mutex<Seen>; seen::PARTS],
     tasks: Mutex<WaitingTasks>,
     sink_in_order: Option<Mutex<Sink<'s>>>,
+    gpu_history: Option<Mutex<GpuHistory<'s>>>,
 }
 
 pub struct Collector<'s> {
@@ -105,6 +107,7 @@ impl<'s> Collector<'s> {
             seen: std::array::from_fn(|_| Mutex::new(Seen::new())),
             tasks: Mutex::default(),
             sink_in_order,
+            gpu_history: cluster.settings.prometheus.as_ref().map(GpuHistory::new).map(Mutex::new),
         };
         Self { shared, workers }
     }
@@ -184,6 +187,9 @@ impl<'s> Collector<'s> {
         let mut records = lock(&self.shared.position).take_records();
         self.workers.into_iter().for_each(|worker| records.absorb(worker.records));
         records.skip(Skip::WithoutJob, lock(&self.shared.tasks).orphans());
+        records
+            .notes
+            .extend(self.shared.gpu_history.as_ref().and_then(|history| lock(history).note()));
 
         let mut rivals = Rivals::default();
         for seen in &self.shared.seen {
@@ -296,6 +302,10 @@ impl Shared<'_> {
         entries: &'e mut [Entry<'a>],
         worker: &mut Worker,
     ) -> Vec<&'e Job<'a>> {
+        if let Some(history) = &self.gpu_history {
+            self.add_gpu_use(&mut lock(history), entries);
+        }
+
         let mut jobs = Vec::with_capacity(entries.len());
         for entry in entries {
             self.count(entry, worker);
@@ -310,11 +320,24 @@ impl Shared<'_> {
 
             let job = &mut entry.job;
             if let Some(settings) = &self.cluster.settings.gpu_use {
-                job.gpu_use = super::gpu_use::from_resource(settings, job).or(job.gpu_use);
+                job.gpu_use = super::gpu_use::from_resource(settings, job)
+                    .filter(|_| job.idle_gpus == 0)
+                    .or(job.gpu_use);
             }
             jobs.push(&*job);
         }
         jobs
+    }
+
+    fn add_gpu_use(&self, history: &mut GpuHistory, entries: &mut [Entry]) {
+        if self.query.user.is_some() || self.query.job.is_some() {
+            let used = entries.iter().filter(|entry| entry.fate == Fate::Used);
+            history.narrow_to(used.map(|entry| (entry.raw_id, &entry.job)));
+        }
+        for entry in entries.iter_mut().filter(|entry| entry.fate == Fate::Used) {
+            let counts = !self.is_background(&entry.job);
+            history.add_to(&mut entry.job, entry.raw_id, counts);
+        }
     }
 
     #[inline]

@@ -9,6 +9,7 @@ use super::batch::Parser;
 use super::cluster::Cluster;
 use super::collector::Collector;
 use super::lines::Lines;
+use super::running::Queue;
 use super::script::syntax::Syntax;
 use super::settings::{ClusterSettings, Format};
 use super::site::Site;
@@ -92,6 +93,11 @@ pub trait Scheduler: Sync {
 
     /// How to ask it for records, if it can be asked.
     fn live(&self) -> Option<&dyn Live> {
+        None
+    }
+
+    /// How to ask it about running jobs.
+    fn queue(&self) -> Option<&'static dyn Queue> {
         None
     }
 

@@ -1,7 +1,10 @@
 //! Finds the scheduler of this host, for use without settings.
 
-use super::all::ALL;
-use super::settings::ClusterSettings;
+use anyhow::{Context, Result};
+
+use super::all::{ALL, of_format};
+use super::running::Queue;
+use super::settings::{ClusterSettings, Format};
 
 /// One that can be asked comes first, since a log's folder may be left over from an earlier one.
 pub fn find() -> Option<ClusterSettings> {
@@ -22,4 +25,23 @@ pub fn named(cluster: ClusterSettings) -> ClusterSettings {
     let own_name = cluster.live().and_then(|live| live.cluster_name(&cluster));
     let name = own_name.or(cluster.format.map(|format| format.to_string())).unwrap_or_default();
     ClusterSettings { name, ..cluster }
+}
+
+impl ClusterSettings {
+    /// The scheduler of its running jobs. Where its files alone say which, that of this host.
+    fn running_under(&self) -> Option<Format> {
+        let asked = self.can_be_asked().then_some(Format::Slurm);
+        self.format.or(asked).or_else(|| find()?.format)
+    }
+
+    pub fn queue(&self) -> Result<&'static dyn Queue> {
+        let queue =
+            self.running_under().and_then(of_format).and_then(|scheduler| scheduler.queue());
+        queue.context("it is not known which scheduler to ask; set `format` under [[cluster]]")
+    }
+
+    pub fn has_the_same_queue_as(&self, other: &Self) -> bool {
+        self.running_under() == other.running_under()
+            && (&self.slurm_cluster, &self.slurm_bin) == (&other.slurm_cluster, &other.slurm_bin)
+    }
 }

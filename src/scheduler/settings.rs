@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
+use super::prometheus;
 use crate::model::{Bytes, DefaultMemory, Limits, Per, Seconds, named};
 
 named! {
@@ -140,6 +141,12 @@ pub struct ClusterSettings {
     pub slurm_version: Option<String>,
     #[serde(deserialize_with = "Seconds::setting")]
     pub timeout: Option<Seconds>,
+
+    /// `false` keeps `watch` from it.
+    pub watch: Option<bool>,
+    /// The command that stands for `sstat`. An empty one does without.
+    pub sstat: Option<Vec<String>>,
+    pub prometheus: Option<prometheus::Settings>,
 
     pub gpu_resource: Option<String>,
     pub gpu_use: Option<GpuUseSettings>,

@@ -108,7 +108,7 @@ impl Store {
         let sql = "DELETE FROM decisions WHERE week = ? AND cluster = ?
                    AND reason NOT IN ('escalated', 'lapsed', 'halved', 'clean-week')
                    AND NOT EXISTS (SELECT 1 FROM messages WHERE id = message AND audience = 'user'
-                                   AND status IN ('queued', 'sending', 'sent', 'unknown'))";
+                                   AND (status IN ('queued', 'sending', 'sent', 'unknown') OR review = 'dropped'))";
         self.run(sql, params![week, cluster]).map(drop)
     }
 

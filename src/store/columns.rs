@@ -5,7 +5,9 @@ use rusqlite::{Row, ToSql};
 use serde::de::DeserializeOwned;
 
 use crate::followup::Delivery;
-use crate::model::{Action, Audience, Kind, NamePattern, Reason, Stage, Status, Week, named};
+use crate::model::{
+    Action, Audience, Kind, NamePattern, Reason, Sequel, Sign, Stage, Status, Week, named,
+};
 
 named! {
     WeekStatus { Complete = "complete", Partial = "partial", Fused = "fused", Empty = "empty" }
@@ -70,5 +72,7 @@ stored_by_name!(
     Delivery,
     WeekStatus,
     NoteKind,
-    NamePattern
+    NamePattern,
+    Sequel,
+    Sign
 );

@@ -3,8 +3,21 @@
 use anyhow::Result;
 use rusqlite::params;
 
-use super::{MessageFilter, MessageRow, Store};
-use crate::model::{Exemption, Finding, JobScope, Timestamp};
+use super::messages::BY_HAND;
+use super::{Grouping, MessageFilter, MessageRow, Store, UsageFilter};
+use crate::launcher::Launched;
+use crate::model::{Exemption, Finding, JobScope, Kind, NamePattern, Timestamp};
+use crate::tally::stem_of_name;
+
+/// Of most jobs only the stem of the name is kept, so a pattern is also tried without its numbers.
+fn may_have_name(jobs: &JobScope, name_or_stem: &str) -> bool {
+    let Some(text) = jobs.job_name.as_ref().map(ToString::to_string) else { return true };
+    let stem = stem_of_name(text.trim_end_matches(['*', '?'])).parse::<NamePattern>();
+    match Launched::from_stem(name_or_stem).and_then(|tool| tool.unit) {
+        Some(unit) => text.contains(unit),
+        None => jobs.has_name(name_or_stem) || stem.is_ok_and(|stem| stem.matches(name_or_stem)),
+    }
+}
 
 impl Store {
     /// Also withdraws the waiting messages that it covers, in whole or in part, and returns how many.
@@ -32,28 +45,63 @@ impl Store {
                 rule: rule.as_deref(),
                 ..Default::default()
             };
-            self.withdraw_waiting(&about, |message| self.is_covered(message, exemption), *added_at)
+            self.withdraw_waiting(
+                &about,
+                BY_HAND,
+                |message| self.is_covered(message, exemption),
+                *added_at,
+            )
         })
     }
 
+    /// Whether an exemption has been added since it was queued that would have withdrawn it.
+    pub fn has_become_exempt(&self, message: &MessageRow) -> Result<bool> {
+        for exemption in self.exemptions()?.iter().filter(|one| one.added_at >= message.queued_at) {
+            let is_theirs = message
+                .user
+                .iter()
+                .chain(&message.other_logins)
+                .any(|user| exemption.jobs.has_user(user));
+            let has_its_rule =
+                exemption.rule.as_ref().is_none_or(|rule| message.rules.contains(rule));
+            if is_theirs && has_its_rule && self.is_covered(message, exemption)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Not every job of a message is on record, so it errs towards yes.
     fn is_covered(&self, message: &MessageRow, exemption: &Exemption) -> Result<bool> {
         let jobs = &exemption.jobs;
         if message.user.is_none() || !exemption.holds_on(message.week.monday()) {
             return Ok(false);
         }
-        if !jobs.is_narrow() && jobs.cluster.is_none() {
+        if message.kind == Kind::Stopped {
+            return Ok(false);
+        }
+        // `watch` warns again about whatever is not exempt.
+        if message.kind == Kind::Warning || (!jobs.is_narrow() && jobs.cluster.is_none()) {
             return Ok(true);
         }
 
-        let is_in_scope = |finding: &Finding| {
-            let mut accounts = finding.advice.iter().filter_map(|advice| advice.account.as_deref());
-            exemption.holds_in(finding.week, &finding.cluster, &finding.rule)
-                && jobs.has_user(&finding.user)
-                && (jobs.has_account(&finding.account)
-                    || accounts.any(|account| jobs.has_account(account)))
-                && finding.job_names().any(|name| jobs.has_name(name))
-        };
-        Ok(self.findings_behind(message.copy_of.unwrap_or(message.id))?.iter().any(is_in_scope))
+        for finding in self.findings_behind(message.copy_of.unwrap_or(message.id))? {
+            let Finding { week, cluster, user, rule, .. } = &finding;
+            let in_the_account = UsageFilter {
+                user: Some(user),
+                cluster: Some(cluster),
+                account: jobs.account.as_deref(),
+                ..UsageFilter::weeks(*week, *week)
+            };
+            if exemption.holds_in(*week, cluster, rule)
+                && jobs.has_user(user)
+                && finding.job_names().any(|name| may_have_name(jobs, name))
+                && !self.usage(Grouping::User, in_the_account)?.is_empty()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Ends the exemptions that have all that is given, and a user only if one is. They stay on record.
@@ -92,17 +140,16 @@ impl Store {
         })
     }
 
-    /// The names and name stems of the jobs on record that a scope has but for its `job_name`. `None` if
-    /// it has no job.
-    pub fn names_within(&self, jobs: &JobScope) -> Result<Option<Vec<String>>> {
+    /// Whether any job on record may be in a scope.
+    pub fn has_jobs_in(&self, jobs: &JobScope) -> Result<bool> {
         let within = "SELECT week, cluster, user FROM usage WHERE (?1 IS NULL OR user = ?1)
                       AND (?2 IS NULL OR account = ?2) AND (?3 IS NULL OR cluster = ?3)";
         let values = params![jobs.user, jobs.account, jobs.cluster];
         if self.rows(&format!("{within} LIMIT 1"), values, |_| Ok(()))?.is_empty() {
-            return Ok(None);
+            return Ok(false);
         }
         if jobs.job_name.is_none() {
-            return Ok(Some(Vec::new()));
+            return Ok(true);
         }
 
         let sql = format!(
@@ -110,6 +157,10 @@ impl Store {
              UNION SELECT value ->> 'name' FROM findings, json_each(detail, '$.worst_jobs')
              WHERE (week, cluster, user) IN ({within})"
         );
-        Ok(Some(self.column::<Option<String>>(&sql, values)?.into_iter().flatten().collect()))
+        Ok(self
+            .column::<Option<String>>(&sql, values)?
+            .iter()
+            .flatten()
+            .any(|name| may_have_name(jobs, name)))
     }
 }

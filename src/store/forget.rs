@@ -23,6 +23,7 @@ pub(super) const PERSONAL_TABLES: &[&str] = &[
     "notes",
     "bounces",
     "draws",
+    "warnings",
 ];
 const SUMS: [&str; 15] = [
     "jobs",

@@ -46,6 +46,11 @@ impl Lock {
         Self::open(state_dir, "outbox.lock")?.try_take()
     }
 
+    /// `None` if an earlier pass has not finished.
+    pub fn try_watch(state_dir: &Path) -> Result<Option<Self>> {
+        Self::open(state_dir, "watch.lock")?.try_take()
+    }
+
     /// Waits, so that the hourly `send` never costs the weekly run its week.
     pub fn for_outbox(state_dir: &Path) -> Result<Self> {
         if let Some(lock) = Self::try_outbox(state_dir)? {

@@ -61,7 +61,7 @@ pub struct MessageRow {
     pub reply: Option<String>,
     pub copy_of: Option<i64>,
     pub other_logins: Vec<String>,
-    /// An administrator has withdrawn it, or has let mail go to its address again.
+    /// It was withdrawn, or an administrator has let mail go to its address again.
     pub dealt_with: bool,
 }
 
@@ -79,7 +79,8 @@ pub struct MessageFilter<'a> {
 /// Messages about the user `?1`, under whichever of their logins.
 pub(super) const TO_USER: &str = "id IN (SELECT id FROM messages WHERE user = ?1 \
     UNION ALL SELECT message FROM other_logins WHERE user = ?1)";
-const WITHDRAWN: &str = "withdrawn by an administrator";
+pub(super) const BY_HAND: &str = "by an administrator";
+const WITHDRAWN: &str = "withdrawn";
 
 const COLUMNS: &str = "id, user, week, kind, rules, address, \
     CASE WHEN status = 'sending' THEN 'unknown' WHEN status = 'queued' AND review = 'held' THEN 'held' \
@@ -193,12 +194,17 @@ impl Store {
     }
 
     /// The users with a message about this week or a later one, with its address in lower case, and how
-    /// many of this week's are first notices.
+    /// many of this week's are first notices. One that was dropped stands for its week.
     pub fn written_since(&self, week: Week) -> Result<(BTreeSet<String>, usize)> {
         let (audience, first) = (Some(Audience::User), Some(week));
         let mut messages =
             self.messages(&MessageFilter { audience, first, ..Default::default() })?;
-        messages.retain(|message| message.status.is_waiting() || message.status.is_contact());
+        messages.retain(|message| {
+            message.status.is_waiting()
+                || message.status.is_contact()
+                || message.status == Status::Dropped
+        });
+        messages.retain(|message| !message.kind.is_about_running_jobs());
 
         let is_a_notice =
             |message: &&MessageRow| message.week == week && message.kind == Kind::Notice;
@@ -278,26 +284,34 @@ impl Store {
     }
 
     pub fn expire_queued_before(&self, moment: Timestamp, now: Timestamp) -> Result<usize> {
-        self.expire("queued_at < ?1", moment, "not delivered in time", now)
+        let held =
+            self.expire("queued_at < ?1 AND review = 'held'", moment, "not approved in time", now)?;
+        Ok(held + self.expire("queued_at < ?1", moment, "not delivered in time", now)?)
     }
 
     /// Queues again what a clock that was ahead made to expire.
     pub fn revive_expired_after(&self, moment: Timestamp) -> Result<usize> {
         let sql = "UPDATE OR IGNORE messages SET status = 'queued', settled_at = NULL, reply = NULL
                    WHERE status = 'expired' AND settled_at > ?1 AND queued_at <= ?1
-                   AND (reply LIKE 'not delivered in time%' OR reply LIKE 'a later week%')";
+                   AND (reply LIKE 'not % in time%' OR reply LIKE 'a later week%')";
         self.run(sql, [moment])
     }
 
     /// Drops unsent messages about users and earlier weeks, which this week's decisions replace.
     pub fn expire_older_than(&self, week: Week, now: Timestamp) -> Result<usize> {
-        self.expire("user IS NOT NULL AND week < ?1", week, "a later week was audited first", now)
+        self.expire(
+            "user IS NOT NULL AND week < ?1 AND kind NOT IN ('warning', 'stopped')",
+            week,
+            "a later week was audited first",
+            now,
+        )
     }
 
     /// Of queued and held messages. Returns how many of them were to users themselves.
     pub(super) fn withdraw_waiting(
         &self,
         filter: &MessageFilter,
+        why: &str,
         is_covered: impl Fn(&MessageRow) -> Result<bool>,
         now: Timestamp,
     ) -> Result<usize> {
@@ -307,7 +321,12 @@ impl Store {
                 self.messages(&MessageFilter { status: Some(status), ..filter.clone() })?
             {
                 if is_covered(&message)? {
-                    self.expire("?1 IN (id, copy_of)", message.id, WITHDRAWN, now)?;
+                    self.expire(
+                        "?1 IN (id, copy_of)",
+                        message.id,
+                        &format!("{WITHDRAWN} {why}"),
+                        now,
+                    )?;
                     withdrawn += usize::from(message.copy_of.is_none());
                 }
             }
@@ -317,21 +336,30 @@ impl Store {
 
     /// Queues `unknown` or `failed` messages again, and returns how many. Only those about the
     /// newest week are worth sending; for older failures, the hold on the user is lifted.
-    pub fn retry(&self, status: Status, user: Option<&str>, now: Timestamp) -> Result<usize> {
+    pub fn retry(
+        &self,
+        status: Status,
+        user: Option<&str>,
+        is_exempt: impl Fn(&MessageRow) -> Result<bool>,
+        now: Timestamp,
+    ) -> Result<usize> {
         self.atomically(|| {
             let mine = "status = ?1 AND (?2 IS NULL OR user = ?2)";
             self.run(&format!("UPDATE messages SET released = 1 WHERE {mine}"), params![status, user])?;
             if status == Status::Failed {
-                let sql = "UPDATE bounces SET lifted_at = ?2 WHERE (?1 IS NULL OR user = ?1) AND lifted_at IS NULL";
-                self.run(sql, params![user, now])?;
+                self.run("UPDATE bounces SET lifted_at = ?2 WHERE user = ?1 AND lifted_at IS NULL", params![user, now])?;
             }
-            let sql = format!(
-                "UPDATE OR IGNORE messages SET status = 'queued', queued_at = ?3, released = 0, doubtful = (?1 = 'unknown')
-                 WHERE {mine} AND week >= (SELECT max(week) FROM weeks) AND id IN (SELECT message FROM bodies WHERE length(raw) > 0)
-                 AND NOT EXISTS (SELECT 1 FROM exemptions WHERE messages.user IS NOT NULL AND user IN (messages.user, '')
-                                 AND added_at >= queued_at AND lifted_at IS NULL)"
-            );
-            self.run(&sql, params![status, user, now])
+
+            let again = "UPDATE OR IGNORE messages SET status = 'queued', queued_at = ?2, released = 0,
+                 doubtful = (status = 'unknown') WHERE id = ?1 AND status != 'sending' AND kind != 'warning'
+                 AND week >= (SELECT max(week) FROM weeks) AND id IN (SELECT message FROM bodies WHERE length(raw) > 0)";
+            let mut queued = 0;
+            for message in self.messages(&MessageFilter { user, status: Some(status), ..Default::default() })? {
+                if !is_exempt(&message)? {
+                    queued += self.run(again, params![message.id, now])?;
+                }
+            }
+            Ok(queued)
         })
     }
 }

@@ -17,6 +17,7 @@ mod trial;
 mod unread;
 mod upkeep;
 mod usage;
+mod watch;
 mod weeks;
 
 pub use cases::DecisionRow;

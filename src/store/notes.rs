@@ -3,6 +3,7 @@
 use anyhow::Result;
 use rusqlite::params;
 
+use super::messages::{BY_HAND, TO_USER};
 use super::{MessageFilter, NoteKind, Store};
 use crate::model::Timestamp;
 
@@ -38,7 +39,7 @@ impl Store {
             if closed > 0 {
                 // A queued reminder would open the case again.
                 let about = MessageFilter { user: Some(&note.user), rule, ..Default::default() };
-                self.withdraw_waiting(&about, |_| Ok(true), note.added_at)?;
+                self.withdraw_waiting(&about, BY_HAND, |_| Ok(true), note.added_at)?;
                 self.add_note(note)?;
             }
             Ok(closed)
@@ -49,16 +50,34 @@ impl Store {
     pub fn add_bounce(&self, note: &Note, address: &str) -> Result<usize> {
         self.atomically(|| {
             self.add_note(note)?;
+            if !self.bounced_addresses()?.contains(&address.to_lowercase()) {
+                self.take_back_stages(&note.user)?;
+            }
             let values = params![note.user, address.to_lowercase(), note.added_at];
             self.run("INSERT INTO bounces VALUES (?, ?, ?, NULL)", values)?;
 
             let theirs = MessageFilter { user: Some(&note.user), ..Default::default() };
             self.withdraw_waiting(
                 &theirs,
+                BY_HAND,
                 |message| Ok(message.address.eq_ignore_ascii_case(address)),
                 note.added_at,
             )
         })
+    }
+
+    /// Those that a user's last message took their cases to, so that it is sent again once it can be.
+    fn take_back_stages(&self, user: &str) -> Result<()> {
+        let moved = format!(
+            "(user, cluster, rule, last_message) IN (SELECT user, cluster, rule, week FROM decisions WHERE message =
+             (SELECT max(id) FROM messages WHERE {TO_USER} AND audience = 'user' AND status IN ('sent', 'unknown')))"
+        );
+        self.run(&format!("DELETE FROM cases WHERE stage = 'notified' AND {moved}"), [user])?;
+        let back = "stage = iif(stage = 'reminded', 'notified', 'reminded')";
+        let sql = format!(
+            "UPDATE cases SET {back} WHERE stage IN ('reminded', 'final', 'escalated') AND {moved}"
+        );
+        self.run(&sql, [user]).map(drop)
     }
 
     /// In lower case.

@@ -142,8 +142,12 @@ impl Store {
         let WeekRow { week, cluster, .. } = row;
         let user = &own.user;
 
-        let waste: BTreeMap<_, _> =
-            own.standings.iter().map(|standing| (standing.rule, standing.waste as f32)).collect();
+        // An exemption must not look like an improvement.
+        let waste: BTreeMap<_, _> = own
+            .standings
+            .iter()
+            .map(|standing| (standing.rule, (standing.waste + standing.excused) as f32))
+            .collect();
         self.run(
             "INSERT INTO standings VALUES (?, ?, ?, ?)",
             params![week, cluster, user, Json(waste)],
@@ -163,6 +167,16 @@ impl Store {
             )?;
         }
         Ok(())
+    }
+
+    /// The last week in which a user ran each name stem, by cluster and stem, as far as peaks are kept.
+    pub fn last_runs(&self, user: &str) -> Result<BTreeMap<(String, String), Week>> {
+        let sql = "SELECT cluster, value ->> 'stem', max(week) FROM weeks CROSS JOIN peaks USING (week, cluster),
+                   json_each(families) WHERE user = ? GROUP BY 1, 2";
+        Ok(self
+            .rows(sql, [user], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?
+            .into_iter()
+            .collect())
     }
 
     pub fn mark_digested(&self) -> Result<()> {

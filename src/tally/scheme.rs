@@ -1,9 +1,11 @@
 //! What a tally must tell apart, beyond what it always does.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashSet;
 use serde::Deserialize;
 
-use crate::model::{Job, JobScope, NamePattern, Prices, Seconds, hostlist};
+use crate::model::{Job, JobScope, NamePattern, Prices, Seconds, State, hostlist};
 
 /// The jobs that match any one of these.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -19,13 +21,22 @@ pub struct JobFilter {
 }
 
 impl JobFilter {
-    fn matches(&self, job: &Job) -> bool {
+    pub fn matches(&self, job: &Job) -> bool {
         self.partitions.contains(job.partition)
             || self.qos.contains(job.qos)
             || self.accounts.contains(job.account)
             || self.users.contains(job.user)
             || self.job_names.iter().any(|pattern| pattern.matches(&job.name))
             || self.has_a_node_of(job)
+    }
+
+    /// Has `nodes` be single hosts, where they were lists.
+    pub fn expand_nodes(&mut self) -> Result<(), String> {
+        for list in std::mem::take(&mut self.nodes) {
+            let listed = hostlist::each(&list, |host| self.nodes.extend([host.to_owned()]));
+            listed.map_err(|error| format!("`exclude` has the nodes `{list}`: {error}"))?;
+        }
+        Ok(())
     }
 
     fn has_a_node_of(&self, job: &Job) -> bool {
@@ -59,6 +70,9 @@ pub struct Scheme {
     pub filters: Vec<JobFilter>,
     /// Nor of one of these, whatever their clusters. Their places follow those of the filters.
     pub scopes: Vec<JobScope>,
+    /// The owner of each job that `watch` warned about, by its id. Runs of those that were cut short
+    /// have the place after the scopes.
+    pub warned: BTreeMap<String, String>,
     pub resources: Vec<ResourceUse>,
     pub prices: Prices,
 }
@@ -72,18 +86,26 @@ impl Scheme {
     /// The places of the filters and scopes that a job matches.
     #[inline]
     pub(super) fn filters_matching(&self, job: &Job) -> Vec<u32> {
-        if self.filters.is_empty() && self.scopes.is_empty() {
+        if self.filters.is_empty() && self.scopes.is_empty() && self.warned.is_empty() {
             return Vec::new();
         }
         let in_filters = self.filters.iter().map(|filter| filter.matches(job));
-        let in_scopes = self.scopes.iter().map(|scope| {
-            scope.has_user(job.user) && scope.has_account(job.account) && scope.has_name(&job.name)
-        });
-        let matching = in_filters.chain(in_scopes).zip(0..).filter(|(matches, _)| *matches);
+        let in_scopes = self.scopes.iter().map(|scope| scope.has(job));
+        let in_all = in_filters.chain(in_scopes).chain([self.was_cancelled_when_warned(job)]);
+        let matching = in_all.zip(0..).filter(|(matches, _)| *matches);
         matching.map(|(_, place)| place).collect()
     }
 
-    /// The places among `scopes` of those that a group's key has.
+    /// Some schedulers record a job that its owner ended as one that failed.
+    fn was_cancelled_when_warned(&self, job: &Job) -> bool {
+        matches!(job.state, State::Cancelled | State::Failed) && {
+            let id = job.full_id();
+            let whole_job = id.split('+').next().unwrap_or_default();
+            self.warned.get(whole_job).is_some_and(|user| user == job.user)
+        }
+    }
+
+    /// The places among `scopes` of those that a group's key has. The place after them is for `warned`.
     pub fn scopes_among<'k>(&self, filters: &'k [u32]) -> impl Iterator<Item = usize> + use<'k> {
         let first = self.filters.len();
         filters.iter().filter_map(move |place| (*place as usize).checked_sub(first))

@@ -6,6 +6,7 @@ use super::phrases::{Phrase, Remark};
 use crate::analysis::effect::ENOUGH_PEOPLE;
 use crate::analysis::impact::{self, WEEKS_AFTER};
 use crate::model::Unit;
+use crate::watch::Freed;
 
 /// Those who were written to about a rule, beside those who were flagged and were not.
 #[derive(Serialize)]
@@ -17,6 +18,8 @@ pub struct Impact {
     pub too_few_to_compare: bool,
     #[serde(flatten)]
     pub trial: Trial,
+    #[serde(flatten)]
+    pub watch: Watch,
 }
 
 impl From<&impact::Impact> for Impact {
@@ -28,6 +31,7 @@ impl From<&impact::Impact> for Impact {
             not_written_to: (&impact.not_written_to).into(),
             too_few_to_compare: impact.too_few_to_compare,
             trial: impact.into(),
+            watch: (&impact.freed).into(),
         }
     }
 }
@@ -68,6 +72,27 @@ impl From<&impact::Impact> for Trial {
     }
 }
 
+/// What came of the warnings about running jobs under one rule.
+#[derive(Serialize)]
+pub struct Watch {
+    pub jobs_warned: usize,
+    /// Those that ended soon after, and the most that this freed.
+    pub jobs_ended: usize,
+    pub freed_core_hours: f64,
+    pub freed_gpu_hours: f64,
+}
+
+impl From<&Freed> for Watch {
+    fn from(freed: &Freed) -> Self {
+        Self {
+            jobs_warned: freed.warned,
+            jobs_ended: freed.ended,
+            freed_core_hours: freed.core_hours,
+            freed_gpu_hours: freed.gpu_hours,
+        }
+    }
+}
+
 /// Waste a week, averaged over people.
 #[derive(Serialize)]
 pub struct Cohort {
@@ -102,6 +127,8 @@ pub struct ImpactRow {
     pub too_few_to_compare: bool,
     #[serde(flatten)]
     pub trial: Trial,
+    #[serde(flatten)]
+    pub watch: Watch,
 }
 
 impl ImpactRow {
@@ -113,6 +140,7 @@ impl ImpactRow {
             cohort: cohort.into(),
             too_few_to_compare: impact.too_few_to_compare,
             trial: impact.into(),
+            watch: (&impact.freed).into(),
         };
         [row(true, &impact.written_to), row(false, &impact.not_written_to)]
     }

@@ -32,5 +32,6 @@ pub mod totals;
 pub mod trial;
 pub mod tune;
 pub mod user;
+pub mod watch;
 pub mod wording;
 pub mod words;

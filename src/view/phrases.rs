@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-use crate::model::{Action, Cause, Caveat, Gap, Missing, NotJudged, Reason, SiteSetting, named};
+use crate::model::{
+    Action, Cause, Caveat, Gap, Missing, NotJudged, Reason, Sign, SiteSetting, named,
+};
 use crate::scheduler::Hint;
 
 type Book = BTreeMap<String, BTreeMap<String, String>>;
@@ -119,14 +121,43 @@ named! {
         NeedsAPerson = "needs-a-person",
         ToRestrict = "to-restrict",
         ToUndo = "to-undo",
+        PrometheusFailed = "prometheus-failed",
         Held = "held",
         Unread = "unread",
         OutOfDate = "out-of-date",
         StatementMethod = "statement-method",
         WeeksMissing = "weeks-missing",
+        Unpriced = "unpriced",
         BestChange = "best-change",
         NoChanges = "no-changes",
         TrialMethod = "trial-method",
+    }
+}
+
+named! {
+    /// What `watch` did about an idle job.
+    WatchDecision {
+        Warned = "warned",
+        AlreadyWarned = "already-warned",
+        Tomorrow = "tomorrow",
+        NoAddress = "no-address",
+        Undeliverable = "undeliverable",
+        Broken = "broken",
+        Stopped = "stopped",
+        CommandFailed = "command-failed",
+    }
+}
+
+named! {
+    /// What else is said of running jobs.
+    WatchRemark {
+        NoIo = "no-io",
+        GpusUnseen = "gpus-unseen",
+        OtherLogin = "other-login",
+        Broken = "broken",
+        NoneEnded = "none-ended",
+        Freed = "freed",
+        FreedMethod = "freed-method",
     }
 }
 
@@ -270,6 +301,9 @@ sections! {
     TrialResult = "trial",
     Trouble = "trouble",
     Verdict = "verdict",
+    Sign = "sign",
+    WatchDecision = "watch-decision",
+    WatchRemark = "watch",
     WeekTrouble = "week-trouble",
 }
 

@@ -101,12 +101,15 @@ pub fn notes(statement: &Statement) -> Vec<String> {
     let judged = share(statement.totals().judged_share());
     let mut notes = vec![Remark::StatementMethod.phrase_with(&[("judged", &judged)])];
 
-    let mut weeks: Vec<_> = statement.incomplete.iter().map(Week::to_string).collect();
-    if weeks.len() > MOST_WEEKS_NAMED {
-        weeks = vec![format!("{} of these weeks", weeks.len())];
-    }
-    if !weeks.is_empty() {
-        notes.push(Remark::WeeksMissing.phrase_with(&[("weeks", &listed(&weeks))]));
+    let incomplete = statement.incomplete.iter().map(Week::to_string).collect();
+    let unpriced =
+        if statement.totals().cost > 0.0 { statement.unpriced.clone() } else { Vec::new() };
+    for (remark, mut weeks) in [(Remark::WeeksMissing, incomplete), (Remark::Unpriced, unpriced)] {
+        if weeks.len() > MOST_WEEKS_NAMED {
+            weeks = vec![format!("{} of these weeks", weeks.len())];
+        }
+        notes
+            .extend((!weeks.is_empty()).then(|| remark.phrase_with(&[("weeks", &listed(&weeks))])));
     }
     notes
 }

@@ -51,6 +51,22 @@ pub fn for_a_shell(word: &str) -> String {
     }
 }
 
+/// For people to read or paste.
+pub fn command_line(words: &[String]) -> String {
+    let is_safe = |word: &str| {
+        !word.is_empty()
+            && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-/=,:@+".contains(&byte))
+    };
+    let quoted = |word: &String| {
+        if is_safe(word) {
+            word.clone()
+        } else {
+            format!("'{}'", text::printable(word).replace('\'', r"'\''"))
+        }
+    };
+    Vec::from_iter(words.iter().map(quoted)).join(" ")
+}
+
 pub fn job_name(name: &str) -> String {
     if name.is_empty() { "(no name)".into() } else { text::brief(name, 40) }
 }
@@ -126,6 +142,9 @@ fn note_on_records(note: &model::Note) -> String {
         model::Note::CouldNotRun { rules, missing } => Remark::CouldNotRun
             .phrase_with(&[("rules", &listed(rules)), ("missing", &missing.phrase())]),
         model::Note::ListingFailed(cause) => Remark::ListingFailed.phrase_with(&[("cause", cause)]),
+        model::Note::PrometheusFailed(cause) => {
+            Remark::PrometheusFailed.phrase_with(&[("cause", cause)])
+        }
         model::Note::UnknownNodes { ran_on, listed } => Remark::UnknownNodes.phrase_with(&[
             ("ran_on", &text::brief(ran_on, 60)),
             ("listed", &text::brief(listed, 60)),

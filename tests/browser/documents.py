@@ -16,7 +16,7 @@ NOW = "2026-12-14T07:00:00"
 WEEK_LATER = "2026-12-21T07:00:00"
 HOSTILE_JOB = "<script>window.pwned=1</script>"
 HOSTILE_ACCOUNT = "<img src=x onerror=window.pwned=1>"
-WASTER = "mallory_of_the_school_of_computational_sciences"
+WASTER = "malloryoftheschoolofcomputationalsciences"
 BYSTANDERS = ["bernadette", "cornelius"]
 SMALL_JOBS = 12
 LARGE_JOBS = 100_000

@@ -10,7 +10,7 @@ const FLOORS: &str = "min_runtime = \"10s\"
 [rules.short-jobs]\nshorter_than = \"3s\"\nmin_waste = 30";
 
 #[test]
-#[ignore = "needs root and ../shared, and takes four minutes"]
+#[ignore = "needs root, and takes four minutes"]
 fn totals_verdicts_and_the_load_sensor_hold_on_a_live_cell() {
     let lab = Lab::up("sge-lab", "SGE_LAB_DIR");
     lab.run(&["workload"]).exits(0);
@@ -54,6 +54,8 @@ fn totals_verdicts_and_the_load_sensor_hold_on_a_live_cell() {
         assert!(!has(blameless), "{blameless}: {blamed:?}");
     }
 
+    watch_finds_the_task_that_sleeps(&lab, &binary);
+
     // The cell restarts its sensor when the file changes.
     let sensor = lab.path("state/jobs/sensor");
     let script =
@@ -72,4 +74,32 @@ fn totals_verdicts_and_the_load_sensor_hold_on_a_live_cell() {
         });
         gib.is_some_and(|gib| gib != 100.0 && (gib - free).abs() < 1.0)
     });
+}
+
+fn watch_finds_the_task_that_sleeps(lab: &Lab, binary: &str) {
+    let site = Site::new(&format!("{TO_FILES}[watch]\nidle_for = \"12s\"\nmin_waste = 0"));
+    let script = lab.path("tasks");
+    std::fs::write(
+        &script,
+        "#!/bin/sh\n[ $SGE_TASK_ID = 2 ] && exec sleep 100\nexec timeout 100 sha256sum /dev/zero\n",
+    )
+    .unwrap();
+    let qsub = "run runuser -u bob -- qsub -terse -S /bin/sh -j y -o /dev/null -wd /tmp -t 1-2 -pe smp 2 -l h_rt=300";
+    let submitted =
+        lab.run(&[&Vec::from_iter(qsub.split(' '))[..], &[&script]].concat()).exits(0).out;
+    let task = format!("{}.2", submitted.split('.').next().unwrap());
+
+    let config = site.path("config.toml").display().to_string();
+    let watch =
+        || lab.run(&["run", binary, "--config", &config, "watch", "--json"]).exits(0).rows();
+    wait_until("a warning", || !watch().is_empty());
+    assert_eq!(pick(&watch(), &["id", "user", "cores"]), [format!("{task} bob 2")]);
+
+    // The line that bob was given ends that task, and not the other.
+    assert_has(&site.last_message("bob"), &format!("qdel {task}"));
+    lab.run(&["run", "qdel", &task]).exits(0);
+    wait_until("one task to be left", || {
+        lab.run(&["run", "qstat", "-u", "bob"]).out.matches("bob").count() == 1
+    });
+    lab.run(&["run", "qdel", "-u", "bob"]).exits(0);
 }

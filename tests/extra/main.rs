@@ -1,5 +1,5 @@
-//! Tests that need what is not in the project: public logs, and scripts that start real schedulers.
-//! `.ci/run` runs them where `../shared` has those.
+//! Tests against real schedulers and a real Prometheus, which `tests/labs` starts, and on public logs
+//! where `../shared` has those. `.ci/run` runs them.
 #![allow(clippy::unwrap_used)]
 
 #[allow(dead_code, reason = "the product's tests use the rest")]
@@ -8,6 +8,7 @@ mod support;
 
 mod corpus;
 mod gridengine_lab;
+mod prometheus_lab;
 mod slurm_lab;
 mod snakemake;
 
@@ -19,33 +20,32 @@ fn shared(name: &str) -> String {
     format!("{}/../shared/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-/// A scheduler that runs until this is dropped.
+/// A server that runs until this is dropped.
 struct Lab {
     script: String,
-    variable: &'static str,
+    environment: Vec<(String, String)>,
     folder: tempfile::TempDir,
 }
 
 impl Lab {
     /// `variable` tells the script where to keep its state.
-    fn up(name: &str, variable: &'static str) -> Self {
+    fn up(name: &str, variable: &str) -> Self {
+        Self::up_with(name, variable, &[])
+    }
+
+    fn up_with(name: &str, variable: &str, more: &[(&str, &str)]) -> Self {
         use std::os::unix::fs::PermissionsExt;
         let folder = tempfile::Builder::new()
             .prefix("lab")
             .permissions(std::fs::Permissions::from_mode(0o755))
             .tempdir_in("/var/tmp")
             .unwrap();
-        // The script runs itself again, so it must be executable.
-        let script = folder.path().join(name);
-        assert!(
-            Command::new("install")
-                .args(["-m755", &shared(&format!("labs/{name}"))])
-                .arg(&script)
-                .status()
-                .unwrap()
-                .success()
-        );
-        let lab = Self { script: script.display().to_string(), variable, folder };
+        let state = folder.path().join("state").display().to_string();
+        let all = [&[(variable, state.as_str())], more].concat();
+        let environment = all.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+
+        let script = format!("{}/tests/labs/{name}", env!("CARGO_MANIFEST_DIR"));
+        let lab = Self { script, environment, folder };
         lab.run(&["up"]).exits(0);
         lab
     }
@@ -56,10 +56,7 @@ impl Lab {
 
     fn run(&self, words: &[&str]) -> Ran {
         Ran::of(
-            Command::new(&self.script)
-                .args(words)
-                .env(self.variable, self.path("state"))
-                .current_dir("/"),
+            Command::new(&self.script).args(words).envs(self.environment.clone()).current_dir("/"),
         )
     }
 

@@ -67,7 +67,7 @@ impl Drop for Mailpit {
 }
 
 #[test]
-#[ignore = "needs root, ../shared and mailpit, and takes four minutes"]
+#[ignore = "needs root and mailpit, and takes four minutes"]
 fn the_weekly_run_and_self_service_work_on_a_live_cluster() {
     let lab = Lab::up("slurm-lab", "LAB_DIR");
     lab.run(&["workload"]).exits(0);

@@ -34,7 +34,7 @@ fn snakemake(lab: &Lab, site: &Site) {
 }
 
 #[test]
-#[ignore = "needs root, ../shared and snakemake with its Slurm plugin, and takes three minutes"]
+#[ignore = "needs root and snakemake with its Slurm plugin, and takes three minutes"]
 fn slurm_grants_the_smaller_request_of_our_profile() {
     let lab = Lab::up("slurm-lab", "LAB_DIR");
     let slurm_conf = lab.path("state/etc/slurm.conf");

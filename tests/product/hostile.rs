@@ -112,7 +112,7 @@ fn a_name_never_becomes_an_option_or_part_of_a_command() {
         site.write("logs/week", log(week, &["ana", "--help", "$(id)", "a;reboot"].map(serial)));
         site.weekly(week, "").exits(1);
     }
-    assert_eq!(site.read("asked"), "ana\n".repeat(4));
+    assert_eq!(site.read("asked"), "ana\n".repeat(3));
     let cases = site.run("cases").says("a;reboot is escalated on tiger No commands are given");
     assert!(!cases.out.contains("name=a;"));
 }

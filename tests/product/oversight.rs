@@ -55,7 +55,8 @@ fn status_counts_stuck_and_refused_mail_until_it_is_dealt_with() {
     relay.behave();
     on_tuesday(&site, 1, "send").exits(0);
     assert_eq!(counts(1), ["0 1"]);
-    on_tuesday(&site, 1, "note ana --bounced she has left").exits(0);
+    on_tuesday(&site, 1, "exempt add --account unrelated --reason x").exits(0);
+    on_tuesday(&site, 1, "send --retry-failed").exits(0).says("1 message sent");
     assert_eq!(counts(0), ["0 0"]);
 }
 

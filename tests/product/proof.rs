@@ -61,7 +61,7 @@ fn periods_that_meet_share_no_week_and_missing_weeks_are_named() {
         .site
         .run("statement --account chem --from 2025-06-01")
         .exits(1)
-        .says("no job in that period");
+        .says("on record in that period");
 }
 
 fn in_a_trial(holdout: f64) -> Cluster {
@@ -151,4 +151,30 @@ fn without_a_trial_there_is_no_effect() {
         ["false null null"]
     );
     heron.site.run("impact").says("There is no trial yet");
+}
+
+#[test]
+fn exempting_the_jobs_of_one_side_is_no_effect() {
+    let mut heron = in_a_trial(0.5);
+    let everyone = sixty(|_, _| 10);
+    heron.play(&everyone);
+    for user in heron.site.sql("SELECT user FROM v_contacts") {
+        heron.site.run(&format!("exempt add {user} --job-name relax --reason agreed")).exits(0);
+    }
+    assert_near(&heron.repeat(2, &everyone).site.json("impact")[0]["effect"], 0.0, 1e-6);
+}
+
+#[test]
+fn a_statement_has_only_its_accounts_part_of_changes_that_are_still_to_make() {
+    let mut heron = Cluster::new("");
+    let shared =
+        [serial("ana").runs(8), serial("ana").account("bio").runs(4), serial("cy").named("bench")];
+    heron.play(&[&shared[..], &[serial("ben")]].concat());
+    heron.configure("", "", PRICES);
+    heron.play(&[&shared[..], &[serial("ben").asking("-c 1 --mem=4G")]].concat());
+    heron.site.run("exempt add cy --job-name bench --reason x").exits(0);
+
+    let ran = heron.site.run("statement --account chem").says("no prices in 2025-W01");
+    let text = ran.says("ana on heron could have freed 2,944 core-hours. In").out;
+    assert!(!text.contains("ben on") && !text.contains("cy on"), "{text}");
 }

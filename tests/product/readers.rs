@@ -18,6 +18,8 @@ fn people_are_greeted_by_the_name_that_the_list_gives() {
         ("user,name,email\nana,Ana Núñez,ana@example.org", "Ana Núñez"),
         ("Surname;First name;Login;E-mail\nO'Neil;Ana;ana;ana@example.org", "Ana O'Neil"),
         ("user,full name,email\nana,\"Lopez, Ana\",ana@example.org", "Ana Lopez"),
+        ("user,name,email\nana,\"Ana Lopez, PhD\",ana@example.org", "Ana Lopez"),
+        ("user,name,email\nana,NULL,ana@example.org", "ana"),
         ("ana,Ana Lopez <ana@example.org>", "Ana Lopez"),
         ("user,supervisor name,email\nana,Ben Wong,ana@example.org", "ana"),
         ("user,name,email\nana,<b>see http://example.org</b>,ana@example.org", "ana"),
@@ -73,17 +75,23 @@ fn a_bounced_address_gets_no_more_mail_until_it_changes() {
     assert_eq!(heron.site.contacts().len(), 1);
 
     heron.site.write("people.csv", "ana,ana@example.org\n");
-    heron.repeat(3, &[serial("ana")]);
-    assert_eq!(heron.heard("ana"), "4 reminder, 6 final");
+    heron.repeat(5, &[serial("ana")]);
+    assert_eq!(
+        heron.heard("ana"),
+        "4 notice, 6 reminder, 8 final",
+        "she never saw the first notice"
+    );
 
-    heron.site.run("note ana --bounced full").exits(0);
-    heron.repeat(2, &[serial("ana")]);
-    assert_eq!(heron.cases(), ["ana low-cpu final"], "she may never have seen it");
+    for _ in 0..2 {
+        heron.site.run("note ana --bounced full").exits(0);
+    }
+    heron.site.run(&format!("send --retry-failed --now {}", monday(9) + 86_400)).exits(0);
+    assert_eq!(heron.repeat(2, &[serial("ana")]).cases(), ["ana low-cpu reminded"]);
     heron
         .site
-        .run(&format!("send --retry-failed --user ana --now {}", monday(9) + 86_400))
+        .run(&format!("send --retry-failed --user ana --now {}", monday(11) + 86_400))
         .exits(0);
-    assert_eq!(heron.play(&[serial("ana")]).cases(), ["ana low-cpu escalated"]);
+    assert!(heron.play(&[serial("ana")]).heard("ana").ends_with("8 final, 11 final"));
 }
 
 #[test]
@@ -104,4 +112,18 @@ fn an_export_has_all_of_one_person_and_nothing_of_another() {
     );
     assert_has(&stored["mentions"].to_string(), "ana heron low-cpu");
     heron.site.run("user nobody --export").exits(1);
+}
+
+#[test]
+fn an_owners_copy_leaves_out_the_readers_other_login() {
+    let mut heron = listing("ana,ana@example.org\nzed,ana@example.org\n");
+    heron.site.write("owners.csv", "account,email\nchem,head@example.org\n");
+    heron.configure("", "", "address_file = \"people.csv\"\nowners_file = \"owners.csv\"");
+    heron
+        .repeat(4, &[serial("zed")])
+        .play(&[serial("zed"), serial("ana").named("secret").account("bio")]);
+    let finals = heron.mail("-final-");
+    let to = |name: &str| finals.iter().find(|letter| letter.to == name).unwrap();
+    to("ana").says("secret");
+    to("head").says("that zed uses").never_says("secret");
 }

@@ -93,7 +93,7 @@ fn a_held_message_expires_like_a_queued_one() {
     let mut heron = reviewing("all");
     heron.play(&[serial("ana"), serial("ben")]);
     later(&heron, 1, "status").exits(0).says("2 held");
-    later(&heron, 3, "status").exits(1).says("will soon expire");
+    later(&heron, 3, "status").exits(1).says("near their expiry");
     later(&heron, 4, "review approve 2").exits(0);
     later(&heron, 6, "review approve 1").exits(1).says("is expired");
     later(&heron, 6, "send").exits(0);
@@ -145,4 +145,38 @@ fn an_exemption_withdraws_the_held_messages_that_it_covers() {
     later(&heron, 0, "review approve --all").exits(0);
     later(&heron, 0, "send").exits(0);
     heron.letter("ana").says("relax").never_says("bench");
+}
+
+#[test]
+fn a_drop_stands_when_its_week_is_audited_again() {
+    let mut heron = reviewing("all");
+    heron.play(&[serial("ana")]);
+    later(&heron, 0, "review drop 1 --reason unfair").exits(0);
+    heron.configure("", "", "");
+    later(&heron, 0, "run --force").exits(0);
+    assert_eq!(heron.site.contacts(), ["ana 2025-W01 notice dropped"]);
+    heron.site.run("user ana").says("notice #1 (dropped)");
+}
+
+#[test]
+fn an_exemption_of_a_few_of_its_jobs_withdraws_a_message() {
+    for words in ["--account teaching", "ana --job-name relax_9"] {
+        let mut heron = reviewing("all");
+        heron.play(&[
+            serial("ana"),
+            serial("ana").named("relax_9").account("teaching").runs(1).hours(1),
+        ]);
+        later(&heron, 0, &format!("exempt add {words} --reason x")).exits(0).says("withdrawn");
+    }
+}
+
+#[test]
+fn approving_and_sending_refresh_the_overview() {
+    let mut heron = Cluster::new("");
+    heron.configure("report_dir = \"pages\"", "", "[followup]\nreview = \"all\"");
+    heron.play(&[serial("ana")]);
+    assert_has(&heron.site.read("pages/index.html"), "1 message is held");
+    later(&heron, 0, "review approve --all").exits(0);
+    later(&heron, 0, "send").exits(0);
+    assert_has(&heron.site.read("pages/index.html"), "Nothing needs action");
 }

@@ -13,9 +13,11 @@ fn the_demo() {
     site.run("demo . --now 2026-12-23").exits(0);
 
     let messages = site.json("contacts --all");
-    for kind in ["notice", "reminder", "final", "thanks", "digest", "summary"] {
+    for kind in ["notice", "reminder", "final", "thanks", "warning", "digest", "summary"] {
         let is_original = |message: &&serde_json::Value| {
-            message["kind"] == kind && (message["audience"] != "owner" || kind == "summary")
+            message["kind"] == kind
+                && (message["audience"] != "owner" || kind == "summary")
+                && !message["user"].to_string().contains("student")
         };
         let latest = messages.iter().rfind(is_original).unwrap();
         assert_snapshot!(format!("mail_{kind}"), message(&site, &latest["id"]));

@@ -5,6 +5,7 @@ pub mod letter;
 pub mod others;
 pub mod relay;
 pub mod request;
+pub mod running;
 pub mod sacct;
 pub mod work;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::{cast, students};
+use super::{cast, hung, students};
 use crate::commands::weekly::{self, Options, Run};
 use crate::config::Config;
 use crate::followup::Review;
@@ -108,6 +108,7 @@ pub fn play(folder: &Path, now: Timestamp) -> Result<Store> {
         config.followup.holdout = if students::arrive_in(number) { followup.holdout } else { 0.0 };
         config.followup.review = Review::None;
         if number == WEEKS - 1 {
+            hung::play(&config, &templates, &store, period.from + 86_400)?;
             config.followup.review = followup.review;
             store.add_note(&phone_call(monday_morning - 4 * 86_400))?;
             config.report_dir = report_dir.take();

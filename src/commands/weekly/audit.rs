@@ -14,6 +14,9 @@ use crate::store::{Store, Unread, WeekRow, WeekStatus};
 use crate::view::phrases::{EmptyWeek, Phrase};
 use crate::view::words;
 
+/// In seconds. A job that ends later is more likely another with the same id.
+const LONGEST_AFTER_A_WARNING: i64 = 30 * 86_400;
+
 /// One cluster's week, audited.
 pub struct Audited {
     pub row: WeekRow,
@@ -82,7 +85,10 @@ fn one_cluster(
     }
     let query = Query::new(period, run.threads);
     let exemptions = store.exemptions()?;
-    let settings = config.audit.exempting(&exemptions);
+    let mut settings = config.audit.exempting(&exemptions);
+    let mut warnings = store.warnings_sent_since(period.from - LONGEST_AFTER_A_WARNING)?;
+    warnings.retain(|warning| warning.cluster == cluster.name);
+    settings.warned = warnings.into_iter().map(|warning| (warning.id, warning.user)).collect();
     let tallied = Tallied::read(&opened, &query, &settings, 0)?;
     let records = tallied.records.clone().whole()?;
 

@@ -33,7 +33,7 @@ pub fn queue(run: &Run, store: &Store, failures: &[String]) -> Result<Vec<i64>> 
     })?;
 
     if !failures.is_empty() {
-        queued.extend(alert(run, store, failures)?);
+        queued.extend(alert(run, store, failures, false)?);
     } else if let Some(week) = new_week
         && week < run.this_week()
         && run.config.mail.owner_summaries
@@ -59,12 +59,14 @@ fn weekly_digest(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
     to_each_administrator(run, store, week, &key, &mail)
 }
 
-fn alert(run: &Run, store: &Store, failures: &[String]) -> Result<Vec<i64>> {
+/// `watch` runs all day and its causes name counts that change, so it tells of one failure a day.
+pub fn alert(run: &Run, store: &Store, failures: &[String], of_watch: bool) -> Result<Vec<i64>> {
     let today = run.config.calendar.local(run.now).date();
     let causes = foldhash::quality::FixedState::default().hash_one(failures);
-    let key = format!("alert:{today}:{causes:x}");
+    let key =
+        if of_watch { format!("alert:{today}:watch") } else { format!("alert:{today}:{causes:x}") };
 
-    let mail = Mail::Alert(Alert::new(&run.config.site, failures));
+    let mail = Mail::Alert(Alert::new(&run.config.site, failures, of_watch));
     to_each_administrator(run, store, run.this_week(), &key, &mail)
 }
 
@@ -75,7 +77,8 @@ pub fn alert_without_the_database(Context { config, now }: &Context, cause: &str
         return Ok(());
     }
     let templates = config.templates().or_else(|_| Templates::load(None))?;
-    let message = templates.message(&Mail::Alert(Alert::new(&config.site, &[cause.to_owned()])))?;
+    let message =
+        templates.message(&Mail::Alert(Alert::new(&config.site, &[cause.to_owned()], false)))?;
 
     let new = about_nobody(Audience::Admin, Kind::Alert, config.calendar.week_of(*now), "");
     mail::send_unrecorded(&config.mail, &config.state_dir, &new, &message, *now)

@@ -1,6 +1,6 @@
 //! The one message that a reader's decisions call for, and its copies.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use lettre::Address;
@@ -39,7 +39,7 @@ pub fn queue(
 
     let mut owners = owners_to_tell(run, &items);
     owners.remove(&to);
-    let owner_names: Vec<_> = owners.iter().map(ToString::to_string).collect();
+    let owner_names: Vec<_> = owners.keys().map(ToString::to_string).collect();
     let untold = |login: &&str| store.untold_setbacks(login, week - WEEKS_TO_TELL);
     let setbacks_by_login = logins.iter().map(untold).collect::<Result<Vec<_>>>()?;
     let setbacks = setbacks_by_login.concat();
@@ -72,8 +72,13 @@ pub fn queue(
 
     let mut queued = vec![id];
     let copy = NewMessage { audience: Audience::Owner, copy_of: Some(id), ..own };
-    for owner in owners {
-        queued.extend(post(run, store, copy, owner, |preface| word_copy(run, &occasion, preface))?);
+    for (owner, login) in owners {
+        // Their owner has nothing to do with another login's jobs.
+        let mut items = occasion.items.clone();
+        items.retain(|(decision, _)| decision.user == login);
+        let setbacks = if other_logins.is_empty() { occasion.setbacks } else { &[] };
+        let theirs = Occasion { user: login, items, setbacks, ..occasion };
+        queued.extend(post(run, store, copy, owner, |preface| word_copy(run, &theirs, preface))?);
     }
     Ok(queued)
 }
@@ -84,17 +89,19 @@ fn finding_for<'a>(decision: &Decision, audited: &'a [Audited]) -> Option<&'a Fi
     user_weeks[at].findings.iter().find(|finding| finding.rule == decision.rule)
 }
 
-/// Only a final message is copied to the owners of the account.
+/// Only a final message is copied to the owners of the account. Each is with the login that uses it.
 fn owners_to_tell<'a>(
     run: &'a Run,
-    items: &[(&Decision, Option<&Finding>)],
-) -> BTreeSet<&'a Address> {
-    let mut owners = BTreeSet::new();
+    items: &[(&'a Decision, Option<&Finding>)],
+) -> BTreeMap<&'a Address, &'a str> {
+    let mut owners = BTreeMap::new();
     for (decision, finding) in items {
         if let Some(finding) = finding
             && decision.writes == Some(Kind::Final)
         {
-            owners.extend(run.owners.of(&finding.account));
+            owners.extend(
+                run.owners.of(&finding.account).map(|owner| (owner, decision.user.as_str())),
+            );
         }
     }
     owners

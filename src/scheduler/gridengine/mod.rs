@@ -11,6 +11,7 @@ mod nodes;
 mod queues;
 mod reader;
 mod row;
+mod running;
 mod scheduler;
 mod script;
 mod write;

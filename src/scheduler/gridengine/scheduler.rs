@@ -10,6 +10,7 @@ use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
+use crate::scheduler::running::Queue;
 use crate::scheduler::script::syntax::Syntax;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
@@ -56,6 +57,10 @@ impl Scheduler for GridEngine {
             loaded_by_shell: root.is_dir(),
             ..Default::default()
         })
+    }
+
+    fn queue(&self) -> Option<&'static dyn Queue> {
+        Some(&super::running::Running)
     }
 
     fn write(&self, request: &Request, edit: &Edit, _: &str) -> Lines {

@@ -8,6 +8,7 @@ mod nodes;
 mod queues;
 mod reader;
 mod requirement;
+mod running;
 mod scheduler;
 mod script;
 mod tail;

@@ -10,6 +10,7 @@ mod nodes;
 mod queues;
 mod reader;
 mod request;
+mod running;
 mod scheduler;
 mod script;
 mod wrapped;

@@ -9,14 +9,12 @@ use base64::Engine;
 use flate2::bufread::GzDecoder;
 use serde::Deserialize;
 
+use crate::model::gpu::IDLE_PERCENT;
 use crate::model::{Bytes, Job, Spread};
 use crate::scheduler::batch::cpu_seconds;
 
 /// The most that a comment may unpack to. A node takes about 400 bytes.
 const LARGEST_SUMMARY: u64 = 1 << 20;
-
-/// A program that only opens a GPU leaves a trace of use.
-const IDLE_PERCENT: f64 = 0.5;
 
 #[derive(Deserialize)]
 struct Summary<'a> {

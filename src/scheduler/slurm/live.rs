@@ -5,6 +5,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 use nix::unistd::{Uid, User};
 
+use super::programs::{QUICK, setting, slurm};
 use super::scheduler::Slurm;
 use super::values::{self, Version};
 use crate::input::command;
@@ -28,8 +29,6 @@ const SLICE: i64 = 86_400;
 /// One user's jobs are few enough for a longer one.
 const SLICE_OF_ONE_USER: i64 = 7 * SLICE;
 const IDS_PER_QUERY: usize = 1000;
-/// For a question that needs no records.
-const QUICK: Seconds = Seconds(10);
 /// Words of a complaint about the settings, and words that make it one about the records after all.
 const ABOUT_SETTINGS: [&str; 8] = [
     "defunct",
@@ -43,24 +42,6 @@ const ABOUT_SETTINGS: [&str; 8] = [
 ];
 const ABOUT_RECORDS: [&str; 7] =
     ["fatal", "database", "slurmdbd:", "connect", "persist", "query", "unpack"];
-
-fn slurm(program: &str, settings: &ClusterSettings) -> Command {
-    let mut command = Command::new(settings.slurm_bin.clone().unwrap_or_default().join(program));
-    command.env("SLURM_TIME_FORMAT", "%s");
-    if let Some(cluster) =
-        settings.slurm_cluster.as_ref().filter(|_| matches!(program, "sacct" | "scontrol"))
-    {
-        command.args(["-M", cluster]);
-    }
-    command
-}
-
-/// One line of `scontrol show config`, or of the same from `sacctmgr`.
-fn setting(program: &str, name: &str, settings: &ClusterSettings) -> Option<String> {
-    let printed = command::output(slurm(program, settings).args(["show", "config"]), QUICK).ok()?;
-    let mut lines = printed.lines().filter_map(|line| line.split_once('='));
-    lines.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().to_owned())
-}
 
 impl Live for Slurm {
     fn complete(&self, settings: &mut ClusterSettings) {

@@ -145,7 +145,7 @@ pub struct Advice {
     #[serde(default)]
     namesake: Option<String>,
     #[serde(default)]
-    account: Option<String>,
+    waste_by_account: Vec<(String, f64)>,
 }
 
 impl From<&model::Advice> for Advice {
@@ -181,7 +181,7 @@ impl From<&model::Advice> for Advice {
             is_retried: advice.is_retried,
             is_a_step: advice.is_a_step,
             namesake: advice.namesake.clone(),
-            account: advice.account.clone(),
+            waste_by_account: advice.waste_by_account.clone(),
         }
     }
 }
@@ -217,7 +217,7 @@ impl From<Advice> for model::Advice {
             is_retried: stored.is_retried,
             is_a_step: stored.is_a_step,
             namesake: stored.namesake,
-            account: stored.account,
+            waste_by_account: stored.waste_by_account,
             gpu_use: stored.gpu_util,
         }
     }

@@ -21,6 +21,9 @@ pub enum Note {
         ran_on: String,
         listed: String,
     },
+    PrometheusFailed {
+        prometheus_failed: String,
+    },
     /// As format 1 has them all.
     Sentence(String),
 }
@@ -32,6 +35,9 @@ impl From<&model::Note> for Note {
             model::Note::CouldNotRun { rules, missing } => Self::CouldNotRun { rules, missing },
             model::Note::ListingFailed(listing_failed) => Self::ListingFailed { listing_failed },
             model::Note::UnknownNodes { ran_on, listed } => Self::UnknownNodes { ran_on, listed },
+            model::Note::PrometheusFailed(prometheus_failed) => {
+                Self::PrometheusFailed { prometheus_failed }
+            }
             model::Note::Recorded(sentence) => Self::Sentence(sentence),
         }
     }
@@ -44,6 +50,9 @@ impl From<Note> for model::Note {
             Note::CouldNotRun { rules, missing } => Self::CouldNotRun { rules, missing },
             Note::ListingFailed { listing_failed } => Self::ListingFailed(listing_failed),
             Note::UnknownNodes { ran_on, listed } => Self::UnknownNodes { ran_on, listed },
+            Note::PrometheusFailed { prometheus_failed } => {
+                Self::PrometheusFailed(prometheus_failed)
+            }
             Note::Sentence(sentence) => Self::Recorded(sentence),
         }
     }

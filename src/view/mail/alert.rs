@@ -13,12 +13,14 @@ pub struct Alert {
     pub preface: Option<String>,
     /// Each on one line.
     pub causes: Vec<String>,
+    /// It is `watch` that failed, and not the weekly run.
+    pub watch: bool,
 }
 
 impl Alert {
-    pub fn new(site: &Site, failures: &[String]) -> Self {
+    pub fn new(site: &Site, failures: &[String], watch: bool) -> Self {
         let lines = failures.iter().flat_map(|failure| failure.lines());
         let causes = lines.map(|line| printable(line.trim()).into_owned()).collect();
-        Self { site: site.clone(), preface: None, causes }
+        Self { site: site.clone(), preface: None, causes, watch }
     }
 }

@@ -9,6 +9,7 @@ use crate::model::{Case, Prices, Week};
 use crate::store::{WeekRow, WeekStatus};
 use crate::view::phrases::Phrase;
 use crate::view::table::Table;
+use crate::view::watch;
 use crate::view::wording::{Site, Wording};
 use crate::view::words::{self, quantity, waste_in};
 
@@ -48,6 +49,10 @@ impl WeeklyDigest {
             written_to(digest),
             held_back(digest),
             improved(digest),
+            Section::list(
+                "Running jobs",
+                watch::freed(&digest.freed).iter().map(Item::new).collect(),
+            ),
             not_delivered(digest),
             about_the_records(digest),
         ];

@@ -1,11 +1,12 @@
 //! A made-up user, who ran a serial program twelve times for five hours on 32 cores.
 
+use super::warning::{Reader, StoppedJob, StoppedMessage, WarnedJob, WarningMessage};
 use crate::analysis::digest::{AccountMonth, Digest};
 use crate::analysis::to_do::ToDo;
 use crate::audit::Definition;
 use crate::model::{
-    Action, Advice, Bytes, Case, Cause, Decision, Edit, Example, Finding, Kind, Pressure, Prices,
-    Reason, Request, Seconds, Setback, Shortage, Stage, Totals, Week,
+    Action, Advice, Bytes, Case, Cause, Decision, Edit, Example, Finding, IdleJob, Kind, Pressure,
+    Prices, Reason, Request, RunningJob, Seconds, Setback, Shortage, Sign, Stage, Totals, Week,
 };
 
 pub const USER: &str = "alopez";
@@ -47,7 +48,7 @@ pub fn finding(rule: &Definition, cause: Cause, week: Week, prices: &Prices) -> 
         is_retried: false,
         is_a_step: false,
         namesake: None,
-        account: None,
+        waste_by_account: Vec::new(),
         earlier_busy_cores: None,
         idle_gpus: 0,
         most_busy_cores: Some(1.0),
@@ -155,6 +156,45 @@ pub fn digest(finding: &Finding) -> Digest {
         improved: vec![Case { user: "bwong".into(), ..case(finding, Stage::Resolved) }],
         schedulers: [(finding.cluster.clone(), Default::default())].into(),
         to_do: ToDo { escalated: vec![escalated], ..ToDo::default() },
+        freed: Default::default(),
         idle_on_one_core: Vec::new(),
     }
+}
+
+pub fn warning(reader: Reader, week: Week) -> WarningMessage {
+    let (id, time) = ("4720", Seconds::HOUR.times(HOURS));
+    let job = RunningJob {
+        id: id.into(),
+        user: USER.into(),
+        name: "regrid_13".into(),
+        ran: time.times(2.0),
+        cores: CORES,
+        ..RunningJob::default()
+    };
+    let words = |line: &str| line.split(' ').chain([id]).map(str::to_owned).collect();
+    let job = WarnedJob {
+        idle: IdleJob {
+            cluster: "tiger".into(),
+            job,
+            sign: Sign::Still,
+            time,
+            cores: CORES,
+            gpus: 0,
+        },
+        look: words("scontrol show job"),
+        cancel: words("scancel"),
+        command: None,
+    };
+    WarningMessage::new(reader, &[job], format!("{} 14:15", week.monday()), Seconds::HOUR)
+}
+
+pub fn stopped(reader: Reader, week: Week) -> StoppedMessage {
+    let job = StoppedJob {
+        id: "4720".into(),
+        cluster: "tiger".into(),
+        name: "regrid_13".into(),
+        warned: format!("{} 14:15", week.monday()),
+        command: "scancel 4720".into(),
+    };
+    StoppedMessage { reader, count: "1 job".into(), one: true, jobs: vec![job] }
 }

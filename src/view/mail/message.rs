@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Alert, OwnerSummary, UserMessage, WeeklyDigest};
+use super::{Alert, OwnerSummary, StoppedMessage, UserMessage, WarningMessage, WeeklyDigest};
 use crate::model::Kind;
 
 /// A message's variables. Its kind names its templates.
@@ -13,6 +13,8 @@ pub enum Mail {
     Digest(WeeklyDigest),
     Alert(Alert),
     Summary(OwnerSummary),
+    Warning(WarningMessage),
+    Stopped(StoppedMessage),
 }
 
 impl Mail {
@@ -22,6 +24,8 @@ impl Mail {
             Self::Digest(_) => Kind::Digest,
             Self::Alert(_) => Kind::Alert,
             Self::Summary(_) => Kind::Summary,
+            Self::Warning(_) => Kind::Warning,
+            Self::Stopped(_) => Kind::Stopped,
         }
     }
 }

@@ -8,6 +8,7 @@ mod sample;
 mod section;
 mod summary;
 mod to_user;
+mod warning;
 
 pub use alert::Alert;
 pub use digest::WeeklyDigest;
@@ -15,3 +16,4 @@ pub use message::Mail;
 pub use sample::{sample, samples};
 pub use summary::OwnerSummary;
 pub use to_user::{Occasion, UserMessage};
+pub use warning::{Reader, StoppedMessage, WarnedJob, WarningMessage};

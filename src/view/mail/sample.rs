@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::made_up::{self, USER};
-use super::{Alert, Mail, Occasion, OwnerSummary, UserMessage, WeeklyDigest};
+use super::{Alert, Mail, Occasion, OwnerSummary, Reader, UserMessage, WeeklyDigest};
 use crate::audit::rules;
 use crate::model::{Action, Cause, Finding, Firmness, Kind, Shortage, Stage, Week};
 use crate::view::wording::Wording;
@@ -14,8 +14,10 @@ pub fn sample(wording: &Wording, kind: Kind, week: Week) -> Result<Mail> {
     let finding = made_up::finding(rules::ALL[0], Cause::Serial, week, wording.prices);
     Ok(match kind {
         Kind::Digest => Mail::Digest(WeeklyDigest::new(wording, &made_up::digest(&finding))),
-        Kind::Alert => Mail::Alert(Alert::new(wording.site, &[made_up::FAILURE.into()])),
+        Kind::Alert => Mail::Alert(Alert::new(wording.site, &[made_up::FAILURE.into()], false)),
         Kind::Summary => Mail::Summary(OwnerSummary::new(wording, &made_up::month(&finding), None)),
+        Kind::Warning => Mail::Warning(made_up::warning(reader(wording), week)),
+        Kind::Stopped => Mail::Stopped(made_up::stopped(reader(wording), week)),
         _ => {
             let stage = if kind == Kind::Thanks { Stage::Resolved } else { Stage::Notified };
             let decision = made_up::decision(&finding, kind, stage);
@@ -30,6 +32,10 @@ pub fn sample(wording: &Wording, kind: Kind, week: Week) -> Result<Mail> {
             Mail::ToUser(UserMessage::new(wording, &occasion, None)?.into())
         }
     })
+}
+
+fn reader(wording: &Wording) -> Reader {
+    Reader::new(wording.site, USER, Some(made_up::REAL_NAME), None)
 }
 
 fn bare_occasion(kind: Kind, week: Week) -> Occasion<'static> {

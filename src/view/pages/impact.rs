@@ -5,14 +5,14 @@ use anyhow::Result;
 use super::chart::{Chart, Datum};
 use super::page::{Item, Page, Section};
 use super::report::Report;
-use crate::analysis::impact::{Cohort, Impact, impact};
+use crate::analysis::impact::{Cohort, Impact, freed, impact};
 use crate::analysis::trial::Trial;
 use crate::model::text::amount;
 use crate::view::impact::{method, too_few};
 use crate::view::phrases::{Phrase, Remark};
 use crate::view::table::{Cell, Table};
-use crate::view::trial;
 use crate::view::words::signed;
+use crate::view::{trial, watch};
 
 pub fn page(report: &Report) -> Result<Page> {
     let trial = Trial::of(report.store)?;
@@ -24,6 +24,10 @@ pub fn page(report: &Report) -> Result<Page> {
         Section::items("", vec![answer]),
         Section::table("The trial, by rule", trial::by_rule(&impacts).stacking())
             .noted(Remark::TrialMethod.phrase()),
+        Section::items(
+            "Running jobs",
+            watch::freed(&freed(&impacts)).iter().map(Item::new).collect(),
+        ),
         Section::charts("Waste before and after", charts).noted(method()),
         Section::table("The figures", figures(&impacts).stacking())
             .noted(too_few(&impacts).unwrap_or_default()),

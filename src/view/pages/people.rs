@@ -18,7 +18,8 @@ use crate::view::table::{Cell, Table};
 use crate::view::words::{self, quantity};
 
 const MESSAGES_IN_FULL: usize = 6;
-const LEGEND: &str = "Letters mark messages: N notice, R reminder, F final, T thanks.";
+const LEGEND: &str =
+    "Letters mark messages: N notice, R reminder, F final, T thanks, C correction, W warning.";
 
 /// Everyone that another page may link to.
 pub fn users(report: &Report) -> Result<BTreeSet<String>> {

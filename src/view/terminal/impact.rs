@@ -1,15 +1,15 @@
 //! `impact`.
 
 use super::Printout;
-use crate::analysis::impact::Impact;
+use crate::analysis::impact::{Impact, freed};
 use crate::analysis::trial::Trial;
 use crate::model::Prices;
 use crate::model::text::amount;
 use crate::view::impact::{method, too_few};
 use crate::view::phrases::{Phrase, Remark};
 use crate::view::table::Table;
-use crate::view::trial;
 use crate::view::words::{or_dash, signed};
+use crate::view::{trial, watch};
 
 pub fn printout(trial: &Trial, impacts: &[Impact], prices: &Prices) -> Printout {
     let mut out = Printout::saying(trial::answer(trial, prices));
@@ -18,6 +18,12 @@ pub fn printout(trial: &Trial, impacts: &[Impact], prices: &Prices) -> Printout 
         out.heading("The trial, by rule");
         out.table(by_rule);
         out.say(Remark::TrialMethod.phrase());
+    }
+
+    let of_warnings = watch::freed(&freed(impacts));
+    if !of_warnings.is_empty() {
+        out.heading("Running jobs");
+        out.say(of_warnings.join(" "));
     }
 
     out.heading("Before and after");

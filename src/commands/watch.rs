@@ -1,0 +1,85 @@
+//! `watch`: samples running jobs, and warns the owners of those that are idle.
+
+mod look;
+mod pass;
+mod stop;
+mod warn;
+
+use std::io::Write;
+
+use anyhow::Result;
+
+pub use look::check;
+pub use pass::{Pass, Seen};
+
+use super::ending::refuse;
+use super::weekly::{self, Options, Run};
+use super::{Context, Ending};
+use crate::render::{Form, Screen};
+use crate::store::{Lock, Store};
+use crate::view::{terminal, watch};
+
+pub fn run(
+    dry_run: bool,
+    only: Option<&str>,
+    form: Form,
+    context: &Context,
+    screen: &mut Screen,
+) -> Result<Ending> {
+    let config = &context.config;
+    let clusters = look::clusters(config, only)?;
+    let templates = config.templates().map_err(refuse)?;
+    let options = Options { dry_run, ..Options::default() };
+    let run = Run::new(config, &templates, options, 1, context.now).map_err(refuse)?;
+
+    // A lock of its own, so that a slow scheduler keeps out the next pass and not the weekly run.
+    let (store, _only_pass) = if dry_run {
+        (Store::scratch_copy(&config.state_dir)?, None)
+    } else if let Some(lock) = Lock::try_watch(&config.state_dir)? {
+        (context.store_or_new()?, Some(lock))
+    } else {
+        tracing::warn!("an earlier `jobaudit watch` is still running, so this one does nothing");
+        return Ok(Ending::Done);
+    };
+
+    let mut pass = Pass::new(&run, &store);
+    let seen = look::at_each(&clusters, &mut pass)?;
+    pass.act_on(&seen)?;
+    if !pass.failures.is_empty() {
+        pass.messages.extend(weekly::alert(&run, &store, &pass.failures, true)?);
+    }
+    let undelivered = pass.deliver()?;
+
+    let printed = print(&pass, &seen, form, screen);
+    match Ending::after(&[pass.failures, undelivered].concat()) {
+        Ending::Done => printed.map(|()| Ending::Done),
+        troubled => Ok(troubled),
+    }
+}
+
+fn print(pass: &Pass, seen: &[Seen], form: Form, screen: &mut Screen) -> Result<()> {
+    if form != Form::People {
+        return screen.rows(
+            form,
+            pass.decided.iter().map(|(idle, decision)| watch::IdleJob::new(idle, *decision)),
+        );
+    }
+
+    for id in pass.messages.iter().filter(|_| pass.run.options.dry_run) {
+        if let Some((message, (text, _))) =
+            pass.store.message(&id.to_string())?.zip(pass.store.body(*id)?)
+        {
+            screen.show(terminal::contacts::unsent(&message, &text))?;
+        }
+    }
+    if !pass.decided.is_empty() {
+        screen.table(watch::table(&pass.decided))?;
+    }
+    for Seen { settings, running, judged, .. } in seen {
+        screen.say(watch::in_brief(&settings.name, running.len(), judged))?;
+    }
+    if pass.run.options.dry_run {
+        screen.say("Dry run: nothing was recorded, sent or run.")?;
+    }
+    Ok(screen.flush()?)
+}

@@ -1,0 +1,145 @@
+//! Asks each cluster for its running jobs, and judges them. No transaction is open meanwhile.
+
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+
+use super::pass::{Pass, Seen};
+use crate::commands::ending::refuse;
+use crate::config::Config;
+use crate::model::text::count;
+use crate::model::{Action, Exemption, RunningJob, Timestamp, Week};
+use crate::scheduler::{self, Asking, ClusterSettings, prometheus};
+use crate::watch;
+
+/// So many jobs are enough to learn whether sampling is allowed.
+const SAMPLED_TO_CHECK: usize = 20;
+
+pub fn clusters(config: &Config, only: Option<&str>) -> Result<Vec<ClusterSettings>> {
+    let mut clusters = config.clusters.clone();
+    if clusters.is_empty() {
+        let own = scheduler::local::find();
+        clusters.extend(
+            own.map(|own| ClusterSettings { name: ClusterSettings::UNNAMED.into(), ..own }),
+        );
+    }
+    clusters.retain(|cluster| {
+        cluster.watch != Some(false) && only.is_none_or(|name| name == cluster.name)
+    });
+    if clusters.is_empty() {
+        return Err(refuse(
+            "there is no cluster to watch; check [[cluster]] in the settings, and --cluster",
+        ));
+    }
+
+    for (at, cluster) in clusters.iter().enumerate() {
+        if let Some(other) =
+            clusters[..at].iter().find(|other| other.has_the_same_queue_as(cluster))
+        {
+            return Err(refuse(format!(
+                "{} and {} would both be asked about on this host; set `watch = false` for the one that is elsewhere",
+                other.name, cluster.name
+            )));
+        }
+    }
+    Ok(clusters)
+}
+
+/// A cluster that cannot be asked is a failure of the pass, and does not stop the others.
+pub fn at_each(clusters: &[ClusterSettings], pass: &mut Pass) -> Result<Vec<Seen>> {
+    let deadline = Instant::now() + pass.run.config.watch.timeout.duration();
+    let mut seen = Vec::new();
+    for cluster in clusters {
+        match at(cluster, deadline, pass) {
+            Ok(one) => seen.push(one),
+            Err(error) if error.is::<rusqlite::Error>() => return Err(error),
+            Err(error) => {
+                pass.failures.push(format!("{} was not watched: {error:#}", cluster.name))
+            }
+        }
+    }
+    Ok(seen)
+}
+
+fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<Seen> {
+    let (config, now, name) = (pass.run.config, pass.run.now, &cluster.name);
+    let (settings, queue) = (&config.watch, cluster.queue()?);
+    let asking = Asking { settings: cluster, calendar: &config.calendar, now, deadline };
+    let mut running = queue.running(&asking)?;
+
+    let (earlier, exemptions) = (pass.store.samples(name)?, pass.store.exemptions()?);
+    let week = pass.run.this_week();
+    let watched =
+        running.iter_mut().filter(|job| !is_left_alone(job, name, week, config, &exemptions));
+    let mut chosen = watch::worth_sampling(watched, &earlier, settings);
+
+    let budget =
+        if queue.samples_apart() { settings.max_sampled.min(chosen.len()) } else { chosen.len() };
+    if budget < chosen.len() {
+        tracing::info!(
+            "{name}: {} could reach the floor, and max_sampled allows {budget}",
+            count(chosen.len(), "job")
+        );
+    }
+    for problem in queue.sample(&asking, &mut chosen[..budget])? {
+        pass.failures.push(format!("{name}: some jobs were not sampled, as {problem}"));
+    }
+    if let Some(server) = &cluster.prometheus
+        && let Err(error) = prometheus::add_gpu_readings(
+            server,
+            &mut chosen,
+            settings.idle_for,
+            settings.look_back(),
+            now,
+        )
+    {
+        tracing::warn!("{name}: jobs with GPUs are unmeasured: {error:#}");
+    }
+
+    let chosen: Vec<_> = chosen.into_iter().map(|job| &*job).collect();
+    let judged = watch::judge(name, &chosen, &earlier, settings);
+    Ok(Seen { settings: cluster.clone(), queue, running, judged })
+}
+
+/// Whatever keeps the weekly run from writing about a job keeps `watch` from it too.
+fn is_left_alone(
+    running: &RunningJob,
+    cluster: &str,
+    week: Week,
+    config: &Config,
+    exemptions: &[Exemption],
+) -> bool {
+    let (job, rule) = (running.as_job(), running.rule());
+    let covers =
+        |exemption: &Exemption| exemption.holds_in(week, cluster, rule) && exemption.jobs.has(&job);
+    config.watch.exclude.matches(&job)
+        || config.audit.rules.action_for(&job, cluster, rule) < Action::Mention
+        || exemptions.iter().any(covers)
+}
+
+/// Lists a cluster's running jobs and samples a few, changing nothing.
+pub fn check(config: &Config, now: Timestamp) -> Vec<Result<String>> {
+    let of_cluster = |cluster: &ClusterSettings| {
+        let deadline = Instant::now() + config.watch.timeout.duration();
+        let asking = Asking { settings: cluster, calendar: &config.calendar, now, deadline };
+        let queue = cluster.queue()?;
+        let mut running = queue.running(&asking)?;
+        let all = count(running.len(), "running job");
+
+        let mut some: Vec<_> =
+            running.iter_mut().filter(|job| !job.is_suspended).take(SAMPLED_TO_CHECK).collect();
+        if let Some(problem) = queue.sample(&asking, &mut some)?.pop() {
+            bail!("{problem}");
+        }
+        let measured = some.iter().filter(|job| job.reading.is_some()).count();
+        Ok(format!(
+            "{}: {all}; of {} sampled, {measured} could be measured",
+            cluster.name,
+            some.len()
+        ))
+    };
+    match clusters(config, None) {
+        Ok(clusters) => clusters.iter().map(of_cluster).collect(),
+        Err(error) => vec![Err(error)],
+    }
+}

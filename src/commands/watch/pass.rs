@@ -1,0 +1,115 @@
+//! One pass of `watch`, from what was seen to what is recorded and sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::{stop, warn};
+use crate::commands::weekly::Run;
+use crate::mail;
+use crate::model::{IdleJob, Kind, RunningJob, Sequel, Warning};
+use crate::scheduler::{ClusterSettings, Queue};
+use crate::store::{Lock, Store};
+use crate::view::phrases::WatchDecision;
+use crate::view::watch;
+use crate::watch::Judged;
+
+/// One cluster, as it is now.
+pub struct Seen {
+    pub settings: ClusterSettings,
+    pub queue: &'static dyn Queue,
+    pub running: Vec<RunningJob>,
+    pub judged: Judged,
+}
+
+pub struct Pass<'a> {
+    pub run: &'a Run<'a>,
+    pub store: &'a Store,
+    /// Each idle job, with what was done about it.
+    pub decided: Vec<(IdleJob, WatchDecision)>,
+    /// Those that were queued.
+    pub messages: Vec<i64>,
+    /// What administrators are to be told.
+    pub failures: Vec<String>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(run: &'a Run<'a>, store: &'a Store) -> Self {
+        Self { run, store, decided: Vec::new(), messages: Vec::new(), failures: Vec::new() }
+    }
+
+    pub fn act_on(&mut self, seen: &[Seen]) -> Result<()> {
+        let (run, store) = (self.run, self.store);
+        let (mut unwarned, mut warned) = (Vec::new(), Vec::new());
+        for cluster in seen {
+            let warnings = store.atomically(|| self.record(cluster))?;
+            let by_id: BTreeMap<_, _> =
+                warnings.iter().map(|warning| (&warning.id, warning)).collect();
+            for idle in &cluster.judged.idle {
+                match by_id.get(&idle.job.id) {
+                    _ if cluster.judged.broken.is_some() => {
+                        self.decided.push((idle.clone(), WatchDecision::Broken))
+                    }
+                    Some(&warning) => warned.push((idle, warning.clone())),
+                    None => unwarned.push((idle, cluster.queue, &cluster.settings)),
+                }
+            }
+            self.failures.extend(
+                cluster.judged.broken.map(|broken| watch::broken(&cluster.settings.name, broken)),
+            );
+        }
+
+        let of_warned = stop::those_due(run, store, &warned, &mut self.failures)?;
+        self.decided.extend(warned.iter().map(|(idle, _)| (*idle).clone()).zip(of_warned));
+        self.messages.extend(stop::tell_owners(run, store)?);
+
+        let warn::Outcome { decided, messages } = warn::owners(run, store, &unwarned)?;
+        self.decided.extend(decided);
+        self.messages.extend(messages);
+        Ok(())
+    }
+
+    /// Keeps the samples, and notes what became of each warned job. Returns the warnings that stand.
+    fn record(&self, Seen { settings, running, judged, .. }: &Seen) -> Result<Vec<Warning>> {
+        let (store, now, delivery) = (self.store, self.run.now, self.run.config.mail.delivery());
+        store.keep_samples(&settings.name, &judged.samples)?;
+
+        let running: BTreeMap<_, _> = running.iter().map(|job| (&job.id, job)).collect();
+        let idle: BTreeSet<_> = judged.idle.iter().map(|idle| &idle.job.id).collect();
+        let mut outdated = BTreeSet::new();
+        for mut warning in store.open_warnings(&settings.name, delivery)? {
+            match running.get(&warning.id).filter(|job| warning.is_about(job)) {
+                Some(job) => (warning.seen_at, warning.ran) = (now, job.ran),
+                None => warning.ended_at = Some(now),
+            }
+            if warning.sequel == Sequel::StillIdle
+                && warning.ended_at.is_none()
+                && judged.at_work.contains(&warning.id)
+            {
+                warning.sequel = Sequel::Resumed;
+            }
+            store.update_warning(&warning)?;
+            if warning.sent_at.is_none() && (judged.broken.is_some() || !idle.contains(&warning.id))
+            {
+                outdated.insert(warning.message);
+            }
+        }
+        outdated.into_iter().try_for_each(|message| store.withdraw_warning(message, now))?;
+        store.open_warnings(&settings.name, delivery)
+    }
+
+    /// Returns what went wrong. If another process has the outbox, a later pass sends what that leaves.
+    pub fn deliver(&self) -> Result<Vec<String>> {
+        let Run { config, options, now, .. } = self.run;
+        let first = self.store.first_queued(&[Kind::Warning, Kind::Stopped, Kind::Alert])?;
+        let Some(first) = first.filter(|_| !options.dry_run) else { return Ok(Vec::new()) };
+        let Some(outbox) = Lock::try_outbox(&config.state_dir)? else { return Ok(Vec::new()) };
+
+        let mut problems = Vec::from_iter(mail::recover(self.store, &outbox, *now)?);
+        problems.extend(
+            mail::deliver(self.store, &config.mail, &config.state_dir, &outbox, first, *now)?
+                .problems,
+        );
+        Ok(problems)
+    }
+}

@@ -1,0 +1,92 @@
+//! The site's own command, for jobs that stay idle after their warning.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::commands::weekly::{Run, post};
+use crate::followup::Delivery;
+use crate::input::command;
+use crate::model::{Audience, IdleJob, Kind, Seconds, Warning};
+use crate::store::{NewMessage, Store};
+use crate::view::mail::{Mail, Reader, StoppedMessage};
+use crate::view::phrases::WatchDecision;
+use crate::view::words::command_line;
+use crate::watch::is_due_for_command;
+
+const TIME_LIMIT: Seconds = Seconds(30);
+
+/// Returns what was done about each of the `warned` jobs, which this pass has seen idle.
+pub fn those_due(
+    run: &Run,
+    store: &Store,
+    warned: &[(&IdleJob, Warning)],
+    failures: &mut Vec<String>,
+) -> Result<Vec<WatchDecision>> {
+    let settings = &run.config.watch;
+    let mut room = settings.max_commands;
+
+    let mut decisions = Vec::new();
+    for (idle, warning) in warned {
+        if room == 0 || !is_due_for_command(warning, idle, settings, run.now) {
+            decisions.push(WatchDecision::AlreadyWarned);
+            continue;
+        }
+        room -= 1;
+
+        let words = settings.command_for(&idle.cluster, &idle.job);
+        let line = command_line(&words);
+        store.begin_command(warning, &line, run.now)?;
+        let failure = if run.options.dry_run { None } else { execute(&words).err() };
+        decisions.push(if failure.is_some() {
+            WatchDecision::CommandFailed
+        } else {
+            WatchDecision::Stopped
+        });
+        if let Some(failure) = failure.map(|error| format!("{error:#}")) {
+            store.command_failed(warning, &failure)?;
+            failures.push(format!("`{line}` is not tried again: {failure}"));
+        }
+    }
+    Ok(decisions)
+}
+
+fn execute(words: &[String]) -> Result<String> {
+    let (program, arguments) = words.split_first().context("the command is empty")?;
+    command::output(Command::new(program).args(arguments), TIME_LIMIT)
+}
+
+/// Also of what a pass did before it died. Returns the messages that it queued.
+pub fn tell_owners(run: &Run, store: &Store) -> Result<Vec<i64>> {
+    let mut by_user = BTreeMap::<String, Vec<(Warning, String)>>::new();
+    for warning in
+        store.untold_stops()?.into_iter().filter(|_| run.config.mail.delivery() == Delivery::Live)
+    {
+        let command = store.command_of(&warning)?;
+        by_user.entry(warning.user.clone()).or_default().push((warning, command));
+    }
+
+    let mut queued = Vec::new();
+    for (user, stops) in &by_user {
+        let Ok(to) = run.directory.find(user) else { continue };
+        let real_name = run.directory.real_name(user);
+        let word = |preface: Option<&str>| {
+            let reader = Reader::new(&run.config.site, user, real_name.as_deref(), preface);
+            run.templates.message(&Mail::Stopped(StoppedMessage::new(
+                reader,
+                stops,
+                &run.config.calendar,
+            )))
+        };
+        let new = NewMessage {
+            user: Some(user),
+            ..NewMessage::new(Audience::User, Kind::Stopped, run.this_week())
+        };
+        queued.extend(store.atomically(|| {
+            stops.iter().try_for_each(|(warning, _)| store.mark_told(warning))?;
+            post(run, store, new, &to, word)
+        })?);
+    }
+    Ok(queued)
+}

@@ -1,0 +1,151 @@
+//! The GPU use of jobs that have ended. It is fetched a day at a time for everyone, as jobs call for it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::queries::Queries;
+use super::server::{Gpu, Point, Readings, Server, names_of};
+use super::settings::Settings;
+use crate::model::gpu::IDLE_PERCENT;
+use crate::model::{Bytes, Gap, Job, Note, Period, Seconds, Timestamp};
+
+const HOUR: i64 = 3600;
+const DAY: i64 = 86_400;
+/// With samples for less of a run than this, the rest could change the verdict.
+const LEAST_COVERED: f64 = 0.8;
+/// Up to so many jobs of one user are asked for by name.
+const MOST_NAMED: usize = 300;
+const LONGEST_RUN: i64 = 92 * DAY;
+/// A shorter run may fall between two samples.
+const SHORTEST_MISSED: Seconds = Seconds(600);
+
+pub struct GpuHistory<'a> {
+    settings: &'a Settings,
+    /// `None` until it is needed. After a failure, it is not asked again.
+    server: Option<Result<Server<'a>>>,
+    days: BTreeMap<i64, Readings>,
+    /// The only jobs that `days` have.
+    ids: Option<Vec<String>>,
+    measured: u64,
+    unmeasured: u64,
+}
+
+/// One GPU over one run.
+#[derive(Default)]
+struct Used {
+    sum: f64,
+    count: f64,
+    covered_seconds: f64,
+    most_memory: Option<Bytes>,
+}
+
+impl<'a> GpuHistory<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            server: None,
+            days: BTreeMap::new(),
+            ids: None,
+            measured: 0,
+            unmeasured: 0,
+        }
+    }
+
+    /// Has the next questions be about these jobs alone, each with its raw id, where that is cheaper.
+    pub fn narrow_to<'j>(&mut self, jobs: impl Iterator<Item = (&'j str, &'j Job<'j>)>) {
+        let mut ids = BTreeSet::new();
+        for (raw_id, job) in jobs.filter(|(_, job)| job.request.gpu_count() > 0) {
+            ids.extend(names_of(raw_id, &job.full_id()).map(str::to_owned));
+        }
+        let ids = Some(Vec::from_iter(ids))
+            .filter(|ids| ids.len() <= MOST_NAMED && self.settings.query.is_none());
+        if ids != self.ids {
+            self.days.clear();
+            self.ids = ids;
+        }
+    }
+
+    /// `counts` is false for a job that is only history, which may well be older than the readings.
+    pub fn add_to(&mut self, job: &mut Job, raw_id: &str, counts: bool) {
+        let gpus = job.request.gpu_count() as usize;
+        if gpus == 0 || !job.is_finished() {
+            return;
+        }
+
+        let run = Period { from: job.start, to: job.end };
+        let length = (run.to - run.from) as f64;
+        // A suspended job's GPUs read zero.
+        let ran_throughout = length <= job.elapsed.as_f64() * 1.05 + 60.0;
+        let is_sound = ran_throughout && (1..LONGEST_RUN).contains(&(run.to - run.from));
+        let used = if is_sound { self.used_by(raw_id, &job.full_id(), run) } else { Vec::new() };
+        if used.len() != gpus || used.iter().any(|gpu| gpu.covered_seconds < length * LEAST_COVERED)
+        {
+            self.unmeasured += u64::from(counts && job.elapsed >= SHORTEST_MISSED);
+            return;
+        }
+
+        let percents = || used.iter().map(|gpu| (gpu.sum / gpu.count).min(100.0));
+        job.gpu_use = Some(percents().sum::<f64>() / gpus as f64 / 100.0);
+        job.idle_gpus = percents().filter(|percent| *percent < IDLE_PERCENT).count() as u32;
+        job.gpu_memory_peak =
+            used.iter().filter_map(|gpu| gpu.most_memory).max().or(job.gpu_memory_peak);
+        self.measured += u64::from(counts);
+    }
+
+    fn used_by(&mut self, raw_id: &str, id: &str, run: Period) -> Vec<Used> {
+        let days = run.from.div_euclid(DAY)..=(run.to - 1).div_euclid(DAY);
+        days.clone().for_each(|day| self.fetch(day));
+
+        let mut gpus = BTreeMap::<&Gpu, Used>::new();
+        for readings in days.filter_map(|day| self.days.get(&day)) {
+            let own = names_of(raw_id, id).find_map(|name| readings.jobs.get(name));
+            for (gpu, points) in own.into_iter().flatten() {
+                for (time, point) in points.range(run.from + 1..run.to + HOUR) {
+                    gpus.entry(gpu).or_default().add(*time, point, run, readings.full_count);
+                }
+            }
+        }
+        gpus.into_values().collect()
+    }
+
+    fn fetch(&mut self, day: i64) {
+        if self.days.contains_key(&day) {
+            return;
+        }
+        let Ok(server) = self.server.get_or_insert_with(|| Server::new(self.settings)) else {
+            return;
+        };
+
+        let queries =
+            Queries { settings: self.settings, step: Seconds::HOUR, ids: self.ids.as_deref() };
+        match server.readings(&queries, Period { from: day * DAY, to: (day + 1) * DAY }, true) {
+            Ok(readings) => drop(self.days.insert(day, readings)),
+            Err(error) => self.server = Some(Err(error)),
+        }
+    }
+
+    /// What administrators should know.
+    pub fn note(&self) -> Option<Note> {
+        match (&self.server, self.measured, self.unmeasured) {
+            (Some(Err(error)), ..) => Some(Note::PrometheusFailed(format!("{error:#}"))),
+            (_, _, 0) => None,
+            (_, 0, _) => Some(Gap::NoGpuReadings.into()),
+            _ => Some(Gap::FewGpuReadings.into()),
+        }
+    }
+}
+
+impl Used {
+    fn add(&mut self, time: Timestamp, point: &Point, run: Period, full_count: f64) {
+        // A missed epilog leaves a job's id on an idle GPU. Samples beyond those that the run had room
+        // for are taken to be such zeros, which can only raise its average.
+        let overlap = (time.min(run.to) - (time - HOUR).max(run.from)) as f64;
+        let count = f64::from(point.count).min((overlap / HOUR as f64 * full_count).ceil());
+
+        self.sum += f64::from(point.sum);
+        self.count += count;
+        self.covered_seconds += count / full_count * HOUR as f64;
+        self.most_memory = self.most_memory.max(point.most_memory);
+    }
+}

@@ -1,0 +1,12 @@
+//! GPU readings from a Prometheus, for a site whose scheduler has none. Whatever goes wrong here leaves a
+//! job unmeasured, and never idle.
+
+mod ended;
+mod queries;
+mod running;
+mod server;
+mod settings;
+
+pub use ended::GpuHistory;
+pub use running::{add_gpu_readings, check};
+pub use settings::Settings;

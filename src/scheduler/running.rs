@@ -1,0 +1,96 @@
+//! Asking a scheduler about the jobs that it is running.
+
+use std::io::{BufRead, BufReader};
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Result, bail};
+
+use super::settings::ClusterSettings;
+use crate::input::{self, command};
+use crate::model::{Calendar, Reading, RunningJob, Seconds, Timestamp};
+
+const LONGEST_CALL: Seconds = Seconds(120);
+
+/// A scheduler's running jobs.
+pub trait Queue: Sync {
+    /// Suspended ones too, and each with its reading if that comes with the list.
+    fn running(&self, asking: &Asking) -> Result<Vec<RunningJob>>;
+
+    /// Whether readings take calls of their own, and so are had only for some jobs.
+    fn samples_apart(&self) -> bool {
+        false
+    }
+
+    /// Takes those. It fails if it may not, and returns what kept it from some.
+    fn sample(&self, _: &Asking, _: &mut [&mut RunningJob]) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// The words of a command that shows a job, and of one that ends it and no other.
+    fn how_to_look(&self, id: &str, settings: &ClusterSettings) -> Vec<String>;
+    fn how_to_cancel(&self, id: &str, settings: &ClusterSettings) -> Vec<String>;
+}
+
+/// One pass of questions to a cluster.
+pub struct Asking<'a> {
+    pub settings: &'a ClusterSettings,
+    pub calendar: &'a Calendar,
+    pub now: Timestamp,
+    /// No call runs past this.
+    pub deadline: Instant,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct TooSlow(String);
+
+impl Asking<'_> {
+    /// Hands on each line of a program's output as it comes, and returns its complaints.
+    pub(super) fn lines(
+        &self,
+        command: &mut Command,
+        mut take: impl FnMut(&str),
+    ) -> Result<String> {
+        let program = command.get_program().to_string_lossy().into_owned();
+        let left = self.deadline.saturating_duration_since(Instant::now()).as_secs_f64().ceil();
+        let limit = Seconds(left as u32).min(LONGEST_CALL).min(self.settings.time_limit());
+        if limit.0 == 0 {
+            bail!(TooSlow(format!("there was no time left for {program}")));
+        }
+
+        let finished = command::run(command, &[], limit, |output| {
+            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+            lines.for_each(|line| take(&input::text(&line)));
+        })?;
+        match finished.failure(limit) {
+            Some(failure) if finished.status.is_none() => {
+                bail!(TooSlow(format!("{program} {failure}")))
+            }
+            Some(failure) => bail!("{program} {failure}"),
+            None => Ok(finished.stderr),
+        }
+    }
+}
+
+/// Whether it can stand in a command, and be taken for nothing but one job.
+pub(super) fn is_one_job(id: &str) -> bool {
+    id.starts_with(|c: char| c.is_ascii_digit())
+        && !id.contains("[]")
+        && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-[]".contains(&byte))
+}
+
+/// Work that was started by ssh escapes the count. So a job on several hosts is measured only once it
+/// has used more than one host could have given it.
+pub(super) fn if_all_hosts_count(
+    reading: Reading,
+    job: &RunningJob,
+    on_one_host: u32,
+) -> Option<Reading> {
+    let from_one_host = f64::from(on_one_host) * job.ran.as_f64();
+    (on_one_host >= job.cores || reading.cpu_seconds > from_one_host).then_some(reading)
+}
+
+pub(super) fn words(all: &[&str]) -> Vec<String> {
+    all.iter().map(|word| (*word).to_owned()).collect()
+}

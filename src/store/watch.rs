@@ -1,0 +1,183 @@
+//! Samples of running jobs, and the warnings about them.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use rusqlite::{Params, Row, params};
+
+use super::{MessageFilter, Store};
+use crate::followup::Delivery;
+use crate::model::{IdleJob, Kind, Reading, Sample, Seconds, Sequel, Status, Timestamp, Warning};
+use crate::watch::Samples;
+
+fn warning(row: &Row) -> rusqlite::Result<Warning> {
+    Ok(Warning {
+        number: row.get("id")?,
+        cluster: row.get("cluster")?,
+        id: row.get("job")?,
+        start: row.get("start")?,
+        user: row.get("user")?,
+        name: row.get("name")?,
+        rule: row.get("rule")?,
+        cores: row.get("cores")?,
+        gpus: row.get("gpus")?,
+        time_limit: row.get::<_, Option<u32>>("time_limit")?.map(Seconds),
+        idle: Seconds(row.get("idle")?),
+        announced: row.get("announced")?,
+        sequel: row.get("sequel")?,
+        seen_at: row.get("seen_at")?,
+        ran: Seconds(row.get("ran")?),
+        ended_at: row.get("ended_at")?,
+        message: row.get("message")?,
+        sent_at: row.get("sent_at")?,
+    })
+}
+
+impl Store {
+    pub fn samples(&self, cluster: &str) -> Result<Samples> {
+        let rows = self.rows("SELECT * FROM samples WHERE cluster = ?", [cluster], |row| {
+            let reading = Reading {
+                cpu_seconds: row.get("cpu_seconds")?,
+                io_bytes: row.get("io_bytes")?,
+                steps: row.get("steps")?,
+                unreported_seconds: 0.0,
+            };
+            let sample = Sample {
+                start: row.get("start")?,
+                ran: Seconds(row.get("ran")?),
+                reading,
+                still_since: Seconds(row.get("still_since")?),
+                gpus_unused_since: Seconds(row.get("gpus_unused_since")?),
+            };
+            Ok((row.get("job")?, sample))
+        })?;
+        Ok(rows.into_iter().collect())
+    }
+
+    /// In place of all that the cluster had.
+    pub fn keep_samples(&self, cluster: &str, samples: &Samples) -> Result<()> {
+        self.atomically(|| {
+            self.run("DELETE FROM samples WHERE cluster = ?", [cluster])?;
+            for (job, Sample { start, ran, reading, still_since, gpus_unused_since }) in samples {
+                let Reading { cpu_seconds, io_bytes, steps, .. } = reading;
+                let values = params![
+                    cluster,
+                    job,
+                    start,
+                    ran.0,
+                    still_since.0,
+                    gpus_unused_since.0,
+                    cpu_seconds,
+                    io_bytes,
+                    steps
+                ];
+                self.run("INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+            }
+            Ok(())
+        })
+    }
+
+    pub fn add_warning(
+        &self,
+        message: i64,
+        delivery: Delivery,
+        idle: &IdleJob,
+        announced: bool,
+        now: Timestamp,
+    ) -> Result<()> {
+        let IdleJob { cluster, job, sign, time, .. } = idle;
+        self.run(
+            "INSERT INTO warnings (message, delivery, cluster, job, start, user, name, rule, sign, cores, gpus,
+             time_limit, idle, announced, sequel, seen_at, ran) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                message, delivery, cluster, job.id, job.start, job.user, job.name, job.rule(), sign, job.cores, job.gpus,
+                job.time_limit.map(|limit| limit.0), time.0, announced, Sequel::StillIdle, now, job.ran.0
+            ],
+        ).map(drop)
+    }
+
+    /// One whose message expired unread does not count, so its job can be warned about again.
+    fn warnings_where(&self, condition: &str, values: impl Params) -> Result<Vec<Warning>> {
+        let sql = format!(
+            "SELECT warnings.*, iif(status = 'sent' AND delivery = 'live', settled_at, NULL) AS sent_at
+             FROM warnings CROSS JOIN messages ON messages.id = message
+             WHERE (status NOT IN ('expired', 'failed') OR review = 'dropped') AND {condition} ORDER BY warnings.id"
+        );
+        self.rows(&sql, values, warning)
+    }
+
+    /// Those about jobs that are not known to have ended.
+    pub fn open_warnings(&self, cluster: &str, delivery: Delivery) -> Result<Vec<Warning>> {
+        self.warnings_where(
+            "ended_at IS NULL AND cluster = ? AND delivery = ?",
+            params![cluster, delivery],
+        )
+    }
+
+    /// Those that reached their reader from this time on.
+    pub fn warnings_sent_since(&self, moment: Timestamp) -> Result<Vec<Warning>> {
+        self.warnings_where("delivery = 'live' AND status = 'sent' AND settled_at >= ?", [moment])
+    }
+
+    /// Those whose jobs have had the site's command, and whose owners have yet to hear of it.
+    pub fn untold_stops(&self) -> Result<Vec<Warning>> {
+        self.warnings_where("sequel = ? AND NOT told", [Sequel::Stopped])
+    }
+
+    pub fn update_warning(&self, warning: &Warning) -> Result<()> {
+        let Warning { number, sequel, seen_at, ran, ended_at, .. } = warning;
+        let sql = "UPDATE warnings SET sequel = ?, seen_at = ?, ran = ?, ended_at = ? WHERE id = ?";
+        self.run(sql, params![sequel, seen_at, ran.0, ended_at, number]).map(drop)
+    }
+
+    pub fn begin_command(&self, warning: &Warning, command: &str, now: Timestamp) -> Result<()> {
+        let sql = "UPDATE warnings SET sequel = ?, command = ?, command_at = ? WHERE id = ?";
+        self.run(sql, params![Sequel::Stopped, command, now, warning.number]).map(drop)
+    }
+
+    pub fn command_failed(&self, warning: &Warning, failure: &str) -> Result<()> {
+        let sql = "UPDATE warnings SET sequel = ?, failure = ? WHERE id = ?";
+        self.run(sql, params![Sequel::CommandFailed, failure, warning.number]).map(drop)
+    }
+
+    pub fn command_of(&self, warning: &Warning) -> Result<String> {
+        let command = self.column::<Option<String>>(
+            "SELECT command FROM warnings WHERE id = ?",
+            [warning.number],
+        )?;
+        Ok(command.into_iter().flatten().collect())
+    }
+
+    pub fn mark_told(&self, warning: &Warning) -> Result<()> {
+        self.run("UPDATE warnings SET told = 1 WHERE id = ?", [warning.number]).map(drop)
+    }
+
+    /// The users who have had a warning since then, or have one waiting, and in lower case their addresses.
+    pub fn warned_since(&self, moment: Timestamp, delivery: Delivery) -> Result<BTreeSet<String>> {
+        let sql = "SELECT warnings.user, iif(audience = 'user', lower(address), '')
+                   FROM warnings CROSS JOIN messages ON messages.id = message WHERE delivery = ?2
+                   AND (status = 'queued' OR (settled_at > ?1 AND (status != 'expired' OR review = 'dropped')))";
+        let rows =
+            self.rows(sql, params![moment, delivery], |row| Ok([row.get(0)?, row.get(1)?]))?;
+        Ok(rows.into_iter().flatten().collect())
+    }
+
+    /// If it has not gone out, as it is no longer true.
+    pub fn withdraw_warning(&self, message: i64, now: Timestamp) -> Result<()> {
+        let warnings = MessageFilter { kind: Some(Kind::Warning), ..Default::default() };
+        self.withdraw_waiting(
+            &warnings,
+            "as a job in it no longer looks idle",
+            |waiting| Ok(waiting.id == message),
+            now,
+        )
+        .map(drop)
+    }
+
+    /// The number of the first queued message of these kinds.
+    pub fn first_queued(&self, kinds: &[Kind]) -> Result<Option<i64>> {
+        let queued =
+            self.messages(&MessageFilter { status: Some(Status::Queued), ..Default::default() })?;
+        Ok(queued.iter().find(|message| kinds.contains(&message.kind)).map(|message| message.id))
+    }
+}

@@ -1,0 +1,45 @@
+//! What was freed by jobs that ended soon after a warning.
+
+use crate::model::{Seconds, Sequel, Warning};
+
+#[derive(Clone, Copy, Default)]
+pub struct Freed {
+    /// Jobs whose warning was sent, and those of them that ended soon after.
+    pub warned: usize,
+    pub ended: usize,
+    pub core_hours: f64,
+    pub gpu_hours: f64,
+}
+
+impl Freed {
+    pub const SOON: Seconds = Seconds(6 * 3600);
+    /// By then its owner would likely have noticed.
+    pub const LONGEST_COUNTED: Seconds = Seconds(7 * 86_400);
+
+    pub fn by<'w>(warnings: impl IntoIterator<Item = &'w Warning>) -> Self {
+        let mut freed = Self::default();
+        for warning in warnings.into_iter().filter(|warning| warning.sent_at.is_some()) {
+            freed.warned += 1;
+            if let Some(time) = time_spared(warning) {
+                freed.ended += 1;
+                freed.core_hours += f64::from(warning.cores) * time.hours();
+                freed.gpu_hours += f64::from(warning.gpus) * time.hours();
+            }
+        }
+        freed
+    }
+}
+
+/// The rest of its limit or, with none, as long again as it had been idle.
+fn time_spared(warning: &Warning) -> Option<Seconds> {
+    let (sent_at, ended_at) = warning.sent_at.zip(warning.ended_at)?;
+    let is_soon = (0..=i64::from(Freed::SOON.0)).contains(&(ended_at - sent_at));
+    if warning.sequel != Sequel::Stopped && !(is_soon && warning.sequel == Sequel::StillIdle) {
+        return None;
+    }
+
+    let ran_at_most = i64::from(warning.ran.0) + (ended_at - warning.seen_at).max(0);
+    let left =
+        warning.time_limit.map_or(warning.idle.0.into(), |limit| i64::from(limit.0) - ran_at_most);
+    Some(Seconds(u32::try_from(left).ok().filter(|left| *left > 0)?).min(Freed::LONGEST_COUNTED))
+}

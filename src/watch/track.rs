@@ -1,0 +1,70 @@
+//! What the time between two samples of a job shows.
+
+use std::collections::BTreeMap;
+
+use crate::model::{GpuReading, Reading, RunningJob, Sample, Seconds};
+
+/// By job id.
+pub type Samples = BTreeMap<String, Sample>;
+
+/// Of one core, however many the job has.
+const STILL_CPU: f64 = 0.02;
+/// A job can keep its GPUs busy with very little, so it must be stiller unless those read idle.
+const STILL_CPU_BESIDE_GPUS: f64 = 0.002;
+/// Bytes a second. A script that wakes each minute reads less, and one that starts short programs more.
+const STILL_IO: f64 = 1024.0;
+/// A little more than the timer's period.
+const BETWEEN_PASSES: Seconds = Seconds(20 * 60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Interval {
+    Still,
+    AtWork,
+    /// There is no earlier sample of this run, too long has passed since, or a counter fell.
+    Unknown,
+}
+
+/// The sample to keep, and what has happened since the last.
+pub fn track(
+    last: Option<&Sample>,
+    job: &RunningJob,
+    reading: Reading,
+    idle_for: Seconds,
+) -> (Sample, Interval) {
+    let ran = job.ran;
+    let fresh = Sample { start: job.start, ran, reading, still_since: ran, gpus_unused_since: ran };
+    let Some(last) = last.filter(|last| last.start == job.start && last.ran <= ran) else {
+        return (fresh, Interval::Unknown);
+    };
+    if reading.steps != last.reading.steps {
+        return (fresh, Interval::AtWork);
+    }
+
+    let passed = Seconds(ran.0 - last.ran.0);
+    let is_a_gap = passed > idle_for.times(0.5) && passed >= idle_for.min(BETWEEN_PASSES);
+    let cpu = reading.cpu_seconds - last.reading.cpu_seconds;
+    let io = reading.io_bytes.zip(last.reading.io_bytes).map_or(0.0, |(now, then)| now - then);
+    let gpus_read_idle = match job.gpu_reading {
+        GpuReading::Idle { gpus, .. } => gpus == job.gpus,
+        _ => job.gpus == 0,
+    };
+    let most_cpu = if gpus_read_idle { STILL_CPU } else { STILL_CPU_BESIDE_GPUS };
+
+    let interval = match job.gpu_reading {
+        _ if cpu > most_cpu * passed.as_f64() || io > STILL_IO * passed.as_f64() => {
+            Interval::AtWork
+        }
+        GpuReading::Busy => Interval::AtWork,
+        GpuReading::Idle { .. } if !gpus_read_idle => Interval::AtWork,
+        GpuReading::Missing => Interval::Unknown,
+        _ if is_a_gap || cpu < 0.0 || io < 0.0 => Interval::Unknown,
+        _ => Interval::Still,
+    };
+    let gpus_stay_unused = job.gpu_reading == GpuReading::NeverUsed && !is_a_gap;
+    let sample = Sample {
+        still_since: if interval == Interval::Still { last.still_since } else { ran },
+        gpus_unused_since: if gpus_stay_unused { last.gpus_unused_since } else { ran },
+        ..fresh
+    };
+    (sample, interval)
+}

@@ -1,0 +1,176 @@
+//! A real Prometheus, filled with made-up samples of each exporter.
+
+use std::fmt::Write;
+use std::net::TcpListener;
+
+use crate::Lab;
+use crate::support::running::{Job, Watched, busy, idle};
+use crate::support::sacct::monday;
+use crate::support::*;
+
+const HOUR: i64 = 3600;
+/// Off the hour, and over midnight.
+const START: i64 = 17 * HOUR + 1200;
+const LENGTH: i64 = 20 * HOUR;
+
+/// A job's id, what each of its GPUs reads by the seconds since its start, and whether they are slices.
+type Scenario = (u32, &'static [fn(i64) -> Option<f64>], bool);
+
+const JOBS: [Scenario; 7] = [
+    (101, &[|_| Some(80.0), |_| Some(60.0), |_| Some(100.0), |_| Some(0.0)], false),
+    (102, &[|_| Some(0.0), |_| Some(0.0)], false),
+    (103, &[|time| Some(if time < LENGTH / 2 { 100.0 } else { 0.0 })], false),
+    // A gap in the middle, and another near the end.
+    (
+        104,
+        &[|time| Some(0.0).filter(|_| !(5..12).contains(&(time / HOUR)) && time / HOUR != 18)],
+        false,
+    ),
+    (105, &[|_| Some(50.0), |_| Some(0.0)], true),
+    (106, &[|_| Some(9.2e18)], false),
+    // Its second GPU is never scraped.
+    (107, &[|_| Some(0.0), |_| None], false),
+];
+
+fn samples() -> String {
+    let mut text = String::new();
+    for (id, gpus, are_slices) in JOBS {
+        for (gpu, reading) in gpus.iter().enumerate() {
+            let (uuid, slice) = match are_slices {
+                true => {
+                    (format!("MIG-{id}-{gpu}"), format!("UUID=\"GPU-{id}\",GPU_I_ID=\"{gpu}\""))
+                }
+                false => (format!("GPU-{id}-{gpu}"), format!("UUID=\"GPU-{id}-{gpu}\"")),
+            };
+            let (jobstats, dcgm) =
+                (format!("jobid=\"{id}\",uuid=\"{uuid}\""), format!("hpc_job=\"{id}\",{slice}"));
+            let mut add = |metric: &str, labels: &str, value: &dyn Fn(f64) -> f64| {
+                for time in (30..LENGTH).step_by(60) {
+                    let Some(value) = reading(time).map(value) else { continue };
+                    writeln!(
+                        text,
+                        "{metric}{{instance=\"h1:9400\",{labels}}} {value} {}",
+                        monday(1) + START + time
+                    )
+                    .unwrap();
+                }
+            };
+
+            add("nvidia_gpu_memory_used_bytes", &jobstats, &|_| 3.0 * GIB as f64);
+            add("DCGM_FI_DEV_FB_USED", &dcgm, &|_| 3072.0);
+            add("DCGM_FI_DEV_GPU_UTIL", &dcgm, &|percent| if are_slices { 0.0 } else { percent });
+            if are_slices {
+                add("nvidia_gpu_graphics_util_percent", &jobstats, &|percent| percent / 100.0);
+                add("DCGM_FI_PROF_GR_ENGINE_ACTIVE", &dcgm, &|percent| percent / 100.0);
+            } else {
+                add("nvidia_gpu_duty_cycle", &jobstats, &|percent| percent);
+            }
+        }
+    }
+    text
+}
+
+/// Each job is a task of an array, which the exporters know by its raw id. 108 has no samples at all.
+fn log() -> String {
+    let mut log = String::from(
+        "JobID|JobIDRaw|User|State|Start|End|ElapsedRaw|NodeList|AllocTRES|TotalCPU|MaxRSS|JobName\n",
+    );
+    let (start, end) = (monday(1) + START, monday(1) + START + LENGTH);
+    for (id, gpus) in JOBS.map(|(id, gpus, _)| (id, gpus.len())).into_iter().chain([(108, 1)]) {
+        let run = format!(
+            "COMPLETED|{start}|{end}|{LENGTH}|h1|cpu=4,mem=16G,node=1,gres/gpu={gpus}|3-00:00:00"
+        );
+        writeln!(
+            log,
+            "9_{id}|{id}|user{id}|{run}||train\n9_{id}.batch|{id}.batch||{run}|14G|batch"
+        )
+        .unwrap();
+    }
+    log
+}
+
+fn site(server: &str) -> Watched {
+    let mut site = Watched::new("slurm", "");
+    let floors = "[rules.low-gpu]\nmin_waste = 15\n[watch]\nmin_waste = 3";
+    site.heron.configure("", &format!("format = \"slurm\"\nprometheus = {{ {server} }}\n"), floors);
+    site.heron.site.write("logs/week", log());
+    site.time = START + LENGTH - 86_400;
+    site
+}
+
+fn gpu_use(site: &Watched) -> Vec<String> {
+    let percent = |job: &serde_json::Value| {
+        job["gpu_util"].as_f64().map_or("-".into(), |used| format!("{:.0}", used * 100.0))
+    };
+    site.heron.site.json("jobs").iter().map(percent).collect()
+}
+
+/// One pass as they end. Returns `id sign idle_gpu_hours`.
+fn idle_now(site: &mut Watched) -> Vec<String> {
+    let held = ["", "cpu=4,gres/gpu=1", "cpu=4,gres/gpu=2", "", "cpu=4,gres/gpu=4"];
+    let jobs = JOBS.map(|(id, gpus, _)| Job { held: held[gpus.len()], ..busy(id, "ana") });
+    pick(&site.pass(&jobs, "--json").exits(0).rows(), &["id", "sign", "idle_gpu_hours"])
+}
+
+#[test]
+#[ignore = "needs Prometheus, or root to install it"]
+fn both_exporters_give_the_known_answers_and_a_dead_server_gives_none() {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let lab = Lab::up_with("prometheus-lab", "PROM_LAB_DIR", &[("PROM_LAB_PORT", &port)]);
+    std::fs::write(lab.path("samples"), samples()).unwrap();
+    lab.run(&["load", &lab.path("samples")]).exits(0);
+    let url = format!("url = \"http://127.0.0.1:{port}\"");
+
+    for exporter in ["jobstats", "dcgm"] {
+        let mut site = site(&format!("{url}, exporter = \"{exporter}\""));
+        assert_eq!(gpu_use(&site), ["60", "0", "50", "-", "25", "-", "-", "-"], "{exporter}");
+        site.run("check").says("GPU readings for 7 jobs");
+        site.heron.site.run("job 9_101").exits(0).says("60%").says("--gres=gpu:3");
+        site.heron
+            .site
+            .run("me --user user102 --week 2025-W01")
+            .exits(0)
+            .says("0 of 40 GPU-hours used");
+
+        let found = [
+            "101 some-gpus-idle 3.0",
+            "102 all-gpus-idle 6.0",
+            "105 some-gpus-idle 3.0",
+            "103 all-gpus-idle 3.0",
+        ];
+        assert_eq!(idle_now(&mut site), found, "{exporter}");
+        assert_eq!(site.heron.letter("ana").block("scancel"), "scancel 102\nscancel 103");
+
+        site.heron.site.weekly(1, "").exits(0).says("lacks readings for some GPU jobs");
+        assert!(
+            site.heron.cases().starts_with(&[
+                "user101 low-gpu notified".into(),
+                "user102 low-gpu notified".into()
+            ])
+        );
+        let memory = "SELECT 'ok' FROM v_findings WHERE user IN ('user104', 'user106', 'user107', 'user108')";
+        assert_eq!(site.heron.site.sql(memory), [""; 0]);
+    }
+
+    for query in ["nvidia_gpu_duty_cycle{instance='h1:9400'}", "1 * nvidia_gpu_duty_cycle"] {
+        assert_eq!(
+            gpu_use(&site(&format!("{url}, query = \"{query}\"")))[..5],
+            ["60", "0", "50", "-", "-"],
+            "{query}"
+        );
+    }
+    let elsewhere =
+        site(&format!("{url}, exporter = \"jobstats\", selector = \"cluster='other'\""));
+    assert_eq!(gpu_use(&elsewhere), ["-"; 8]);
+
+    // Too many samples for a day are few enough for some hours.
+    lab.run(&["up", "--query.max-samples=150"]).exits(0);
+    let mut site = site(&format!("{url}, exporter = \"jobstats\""));
+    assert_eq!(gpu_use(&site)[..3], ["60", "0", "50"]);
+
+    lab.run(&["down"]).exits(0);
+    assert_eq!(gpu_use(&site), ["-"; 8]);
+    site.heron.site.weekly(1, "").exits(0).says("cannot ask");
+    let still = [Job { held: "cpu=4,gres/gpu=2", ..idle(102, "ana") }];
+    assert_eq!(site.passes(10, &still), [""; 0], "its GPUs may be at work");
+}
