@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Any
 
 from measure import BenchmarkError
 
@@ -64,7 +65,7 @@ def backfill(path: Path, weeks: int) -> dict[str, int]:
     """Adds earlier weeks until there are so many. Returns the size of the result."""
     with closing(sqlite3.connect(path)) as database, database:
 
-        def column(query: str) -> list:
+        def column(query: str) -> list[Any]:
             return [row[0] for row in database.execute(query)]
 
         real = column("SELECT week FROM weeks ORDER BY week")

@@ -229,7 +229,7 @@ def speed(bench: Bench) -> None:
 
 def memory_rows(bench: Bench) -> Iterator[Row]:
     few = bench.scaled(1_000_000)
-    options = ["--users", bench.scaled(10_000, least=50), "--unique-names"]
+    options = ("--users", bench.scaled(10_000, least=50), "--unique-names")
     for form, weeks in [*((form, 1) for form in FORMATS), ("gridengine", 52)]:
         small_log, large_log = (
             Command(bench.generator(form, jobs, *options, "--weeks", weeks))

@@ -117,7 +117,9 @@ def measure(binary: Path, rows: Callable[[int, int], dict[str, str]], folder: Pa
 
     calls, idle = (folder / "calls").read_text().count("\n"), done.stdout.count(b"\n")
     growth = sizes[7] - sizes[1]
-    return f"| {rows.__name__} | {calls} | {seconds:.2f} s | {mebibytes:.0f} MiB | {growth} | {idle} |"
+    return (
+        f"| {rows.__name__} | {calls} | {seconds:.2f} s | {mebibytes:.0f} MiB | {growth} | {idle} |"
+    )
 
 
 def main() -> None:

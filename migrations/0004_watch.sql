@@ -44,7 +44,9 @@ CREATE TABLE warnings (
 ) STRICT;
 
 CREATE INDEX warnings_by_message ON warnings (message);
-CREATE INDEX warnings_of_running_jobs ON warnings (cluster) WHERE ended_at IS NULL;
+
+-- What went wrong in the last pass.
+CREATE TABLE watch_faults (fault TEXT NOT NULL) STRICT;
 
 -- Mail about running jobs is beside the one message of a week.
 DROP INDEX one_message_a_week;

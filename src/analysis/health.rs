@@ -16,6 +16,7 @@ pub struct Expected<'a> {
     pub clusters: Vec<&'a str>,
     pub calendar: &'a Calendar,
     pub expire_after: Seconds,
+    pub watches: bool,
     pub now: Timestamp,
 }
 
@@ -32,6 +33,8 @@ pub struct Health {
     /// Held messages that have used up half their time.
     pub about_to_expire: usize,
     pub to_do: ToDo,
+    /// Of the last pass, at a site that watches running jobs.
+    pub watch_faults: Vec<String>,
 }
 
 /// The newest week that should be on record by now.
@@ -76,6 +79,7 @@ impl Health {
             stuck: queued.iter().filter(is_stuck).count(),
             about_to_expire: to_do.held.iter().filter(is_old).count(),
             to_do,
+            watch_faults: if expected.watches { store.watch_faults()? } else { Vec::new() },
         })
     }
 

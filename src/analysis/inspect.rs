@@ -5,11 +5,11 @@ use anyhow::Result;
 pub use super::job_record::JobRecord;
 use super::overview::Overview;
 use super::read::{Judging, Tallied};
+use super::running;
+use super::still_to_change::Requests;
 use crate::audit::{self, Member};
-use crate::model::{
-    ANY_NAME, Bytes, Finding, Job, Period, State, Timestamp, Totals, Unit, UserWeek, text,
-};
-use crate::scheduler::{Cluster, Query};
+use crate::model::{ANY_NAME, Bytes, Finding, Job, Period, Timestamp, Totals, Unit, UserWeek};
+use crate::scheduler::{Cluster, Keep, Query};
 use crate::tally::{Run, stem_of};
 
 /// Jobs with one name stem and request.
@@ -27,25 +27,28 @@ pub struct FamilyTotals {
 pub struct OwnJob {
     pub record: JobRecord,
     pub idleness: f64,
+    pub idle_core_hours: f64,
+    pub idle_gpu_hours: Option<f64>,
 }
 
 #[derive(Default)]
 pub struct Inspection {
     /// The first [`Self::MOST_JOBS`].
     pub jobs: Vec<OwnJob>,
+    /// A user's jobs that have not ended, which are in no sum.
+    pub running: Vec<JobRecord>,
     pub families: Vec<FamilyTotals>,
     /// With their clusters.
     pub user_weeks: Vec<(String, UserWeek)>,
     /// Only its records, period, summary and notes are filled.
     pub overview: Overview,
     places: foldhash::HashMap<(String, u32, Option<Bytes>, u32), usize>,
+    pub requests: Requests,
 }
 
 impl Inspection {
     pub const MOST_JOBS: usize = 250_000;
     const MOST_FAMILIES: usize = 2000;
-    /// Each question goes to every node of a job.
-    const MOST_ASKED_AFTER: usize = 10;
     const SMALLEST_FLOOD: u64 = 20;
 
     /// Lists one user's jobs in the query's period, and judges their weeks.
@@ -58,7 +61,7 @@ impl Inspection {
     ) -> Result<()> {
         self.list(
             cluster,
-            &Query { user: Some(user.to_owned()), ..query.clone() },
+            &Query { user: Some(user.to_owned()), keep: Keep::Running, ..query.clone() },
             settings,
             |_, _| {},
         )?;
@@ -115,17 +118,30 @@ impl Inspection {
     ) -> Result<()> {
         let (scheme, mut stem) = (settings.scheme(), String::new());
         let query = Query { resources: scheme.needs_resources(), ..query.clone() };
+        let (first_job, first_running) = (self.jobs.len(), self.running.len());
         let records = cluster.read(&query, &mut |job| {
             stem_of(job, &mut stem);
             visit(job, &stem);
-            self.add(
-                &stem,
-                cluster.name_for(job),
-                &Run::of(job, &cluster.site.inventory, &scheme),
-                settings,
-            );
+            let (name, run) =
+                (cluster.name_for(job), Run::of(job, &cluster.site.inventory, &scheme));
+            if query.keep == Keep::Running && !job.is_finished() {
+                self.running.push(JobRecord::new(name, &run));
+            } else {
+                self.requests.add(
+                    name,
+                    &stem,
+                    job.request.size(),
+                    cluster.calendar.week_of(job.end),
+                );
+                self.add(&stem, name, &run, settings);
+            }
             Ok(())
         })?;
+        let new = self.jobs[first_job..]
+            .iter_mut()
+            .map(|job| &mut job.record)
+            .chain(&mut self.running[first_running..]);
+        running::add_usage_so_far(new, cluster);
         self.overview.records.absorb(records);
         self.overview.records.notes.extend(cluster.site.notes.iter().cloned());
         Ok(())
@@ -177,31 +193,12 @@ impl Inspection {
         totals.totals.add(&own);
         totals.mem_peak_bytes = totals.mem_peak_bytes.max(run.seen_peak());
         if self.jobs.len() < Self::MOST_JOBS {
-            self.jobs
-                .push(OwnJob { record: JobRecord::new(cluster, run), idleness: own.idleness() });
-        }
-    }
-
-    /// A scheduler records a step's usage when it ends; for those under way it must be asked.
-    pub fn add_running_usage(&mut self, cluster: &Cluster) {
-        let running = self
-            .jobs
-            .iter_mut()
-            .map(|job| &mut job.record)
-            .filter(|job| job.state == State::Running);
-        for job in running.take(Self::MOST_ASKED_AFTER) {
-            let Some(answer) = cluster.usage_so_far(&job.id) else { return };
-            // Without them, the ended steps alone would make it look idle.
-            let so_far = answer
-                .inspect_err(|error| tracing::info!("no live figures: {error:#}"))
-                .unwrap_or_default();
-            let (cpu, memory) = (so_far.cpu_seconds, so_far.memory);
-            job.cpu_s = cpu.map(|cpu| cpu + job.cpu_s.unwrap_or(0.0));
-            job.mem_peak_bytes = memory.and(memory.max(job.mem_peak_bytes));
-            let held = job.elapsed_s.as_f64() * f64::from(job.physical_cores.unwrap_or(0));
-            job.cpu_efficiency = job.cpu_s.and_then(|cpu| text::ratio(cpu, held));
-            job.mem_efficiency =
-                job.mem_peak_bytes.zip(job.mem_bytes).map(|(peak, held)| peak.gib() / held.gib());
+            self.jobs.push(OwnJob {
+                record: JobRecord::new(cluster, run),
+                idleness: own.idleness(),
+                idle_core_hours: own.idle_core_hours(),
+                idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
+            });
         }
     }
 

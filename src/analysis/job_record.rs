@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Bytes, NotJudged, Resource, Seconds, State, Timestamp, text};
+use crate::model::{Bytes, Exit, NotJudged, Resource, Seconds, State, Timestamp, text};
 use crate::tally::Run;
 
 /// A job as `jobs` lists it.
@@ -16,6 +16,7 @@ pub struct JobRecord {
     pub qos: Option<String>,
     pub name: Option<String>,
     pub state: State,
+    pub exit: Option<Exit>,
     pub submit: Option<Timestamp>,
     pub start: Option<Timestamp>,
     pub end: Option<Timestamp>,
@@ -53,6 +54,7 @@ impl JobRecord {
             qos: named(job.qos),
             name: named(&job.name),
             state: job.state,
+            exit: job.exit.filter(|_| job.is_finished()),
             submit: job.submit,
             start: if job.is_finished() { Some(job.start) } else { time(job.start) },
             end: if job.is_finished() { Some(job.end) } else { time(job.end) },

@@ -13,6 +13,10 @@ pub struct Exempt<'a> {
 }
 
 impl Exempt<'_> {
+    pub fn was_cancelled_when_warned(&self, group: &Group) -> bool {
+        self.scheme.scopes_among(&group.key.filters).any(|place| place == self.exemptions.len())
+    }
+
     pub fn covers(&self, group: &Group, rule: &str) -> bool {
         // Whoever cancelled a job when warned has done what we asked.
         self.scheme.scopes_among(&group.key.filters).any(|place| {

@@ -133,7 +133,10 @@ impl<'j> RuleWeek<'j> {
 
     fn progress(&self, judged: &Judged) -> Progress {
         let family = judged.family;
-        let sum = |figure: &dyn Fn(&Group) -> f64| family.groups.iter().map(figure).sum();
+        // A run that was cancelled when warned counts neither for a case nor against it.
+        let counts = |group: &&Group| !judged.context.exempt.was_cancelled_when_warned(group);
+        let sum =
+            |figure: &dyn Fn(&Group) -> f64| family.groups.iter().filter(counts).map(figure).sum();
         // Where use was not measured, the time that it ran stands for the work done.
         let cpu_hours = |group: &Group| match group.key.class.has_cpu_time {
             true => group.sums.usage.cpu_hours(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::shared::{Output, SelectionArgs};
-use crate::commands::{Context, Ending, audit, backtest, fix, job, jobs, me, stats};
+use crate::commands::{Context, Ending, Selection, audit, backtest, fix, job, jobs, me, stats};
 use crate::render::Screen;
 use crate::scheduler::Keep;
 
@@ -83,13 +83,13 @@ impl Stats {
     }
 }
 
-/// Show what one job or array used of what it held, and what to change
+/// Show what jobs or arrays used of what they held, and what to change
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  jobaudit job 4711
+  jobaudit job 4711 4712
   jobaudit job 4711_3 sacct.txt")]
 pub struct Job {
-    /// As the scheduler writes it; an array's own id covers all its tasks
+    /// As the scheduler writes it; an array's own id covers all its tasks. More ids may follow
     id: String,
     #[command(flatten)]
     selection: SelectionArgs,
@@ -99,13 +99,30 @@ pub struct Job {
 
 impl Job {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
-        job::run(&self.id, &self.selection.into(), self.output.form(), context, screen)
+        let mut selection = Selection::from(self.selection);
+        let is_an_id = |word: &mut PathBuf| {
+            let text = word.to_string_lossy();
+            let (number, rest) =
+                text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+            let goes_on_like_one = rest.is_empty() || rest.starts_with(['_', '.', '[', '+', ',']);
+            !number.is_empty()
+                && goes_on_like_one
+                && !text.contains(['/', '*', '?'])
+                && !word.exists()
+        };
+        let more =
+            selection.input.files.extract_if(.., is_an_id).map(|id| id.display().to_string());
+        let lists: Vec<_> = [self.id].into_iter().chain(more).collect();
+        let ids: Vec<_> =
+            lists.iter().flat_map(|list| list.split_terminator(',')).map(str::to_owned).collect();
+        job::run(&ids, &selection, self.output.form(), context, screen)
     }
 }
 
 /// Show your own jobs as the weekly run would judge them
 ///
-/// With no files and no period, it covers last week and this week so far.
+/// With no files and no period, it covers last week and this week so far, and for a page the last
+/// eight weeks.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jobaudit me
@@ -114,7 +131,7 @@ pub struct Me {
     /// Whose jobs [default: yours]
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
-    /// Write a page to explore them
+    /// Write a page to explore them; - is standard output
     #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "csv"])]
     html: Option<PathBuf>,
     #[command(flatten)]

@@ -8,9 +8,11 @@ use super::context::login;
 use super::ending::refuse;
 use super::reading::{copy_pipes, read_anything, read_each};
 use super::{Context, Ending, Selection};
-use crate::analysis::inspect::Inspection;
-use crate::model::Period;
+use crate::analysis::inspect::{Inspection, JobRecord};
+use crate::analysis::running::from_the_queue;
+use crate::model::{History, Period};
 use crate::render::{Form, Screen};
+use crate::scheduler::{Cluster, Query};
 use crate::view::me::{Family, OwnReport};
 use crate::view::{pages, terminal};
 
@@ -27,33 +29,67 @@ pub fn run(
         return Err(refuse("your login name is unknown; give it with --user"));
     };
     let settings = selection.settings(context);
-    let period = if selection.input.files.is_empty() { lately(context) } else { Period::ALWAYS };
+    let period = if selection.input.files.is_empty() {
+        lately(if html.is_some() { History::WEEKS } else { 1 }, context)
+    } else {
+        Period::ALWAYS
+    };
     let mut clusters = selection.open_with(context, |_| period)?;
     let _copies = copy_pipes(&mut clusters)?;
 
     let mut own = Inspection::default();
     let mut failures =
         read_each(&clusters, |cluster, query| own.read_user(&user, cluster, query, &settings))?;
+    failures.extend(own.overview.records.failures.iter().cloned());
+    if own.running.is_empty() && selection.input.files.is_empty() {
+        own.running = still_in_the_queue(&user, &clusters, context);
+    }
 
     let templates = context.templates_for_a_user()?;
     let wording = context.config.wording(&templates);
     match (html, form) {
         _ if !read_anything(&own.overview.records, &failures) => {}
         (Some(path), _) => {
-            let page = pages::own::page(&user, &own, &wording, &context.config.calendar)?;
+            let page =
+                pages::own::page(&user, &own, &failures, &wording, &context.config.calendar)?;
             screen.page(&templates.page(page)?, path, 0o600)?;
         }
         (None, Form::People) => screen.show(terminal::me::printout(&user, &own, &wording)?)?,
         (None, Form::Json) => screen.json(&OwnReport::new(&user, &own))?,
         (None, Form::Csv) => screen.rows(form, own.families.iter().map(Family::from))?,
     }
-
-    failures.extend(own.overview.records.failures.iter().cloned());
     Ok(Ending::after(&failures))
 }
 
-/// Last week, and this week so far.
-fn lately(context: &Context) -> Period {
-    let last_week = context.this_week() - 1;
-    Period { to: context.now + 60, ..context.config.calendar.period(last_week, last_week) }
+/// Those of the clusters that are read from files. This host need not be able to ask, so a failure is no fault.
+fn still_in_the_queue(
+    user: &str,
+    clusters: &[(Cluster, Query)],
+    context: &Context,
+) -> Vec<JobRecord> {
+    let askable = || {
+        clusters
+            .iter()
+            .map(|(cluster, _)| cluster)
+            .filter(|cluster| cluster.settings.watch != Some(false))
+    };
+    let is_the_only_one = |cluster: &&Cluster| {
+        askable().filter(|other| other.settings.has_the_same_queue_as(&cluster.settings)).count()
+            == 1
+    };
+
+    let mut running = Vec::new();
+    for cluster in askable().filter(|cluster| !cluster.settings.is_live()).filter(is_the_only_one) {
+        match from_the_queue(user, cluster, context.now) {
+            Ok(jobs) => running.extend(jobs),
+            Err(error) => tracing::debug!("no running jobs: {error:#}"),
+        }
+    }
+    running
+}
+
+/// So many whole weeks, and this week so far.
+fn lately(weeks: i32, context: &Context) -> Period {
+    let first = context.this_week() - weeks;
+    Period { to: context.now + 60, ..context.config.calendar.period(first, first) }
 }

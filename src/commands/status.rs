@@ -15,6 +15,7 @@ pub fn run(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending>
         clusters: config.clusters.iter().map(|cluster| cluster.name.as_str()).collect(),
         calendar: &config.calendar,
         expire_after: config.mail.expire_after(),
+        watches: config.watches,
         now: *now,
     };
     let health = context.store_if_any()?.map(|store| Health::of(&store, &expected)).transpose()?;

@@ -45,8 +45,11 @@ pub fn run(
     let mut pass = Pass::new(&run, &store);
     let seen = look::at_each(&clusters, &mut pass)?;
     pass.act_on(&seen)?;
-    if !pass.failures.is_empty() {
-        pass.messages.extend(weekly::alert(&run, &store, &pass.failures, true)?);
+    pass.notes.iter().for_each(|note| tracing::warn!("{note}"));
+    let faults = [&pass.failures[..], &pass.notes].concat();
+    store.keep_watch_faults(&faults)?;
+    if !faults.is_empty() {
+        pass.messages.extend(weekly::alert(&run, &store, &faults, true)?);
     }
     let undelivered = pass.deliver()?;
 

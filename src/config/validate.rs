@@ -25,6 +25,17 @@ pub fn mail(file: &File) -> Result<(), Mistake> {
 pub fn watch(file: &mut File) -> Result<(), Mistake> {
     let Some(watch) = &mut file.watch else { return Ok(()) };
     watch.exclude.expand_nodes().map_err(|cause| Mistake::new(&["watch"], &["exclude"], cause))?;
+    let mut watched = file.cluster.iter().filter(|cluster| cluster.watch != Some(false));
+    let may_be_elsewhere =
+        watched.clone().count() > 1 || watched.any(|cluster| cluster.slurm_cluster.is_some());
+    if may_be_elsewhere
+        && !watch.command.is_empty()
+        && !watch.command.iter().any(|word| word.contains("{cluster}"))
+    {
+        let cause = "`command` could hit a job of the same number on another cluster; add {cluster}, as in \
+                     [\"scancel\", \"-M\", \"{cluster}\", \"{id}\"]";
+        return Err(Mistake::new(&["watch"], &["command"], cause));
+    }
     watch.validate().map_err(|(key, cause)| Mistake::new(&["watch"], &[key], cause))
 }
 

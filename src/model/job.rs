@@ -27,6 +27,24 @@ named! {
     }
 }
 
+/// How a run's script ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    /// Below 0 it is PBS's own, for what the server did to the job.
+    Code(i32),
+    Signal(u8),
+}
+
+impl Exit {
+    /// A signal counts if there was one.
+    pub fn of(code: u64, signal: u64) -> Option<Self> {
+        match signal {
+            0 => code.try_into().ok().map(Self::Code),
+            _ => signal.try_into().ok().map(Self::Signal),
+        }
+    }
+}
+
 /// Why a reader distrusts a run's usage figures.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Doubt {
@@ -144,6 +162,7 @@ pub struct Job<'a> {
     /// A host list.
     pub hosts: Cow<'a, str>,
     pub state: State,
+    pub exit: Option<Exit>,
     pub submit: Option<Timestamp>,
     pub start: Timestamp,
     pub end: Timestamp,
@@ -201,6 +220,7 @@ impl Job<'_> {
             comment: "",
             hosts: "".into(),
             state: State::Completed,
+            exit: None,
             submit: None,
             start: 0,
             end: 0,

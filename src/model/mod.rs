@@ -39,7 +39,7 @@ pub use finding::{
     Action, Example, Finding, Pressure, Progress, SettingWaste, Standing, Unit, Unjudged, UserWeek,
 };
 pub use history::{ANY_NAME, Advised, FamilyWeek, History};
-pub use job::{Doubt, Job, Resource, Spread, State, TaskStyle, Value};
+pub use job::{Doubt, Exit, Job, Resource, Spread, State, TaskStyle, Value};
 pub use limits::{DefaultMemory, Limits};
 pub(crate) use named::named;
 pub use node::{Inventory, NodeSize, Placement, cards_held};

@@ -61,7 +61,7 @@ pub struct Reading {
     pub cpu_seconds: f64,
     /// Read and written. `None` where the scheduler does not count them.
     pub io_bytes: Option<f64>,
-    /// Changes whenever a step or a task starts or ends.
+    /// Changes whenever a step or a task starts or ends, or a GPU reads higher than ever.
     pub steps: u32,
     /// The CPU time that may have been used since, without the counter showing it.
     pub unreported_seconds: f64,
@@ -121,6 +121,14 @@ pub struct IdleJob {
     pub gpus: u32,
 }
 
+impl IdleJob {
+    /// Whether the site's command may follow. It may not while any GPU works, or could be working unseen.
+    pub fn is_idle_beyond_doubt(&self) -> bool {
+        self.sign != Sign::SomeGpusIdle
+            && (self.job.gpus == 0 || self.job.gpu_reading != GpuReading::None)
+    }
+}
+
 named! {
     /// What has become of a job since its warning.
     Sequel {
@@ -143,6 +151,7 @@ pub struct Warning {
     pub user: String,
     pub name: String,
     pub rule: String,
+    pub sign: Sign,
     pub cores: u32,
     pub gpus: u32,
     pub time_limit: Option<Seconds>,
@@ -161,6 +170,21 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// Whether its job was ended as it asked: within `time` of it, or by the site's command.
+    pub fn was_heeded_within(&self, time: Seconds) -> bool {
+        let is_soon = |(sent, ended): (Timestamp, Timestamp)| {
+            (0..=i64::from(time.0)).contains(&(ended - sent))
+        };
+        match self.sequel {
+            Sequel::Stopped => true,
+            Sequel::StillIdle => {
+                self.sign != Sign::SomeGpusIdle
+                    && self.sent_at.zip(self.ended_at).is_some_and(is_soon)
+            }
+            Sequel::Resumed | Sequel::CommandFailed => false,
+        }
+    }
+
     /// A job that is queued again keeps its id.
     pub fn is_about(&self, job: &RunningJob) -> bool {
         self.id == job.id && self.start == job.start && self.user == job.user && self.ran <= job.ran

@@ -76,6 +76,16 @@ pub fn brief(text: &str, most: usize) -> String {
     }
 }
 
+/// The same for a name, which loses its middle: names that are alike mostly differ at the end.
+pub fn shortened(name: &str, most: usize) -> String {
+    let letters: Vec<_> = printable(name).chars().collect();
+    if letters.len() <= most {
+        return String::from_iter(letters);
+    }
+    let (start, end) = (&letters[..most / 2], &letters[letters.len() - most / 2..]);
+    start.iter().chain(&['…']).chain(end).collect()
+}
+
 /// Whether a name can stand in a command or an address with no quoting and cannot be taken for an
 /// option or a list.
 pub fn is_plain_name(name: &str) -> bool {

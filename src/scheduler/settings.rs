@@ -189,6 +189,11 @@ impl ClusterSettings {
         }
     }
 
+    /// What its scheduler's own commands call it.
+    pub fn own_name(&self) -> &str {
+        self.slurm_cluster.as_ref().unwrap_or(&self.name)
+    }
+
     pub fn has_node_sizes(&self) -> bool {
         !self.nodes.is_empty() || !self.node.is_empty()
     }

@@ -70,7 +70,8 @@ impl Store {
     fn take_back_stages(&self, user: &str) -> Result<()> {
         let moved = format!(
             "(user, cluster, rule, last_message) IN (SELECT user, cluster, rule, week FROM decisions WHERE message =
-             (SELECT max(id) FROM messages WHERE {TO_USER} AND audience = 'user' AND status IN ('sent', 'unknown')))"
+             (SELECT max(id) FROM messages WHERE {TO_USER} AND audience = 'user' AND status IN ('sent', 'unknown')
+              AND kind NOT IN ('warning', 'stopped')))"
         );
         self.run(&format!("DELETE FROM cases WHERE stage = 'notified' AND {moved}"), [user])?;
         let back = "stage = iif(stage = 'reminded', 'notified', 'reminded')";

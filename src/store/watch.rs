@@ -19,6 +19,7 @@ fn warning(row: &Row) -> rusqlite::Result<Warning> {
         user: row.get("user")?,
         name: row.get("name")?,
         rule: row.get("rule")?,
+        sign: row.get("sign")?,
         cores: row.get("cores")?,
         gpus: row.get("gpus")?,
         time_limit: row.get::<_, Option<u32>>("time_limit")?.map(Seconds),
@@ -77,6 +78,20 @@ impl Store {
         })
     }
 
+    /// In place of those of the last pass.
+    pub fn keep_watch_faults(&self, faults: &[String]) -> Result<()> {
+        self.atomically(|| {
+            self.run("DELETE FROM watch_faults", [])?;
+            faults.iter().try_for_each(|fault| {
+                self.run("INSERT INTO watch_faults VALUES (?)", [fault]).map(drop)
+            })
+        })
+    }
+
+    pub fn watch_faults(&self) -> Result<Vec<String>> {
+        self.column("SELECT fault FROM watch_faults", [])
+    }
+
     pub fn add_warning(
         &self,
         message: i64,
@@ -106,12 +121,15 @@ impl Store {
         self.rows(&sql, values, warning)
     }
 
-    /// Those about jobs that are not known to have ended.
-    pub fn open_warnings(&self, cluster: &str, delivery: Delivery) -> Result<Vec<Warning>> {
-        self.warnings_where(
-            "ended_at IS NULL AND cluster = ? AND delivery = ?",
-            params![cluster, delivery],
-        )
+    /// Those about jobs that are not known to have ended before a moment.
+    pub fn recent_warnings(
+        &self,
+        cluster: &str,
+        delivery: Delivery,
+        moment: Timestamp,
+    ) -> Result<Vec<Warning>> {
+        let condition = "(ended_at IS NULL OR ended_at >= ?) AND cluster = ? AND delivery = ?";
+        self.warnings_where(condition, params![moment, cluster, delivery])
     }
 
     /// Those that reached their reader from this time on.
@@ -167,7 +185,7 @@ impl Store {
         let warnings = MessageFilter { kind: Some(Kind::Warning), ..Default::default() };
         self.withdraw_waiting(
             &warnings,
-            "as a job in it no longer looks idle",
+            "as a job in it is no longer seen to be idle",
             |waiting| Ok(waiting.id == message),
             now,
         )

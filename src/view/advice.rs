@@ -312,7 +312,7 @@ fn worst_job(job: &Example, unit: Unit) -> [Option<String>; 6] {
     let usage_matters = unit != Unit::Jobs;
     [
         Some(text::brief(&job.id, 24)),
-        Some(text::brief(&job.name, 16)),
+        Some(text::shortened(&job.name, 16)),
         Some(job.elapsed.to_string()),
         usage_matters.then_some(cores),
         memory.filter(|_| usage_matters),

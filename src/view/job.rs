@@ -8,7 +8,8 @@ use super::advice::WordedFinding;
 use super::finding::Finding;
 use super::phrases::{Phrase, Verdict};
 use crate::analysis::inspect::JobRecord;
-use crate::model::{self, Bytes, NotJudged, Seconds, State, Timestamp};
+use crate::model::text::count;
+use crate::model::{self, Bytes, Exit, NotJudged, Seconds, State, Timestamp};
 
 /// One run of a job. Times are seconds since 1970, and what is unknown is `None`.
 #[derive(Serialize)]
@@ -44,10 +45,18 @@ pub struct Job {
     pub not_judged: Option<NotJudged>,
     /// What the site counts beside cores, memory and GPUs.
     pub resources: BTreeMap<String, Resource>,
+    /// How its script ended: one of these, where that is recorded.
+    pub exit_code: Option<i32>,
+    pub signal: Option<u8>,
 }
 
 impl From<&JobRecord> for Job {
     fn from(job: &JobRecord) -> Self {
+        let (exit_code, signal) = match job.exit {
+            Some(Exit::Code(code)) => (Some(code), None),
+            Some(Exit::Signal(signal)) => (None, Some(signal)),
+            None => (None, None),
+        };
         Self {
             cluster: job.cluster.clone(),
             id: job.id.clone(),
@@ -76,6 +85,8 @@ impl From<&JobRecord> for Job {
             energy_joules: job.energy_joules,
             not_judged: job.not_judged,
             resources: resources_of(job),
+            exit_code,
+            signal,
         }
     }
 }
@@ -158,9 +169,18 @@ pub fn verdict(jobs: &[&JobRecord], findings: &[WordedFinding]) -> String {
     });
     let reason = jobs.iter().find_map(|job| job.not_judged);
 
+    for (state, most, some) in [
+        (State::OutOfMemory, Verdict::OutOfMemory, Verdict::SomeOutOfMemory),
+        (State::Timeout, Verdict::Timeout, Verdict::SomeTimeout),
+    ] {
+        match jobs.iter().filter(|job| job.state == state).count() {
+            0 => {}
+            tasks if tasks * 2 >= jobs.len() => return most.phrase().into(),
+            tasks => return some.phrase_with(&[("tasks", &count(tasks, "task"))]),
+        }
+    }
+
     let verdict = match reason {
-        _ if any(State::OutOfMemory) => Verdict::OutOfMemory,
-        _ if any(State::Timeout) => Verdict::Timeout,
         Some(NotJudged::TooShort) if none_judged => Verdict::TooShort,
         Some(_) if none_judged => Verdict::NotJudged,
         None if any(State::Running) => Verdict::Running,

@@ -1,13 +1,15 @@
-//! `me --json` and `me --csv`.
+//! `me --json` and `me --csv`, and a table that its terminal output and its page share.
 
 use serde::Serialize;
 
 use super::finding::Finding;
+use super::job::Job;
 use super::phrases::{Phrase, Remark};
+use super::table::{Cell, Table};
 use super::totals::Totals;
 use super::words;
 use crate::analysis::inspect::{FamilyTotals, Inspection};
-use crate::model::{self, Bytes, Unit, Week};
+use crate::model::{self, Bytes, Seconds, Unit, Week};
 
 /// One person's jobs, as the weekly run would judge them.
 #[derive(Serialize)]
@@ -21,6 +23,7 @@ pub struct OwnReport {
     pub findings: Vec<Finding>,
     pub families: Vec<Family>,
     pub notes: Vec<String>,
+    pub running: Vec<Job>,
 }
 
 impl OwnReport {
@@ -50,6 +53,7 @@ impl OwnReport {
             findings,
             families: own.families.iter().map(Family::from).collect(),
             notes,
+            running: own.running.iter().map(Job::from).collect(),
         }
     }
 }
@@ -111,4 +115,36 @@ impl From<&FamilyTotals> for Family {
             totals: (&family.totals).into(),
         }
     }
+}
+
+pub fn running_table(own: &Inspection) -> Table {
+    let mut table = Table::new(&[
+        "Job",
+        "Name",
+        ">Ran",
+        ">Limit?",
+        ">Cores",
+        ">GPUs?",
+        ">CPU used",
+        ">Memory used?",
+    ]);
+    let time = |time: Option<Seconds>| {
+        time.map_or(Cell::unknown(), |time| Cell::figure(time.as_f64(), time.to_string()))
+    };
+    let number = |count: Option<u32>| {
+        count.filter(|count| *count > 0).map_or(Cell::unknown(), |count| Cell::amount(count.into()))
+    };
+    for job in &own.running {
+        table.add([
+            Cell::text(&job.id),
+            Cell::text(words::job_name(job.name.as_deref().unwrap_or_default())),
+            time(Some(job.elapsed_s)),
+            time(job.time_limit_s),
+            number(job.cores),
+            number(job.gpus),
+            Cell::share(job.cpu_efficiency),
+            Cell::share(job.mem_efficiency),
+        ]);
+    }
+    table
 }

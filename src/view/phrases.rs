@@ -69,6 +69,8 @@ named! {
     Verdict {
         OutOfMemory = "out-of-memory",
         Timeout = "timeout",
+        SomeOutOfMemory = "some-out-of-memory",
+        SomeTimeout = "some-timeout",
         TooShort = "too-short",
         NotJudged = "not-judged",
         Running = "running",
@@ -158,6 +160,21 @@ named! {
         NoneEnded = "none-ended",
         Freed = "freed",
         FreedMethod = "freed-method",
+    }
+}
+
+named! {
+    /// The sentences of a researcher's own page.
+    OnOwnPage {
+        Nothing = "nothing",
+        NotJudged = "not-judged",
+        Changed = "changed",
+        Setback = "setback",
+        Caveat = "caveat",
+        Trend = "trend",
+        Running = "running",
+        Families = "families",
+        Jobs = "jobs",
     }
 }
 
@@ -294,6 +311,7 @@ sections! {
     SiteSetting = "site-setting",
     MailOutcome = "mail-outcome",
     NotJudged = "not-judged",
+    OnOwnPage = "own-page",
     Outlook = "outlook",
     Reason = "reason",
     Remark = "note",

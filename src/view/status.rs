@@ -50,6 +50,7 @@ fn problems(health: &Health) -> Vec<String> {
         })),
     }
     problems.extend(health.newest.iter().filter_map(words::week_trouble));
+    problems.extend(health.watch_faults.iter().cloned());
 
     let of_mail = [
         (health.stuck, Trouble::Stuck),

@@ -11,8 +11,8 @@ use crate::followup::Blown;
 use crate::launcher::Launched;
 use crate::model::gpu::GpuParts;
 use crate::model::{
-    self, Advice, Calendar, Case, Dialect, Exemption, JobScope, Request, SettingWaste, Stage, Unit,
-    Week, WeekSummary, text,
+    self, Advice, Calendar, Case, Dialect, Exemption, Exit, JobScope, Request, SettingWaste, Stage,
+    Unit, Week, WeekSummary, text,
 };
 use crate::scheduler::{self, Records};
 use crate::store::{DecisionRow, MessageRow, Note, Unread, WeekRow, WeekStatus};
@@ -68,7 +68,15 @@ pub fn command_line(words: &[String]) -> String {
 }
 
 pub fn job_name(name: &str) -> String {
-    if name.is_empty() { "(no name)".into() } else { text::brief(name, 40) }
+    if name.is_empty() { "(no name)".into() } else { text::shortened(name, 80) }
+}
+
+/// `exit code 1`, or `signal 9`.
+pub fn exit(exit: Exit) -> String {
+    match exit {
+        Exit::Code(code) => format!("exit code {code}"),
+        Exit::Signal(signal) => format!("signal {signal}"),
+    }
 }
 
 /// What a launcher calls a family. Where the records do not show that, it is the launcher's own name.

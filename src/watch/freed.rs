@@ -1,6 +1,6 @@
 //! What was freed by jobs that ended soon after a warning.
 
-use crate::model::{Seconds, Sequel, Warning};
+use crate::model::{Seconds, Warning};
 
 #[derive(Clone, Copy, Default)]
 pub struct Freed {
@@ -32,12 +32,7 @@ impl Freed {
 
 /// The rest of its limit or, with none, as long again as it had been idle.
 fn time_spared(warning: &Warning) -> Option<Seconds> {
-    let (sent_at, ended_at) = warning.sent_at.zip(warning.ended_at)?;
-    let is_soon = (0..=i64::from(Freed::SOON.0)).contains(&(ended_at - sent_at));
-    if warning.sequel != Sequel::Stopped && !(is_soon && warning.sequel == Sequel::StillIdle) {
-        return None;
-    }
-
+    let ended_at = warning.ended_at.filter(|_| warning.was_heeded_within(Freed::SOON))?;
     let ran_at_most = i64::from(warning.ran.0) + (ended_at - warning.seen_at).max(0);
     let left =
         warning.time_limit.map_or(warning.idle.0.into(), |limit| i64::from(limit.0) - ran_at_most);

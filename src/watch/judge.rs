@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::settings::Settings;
-use super::track::{Interval, Samples, track};
+use super::track::{Interval, STILL_CPU, Samples, track};
+use crate::model::text::ratio;
 use crate::model::{
     GpuReading, IdleJob, RunningJob, Sample, Seconds, Sequel, Sign, Timestamp, Totals, Warning,
 };
 
 /// With fewer jobs than this, most of them looking idle is no sign of a fault.
 const FEWEST_JOBS: usize = 20;
+const FEWEST_OWNERS: usize = 3;
 
 #[derive(Default)]
 pub struct Judged {
@@ -17,11 +19,20 @@ pub struct Judged {
     pub samples: Samples,
     /// Through all of `idle_for`, and over the floor.
     pub idle: Vec<IdleJob>,
-    /// The ids of those that were seen to use all that they hold.
-    pub at_work: BTreeSet<String>,
+    /// The ids of those that were seen at work in any way, and of those whose GPUs were.
+    at_work: BTreeSet<String>,
+    gpus_at_work: BTreeSet<String>,
     pub measured: usize,
     /// If set, nobody is to be written to.
     pub broken: Option<Broken>,
+}
+
+impl Judged {
+    /// Whether what a warning said of its job has stopped being so.
+    pub fn has_resumed(&self, warning: &Warning) -> bool {
+        let seen = if warning.sign == Sign::Still { &self.at_work } else { &self.gpus_at_work };
+        seen.contains(&warning.id)
+    }
 }
 
 /// So many of the measured jobs look idle that the measuring must be at fault.
@@ -42,6 +53,7 @@ impl Broken {
     }
 }
 
+/// `jobs` are all that are watched, whether or not they were measured.
 pub fn judge(
     cluster: &str,
     jobs: &[&RunningJob],
@@ -55,7 +67,8 @@ pub fn judge(
 
     let mut judged = Judged::default();
     let (mut all, mut on_gpus) = (Broken::default(), Broken::default());
-    for &job in jobs.iter().filter(|job| !job.is_suspended) {
+    let mut owners = BTreeSet::new();
+    for &job in jobs {
         let tracked =
             job.reading.map(|reading| track(earlier.get(&job.id), job, reading, settings.idle_for));
         let (sample, interval) = tracked.unzip();
@@ -72,11 +85,15 @@ pub fn judge(
             on_gpus.count(idle_gpus.is_some());
         }
         if gpus_are_read || sample.is_some() {
-            all.count(idle_gpus.is_some() || interval == Some(Interval::Still));
+            let looks_idle = idle_gpus.is_some() || interval == Some(Interval::Still);
+            all.count(looks_idle);
+            owners.extend(looks_idle.then_some(&job.user));
         }
-        let is_seen_busy =
-            interval == Some(Interval::AtWork) && job.gpu_reading != GpuReading::Missing;
-        if job.gpu_reading == GpuReading::Busy || (is_seen_busy && idle_gpus.is_none()) {
+        if job.gpu_reading == GpuReading::Busy || idle_gpus.is_some_and(|(idle, _)| idle < job.gpus)
+        {
+            judged.gpus_at_work.insert(job.id.clone());
+        }
+        if judged.gpus_at_work.contains(&job.id) || interval == Some(Interval::AtWork) {
             judged.at_work.insert(job.id.clone());
         }
         judged.idle.extend(idleness(cluster, job, sample.as_ref(), idle_gpus, settings));
@@ -84,9 +101,17 @@ pub fn judge(
     }
 
     judged.measured = all.measured;
-    judged.broken =
-        [all, on_gpus].into_iter().find(Broken::is_too_many).filter(|_| !judged.idle.is_empty());
+    // Where only the largest are measured, one person's array can be most of those.
+    let is_widespread = owners.len() >= FEWEST_OWNERS || all.idle * 2 > jobs.len();
+    let too_many = [all, on_gpus].into_iter().find(Broken::is_too_many);
+    judged.broken = too_many.filter(|_| is_widespread && !judged.idle.is_empty());
     judged
+}
+
+/// Whether work at its earlier pace, on one core at most, would have shown in the counter by now.
+fn would_have_moved(sample: &Sample, time: Seconds) -> bool {
+    let pace = ratio(sample.reading.cpu_seconds, sample.still_since.as_f64()).unwrap_or(0.0);
+    time.as_f64() * pace.clamp(STILL_CPU, 1.0) > sample.reading.unreported_seconds
 }
 
 /// The strongest sign that has lasted, and has wasted enough.
@@ -99,13 +124,7 @@ fn idleness(
 ) -> Option<IdleJob> {
     let still = sample.and_then(|sample| {
         let time = Seconds(job.ran.0 - sample.still_since.0);
-        // One busy core would have moved the counter by now.
-        (time.as_f64() > sample.reading.unreported_seconds).then_some((
-            Sign::Still,
-            time,
-            job.cores,
-            job.gpus,
-        ))
+        would_have_moved(sample, time).then_some((Sign::Still, time, job.cores, job.gpus))
     });
     let on_gpus = idle_gpus.map(|(gpus, time)| {
         let sign = if gpus < job.gpus { Sign::SomeGpusIdle } else { Sign::AllGpusIdle };
@@ -132,5 +151,5 @@ pub fn is_due_for_command(
         && warning.announced
         && warning.sequel == Sequel::StillIdle
         && warning.sent_at.is_some_and(has_had_time)
-        && idle.sign != Sign::SomeGpusIdle
+        && idle.is_idle_beyond_doubt()
 }

@@ -6,7 +6,7 @@ mod judge;
 mod settings;
 mod track;
 
-pub use choose::worth_sampling;
+pub use choose::put_first_those_to_sample;
 pub use freed::Freed;
 pub use judge::{Broken, Judged, is_due_for_command, judge};
 pub use settings::Settings;

@@ -8,7 +8,7 @@ use crate::model::{GpuReading, Reading, RunningJob, Sample, Seconds};
 pub type Samples = BTreeMap<String, Sample>;
 
 /// Of one core, however many the job has.
-const STILL_CPU: f64 = 0.02;
+pub const STILL_CPU: f64 = 0.02;
 /// A job can keep its GPUs busy with very little, so it must be stiller unless those read idle.
 const STILL_CPU_BESIDE_GPUS: f64 = 0.002;
 /// Bytes a second. A script that wakes each minute reads less, and one that starts short programs more.

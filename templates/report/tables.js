@@ -105,6 +105,21 @@ document.querySelectorAll(".listing").forEach((listing, place) => {
   }
 });
 
+for (const lines of document.querySelectorAll(".card > pre")) {
+  const button = create("button", { type: "button", className: "copy", textContent: "Copy" });
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(lines.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // A page that is not served securely may not use the clipboard.
+      getSelection().selectAllChildren(lines);
+      button.textContent = "Selected: press Ctrl+C";
+    }
+  });
+  lines.after(button);
+}
+
 for (const link of document.querySelectorAll("nav a")) {
   if (link.href === location.href) link.setAttribute("aria-current", "page");
 }

@@ -1,5 +1,6 @@
 """Has jobaudit write the pages and mails that are to be opened."""
 
+import calendar
 import email
 import email.policy
 import subprocess
@@ -7,11 +8,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import date
 from pathlib import Path
 
 WEEK = "2026-W50"
-MONDAY = int(datetime(2026, 12, 7, tzinfo=UTC).timestamp())
+MONDAY = date(2026, 12, 7)
 NOW = "2026-12-14T07:00:00"
 WEEK_LATER = "2026-12-21T07:00:00"
 HOSTILE_JOB = "<script>window.pwned=1</script>"
@@ -69,19 +70,18 @@ def jobaudit(binary: Path, folder: Path, *arguments: str, status: int = 0) -> by
     return result.stdout
 
 
-def hostile_log() -> str:
-    """Return sacct output in which one user keeps 1 of 32 cores busy, under hostile names."""
+def sacct_log(work: list[tuple[str, str, str, int, date]]) -> str:
+    """Return jobs that keep one core busy, for each user, account, name, cores and first day."""
     lines = [
         "JobID|User|Account|Partition|State|Submit|Start|End|ElapsedRaw|TimelimitRaw"
         "|NNodes|NodeList|NTasks|AllocCPUS|AllocTRES|TotalCPU|MaxRSS|JobName"
     ]
-    people = [(WASTER, HOSTILE_ACCOUNT, HOSTILE_JOB, 32)]
-    people += [(user, "physics", f"solver_of_{user}", 1) for user in BYSTANDERS]
-    for user, account, name, cores in people:
+    for user, account, name, cores, day in work:
+        midnight = calendar.timegm(day.timetuple())
         for number in range(SMALL_JOBS):
             job = 1000 + len(lines)
             hours = 3 + number  # From one digit to two, so that sorting as text would show.
-            start = MONDAY + 3600 * (1 + number)
+            start = midnight + 3600 * (1 + number)
             times = f"{start}|{start}|{start + 3600 * hours}|{3600 * hours}"
             held = f"{cores}|cpu={cores},mem=4G,node=1|{hours - 1:02}:55:00"
             lines += [
@@ -141,7 +141,9 @@ def make_demo(binary: Path, folder: Path) -> list[Document]:
 def make_hostile(binary: Path, folder: Path) -> list[Document]:
     folder.mkdir()
     (folder / "config.toml").write_text(SETTINGS)
-    (folder / "sacct.txt").write_text(hostile_log())
+    work = [(WASTER, HOSTILE_ACCOUNT, HOSTILE_JOB, 32, MONDAY)]
+    work += [(user, "physics", f"solver_of_{user}", 1, MONDAY) for user in BYSTANDERS]
+    (folder / "sacct.txt").write_text(sacct_log(work))
     jobaudit(binary, folder, "--now", NOW, "run", "--week", WEEK)
     jobaudit(binary, folder, "--now", NOW, "report", "--out", "report")
     own = own_page(binary, folder, WASTER, SMALL_JOBS)

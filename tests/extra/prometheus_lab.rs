@@ -67,10 +67,18 @@ fn samples() -> String {
             }
         }
     }
+    for time in (30..1200).step_by(60) {
+        writeln!(
+            text,
+            "DCGM_FI_DEV_GPU_UTIL{{hpc_job=\"108\",UUID=\"GPU-108\"}} 20 {}",
+            monday(1) + START + time
+        )
+        .unwrap();
+    }
     text
 }
 
-/// Each job is a task of an array, which the exporters know by its raw id. 108 has no samples at all.
+/// Each job is a task of an array, which the exporters know by its raw id. 108 has next to no samples.
 fn log() -> String {
     let mut log = String::from(
         "JobID|JobIDRaw|User|State|Start|End|ElapsedRaw|NodeList|AllocTRES|TotalCPU|MaxRSS|JobName\n",
@@ -124,7 +132,7 @@ fn both_exporters_give_the_known_answers_and_a_dead_server_gives_none() {
     for exporter in ["jobstats", "dcgm"] {
         let mut site = site(&format!("{url}, exporter = \"{exporter}\""));
         assert_eq!(gpu_use(&site), ["60", "0", "50", "-", "25", "-", "-", "-"], "{exporter}");
-        site.run("check").says("GPU readings for 7 jobs");
+        site.run("check").says("ok prometheus GPU readings for");
         site.heron.site.run("job 9_101").exits(0).says("60%").says("--gres=gpu:3");
         site.heron
             .site
@@ -148,8 +156,8 @@ fn both_exporters_give_the_known_answers_and_a_dead_server_gives_none() {
                 "user102 low-gpu notified".into()
             ])
         );
-        let memory = "SELECT 'ok' FROM v_findings WHERE user IN ('user104', 'user106', 'user107', 'user108')";
-        assert_eq!(site.heron.site.sql(memory), [""; 0]);
+        let unmeasured = "SELECT 'ok' FROM v_findings WHERE user IN ('user104', 'user106', 'user107', 'user108')";
+        assert_eq!(site.heron.site.sql(unmeasured), [""; 0]);
     }
 
     for query in ["nvidia_gpu_duty_cycle{instance='h1:9400'}", "1 * nvidia_gpu_duty_cycle"] {
@@ -162,6 +170,14 @@ fn both_exporters_give_the_known_answers_and_a_dead_server_gives_none() {
     let elsewhere =
         site(&format!("{url}, exporter = \"jobstats\", selector = \"cluster='other'\""));
     assert_eq!(gpu_use(&elsewhere), ["-"; 8]);
+
+    // A run of twenty minutes, which is the only one that `job` asks about.
+    let short = site(&format!("{url}, exporter = \"dcgm\""));
+    let (start, end) = (monday(1) + START, monday(1) + START + LENGTH);
+    let brief = log()
+        .replace(&format!("{start}|{end}|{LENGTH}"), &format!("{start}|{}|1200", start + 1200));
+    short.heron.site.write("logs/week", brief);
+    assert_eq!(short.heron.site.json("job 9_108")[0]["jobs"][0]["gpu_util"], 0.2);
 
     // Too many samples for a day are few enough for some hours.
     lab.run(&["up", "--query.max-samples=150"]).exits(0);

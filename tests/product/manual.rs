@@ -130,3 +130,42 @@ fn the_readmes_notice_is_one_that_the_demo_sends() {
         .filter(|line| *line != "[...]")
         .for_each(|line| assert!(sent.lines().any(|own| own == line), "{line}\n{sent}"));
 }
+
+/// Every key in `value`, at any depth, but for those of maps whose keys are data.
+fn keys(value: &serde_json::Value, found: &mut std::collections::BTreeSet<String>) {
+    value.as_array().into_iter().flatten().for_each(|item| keys(item, found));
+    for (key, inner) in value.as_object().into_iter().flatten() {
+        found.insert(key.clone());
+        if !["resources", "skipped", "not_judged", "waste_by_unit"].contains(&key.as_str()) {
+            keys(inner, found);
+        }
+    }
+}
+
+#[test]
+fn every_json_field_is_described() {
+    let site = Site::new("");
+    site.run("demo demo").exits(0);
+    let mut found = Default::default();
+    for words in [
+        "audit --week 2026-W45",
+        "job 480029",
+        "me --user ben --week 2026-W45",
+        "stats --by user --week 2026-W45",
+        "tune --week 2026-W45 --set min_runtime=1m",
+        "statement --account physics",
+        "rules",
+        "backtest",
+        "status",
+        "exempt list",
+        "user ben",
+        "impact",
+    ] {
+        let rows =
+            site.run(&format!("{words} --json --config demo/config.toml --now 2026-12-23")).rows();
+        assert!(!rows.is_empty(), "{words}");
+        rows.iter().for_each(|row| keys(row, &mut found));
+    }
+    found.retain(|key| !include_str!("../../docs/json.md").contains(&format!("`{key}`")));
+    assert!(found.is_empty(), "docs/json.md lacks {found:?}");
+}

@@ -145,6 +145,7 @@ fn a_refusal_by_sstat_mails_no_user_and_fails() {
     site.pass(&[idle(1, "ana")], "").exits(1).says("has a sudo rule");
     assert_eq!(site.mail(), NONE);
     site.run("check").exits(1).says("FAIL watch");
+    site.run("status").exits(1).says("heron was not watched");
 }
 
 #[test]
@@ -159,7 +160,7 @@ fn the_sudo_rule_allows_just_what_is_run() {
     site.passes(1, &[idle(1, "ana"), idle(2, "ana")]);
 
     let (_, allowed) = include_str!("../../config/sudoers").split_once("NOEXEC: ").unwrap();
-    let allowed = allowed.lines().next().unwrap().replace('\\', "").replace("[0-9]*", "1,2\n");
+    let allowed = allowed.split(", !").next().unwrap().replace('\\', "").replace("[0-9]*", "1,2\n");
     assert_eq!(site.heron.site.read("sudo.calls"), allowed);
 }
 
@@ -204,4 +205,24 @@ fn a_job_name_is_no_row_of_its_own() {
     let usual = site.heron.site.read("bin/squeue");
     site.heron.site.script("bin/squeue", &format!("{usual}\necho '{forged}'"));
     site.pass(&[idle(1, "ana")], "").exits(0).says("1 running job,");
+}
+
+#[test]
+fn one_persons_hung_array_among_many_small_jobs_is_no_sign_of_broken_measuring() {
+    let mut site = Watched::new("slurm", "");
+    let small = (100..140).map(|id| Job { held: "cpu=1", ..busy(id, "ben") });
+    let jobs: Vec<_> = (1..=20).map(|id| idle(id, "ana")).chain(small).collect();
+    assert_eq!(site.passes(9, &jobs).len(), 20);
+    assert_eq!(site.mail(), ["ana warning sent"]);
+}
+
+#[test]
+fn a_rising_peak_of_gpu_use_is_work() {
+    let mut site = Watched::new("slurm", "[watch]\nmin_waste = 1");
+    for peak in 10..20 {
+        assert_eq!(
+            site.passes(1, &[Job { held: TWO_GPUS, gpu_use: Some((0, peak)), ..idle(1, "ana") }]),
+            NONE
+        );
+    }
 }

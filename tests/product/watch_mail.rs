@@ -139,3 +139,52 @@ fn what_a_cancelled_job_freed_is_counted_and_its_owner_is_not_scolded_for_it() {
     site.heron.site.run("impact").says(sentence);
     assert_eq!(site.heron.site.json("impact")[0]["freed_core_hours"], 4400.0);
 }
+
+#[test]
+fn the_command_spares_gpus_that_we_cannot_see_and_a_job_whose_cores_have_woken() {
+    let mut site = with_command("");
+    let held = "cpu=8,gres/gpu=4";
+    let wakes =
+        Job { held, gpu_use: Some((0, 0)), cpu: |time| time.max(9 * QUARTER), ..idle(2, "ben") };
+    let jobs = [
+        Job { held, ..idle(1, "ana") },
+        wakes,
+        Job { held, gpu_use: Some((80, 90)), ..busy(3, "cy") },
+    ];
+    assert_eq!(site.passes(16, &jobs), ["1 already-warned", "2 already-warned"]);
+    site.heron.letter("ana").says("We have not touched it");
+    assert_eq!(stopped(&site), NONE);
+}
+
+#[test]
+fn a_job_that_one_listing_misses_is_not_warned_about_or_stopped_twice() {
+    let mut site = with_command("");
+    let jobs = [idle(1, "ana")];
+    site.passes(13, &jobs);
+    site.passes(1, &[]);
+    site.time += 86_400;
+    site.passes(14, &jobs);
+    assert_eq!((site.mail().len(), stopped(&site).len()), (2, 1));
+    site.heron.site.run("user ana").says("warning #1 (sent)").says("stopped #2 (sent)");
+}
+
+#[test]
+fn a_command_must_name_the_cluster_where_there_are_several() {
+    let site = with_command("[[cluster]]\nname = \"egret\"");
+    site.run("watch").exits(2).says("add {cluster}");
+}
+
+#[test]
+fn a_week_of_nothing_but_a_job_that_was_cancelled_when_warned_moves_no_case() {
+    let mut site = Watched::new("slurm", "");
+    site.heron.repeat(2, &[serial("ana")]);
+    let log = site.heron.next_log(&[serial("ana").runs(1).hours(30).ending("CANCELLED")]);
+    site.week = 3;
+    site.passes(9, &[idle(log.lines().nth(1).unwrap().split('|').next().unwrap(), "ana")]);
+    site.passes(1, &[]);
+    site.heron.play_log(&log).exits(0);
+    assert_eq!(
+        site.heron.site.sql("SELECT reason FROM v_decisions"),
+        ["first-finding", "grace", "quiet-week"]
+    );
+}

@@ -68,6 +68,7 @@ fn lsf() {
             job("1", "7", "RUN", "00:00:12"),
             // It could work for three more hours before LSF would say so.
             job("2", "0", "RUN", "108000 second(s)"),
+            job("6", "0", "RUN", "36000 second(s)"),
             job("3", "0", "SSUSP", "12 second(s)"),
             job("4", "0", "RUN", "-"),
             job("5", "0", "PEND", ""),

@@ -47,14 +47,16 @@ pub fn busy(id: impl ToString, user: &'static str) -> Job {
 
 pub struct Watched {
     pub heron: Cluster,
-    /// Since the first pass, which is on the Tuesday of week 1.
+    /// The first pass is on its Tuesday.
+    pub week: i64,
+    /// Since the first pass.
     pub time: i64,
 }
 
 impl Watched {
     /// `settings` start inside `[mail]`.
     pub fn new(format: &str, settings: &str) -> Self {
-        let watched = Self { heron: Cluster::new(""), time: 0 };
+        let watched = Self { heron: Cluster::new(""), week: 1, time: 0 };
         watched.configure(format, settings);
 
         let site = &watched.heron.site;
@@ -78,7 +80,7 @@ impl Watched {
     }
 
     pub fn now(&self) -> i64 {
-        monday(1) + 86_400 + self.time
+        monday(self.week) + 86_400 + self.time
     }
 
     pub fn run(&self, words: &str) -> Ran {

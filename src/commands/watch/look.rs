@@ -54,7 +54,8 @@ pub fn at_each(clusters: &[ClusterSettings], pass: &mut Pass) -> Result<Vec<Seen
             Ok(one) => seen.push(one),
             Err(error) if error.is::<rusqlite::Error>() => return Err(error),
             Err(error) => {
-                pass.failures.push(format!("{} was not watched: {error:#}", cluster.name))
+                pass.failures.push(format!("{} was not watched: {error:#}", cluster.name));
+                pass.withdraw_all_on(&cluster.name)?;
             }
         }
     }
@@ -69,35 +70,31 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
 
     let (earlier, exemptions) = (pass.store.samples(name)?, pass.store.exemptions()?);
     let week = pass.run.this_week();
-    let watched =
-        running.iter_mut().filter(|job| !is_left_alone(job, name, week, config, &exemptions));
-    let mut chosen = watch::worth_sampling(watched, &earlier, settings);
+    let mut watched: Vec<_> = running.iter_mut().collect();
+    watched.retain(|job| !job.is_suspended && !is_left_alone(job, name, week, config, &exemptions));
 
-    let budget =
-        if queue.samples_apart() { settings.max_sampled.min(chosen.len()) } else { chosen.len() };
-    if budget < chosen.len() {
-        tracing::info!(
-            "{name}: {} could reach the floor, and max_sampled allows {budget}",
-            count(chosen.len(), "job")
-        );
+    if queue.samples_apart() {
+        let worth_it = watch::put_first_those_to_sample(&mut watched, &earlier, settings);
+        let budget = settings.max_sampled.min(worth_it);
+        if budget < worth_it {
+            tracing::info!(
+                "{name}: {} could reach the floor, and max_sampled allows {budget}",
+                count(worth_it, "job")
+            );
+        }
+        for problem in queue.sample(&asking, &mut watched[..budget])? {
+            pass.failures.push(format!("{name}: some jobs were not sampled, as {problem}"));
+        }
     }
-    for problem in queue.sample(&asking, &mut chosen[..budget])? {
-        pass.failures.push(format!("{name}: some jobs were not sampled, as {problem}"));
-    }
-    if let Some(server) = &cluster.prometheus
-        && let Err(error) = prometheus::add_gpu_readings(
-            server,
-            &mut chosen,
-            settings.idle_for,
-            settings.look_back(),
-            now,
-        )
-    {
-        tracing::warn!("{name}: jobs with GPUs are unmeasured: {error:#}");
+    if let Some(server) = &cluster.prometheus {
+        let (window, back) = (settings.idle_for, settings.look_back());
+        if let Err(error) = prometheus::add_gpu_readings(server, &mut watched, window, back, now) {
+            pass.notes.push(format!("{name}: jobs with GPUs are unmeasured: {error:#}"));
+        }
     }
 
-    let chosen: Vec<_> = chosen.into_iter().map(|job| &*job).collect();
-    let judged = watch::judge(name, &chosen, &earlier, settings);
+    let watched: Vec<_> = watched.into_iter().map(|job| &*job).collect();
+    let judged = watch::judge(name, &watched, &earlier, settings);
     Ok(Seen { settings: cluster.clone(), queue, running, judged })
 }
 

@@ -7,12 +7,14 @@ use anyhow::Result;
 use super::{stop, warn};
 use crate::commands::weekly::Run;
 use crate::mail;
-use crate::model::{IdleJob, Kind, RunningJob, Sequel, Warning};
+use crate::model::{IdleJob, Kind, RunningJob, Sequel, Timestamp, Warning};
 use crate::scheduler::{ClusterSettings, Queue};
 use crate::store::{Lock, Store};
 use crate::view::phrases::WatchDecision;
 use crate::view::watch;
 use crate::watch::Judged;
+
+const SECONDS_TO_REAPPEAR: i64 = 14 * 86_400;
 
 /// One cluster, as it is now.
 pub struct Seen {
@@ -31,11 +33,20 @@ pub struct Pass<'a> {
     pub messages: Vec<i64>,
     /// What administrators are to be told.
     pub failures: Vec<String>,
+    /// The same, of what does not fail the pass.
+    pub notes: Vec<String>,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(run: &'a Run<'a>, store: &'a Store) -> Self {
-        Self { run, store, decided: Vec::new(), messages: Vec::new(), failures: Vec::new() }
+        Self {
+            run,
+            store,
+            decided: Vec::new(),
+            messages: Vec::new(),
+            failures: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     pub fn act_on(&mut self, seen: &[Seen]) -> Result<()> {
@@ -77,16 +88,23 @@ impl<'a> Pass<'a> {
         let running: BTreeMap<_, _> = running.iter().map(|job| (&job.id, job)).collect();
         let idle: BTreeSet<_> = judged.idle.iter().map(|idle| &idle.job.id).collect();
         let mut outdated = BTreeSet::new();
-        for mut warning in store.open_warnings(&settings.name, delivery)? {
-            match running.get(&warning.id).filter(|job| warning.is_about(job)) {
-                Some(job) => (warning.seen_at, warning.ran) = (now, job.ran),
-                None => warning.ended_at = Some(now),
-            }
+        for mut warning in
+            store.recent_warnings(&settings.name, delivery, now - SECONDS_TO_REAPPEAR)?
+        {
+            let job = running.get(&warning.id).filter(|job| warning.is_about(job));
+            // A job that one listing missed gets no second warning, and we no longer know what it did.
+            let is_back = job.is_some() && warning.ended_at.is_some();
             if warning.sequel == Sequel::StillIdle
-                && warning.ended_at.is_none()
-                && judged.at_work.contains(&warning.id)
+                && (is_back || (job.is_some() && judged.has_resumed(&warning)))
             {
                 warning.sequel = Sequel::Resumed;
+            }
+            match job {
+                Some(job) => {
+                    (warning.seen_at, warning.ran, warning.ended_at) = (now, job.ran, None)
+                }
+                None if warning.ended_at.is_some() => continue,
+                None => warning.ended_at = Some(now),
             }
             store.update_warning(&warning)?;
             if warning.sent_at.is_none() && (judged.broken.is_some() || !idle.contains(&warning.id))
@@ -95,7 +113,15 @@ impl<'a> Pass<'a> {
             }
         }
         outdated.into_iter().try_for_each(|message| store.withdraw_warning(message, now))?;
-        store.open_warnings(&settings.name, delivery)
+        store.recent_warnings(&settings.name, delivery, Timestamp::MAX)
+    }
+
+    /// For a cluster that could not be asked, whose waiting warnings may no longer be true.
+    pub fn withdraw_all_on(&self, cluster: &str) -> Result<()> {
+        let warnings =
+            self.store.recent_warnings(cluster, self.run.config.mail.delivery(), Timestamp::MAX)?;
+        let mut unsent = warnings.iter().filter(|warning| warning.sent_at.is_none());
+        unsent.try_for_each(|warning| self.store.withdraw_warning(warning.message, self.run.now))
     }
 
     /// Returns what went wrong. If another process has the outbox, a later pass sends what that leaves.

@@ -35,7 +35,9 @@ pub fn those_due(
         }
         room -= 1;
 
-        let words = settings.command_for(&idle.cluster, &idle.job);
+        let cluster = run.config.clusters.iter().find(|cluster| cluster.name == idle.cluster);
+        let words = settings
+            .command_for(cluster.map_or(&idle.cluster, |cluster| cluster.own_name()), &idle.job);
         let line = command_line(&words);
         store.begin_command(warning, &line, run.now)?;
         let failure = if run.options.dry_run { None } else { execute(&words).err() };

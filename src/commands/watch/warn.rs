@@ -7,7 +7,7 @@ use lettre::Address;
 
 use crate::commands::weekly::{Run, post};
 use crate::followup::Delivery;
-use crate::model::{Audience, IdleJob, Kind, Sign};
+use crate::model::{Audience, IdleJob, Kind};
 use crate::scheduler::{ClusterSettings, Queue};
 use crate::store::{NewMessage, Store};
 use crate::view::mail::{Mail, Reader, WarnedJob, WarningMessage};
@@ -69,12 +69,11 @@ fn queue(run: &Run, store: &Store, to: &Address, jobs: &[Unwarned]) -> Result<Op
     let [user, ref other_logins @ ..] = logins[..] else { return Ok(None) };
     let (settings, delivery) = (&run.config.watch, run.config.mail.delivery());
 
-    let is_announced =
-        |idle: &IdleJob| !settings.command.is_empty() && idle.sign != Sign::SomeGpusIdle;
+    let is_announced = |idle: &IdleJob| !settings.command.is_empty() && idle.is_idle_beyond_doubt();
     let warned = |&(idle, queue, cluster): &Unwarned| WarnedJob {
         look: queue.how_to_look(&idle.job.id, cluster),
         cancel: queue.how_to_cancel(&idle.job.id, cluster),
-        command: is_announced(idle).then(|| settings.command_for(&idle.cluster, &idle.job)),
+        command: is_announced(idle).then(|| settings.command_for(cluster.own_name(), &idle.job)),
         idle: idle.clone(),
     };
     let warned: Vec<_> = jobs.iter().map(warned).collect();

@@ -8,7 +8,7 @@ use super::plan::{Due, Plan};
 use super::run::{Recorded, Run};
 use crate::analysis::read::{Judging, Past, Summaries, Tallied};
 use crate::followup::{self, Blown, gap};
-use crate::model::{History, JobsByDay, UserWeek, Week};
+use crate::model::{History, JobsByDay, Seconds, UserWeek, Week};
 use crate::scheduler::{Cluster, ClusterSettings, Query, Records};
 use crate::store::{Store, Unread, WeekRow, WeekStatus};
 use crate::view::phrases::{EmptyWeek, Phrase};
@@ -16,6 +16,8 @@ use crate::view::words;
 
 /// In seconds. A job that ends later is more likely another with the same id.
 const LONGEST_AFTER_A_WARNING: i64 = 30 * 86_400;
+/// Whoever ends a job within this time of its warning has done as we asked.
+const HEEDED_WITHIN: Seconds = Seconds(3 * 86_400);
 
 /// One cluster's week, audited.
 pub struct Audited {
@@ -87,7 +89,9 @@ fn one_cluster(
     let exemptions = store.exemptions()?;
     let mut settings = config.audit.exempting(&exemptions);
     let mut warnings = store.warnings_sent_since(period.from - LONGEST_AFTER_A_WARNING)?;
-    warnings.retain(|warning| warning.cluster == cluster.name);
+    warnings.retain(|warning| {
+        warning.cluster == cluster.name && warning.was_heeded_within(HEEDED_WITHIN)
+    });
     settings.warned = warnings.into_iter().map(|warning| (warning.id, warning.user)).collect();
     let tallied = Tallied::read(&opened, &query, &settings, 0)?;
     let records = tallied.records.clone().whole()?;

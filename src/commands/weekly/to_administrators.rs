@@ -59,12 +59,17 @@ fn weekly_digest(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
     to_each_administrator(run, store, week, &key, &mail)
 }
 
-/// `watch` runs all day and its causes name counts that change, so it tells of one failure a day.
+/// The same causes are told once a day. Those of `watch` name counts that change from pass to pass, so
+/// their figures make no difference.
 pub fn alert(run: &Run, store: &Store, failures: &[String], of_watch: bool) -> Result<Vec<i64>> {
     let today = run.config.calendar.local(run.now).date();
-    let causes = foldhash::quality::FixedState::default().hash_one(failures);
+    // A job's id stands in backquotes, in the command that failed for it.
+    let is_a_count =
+        |c: char, failure: &str| of_watch && c.is_ascii_digit() && !failure.starts_with('`');
+    let causes: Vec<_> =
+        failures.iter().map(|failure| failure.replace(|c| is_a_count(c, failure), "")).collect();
     let key =
-        if of_watch { format!("alert:{today}:watch") } else { format!("alert:{today}:{causes:x}") };
+        format!("alert:{today}:{:x}", foldhash::quality::FixedState::default().hash_one(causes));
 
     let mail = Mail::Alert(Alert::new(&run.config.site, failures, of_watch));
     to_each_administrator(run, store, run.this_week(), &key, &mail)

@@ -4,7 +4,7 @@ use super::category::Requests;
 use super::row::{self, Row};
 use crate::input::fields::Fields;
 use crate::model::text::whole;
-use crate::model::{Bytes, Dialect, Doubt, Job, Request, Seconds, State};
+use crate::model::{Bytes, Dialect, Doubt, Exit, Job, Request, Seconds, State};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::hosts::doubt_if_unseen;
@@ -87,6 +87,7 @@ impl<'s> Reader<'s> {
                 job.submit = Some(row.submit).filter(|submit| *submit > 0);
                 (job.start, job.end, job.elapsed) = (row.start, row.end, elapsed);
 
+                job.exit = Exit::of(row.exit_status, 0);
                 job.state = ending(&row, job);
                 read_usage(&row, job);
                 doubt_if_unseen(job);

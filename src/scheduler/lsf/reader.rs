@@ -6,7 +6,9 @@ use super::tokens::Tokens;
 use crate::input::blocks::LONGEST_RECORD;
 use crate::input::fields::{cut, is_blank, take_line, undouble};
 use crate::model::text::whole;
-use crate::model::{Bytes, Dialect, Doubt, Job, Request, Seconds, State, TaskStyle, Timestamp};
+use crate::model::{
+    Bytes, Dialect, Doubt, Exit, Job, Request, Seconds, State, TaskStyle, Timestamp,
+};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::hosts::{Hosts, doubt_if_unseen, hold_whole_hosts};
@@ -126,6 +128,9 @@ impl<'s> Reader<'s> {
                 (job.submit, job.start, job.end) = (Some(submit), start, end);
                 job.elapsed = Seconds::checked(elapsed).unwrap_or_default();
                 job.energy_joules = tail.energy_kwh.map(|kwh| kwh * 3.6e6);
+                // As wait(2) gives it.
+                job.exit =
+                    t.whole(mail_user + 2).and_then(|status| Exit::of(status >> 8, status & 0x7f));
                 job.state = if never_started {
                     State::NeverStarted
                 } else {

@@ -7,7 +7,7 @@ use super::message::{Key, Message};
 use super::{request, wrapped};
 use crate::input::fields::{clock_seconds, cut};
 use crate::model::text::{decimal, whole};
-use crate::model::{Bytes, Dialect, Doubt, Job, Seconds, State, Timestamp};
+use crate::model::{Bytes, Dialect, Doubt, Exit, Job, Seconds, State, Timestamp};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::hosts::{Hosts, doubt_if_unseen};
@@ -114,6 +114,12 @@ impl<'s> Reader<'s> {
                 request::place(job, message, hosts, &self.cluster.site.inventory);
 
                 let at_limit = job.request.time_limit.is_some_and(|limit| elapsed >= limit);
+                // A script that is killed has 256 added to the signal.
+                job.exit =
+                    message.get(Key::ExitStatus).parse().ok().map(|status: i32| match status {
+                        257..=320 => Exit::Signal((status - 256) as u8),
+                        _ => Exit::Code(status),
+                    });
                 job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
                     _ if start == 0 => State::NeverStarted,
                     State::Cancelled if at_limit => State::Timeout,

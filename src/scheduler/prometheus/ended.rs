@@ -102,7 +102,7 @@ impl<'a> GpuHistory<'a> {
             let own = names_of(raw_id, id).find_map(|name| readings.jobs.get(name));
             for (gpu, points) in own.into_iter().flatten() {
                 for (time, point) in points.range(run.from + 1..run.to + HOUR) {
-                    gpus.entry(gpu).or_default().add(*time, point, run, readings.full_count);
+                    gpus.entry(gpu).or_default().add(*time, point, run, readings);
                 }
             }
         }
@@ -137,15 +137,18 @@ impl<'a> GpuHistory<'a> {
 }
 
 impl Used {
-    fn add(&mut self, time: Timestamp, point: &Point, run: Period, full_count: f64) {
+    fn add(&mut self, time: Timestamp, point: &Point, run: Period, readings: &Readings) {
         // A missed epilog leaves a job's id on an idle GPU. Samples beyond those that the run had room
         // for are taken to be such zeros, which can only raise its average.
         let overlap = (time.min(run.to) - (time - HOUR).max(run.from)) as f64;
-        let count = f64::from(point.count).min((overlap / HOUR as f64 * full_count).ceil());
+        let room =
+            readings.full_count.map_or(f64::MAX, |full| (overlap / HOUR as f64 * full).ceil());
+        let count = f64::from(point.count).min(room);
 
         self.sum += f64::from(point.sum);
         self.count += count;
-        self.covered_seconds += count / full_count * HOUR as f64;
+        self.covered_seconds +=
+            (count / readings.expected_count(Seconds::HOUR) * HOUR as f64).min(overlap);
         self.most_memory = self.most_memory.max(point.most_memory);
     }
 }

@@ -70,7 +70,9 @@ impl Recent {
         let lately = self.now - i64::from(window.min(job.ran).0) + 1;
         let is_busy = |points: &&&Points| points.range(lately..).any(|(_, point)| point.sum > 0.0);
         let busy = gpus.values().filter(is_busy).count();
-        let times = gpus.iter().map(|(gpu, points)| self.idle_time(gpu, points).min(job.ran));
+        let while_running =
+            |time: Seconds| Seconds(time.0.saturating_sub(self.suspended(job))).min(job.ran);
+        let times = gpus.iter().map(|(gpu, points)| while_running(self.idle_time(gpu, points)));
         let idle: Vec<_> = times.filter(|time| *time >= window).collect();
 
         match idle.iter().min() {
@@ -82,9 +84,15 @@ impl Recent {
         }
     }
 
+    /// The seconds for which it has been suspended, when its GPUs read zero through no fault of its own.
+    fn suspended(&self, job: &RunningJob) -> u32 {
+        let lost = if job.start > 0 { self.now - job.start - i64::from(job.ran.0) } else { 0 };
+        u32::try_from(lost).ok().filter(|lost| *lost > Seconds::MINUTE.0).unwrap_or(0)
+    }
+
     /// Back to the last step that has any use, or too few samples.
     fn idle_time(&self, gpu: &Gpu, points: &Points) -> Seconds {
-        let enough = self.readings.full_count * LEAST_COVERED;
+        let enough = self.readings.expected_count(self.step) * LEAST_COVERED;
         let is_idle = |time: &Timestamp| {
             points
                 .get(time)

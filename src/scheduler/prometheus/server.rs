@@ -31,8 +31,15 @@ pub type Points = BTreeMap<Timestamp, Point>;
 pub struct Readings {
     /// By job, and then by GPU.
     pub jobs: BTreeMap<String, BTreeMap<Gpu, Points>>,
-    /// How many samples a step has when none is lost.
-    pub full_count: f64,
+    /// How many samples a step has when none is lost, if any series lasted long enough to show that.
+    pub full_count: Option<f64>,
+}
+
+impl Readings {
+    /// The same, or else the fewest that a step may have.
+    pub fn expected_count(&self, step: Seconds) -> f64 {
+        self.full_count.unwrap_or(0.0).max(step.as_f64() / LONGEST_SCRAPE_INTERVAL)
+    }
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,13 +137,15 @@ impl<'a> Server<'a> {
         }
 
         // A device that has no reading may give any figure.
-        let mut full_count = step.as_f64() / LONGEST_SCRAPE_INTERVAL;
+        let mut full_count = None;
         for points in jobs.values_mut().flat_map(BTreeMap::values_mut) {
             points.retain(|_, point| {
                 point.count > 0.0 && (0.0..=100.01 * point.count).contains(&point.sum)
             });
-            full_count =
-                points.values().map(|point| f64::from(point.count)).fold(full_count, f64::max);
+            // A series may have begun or ended within its first and last steps.
+            let whole_steps =
+                points.values().skip(1).rev().skip(1).map(|point| f64::from(point.count));
+            full_count = whole_steps.chain(full_count).reduce(f64::max);
         }
         Ok(Readings { jobs, full_count })
     }

@@ -12,7 +12,9 @@ use super::gres::Gpus;
 use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
 use super::values;
-use crate::model::{Bytes, Job, Per, Period, Request, Seconds, State, Timestamp, Value, hostlist};
+use crate::model::{
+    Bytes, Exit, Job, Per, Period, Request, Seconds, State, Timestamp, Value, hostlist,
+};
 use crate::scheduler::batch::{self, Flaw};
 
 /// A number in any schema's spelling.
@@ -63,7 +65,7 @@ parts! {
         job_id: Number, name: Text, user: Text, account: Text, partition: Text, qos: Text,
         cluster: Text, nodes: Text, allocation_nodes: Number, array: Array, het: Het, time: Times,
         state: States, comment: Comments, required: Required, tres: JobTres, steps: Vec<StepRecord>,
-        submit_line: Text
+        submit_line: Text, exit_code: Json
     }
     Array { job_id: Number, task_id: Number }
     Het { job_id: Number, job_offset: Number }
@@ -112,6 +114,13 @@ fn text(text: &Text) -> &str {
 
 fn amount(list: &[Tres], name: &str) -> Option<f64> {
     list.iter().find(|tres| tres.r#type == name || text(&tres.name) == name)?.count.get()
+}
+
+fn exit(json: &Json) -> Option<Exit> {
+    let number =
+        |json: &Json| json.as_u64().or(json["number"].as_u64().filter(|_| json["set"] != false));
+    let signal = number(&json["signal"]["id"]).or(number(&json["signal"]["signal_id"]));
+    Exit::of(number(&json["return_code"]).or(signal.map(|_| 0))?, signal.unwrap_or(0))
 }
 
 /// In a list, flags such as RESIZING follow the base state and say more.
@@ -231,6 +240,7 @@ impl Record {
                 _ if end.is_none() => State::Running,
                 _ => state,
             },
+            exit: exit(&self.exit_code),
             submit: self.time.submission.time(),
             start: start.unwrap_or(0),
             end: end.unwrap_or(0),

@@ -108,7 +108,9 @@ impl Live for Slurm {
         if query.keep == Keep::Running {
             // Whatever has ended since is outside an empty period.
             collector.start_slice(Slice { period: Period { from: 0, to: 0 }, cuts_steps: false });
-            sacct(collector, &["-X", "-s", "R"])?;
+            // One user's are shown with what their ended steps have used.
+            let all_steps = query.user.is_some();
+            sacct(collector, if all_steps { &["-s", "R"] } else { &["-X", "-s", "R"] })?;
         }
         Ok(())
     }

@@ -9,8 +9,8 @@ use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
 use super::values;
 use crate::input::fields::{Fields, cut, pairs, undouble, unquote};
-use crate::model::text::decimal;
-use crate::model::{Bytes, Job, Per, Request, Seconds, State, Timestamp, Value, hostlist};
+use crate::model::text::{decimal, whole};
+use crate::model::{Bytes, Exit, Job, Per, Request, Seconds, State, Timestamp, Value, hostlist};
 use crate::scheduler::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
 
@@ -234,8 +234,10 @@ impl<'a> Row<'a, '_> {
                 && end <= start
                 && self.layout.has(Column::AllocTres)
                 && self.get(Column::AllocTres).is_empty());
+        let exit = cut(self.get(Column::ExitCode), b':');
+        job.exit = exit.and_then(|(code, signal)| Exit::of(whole(code)?, whole(signal)?));
         // Signal 53 is how slurmstepd reports that it could not launch the script.
-        let launch_failed = seconds <= 2 && self.get(Column::ExitCode) == "0:53";
+        let launch_failed = seconds <= 2 && job.exit == Some(Exit::Signal(53));
         job.state = match state {
             State::Pending => state,
             _ if start.is_none() || got_nothing || launch_failed => State::NeverStarted,

@@ -170,7 +170,9 @@ fn add_reading(job: &mut RunningJob, all: &BTreeMap<String, Steps>) {
         return;
     }
 
-    let shape: Vec<_> = steps().map(|(name, step)| (name, step.tasks)).collect();
+    let shape: Vec<_> = steps()
+        .map(|(name, step)| (name, step.tasks, step.gpu_use.map(|(_, most)| most.to_bits())))
+        .collect();
     let last_begun: Vec<_> = parts.iter().map(|part| part.last_begun).collect();
     job.reading = Some(Reading {
         cpu_seconds: steps().filter_map(|(_, step)| step.cpu_seconds).sum(),

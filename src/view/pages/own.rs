@@ -1,22 +1,28 @@
 //! The one page that a researcher gets of their own jobs.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde_json::Value;
 
 use super::chart::{Chart, Usage};
 use super::page::{Item, Page, Section};
+use super::report::TREND;
 use super::usage;
-use crate::analysis::inspect::{FamilyTotals, Inspection, JobRecord};
+use crate::analysis::inspect::{FamilyTotals, Inspection, OwnJob};
+use crate::analysis::still_to_change::StillToChange;
 use crate::model::text::{count, printable};
-use crate::model::{Bytes, Calendar};
-use crate::view::phrases::{Phrase, Remark};
+use crate::model::{Bytes, Calendar, Shortage, Totals, Week};
+use crate::view::instructions::Instructions;
+use crate::view::me::running_table;
+use crate::view::phrases::{OnOwnPage, Phrase, Remark};
 use crate::view::table::{Cell, Table};
 use crate::view::wording::Wording;
 use crate::view::words::{cut_short, job_name, stem_name};
 
-const FAMILIES_DRAWN: usize = 5;
+const WEEKS_DRAWN: i32 = 52;
 const FAMILIES_LISTED: usize = 200;
-const JOB_HEADINGS: [&str; 10] = [
+const JOB_HEADINGS: [&str; 13] = [
     "Job",
     "Name",
     "State",
@@ -26,17 +32,38 @@ const JOB_HEADINGS: [&str; 10] = [
     ">CPU used %",
     ">GiB held",
     ">GiB peak",
+    ">GPUs",
     ">GPU used %",
+    ">Idle core-hours",
+    ">Idle GPU-hours",
 ];
 
-pub fn page(user: &str, own: &Inspection, wording: &Wording, calendar: &Calendar) -> Result<Page> {
+/// `failures` are why some records could not be read.
+pub fn page(
+    user: &str,
+    own: &Inspection,
+    failures: &[String],
+    wording: &Wording,
+    calendar: &Calendar,
+) -> Result<Page> {
     let mut families: Vec<_> = own.families.iter().collect();
     families.sort_by(|a, b| b.totals.idleness().total_cmp(&a.totals.idleness()));
 
     let sections = vec![
-        Section::tiles(usage::tiles(&own.totals(), wording.prices)),
-        latest_advice(own, wording)?,
-        requested_against_used(&families),
+        Section {
+            urgent: true,
+            ..Section::items(
+                "Some jobs are missing from this page",
+                failures.iter().map(Item::new).collect(),
+            )
+        },
+        what_to_change(own, wording)?,
+        Section {
+            title: "In this period".into(),
+            ..Section::tiles(usage::tiles(&own.totals(), wording.prices))
+        },
+        trend(own),
+        Section::table("Running now", running_table(own)).noted(OnOwnPage::Running.phrase()),
         by_family(&families),
         every_job(own),
     ];
@@ -46,8 +73,9 @@ pub fn page(user: &str, own: &Inspection, wording: &Wording, calendar: &Calendar
     };
 
     // Each row becomes text at once, since there may be a great many.
-    let rows =
-        own.jobs.iter().rev().map(|job| serde_json::to_string(&job_row(&job.record, calendar)));
+    let mut jobs: Vec<_> = own.jobs.iter().rev().collect();
+    jobs.sort_by(|a, b| b.idleness.total_cmp(&a.idleness));
+    let rows = jobs.into_iter().map(|job| serde_json::to_string(&job_row(job, calendar)));
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
 
     let mut page = Page::new(&format!("Jobs of {user}"), period, sections);
@@ -56,24 +84,61 @@ pub fn page(user: &str, own: &Inspection, wording: &Wording, calendar: &Calendar
     Ok(page)
 }
 
-fn latest_advice(own: &Inspection, wording: &Wording) -> Result<Section> {
-    let Some((_, latest)) = own.user_weeks.iter().rfind(|(_, week)| !week.findings.is_empty())
-    else {
-        return Ok(Section::default());
-    };
-    let items = Item::of_findings(&wording.findings(&latest.findings, usize::MAX)?);
-    Ok(Section::items(format!("What to change ({})", latest.week), items))
-}
+fn what_to_change(own: &Inspection, wording: &Wording) -> Result<Section> {
+    let StillToChange { findings, setbacks, changed } =
+        StillToChange::of(&own.user_weeks, &own.requests);
 
-fn requested_against_used(families: &[&FamilyTotals]) -> Section {
-    let mut bars = Vec::new();
-    for family in families.iter().take(FAMILIES_DRAWN) {
-        bars.push(Usage { label: stem_name(&family.family), totals: family.totals, message: None });
+    let mut items = Vec::new();
+    for (cluster, setback) in &setbacks {
+        let short_of = if setback.shortage == Shortage::Memory { "memory" } else { "time" };
+        let text = OnOwnPage::Setback.phrase_with(&[
+            ("name", &stem_name(&setback.family)),
+            ("cluster", cluster),
+            ("what", &short_of),
+        ]);
+        items.extend(Item::of_change(text, &Instructions::for_setback(setback), None));
+    }
+    for (finding, worded) in findings.iter().zip(wording.findings(&findings, usize::MAX)?) {
+        let lead = format!("{} on {}, {}.", worded.title, worded.cluster, finding.week.dates());
+        items.push(Item::leading(&lead, &worded.summary));
+        let doubt = finding
+            .caveat
+            .map(|caveat| OnOwnPage::Caveat.phrase_with(&[("caveat", &caveat.phrase())]));
+        items.extend(doubt.map(Item::new));
+        items.extend(worded.families.iter().flat_map(Item::of_family));
     }
 
-    let note =
-        "The families with the most left idle. A family is your jobs with one name and request.";
-    Section::charts("Requested against used", Chart::of_usage(&bars)).noted(note)
+    if items.is_empty() {
+        let is_judged = own.totals().judged_jobs > 0;
+        items.push(Item::new(
+            if is_judged { OnOwnPage::Nothing } else { OnOwnPage::NotJudged }.phrase(),
+        ));
+    }
+    if changed > 0 {
+        items.push(Item::new(
+            OnOwnPage::Changed.phrase_with(&[("requests", &count(changed, "request"))]),
+        ));
+    }
+    Ok(Section::items("What to change", items))
+}
+
+/// On all clusters, with a gap where nothing ran.
+fn trend(own: &Inspection) -> Section {
+    let Some((first, last)) = own.overview.first.zip(own.overview.last) else {
+        return Section::default();
+    };
+    let mut by_week = BTreeMap::<Week, Totals>::new();
+    own.user_weeks
+        .iter()
+        .for_each(|(_, week)| by_week.entry(week.week).or_default().add(&week.totals));
+
+    let bar = |week: Week| Usage {
+        label: week.monday().format("%-d %b").to_string(),
+        totals: by_week.get(&week).copied().unwrap_or_default(),
+        message: None,
+    };
+    let bars: Vec<_> = first.max(last - (WEEKS_DRAWN - 1)).through(last).map(bar).collect();
+    Section::charts(TREND, Chart::of_usage(&bars)).noted(OnOwnPage::Trend.phrase())
 }
 
 fn by_family(families: &[&FamilyTotals]) -> Section {
@@ -91,6 +156,7 @@ fn by_family(families: &[&FamilyTotals]) -> Section {
         ">Memory used",
         ">GPU used",
         ">Idle core-hours",
+        ">Idle GPU-hours",
     ]);
     for family in families.iter().take(FAMILIES_LISTED) {
         let totals = &family.totals;
@@ -104,25 +170,26 @@ fn by_family(families: &[&FamilyTotals]) -> Section {
             Cell::share(totals.memory_efficiency()),
             Cell::share(totals.gpu_efficiency()),
             Cell::amount(totals.idle_core_hours()),
+            totals
+                .gpu_efficiency()
+                .map_or(Cell::unknown(), |_| Cell::amount(totals.idle_gpu_hours())),
         ]);
     }
-    Section::table("By family", table.filterable()).noted(cut_short(
-        FAMILIES_LISTED,
-        families.len(),
-        "row",
-    ))
+    let note = [OnOwnPage::Families.phrase(), &cut_short(FAMILIES_LISTED, families.len(), "row")]
+        .join(" ");
+    Section::table("By family", table.filterable()).noted(note)
 }
 
 fn every_job(own: &Inspection) -> Section {
-    let section = Section::table("Every job", Table::new(&JOB_HEADINGS).filled_from("data"));
-    if own.jobs.len() as u64 == own.totals().jobs {
-        return section;
-    }
-    section.noted(format!("The first {} are listed.", count(own.jobs.len(), "job")))
+    let note =
+        [OnOwnPage::Jobs.phrase(), &cut_short(own.jobs.len(), own.totals().jobs as usize, "job")]
+            .join(" ");
+    Section::table("Every job", Table::new(&JOB_HEADINGS).filled_from("data")).noted(note)
 }
 
 /// The values under [`JOB_HEADINGS`].
-fn job_row(job: &JobRecord, calendar: &Calendar) -> [Value; 10] {
+fn job_row(own: &OwnJob, calendar: &Calendar) -> [Value; 13] {
+    let job = &own.record;
     let tenths = |value: f64| (value * 10.0).round() / 10.0;
     let percent = |share: Option<f64>| share.map(|share| tenths(share * 100.0));
     let gib = |size: Option<Bytes>| size.map(|size| tenths(size.gib()));
@@ -136,6 +203,9 @@ fn job_row(job: &JobRecord, calendar: &Calendar) -> [Value; 10] {
         percent(job.cpu_efficiency).into(),
         gib(job.mem_bytes).into(),
         gib(job.mem_peak_bytes).into(),
+        job.gpus.filter(|gpus| *gpus > 0).into(),
         percent(job.gpu_util).into(),
+        tenths(own.idle_core_hours).into(),
+        own.idle_gpu_hours.map(tenths).into(),
     ]
 }

@@ -49,14 +49,30 @@ impl Item {
     }
 
     pub fn of_family(family: &WordedFamily) -> Vec<Self> {
-        let Instructions { place, lines, remove, remarks, .. } = &family.instructions;
         let text = format!("“{}”, {}. {}", family.name, family.jobs, family.text);
-        if family.repeated || lines.is_empty() {
+        if family.repeated {
+            return vec![Self::new(format!("{text} The lines above cover this too."))];
+        }
+        let frees = family
+            .frees
+            .as_ref()
+            .map(|frees| format!("This change would have freed about {frees}."));
+        Self::of_change(text, &family.instructions, frees)
+    }
+
+    /// Some text, with the lines to paste and their cautions if there are any.
+    pub fn of_change(
+        text: String,
+        instructions: &Instructions,
+        closing: Option<String>,
+    ) -> Vec<Self> {
+        let Instructions { place, lines, remove, remarks, .. } = instructions;
+        if lines.is_empty() {
             return vec![Self::new(text)];
         }
 
         let change = Self { code: lines.clone(), ..Self::new(format!("{text} {place}")) };
-        let after = paragraph(remove.iter().chain(remarks).cloned());
+        let after = paragraph(remove.iter().chain(remarks).cloned().chain(closing));
         [change].into_iter().chain(after.map(Self::new)).collect()
     }
 }

@@ -1,13 +1,13 @@
 //! `job`.
 
-use super::Printout;
 use super::advice::advice;
+use super::{Printout, array};
 use crate::analysis::inspect::JobRecord;
-use crate::model::text::{amount, count, percent};
-use crate::model::{Calendar, Finding, State};
+use crate::model::text::{amount, brief, count};
+use crate::model::{Calendar, Finding, Seconds, State};
 use crate::view::advice::WordedFinding;
 use crate::view::job::verdict;
-use crate::view::words::{job_name, or_dash};
+use crate::view::words::{self, job_name, or_dash};
 
 /// With more runs than this under one id, they are summarised.
 const RUNS_IN_FULL: usize = 3;
@@ -24,7 +24,7 @@ pub fn printout(
 
     let is_array = jobs.iter().any(|job| job.id != jobs[0].id && !job.id.contains('+'));
     if is_array || jobs.len() > RUNS_IN_FULL {
-        many_runs(&mut out, id, jobs);
+        out.append(array::printout(id, jobs));
     } else {
         jobs.iter().for_each(|job| one_run(&mut out, job, calendar));
     }
@@ -46,6 +46,9 @@ fn title(job: &JobRecord, calendar: &Calendar) -> String {
         title += &format!(" in {partition}");
     }
     title += &format!(": {}", job.state);
+    if let Some(exit) = job.exit {
+        title += &format!(" ({})", words::exit(exit));
+    }
 
     let (event, moment) = match job.state {
         State::Pending | State::NeverStarted => ("submitted", job.submit),
@@ -100,52 +103,18 @@ fn one_run(out: &mut Printout, job: &JobRecord, calendar: &Calendar) {
         Some(limit) => out.bar("Time", job.time_used(), format!("{} of {limit}", job.elapsed_s)),
         None => out.item("  Time    ", format!("{}; no limit is recorded", job.elapsed_s)),
     }
-}
 
-fn many_runs(out: &mut Printout, id: &str, jobs: &[&JobRecord]) {
-    let mut states = Vec::new();
-    for state in State::ALL {
-        let tasks = jobs.iter().filter(|job| job.state == *state).count();
-        if tasks > 0 {
-            states.push(format!("{tasks} {state}"));
-        }
+    let waited = job
+        .start
+        .zip(job.submit)
+        .and_then(|(start, submit)| Seconds::checked((start - submit) as f64));
+    let facts = [
+        job.hosts.as_ref().map(|hosts| format!("on {}", brief(hosts, 60))),
+        waited.map(|time| format!("after waiting {time}")),
+        job.account.as_ref().map(|account| format!("for {account}")),
+    ];
+    let facts: Vec<_> = facts.into_iter().flatten().collect();
+    if !facts.is_empty() {
+        out.item("  Ran     ", facts.join(", "));
     }
-    out.title(format!("Job {id}: {} ({})", count(jobs.len(), "task"), states.join(", ")));
-
-    range(out, "CPU", jobs, |job| job.cpu_efficiency);
-    range(out, "Memory", jobs, |job| job.mem_efficiency);
-    let holds_gpus = jobs.iter().any(|job| job.gpus.unwrap_or(0) > 0);
-    if holds_gpus || finished(jobs).any(|job| job.gpu_util.is_some()) {
-        range(out, "GPU", jobs, |job| job.gpu_util);
-    }
-    range(out, "Time", jobs, JobRecord::time_used);
-
-    let peaks = jobs.iter().filter_map(|job| Some((job.mem_peak_bytes?, job.mem_bytes)));
-    if let Some((peak, held)) = peaks.max() {
-        out.item("  ", format!("The largest peak was {peak}, of {} held.", or_dash(held)));
-    }
-}
-
-fn finished<'a>(jobs: &[&'a JobRecord]) -> impl Iterator<Item = &'a JobRecord> {
-    jobs.iter().copied().filter(|job| job.end.is_some() && job.state != State::NeverStarted)
-}
-
-/// The median of a share, with the least and the most.
-fn range(
-    out: &mut Printout,
-    label: &'static str,
-    jobs: &[&JobRecord],
-    share_of: fn(&JobRecord) -> Option<f64>,
-) {
-    let mut shares: Vec<_> =
-        finished(jobs).filter_map(|job| Some((share_of(job)?, &job.id))).collect();
-    shares.sort_by(|(a, _), (b, _)| a.total_cmp(b));
-    let Some((least, most)) = shares.first().zip(shares.last()) else {
-        return out.bar(label, None, "");
-    };
-
-    let show = |(share, id): &(f64, &String)| format!("{} ({id})", percent(*share));
-    let (median, _) = shares[shares.len() / 2];
-    let detail = format!("median of {}; from {} to {}", shares.len(), show(least), show(most));
-    out.bar(label, Some(median), detail);
 }

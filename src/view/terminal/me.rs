@@ -7,19 +7,23 @@ use super::{Printout, usage};
 use crate::analysis::inspect::{Inspection, OwnJob};
 use crate::model::text::{amount, count, percent, share};
 use crate::model::{Standing, UserWeek};
+use crate::view::me::running_table;
 use crate::view::phrases::{Phrase, Remark, Threshold};
 use crate::view::table::Table;
 use crate::view::wording::Wording;
 use crate::view::words::{self, job_name, or_dash, quantity, stem_name};
 
 const SHOWN: usize = 5;
+const RUNNING_SHOWN: usize = 10;
 const WEEKS_IN_FULL: usize = 4;
 
 pub fn printout(user: &str, own: &Inspection, wording: &Wording) -> Result<Printout> {
     let Some((first, last)) = own.overview.first.zip(own.overview.last) else {
         let text =
             format!("No job of {user} ended in this period. Try --week, or --from and --to.");
-        return Ok(Printout::saying(text));
+        let mut out = Printout::saying(text);
+        running(&mut out, own);
+        return Ok(out);
     };
 
     let totals = own.totals();
@@ -45,12 +49,13 @@ pub fn printout(user: &str, own: &Inspection, wording: &Wording) -> Result<Print
 
     let families = idlest_families(own);
     if !families.is_empty() {
-        out.heading("Your families of jobs with the most left idle");
+        out.heading(format!("Your families of jobs with the most left idle ({SHOWN} at most)"));
         out.table(families);
         out.heading("Your jobs with the most left idle");
         out.table(idlest_jobs(own));
     }
 
+    running(&mut out, own);
     notes(&mut out, own);
     Ok(out)
 }
@@ -125,8 +130,16 @@ fn idlest_jobs(own: &Inspection) -> Table {
     let mut jobs: Vec<_> = own.jobs.iter().filter(|job| job.idleness > 0.0).collect();
     jobs.sort_by(|a, b| b.idleness.total_cmp(&a.idleness));
 
-    let mut table =
-        Table::new(&["JOB", "NAME?", ">RAN", ">CORES", ">CPU USED", ">MEMORY", ">PEAK"]);
+    let mut table = Table::new(&[
+        "JOB",
+        "NAME?",
+        ">RAN",
+        ">CORES",
+        ">CPU USED",
+        ">MEMORY",
+        ">PEAK",
+        ">GPU USED?",
+    ]);
     for OwnJob { record: job, .. } in jobs.into_iter().take(SHOWN) {
         table.add([
             job.id.clone(),
@@ -136,9 +149,22 @@ fn idlest_jobs(own: &Inspection) -> Table {
             share(job.cpu_efficiency),
             or_dash(job.mem_bytes),
             or_dash(job.mem_peak_bytes),
+            share(job.gpu_util),
         ]);
     }
     table
+}
+
+fn running(out: &mut Printout, own: &Inspection) {
+    let mut table = running_table(own).in_capitals();
+    table.rows.truncate(RUNNING_SHOWN);
+    if !table.is_empty() {
+        out.heading("Running now");
+        out.table(table);
+    }
+    if own.running.len() > RUNNING_SHOWN {
+        out.say(words::cut_short(RUNNING_SHOWN, own.running.len(), "job"));
+    }
 }
 
 fn notes(out: &mut Printout, own: &Inspection) {

@@ -1,6 +1,7 @@
 //! What each command shows to a person at a terminal.
 
 mod advice;
+mod array;
 pub mod audit;
 pub mod backtest;
 pub mod cases;

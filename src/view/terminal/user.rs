@@ -63,7 +63,11 @@ fn decisions(record: &UserRecord) -> Table {
                 message.map(|sent| format!("{} #{} ({})", sent.kind, sent.id, sent.status));
             add(&decision.rule, waste, message, decision.reason.phrase());
         }
-        if week.decisions.is_empty() {
+        for sent in week.messages.iter().filter(|message| message.kind.is_about_running_jobs()) {
+            let message = format!("{} #{} ({})", sent.kind, sent.id, sent.status);
+            add(&or_dash(sent.rules.first()), None, Some(message), "a running job was idle");
+        }
+        if week.decisions.is_empty() && week.totals.jobs > 0 {
             add("-", None, None, "no finding");
         }
     }

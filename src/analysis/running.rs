@@ -1,0 +1,57 @@
+//! What one person's running jobs have used so far.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::job_record::JobRecord;
+use crate::model::{Job, Request, RunningJob, State, Timestamp, text};
+use crate::scheduler::{Asking, Cluster};
+use crate::tally::{Run, Scheme};
+
+/// Each question goes to every node of a job.
+const MOST_ASKED_AFTER: usize = 10;
+/// A page is worth more without them than late.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A scheduler records a step's usage when it ends; for those under way it must be asked.
+pub fn add_usage_so_far<'j>(jobs: impl Iterator<Item = &'j mut JobRecord>, cluster: &Cluster) {
+    let start = Instant::now();
+    for (place, job) in jobs.filter(|job| job.state == State::Running).enumerate() {
+        let may_ask = place < MOST_ASKED_AFTER && start.elapsed() < PATIENCE;
+        let answer = may_ask.then(|| cluster.usage_so_far(&job.id)).flatten();
+        // Without them, the ended steps alone would make it look idle.
+        let so_far = answer.and_then(|answer| {
+            answer.inspect_err(|error| tracing::info!("no live figures: {error:#}")).ok()
+        });
+        let (cpu, memory) =
+            so_far.map(|so_far| (so_far.cpu_seconds, so_far.memory)).unwrap_or_default();
+        job.cpu_s = cpu.map(|cpu| cpu + job.cpu_s.unwrap_or(0.0));
+        job.mem_peak_bytes = memory.and(memory.max(job.mem_peak_bytes));
+        let held = job.elapsed_s.as_f64() * f64::from(job.physical_cores.unwrap_or(0));
+        job.cpu_efficiency = job.cpu_s.and_then(|cpu| text::ratio(cpu, held));
+        job.mem_efficiency =
+            job.mem_peak_bytes.zip(job.mem_bytes).map(|(peak, held)| peak.gib() / held.gib());
+    }
+}
+
+/// For a scheduler whose records have only the jobs that have ended.
+pub fn from_the_queue(user: &str, cluster: &Cluster, now: Timestamp) -> Result<Vec<JobRecord>> {
+    let (settings, calendar) = (&cluster.settings, &cluster.calendar);
+    let asking = Asking { settings, calendar, now, deadline: Instant::now() + PATIENCE };
+    let running = settings.queue()?.running(&asking)?;
+
+    let record = |running: &RunningJob| {
+        let RunningJob { cores, gpus, time_limit, .. } = *running;
+        let job = Job {
+            id: running.id.as_str().into(),
+            state: State::Running,
+            elapsed: running.ran,
+            cpu_seconds: running.reading.map(|reading| reading.cpu_seconds),
+            request: Request { cores, gpus: Some(gpus), time_limit, ..Request::default() }.into(),
+            ..running.as_job()
+        };
+        JobRecord::new(&settings.name, &Run::of(&job, &cluster.site.inventory, &Scheme::default()))
+    };
+    Ok(running.iter().filter(|job| job.user == user).map(record).collect())
+}
