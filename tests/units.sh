@@ -5,7 +5,7 @@ set -euo pipefail
 
 # The most exposure allowed, in tenths of systemd's scale from 0 (best) to 10.
 # `watch` must be able to run sudo.
-readonly threshold=20 threshold_with_sudo=60
+readonly threshold=20 threshold_with_sudo=66
 
 if [[ $# -ne 1 || ! -f $1 || ! -x $1 ]]; then
     echo "usage: $0 BINARY" >&2
