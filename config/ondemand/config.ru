@@ -58,8 +58,8 @@ end
 # One person's page.
 module OwnPage
   SLOW = 'The scheduler is slow to answer. Please go back and choose a shorter period, or try again in a few minutes.'.freeze
-  DOWN = 'Your jobs cannot be read just now, as the scheduler did not answer. Please try again in a few minutes, ' \
-         'and tell your support desk if this lasts.'.freeze
+  DOWN = 'Your jobs cannot be read just now; the scheduler may be down. Please try again in a few minutes, ' \
+         "and tell your support desk if this lasts. The portal's log has the cause.".freeze
 
   class << self
     def call(env)
@@ -97,7 +97,7 @@ module OwnPage
       Open3.popen3(*command, 'me', '--html', '-', *period.arguments, pgroup: true) do |input, output, errors, process|
         input.close
         page, complaints = [output, errors].map { |stream| Thread.new { stream.binmode.read } }
-        in_time = process.join(Float(ENV.fetch('JOBAUDIT_TIMEOUT', '50')))
+        in_time = process.join(ENV.fetch('JOBAUDIT_TIMEOUT', '').to_f.nonzero? || 50)
         Process.kill('KILL', -process.pid) unless in_time
         log.write(complaints.value.force_encoding('UTF-8').scrub)
         page.value if in_time

@@ -3,18 +3,21 @@
 use anyhow::Result;
 
 pub use super::job_record::JobRecord;
+use super::later_runs::LaterRuns;
 use super::overview::Overview;
 use super::read::{Judging, Tallied};
 use super::running;
-use super::still_to_change::Requests;
 use crate::audit::{self, Member};
-use crate::model::{ANY_NAME, Bytes, Finding, Job, Period, Timestamp, Totals, Unit, UserWeek};
+use crate::model::{
+    ANY_NAME, Bytes, Finding, History, Job, Period, Timestamp, Totals, Unit, UserWeek,
+};
 use crate::scheduler::{Cluster, Keep, Query};
 use crate::tally::{Run, stem_of};
 
 /// Jobs with one name stem and request.
 #[derive(Clone, Default)]
 pub struct FamilyTotals {
+    pub cluster: String,
     pub family: String,
     pub cores: u32,
     pub mem_bytes: Option<Bytes>,
@@ -22,6 +25,9 @@ pub struct FamilyTotals {
     pub mem_peak_bytes: Option<Bytes>,
     pub totals: Totals,
 }
+
+/// A family's stem, cluster, cores, memory and GPUs.
+type FamilyKey = (String, String, u32, Option<Bytes>, u32);
 
 /// A job, and what it left idle.
 pub struct OwnJob {
@@ -42,8 +48,10 @@ pub struct Inspection {
     pub user_weeks: Vec<(String, UserWeek)>,
     /// Only its records, period, summary and notes are filled.
     pub overview: Overview,
-    places: foldhash::HashMap<(String, u32, Option<Bytes>, u32), usize>,
-    pub requests: Requests,
+    places: foldhash::HashMap<FamilyKey, usize>,
+    pub later: LaterRuns,
+    /// Advice on the job was dropped, as later runs of its name needed more.
+    pub is_outgrown: bool,
 }
 
 impl Inspection {
@@ -105,7 +113,45 @@ impl Inspection {
         if cluster.settings.is_live() {
             period = Period { to: period.to.min(now.max(end) + 60), ..period };
         }
-        self.judge(&user, Some(&families), cluster, &Query::new(period, query.threads), settings)
+        self.judge(&user, Some(&families), cluster, &Query::new(period, query.threads), settings)?;
+
+        let mut since = Period { from: period.from, ..Period::ALWAYS };
+        if cluster.settings.is_live() {
+            let lately = cluster.calendar.week_of(now) - History::WEEKS;
+            since = Period {
+                from: since.from.max(cluster.calendar.period(lately, lately).from),
+                to: now + 60,
+            };
+        }
+        if week < cluster.calendar.week_of(now) || !cluster.settings.is_live() {
+            let query = Query { user: Some(user), ..Query::new(since, query.threads) };
+            self.drop_what_is_outgrown(cluster, &query, settings)?;
+        }
+        Ok(())
+    }
+
+    /// `query` asks for the same person's later runs.
+    fn drop_what_is_outgrown(
+        &mut self,
+        cluster: &Cluster,
+        query: &Query,
+        settings: &audit::Settings,
+    ) -> Result<()> {
+        if self.findings_on_own_merits().next().is_none() {
+            return Ok(());
+        }
+        let mut since = Self::default();
+        since.list(cluster, query, settings, |_, _| {})?;
+
+        for (name, own) in &mut self.user_weeks {
+            for finding in &mut own.findings {
+                let before = finding.advice.len();
+                finding.keep_advice(|advice| !since.later.have_outgrown(name, own.week, advice));
+                self.is_outgrown |= finding.advice.len() < before;
+            }
+            own.findings.retain(|finding| !finding.advice.is_empty());
+        }
+        Ok(())
     }
 
     /// `visit` sees each job with its stem.
@@ -127,12 +173,7 @@ impl Inspection {
             if query.keep == Keep::Running && !job.is_finished() {
                 self.running.push(JobRecord::new(name, &run));
             } else {
-                self.requests.add(
-                    name,
-                    &stem,
-                    job.request.size(),
-                    cluster.calendar.week_of(job.end),
-                );
+                self.later.add(name, &stem, cluster.calendar.week_of(job.end), &run);
                 self.add(&stem, name, &run, settings);
             }
             Ok(())
@@ -173,13 +214,20 @@ impl Inspection {
 
     fn add(&mut self, stem: &str, cluster: &str, run: &Run, settings: &audit::Settings) {
         let request = &run.job.request;
-        let mut key = (stem.to_owned(), request.cores, request.memory, request.gpu_count());
+        let mut key = (
+            stem.to_owned(),
+            cluster.to_owned(),
+            request.cores,
+            request.memory,
+            request.gpu_count(),
+        );
         if self.families.len() >= Self::MOST_FAMILIES && !self.places.contains_key(&key) {
             key.0 = ANY_NAME.into();
         }
-        let family =
-            *self.places.entry(key).or_insert_with_key(|(family, cores, mem_bytes, gpus)| {
+        let family = *self.places.entry(key).or_insert_with_key(
+            |(family, cluster, cores, mem_bytes, gpus)| {
                 self.families.push(FamilyTotals {
+                    cluster: cluster.clone(),
                     family: family.clone(),
                     cores: *cores,
                     mem_bytes: *mem_bytes,
@@ -187,7 +235,8 @@ impl Inspection {
                     ..Default::default()
                 });
                 self.families.len() - 1
-            });
+            },
+        );
         let own = run.totals(&settings.prices);
         let totals = &mut self.families[family];
         totals.totals.add(&own);
@@ -206,6 +255,14 @@ impl Inspection {
     pub fn findings_on_own_merits(&self) -> impl Iterator<Item = &Finding> {
         let all = self.user_weeks.iter().flat_map(|(_, own)| &own.findings);
         all.filter(|finding| finding.unit != Unit::Jobs || finding.jobs >= Self::SMALLEST_FLOOD)
+    }
+
+    pub fn records(&self) -> Vec<&JobRecord> {
+        self.jobs.iter().map(|job| &job.record).collect()
+    }
+
+    pub fn has_several_clusters(&self) -> bool {
+        self.families.iter().any(|family| family.cluster != self.families[0].cluster)
     }
 
     pub fn totals(&self) -> Totals {

@@ -8,6 +8,7 @@ mod histogram;
 pub mod impact;
 pub mod inspect;
 pub mod job_record;
+pub mod later_runs;
 pub mod overview;
 pub mod read;
 pub mod running;

@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::inspect::Inspection;
 use crate::audit;
 use crate::launcher::{self, Role};
-use crate::model::{Action, Advice, Caveat, Finding, Request, Timestamp, Week};
+use crate::model::{Action, Advice, Caveat, Finding, Request, Timestamp, Week, text};
 use crate::scheduler::{self, Cluster, Query, Script};
 
 /// A run of the script's name.
@@ -73,6 +73,12 @@ impl ScriptJob {
             now,
         )?;
 
+        if found.is_outgrown {
+            bail!(
+                "later runs of its name needed more than job {} did, so it is no guide. Leave out --job",
+                text::printable(&self.id)
+            );
+        }
         let mut findings: Vec<_> = found.findings_on_own_merits().cloned().collect();
         findings.retain(|finding| match finding.caveat {
             // A guess at node sizes can only overstate the waste. The edit is as safe as any.

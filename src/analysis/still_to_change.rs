@@ -1,30 +1,15 @@
 //! Of all the advice in one person's weeks, what they have yet to act on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use crate::model::{Finding, Setback, Size, UserWeek, Week};
+use super::later_runs::LaterRuns;
+use crate::model::{Advice, Finding, Setback, Size, UserWeek};
 
-/// Enough for any person whose names say anything.
-const MOST_STEMS: usize = 2000;
+/// A cluster, a name stem and a request. Requests that differ only in their time limit are one script.
+type Script<'w> = (&'w str, String, Size);
 
-/// The last week in which each request ran, by cluster and name stem.
-#[derive(Default)]
-pub struct Requests(BTreeMap<(String, String), BTreeMap<Size, Week>>);
-
-impl Requests {
-    pub fn add(&mut self, cluster: &str, stem: &str, size: Size, week: Week) {
-        let key = (cluster.to_owned(), stem.to_owned());
-        if self.0.len() < MOST_STEMS || self.0.contains_key(&key) {
-            let last = self.0.entry(key).or_default().entry(size).or_insert(week);
-            *last = week.max(*last);
-        }
-    }
-
-    /// Whether its name has run in a later week, and only with other requests.
-    fn has_changed(&self, cluster: &str, stem: &str, size: Size) -> bool {
-        let sizes = self.0.get(&(cluster.to_owned(), stem.to_owned()));
-        sizes.and_then(|sizes| Some(sizes.get(&size)? < sizes.values().max()?)).unwrap_or(false)
-    }
+fn script<'w>(cluster: &'w str, stem: &str, size: Size) -> Script<'w> {
+    (cluster, stem.to_owned(), Size { time_limit: None, ..size })
 }
 
 #[derive(Default)]
@@ -33,43 +18,65 @@ pub struct StillToChange {
     pub findings: Vec<Finding>,
     /// With their clusters.
     pub setbacks: Vec<(String, Setback)>,
-    /// How many families have had their request changed since their advice.
+    /// How many scripts have since had their request changed, and how many have needed more.
     pub changed: usize,
+    pub outgrown: usize,
 }
 
 impl StillToChange {
     /// `weeks` are with their clusters, and in order within each.
-    pub fn of(weeks: &[(String, UserWeek)], requests: &Requests) -> Self {
+    pub fn of(weeks: &[(String, UserWeek)], later: &LaterRuns) -> Self {
         let mut found = Self::default();
-        let (mut seen_later, mut changed) = (BTreeSet::new(), BTreeSet::new());
+        let [mut seen_later, mut changed, mut outgrown] = <[BTreeSet<Script>; 3]>::default();
         for (cluster, week) in weeks.iter().rev() {
             let mut seen_now = BTreeSet::new();
-            let mut is_current = |stem: &String, size: Size| {
-                let key = (cluster, stem.clone(), size);
-                let has_changed = requests.has_changed(cluster, stem, size);
-                let is_new = !seen_later.contains(&key);
-                if has_changed {
-                    changed.insert(key)
-                } else {
-                    seen_now.insert(key)
-                };
-                is_new && !has_changed
-            };
+            for setback in &week.setbacks {
+                let (stem, size) = (setback.family.as_str(), setback.request.size());
+                let script = script(cluster, stem, size);
+                if !seen_later.contains(&script)
+                    && !later.have_replaced(cluster, (stem, size), |other| other != size)
+                {
+                    found.setbacks.push((cluster.clone(), setback.clone()));
+                }
+                seen_now.insert(script);
+            }
 
-            let setbacks =
-                week.setbacks.iter().filter(|one| is_current(&one.family, one.request.size()));
-            found.setbacks.extend(setbacks.map(|setback| (cluster.clone(), setback.clone())));
+            let mut is_current = |advice: &Advice| {
+                let (stem, size) = (advice.family.as_str(), advice.request.size());
+                let script = script(cluster, stem, size);
+                seen_now.insert(script.clone());
+                if seen_later.contains(&script) {
+                    false
+                } else if later.have_replaced(cluster, (stem, size), |other| answers(advice, other))
+                {
+                    changed.insert(script);
+                    false
+                } else if later.have_outgrown(cluster, week.week, advice) {
+                    outgrown.insert(script);
+                    false
+                } else {
+                    true
+                }
+            };
             for mut finding in week.findings.iter().cloned() {
-                let before = finding.advice.len();
-                finding.advice.retain(|advice| is_current(&advice.family, advice.request.size()));
-                finding.families =
-                    finding.families.saturating_sub((before - finding.advice.len()) as u32);
+                finding.keep_advice(&mut is_current);
                 found.findings.extend(Some(finding).filter(|finding| !finding.advice.is_empty()));
             }
             seen_later.extend(seen_now);
         }
 
         found.findings.sort_by(Finding::worst_first);
-        Self { changed: changed.len(), ..found }
+        Self { changed: changed.len(), outgrown: outgrown.len(), ..found }
+    }
+}
+
+/// Whether a request differs in an amount that the advice is about.
+fn answers(advice: &Advice, other: Size) -> bool {
+    let (held, advised) = (advice.request.size(), advice.edit.applied_to(&advice.request).size());
+    let amounts = |size: Size| (size.cores, size.nodes, size.gpus, size.memory);
+    if amounts(advised) == amounts(held) && advised.time_limit != held.time_limit {
+        other.time_limit != held.time_limit
+    } else {
+        amounts(other) != amounts(held)
     }
 }

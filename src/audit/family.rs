@@ -11,7 +11,8 @@ use crate::tally::{Busy, Group, stem_of_name, threads_per_core};
 const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
 /// A GPU that is used this much was worked on, whatever the cores did.
 const BUSY_GPU: f64 = 0.05;
-const NEARLY_ALL: f64 = 0.97;
+/// A run that failed with this part of its memory in use is taken to have run out.
+pub const NEARLY_ALL: f64 = 0.97;
 
 /// What a family's runs have in common, beside their GPU model and, if they did the work, their ranks.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

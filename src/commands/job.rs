@@ -1,13 +1,16 @@
 //! `job`: jobs or arrays, each judged on its own.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::reading::{copy_pipes, read_each};
 use super::{Context, Ending, Selection};
 use crate::analysis::inspect::Inspection;
-use crate::model::Period;
+use crate::audit;
+use crate::model::{Period, Timestamp};
 use crate::render::{Form, Listing, Screen};
-use crate::scheduler::{Keep, Query};
+use crate::scheduler::{Cluster, Keep, Query};
 use crate::view::job::{Job, JobReport};
 use crate::view::terminal;
 
@@ -25,45 +28,69 @@ pub fn run(
     let templates = context.templates_for_a_user()?;
     let wording = context.config.wording(&templates);
 
-    let (mut listing, mut failures, mut shown) = (Listing::new(form), Vec::new(), 0);
-    for id in ids {
-        // PBS writes an array's own id as `12[].server`.
-        let id = id.split("[]").next().unwrap_or(id);
-        let mut found = Inspection::default();
-        let mut unread = read_each(&clusters, |cluster, query| {
-            let query = Query { keep: Keep::Unfinished, job: Some(id.to_owned()), ..query.clone() };
-            found.read_job(cluster, &query, &settings, context.now)
-        })?;
-        unread.extend(found.overview.records.failures.iter().cloned());
-        if found.jobs.is_empty() && unread.is_empty() {
-            unread.push(format!(
-                "no job {id} was found. Check the id; PBS, Grid Engine and LSF record a job only once it has ended"
-            ));
-        }
+    let (mut listing, mut failures, mut is_first) = (Listing::new(form), Vec::new(), true);
+    let mut asked = BTreeSet::new();
+    // PBS writes an array's own id as `12[].server`.
+    for id in
+        ids.iter().map(|id| id.split("[]").next().unwrap_or(id)).filter(|id| asked.insert(*id))
+    {
+        let (on_each, mut unread) = find(id, &clusters, &settings, context.now)?;
         unread.retain(|failure| !failures.contains(failure));
         failures.extend(unread);
 
-        let jobs: Vec<_> = found.jobs.iter().map(|job| &job.record).collect();
-        let findings: Vec<_> = found.findings_on_own_merits().collect();
-        let worded = wording.findings(findings.iter().copied(), usize::MAX)?;
-        match form {
-            _ if jobs.is_empty() => continue,
-            Form::People => {
-                (shown > 0).then(|| screen.line("")).transpose()?;
-                screen.show(terminal::job::printout(
-                    id,
-                    &jobs,
-                    &findings,
-                    &worded,
-                    &context.config.calendar,
-                ))?
-            }
-            Form::Json => listing.row(screen, &JobReport::new(id, &jobs, &findings, &worded))?,
-            Form::Csv => {
-                jobs.into_iter().try_for_each(|job| listing.row(screen, &Job::from(job)))?
+        for found in &on_each {
+            let worded = wording.findings(found.findings_on_own_merits(), usize::MAX)?;
+            let cluster = found
+                .jobs
+                .first()
+                .filter(|_| on_each.len() > 1)
+                .map(|job| job.record.cluster.as_str());
+            match form {
+                Form::People => {
+                    if !std::mem::take(&mut is_first) {
+                        screen.line("")?;
+                    }
+                    screen.show(terminal::job::printout(
+                        id,
+                        cluster,
+                        found,
+                        &worded,
+                        &context.config.calendar,
+                    ))?
+                }
+                Form::Json => listing.row(screen, &JobReport::new(id, found, &worded))?,
+                Form::Csv => found
+                    .records()
+                    .into_iter()
+                    .try_for_each(|job| listing.row(screen, &Job::from(job)))?,
             }
         }
-        shown += 1;
     }
     Ok(Ending::after(&failures))
+}
+
+/// The runs with this id on each cluster that has any, and what went wrong.
+fn find(
+    id: &str,
+    clusters: &[(Cluster, Query)],
+    settings: &audit::Settings,
+    now: Timestamp,
+) -> Result<(Vec<Inspection>, Vec<String>)> {
+    let mut on_each = Vec::new();
+    let mut failures = read_each(clusters, |cluster, query| {
+        let query = Query { keep: Keep::Unfinished, job: Some(id.to_owned()), ..query.clone() };
+        let mut found = Inspection::default();
+        found.read_job(cluster, &query, settings, now)?;
+        on_each.push(found);
+        Ok(())
+    })?;
+    failures.extend(on_each.iter().flat_map(|found| found.overview.records.failures.clone()));
+
+    on_each.retain(|found| !found.jobs.is_empty());
+    if on_each.is_empty() && failures.is_empty() {
+        failures.push(format!(
+            "no job {id} was found. Give the id of a job, an array or one task, and not of a step. A log has a job only once it has ended"
+        ));
+    }
+    Ok((on_each, failures))
 }

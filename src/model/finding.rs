@@ -94,6 +94,13 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Drops the other advice, and its families from the count.
+    pub fn keep_advice(&mut self, keep: impl FnMut(&Advice) -> bool) {
+        let before = self.advice.len();
+        self.advice.retain(keep);
+        self.families = self.families.saturating_sub((before - self.advice.len()) as u32);
+    }
+
     /// A message is for acting on; `jobaudit me` has the rest.
     pub const FAMILIES_IN_A_MESSAGE: usize = 3;
 

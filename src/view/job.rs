@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::advice::WordedFinding;
 use super::finding::Finding;
 use super::phrases::{Phrase, Verdict};
-use crate::analysis::inspect::JobRecord;
+use crate::analysis::inspect::{Inspection, JobRecord};
+use crate::audit::NEARLY_ALL;
 use crate::model::text::count;
 use crate::model::{self, Bytes, Exit, NotJudged, Seconds, State, Timestamp};
 
@@ -140,24 +141,20 @@ pub struct JobReport {
 }
 
 impl JobReport {
-    /// `worded` are the same findings in words.
-    pub fn new(
-        id: &str,
-        jobs: &[&JobRecord],
-        findings: &[&model::Finding],
-        worded: &[WordedFinding],
-    ) -> Self {
+    /// `worded` are its findings in words.
+    pub fn new(id: &str, found: &Inspection, worded: &[WordedFinding]) -> Self {
         Self {
             id: id.to_owned(),
-            verdict: verdict(jobs, worded),
-            jobs: jobs.iter().copied().map(Job::from).collect(),
-            findings: findings.iter().copied().map(Finding::with_lines).collect(),
+            verdict: verdict(found, worded),
+            jobs: found.records().into_iter().map(Job::from).collect(),
+            findings: found.findings_on_own_merits().map(Finding::with_lines).collect(),
         }
     }
 }
 
 /// One sentence on the jobs under an id.
-pub fn verdict(jobs: &[&JobRecord], findings: &[WordedFinding]) -> String {
+pub fn verdict(found: &Inspection, findings: &[WordedFinding]) -> String {
+    let jobs = found.records();
     if !findings.is_empty() {
         let titles: Vec<_> = findings.iter().map(|finding| finding.title.as_str()).collect();
         return format!("{}.", titles.join("; "));
@@ -180,12 +177,18 @@ pub fn verdict(jobs: &[&JobRecord], findings: &[WordedFinding]) -> String {
         }
     }
 
+    let failed = || jobs.iter().filter(|job| job.state == State::Failed);
+    let are_most = |count: usize| count * 2 >= jobs.len();
+    let is_full = |job: &&&JobRecord| job.mem_efficiency.is_some_and(|used| used >= NEARLY_ALL);
     let verdict = match reason {
+        _ if are_most(failed().filter(is_full).count()) => Verdict::NearItsMemory,
+        _ if found.is_outgrown => Verdict::Outgrown,
         Some(NotJudged::TooShort) if none_judged => Verdict::TooShort,
         Some(_) if none_judged => Verdict::NotJudged,
         None if any(State::Running) => Verdict::Running,
         None if none_judged && any(State::Pending) => Verdict::Pending,
         None if none_judged => Verdict::NeverStarted,
+        _ if are_most(failed().count()) => Verdict::Failed,
         _ => Verdict::Fine,
     };
     verdict.phrase_with(&[("reason", &reason.map_or("", |reason| reason.phrase()))])

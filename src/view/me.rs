@@ -102,6 +102,7 @@ pub struct Family {
     pub mem_peak_bytes: Option<Bytes>,
     #[serde(flatten)]
     pub totals: Totals,
+    pub cluster: String,
 }
 
 impl From<&FamilyTotals> for Family {
@@ -113,6 +114,7 @@ impl From<&FamilyTotals> for Family {
             gpus: family.gpus,
             mem_peak_bytes: family.mem_peak_bytes,
             totals: (&family.totals).into(),
+            cluster: family.cluster.clone(),
         }
     }
 }

@@ -69,6 +69,9 @@ named! {
     Verdict {
         OutOfMemory = "out-of-memory",
         Timeout = "timeout",
+        NearItsMemory = "near-its-memory",
+        Failed = "failed",
+        Outgrown = "outgrown",
         SomeOutOfMemory = "some-out-of-memory",
         SomeTimeout = "some-timeout",
         TooShort = "too-short",
@@ -168,7 +171,9 @@ named! {
     OnOwnPage {
         Nothing = "nothing",
         NotJudged = "not-judged",
+        NoJobs = "no-jobs",
         Changed = "changed",
+        Outgrown = "outgrown",
         Setback = "setback",
         Caveat = "caveat",
         Trend = "trend",

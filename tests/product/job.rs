@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::sacct::{Jobs, good, log};
+use crate::support::sacct::{Jobs, good, log, roomy};
 use crate::support::*;
 
 fn job(id: &str) -> Ran {
@@ -103,4 +103,57 @@ fn a_large_array_is_a_short_table_with_its_spread() {
         .says("77_1202 out-of-memory")
         .says("Verdict: 1 task ran out of memory.");
     assert!(shown.out.lines().count() < 30, "{}", shown.out);
+}
+
+#[test]
+fn an_old_job_gives_no_figure_that_later_runs_have_outgrown() {
+    let site = Site::new(CLUSTER);
+    site.write("logs/10", log(10, &[roomy("ana")]));
+    site.write("sim", "#!/bin/sh\n#SBATCH -c 8\n#SBATCH --mem=200G\n#SBATCH -t 900\n");
+    site.run("job 10000001").says("#SBATCH --mem=");
+
+    for later in [
+        Jobs { peak_gib: 150.0, ..roomy("ana") },
+        Jobs { state: "OUT_OF_MEMORY", count: 1, ..roomy("ana") },
+    ] {
+        site.write("logs/12", log(12, &[later]));
+        let shown = site.run("job 10000001").exits(0).says("later runs of its name needed more");
+        assert!(!shown.out.contains("#SBATCH"), "{}", shown.out);
+        site.run("fix sim --job 10000001").exits(1).says("it is no guide");
+    }
+}
+
+#[test]
+fn an_id_that_two_clusters_have_gets_a_verdict_on_each() {
+    let site = Site::new(&format!(
+        "{CLUSTER}{}",
+        CLUSTER.replace("tiger", "heron").replace("logs", "more")
+    ));
+    site.write("logs/10", log(10, &[roomy("ana")]));
+    site.write("more/10", log(10, &[Jobs { peak_gib: 190.0, ..roomy("ana") }]));
+
+    let shown = site.run("job 10000001 10000001").exits(0).out;
+    let (tiger, heron) = shown.split_once("On heron:").unwrap();
+    assert!(tiger.starts_with("On tiger:") && tiger.contains("#SBATCH --mem="), "{shown}");
+    assert!(
+        heron.contains("Nothing to change") && shown.matches("Verdict").count() == 2,
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_job_that_failed_is_not_told_that_all_is_well() {
+    let site = Site::new(CLUSTER);
+    let failed = |name, peak_gib| Jobs {
+        name,
+        count: 1,
+        state: "FAILED",
+        peak_gib,
+        seconds: 900,
+        ..good("ana")
+    };
+    site.write("logs/10", log(10, &[failed("a", 16.0), failed("b", 12.0)]));
+    site.run("job 10000001").says("so it may have run out");
+    site.run("job 10000002").says("It failed, so look at its output");
+    assert!(!job("1").out.contains("exit code 0"), "it timed out");
 }

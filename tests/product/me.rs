@@ -134,3 +134,42 @@ fn running_jobs_come_from_the_queue_where_the_log_has_none() {
     assert_eq!(pick(own[0]["running"].as_array().unwrap(), &["id", "state"]), ["4100 running"]);
     site.run("me --user ana --html -").says("Running now").says("4100");
 }
+
+#[test]
+fn advice_goes_when_later_runs_needed_more() {
+    for (then, later, line) in [
+        (roomy("ana"), Jobs { peak_gib: 190.0, ..roomy("ana") }, "--mem&#x3D;"),
+        (serial("ana"), Jobs { busy: 31.0, ..serial("ana") }, "--cpus-per-task"),
+    ] {
+        assert_has(&page_of(&[(10, then)], &[]), line);
+        let page = page_of(&[(10, then), (12, later)], &[]);
+        assert!(!page.contains(line), "{line}");
+        assert_has(&page, "later runs needed more");
+    }
+}
+
+#[test]
+fn advice_stays_after_a_small_test_or_a_change_of_something_else() {
+    let test = Jobs {
+        count: 1,
+        seconds: 72,
+        cores: 1,
+        gib: 1.0,
+        peak_gib: 0.5,
+        busy: 1.0,
+        ..roomy("ana")
+    };
+    let longer_limit = Jobs { count: 2, limit_minutes: 1000, ..roomy("ana") };
+    for later in [test, longer_limit] {
+        let page = page_of(&[(10, roomy("ana")), (11, later)], &[]);
+        assert_eq!(page.matches("--mem&#x3D;").count(), 1);
+    }
+}
+
+#[test]
+fn the_tables_name_the_cluster_where_there_are_several() {
+    let page = page_of(&[(10, good("ana"))], &[(10, good("ana"))]);
+    for words in ["sim on tiger", "sim on heron", "10000001 on tiger", "10000001 on heron"] {
+        assert_has(&page, words);
+    }
+}

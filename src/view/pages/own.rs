@@ -49,6 +49,7 @@ pub fn page(
     let mut families: Vec<_> = own.families.iter().collect();
     families.sort_by(|a, b| b.totals.idleness().total_cmp(&a.totals.idleness()));
 
+    let name_clusters = own.has_several_clusters();
     let sections = vec![
         Section {
             urgent: true,
@@ -58,24 +59,24 @@ pub fn page(
             )
         },
         what_to_change(own, wording)?,
-        Section {
-            title: "In this period".into(),
-            ..Section::tiles(usage::tiles(&own.totals(), wording.prices))
-        },
+        in_this_period(own, wording),
         trend(own),
         Section::table("Running now", running_table(own)).noted(OnOwnPage::Running.phrase()),
-        by_family(&families),
+        by_family(&families, name_clusters),
         every_job(own),
     ];
-    let period = match own.overview.first.zip(own.overview.last) {
-        Some((first, last)) => format!("{} to {}", first.monday(), last.sunday()),
+    let ends =
+        || own.jobs.iter().filter_map(|job| job.record.end).map(|end| calendar.local(end).date());
+    let period = match ends().min().zip(ends().max()) {
+        Some((first, last)) => format!("Those that ended from {first} to {last}"),
         None => "No jobs in this period".into(),
     };
 
     // Each row becomes text at once, since there may be a great many.
     let mut jobs: Vec<_> = own.jobs.iter().rev().collect();
     jobs.sort_by(|a, b| b.idleness.total_cmp(&a.idleness));
-    let rows = jobs.into_iter().map(|job| serde_json::to_string(&job_row(job, calendar)));
+    let rows =
+        jobs.into_iter().map(|job| serde_json::to_string(&job_row(job, name_clusters, calendar)));
     let rows = rows.collect::<Result<Vec<_>, _>>()?;
 
     let mut page = Page::new(&format!("Jobs of {user}"), period, sections);
@@ -85,8 +86,8 @@ pub fn page(
 }
 
 fn what_to_change(own: &Inspection, wording: &Wording) -> Result<Section> {
-    let StillToChange { findings, setbacks, changed } =
-        StillToChange::of(&own.user_weeks, &own.requests);
+    let StillToChange { findings, setbacks, changed, outgrown } =
+        StillToChange::of(&own.user_weeks, &own.later);
 
     let mut items = Vec::new();
     for (cluster, setback) in &setbacks {
@@ -109,17 +110,27 @@ fn what_to_change(own: &Inspection, wording: &Wording) -> Result<Section> {
     }
 
     if items.is_empty() {
-        let is_judged = own.totals().judged_jobs > 0;
-        items.push(Item::new(
-            if is_judged { OnOwnPage::Nothing } else { OnOwnPage::NotJudged }.phrase(),
-        ));
+        let nothing = match own.totals() {
+            Totals { jobs: 0, .. } => OnOwnPage::NoJobs,
+            Totals { judged_jobs: 0, .. } => OnOwnPage::NotJudged,
+            _ => OnOwnPage::Nothing,
+        };
+        items.push(Item::new(nothing.phrase()));
     }
-    if changed > 0 {
-        items.push(Item::new(
-            OnOwnPage::Changed.phrase_with(&[("requests", &count(changed, "request"))]),
-        ));
+    for (why, requests) in [(OnOwnPage::Changed, changed), (OnOwnPage::Outgrown, outgrown)] {
+        if requests > 0 {
+            items.push(Item::new(why.phrase_with(&[("requests", &count(requests, "request"))])));
+        }
     }
     Ok(Section::items("What to change", items))
+}
+
+fn in_this_period(own: &Inspection, wording: &Wording) -> Section {
+    if own.jobs.is_empty() {
+        return Section::default();
+    }
+    let tiles = usage::tiles(&own.totals(), wording.prices);
+    Section { title: "In this period".into(), ..Section::tiles(tiles) }
 }
 
 /// On all clusters, with a gap where nothing ran.
@@ -141,7 +152,11 @@ fn trend(own: &Inspection) -> Section {
     Section::charts(TREND, Chart::of_usage(&bars)).noted(OnOwnPage::Trend.phrase())
 }
 
-fn by_family(families: &[&FamilyTotals]) -> Section {
+fn on_cluster(name: &str, cluster: &str, name_clusters: bool) -> String {
+    if name_clusters { format!("{name} on {cluster}") } else { name.to_owned() }
+}
+
+fn by_family(families: &[&FamilyTotals], name_clusters: bool) -> Section {
     let size = |size: Option<Bytes>| {
         size.map_or(Cell::unknown(), |size| Cell::figure(size.gib(), size.to_string()))
     };
@@ -161,7 +176,7 @@ fn by_family(families: &[&FamilyTotals]) -> Section {
     for family in families.iter().take(FAMILIES_LISTED) {
         let totals = &family.totals;
         table.add([
-            Cell::text(stem_name(&family.family)),
+            Cell::text(on_cluster(&stem_name(&family.family), &family.cluster, name_clusters)),
             Cell::amount(totals.jobs as f64),
             Cell::amount(family.cores.into()),
             Cell::share(totals.cpu_efficiency()),
@@ -188,13 +203,13 @@ fn every_job(own: &Inspection) -> Section {
 }
 
 /// The values under [`JOB_HEADINGS`].
-fn job_row(own: &OwnJob, calendar: &Calendar) -> [Value; 13] {
+fn job_row(own: &OwnJob, name_clusters: bool, calendar: &Calendar) -> [Value; 13] {
     let job = &own.record;
     let tenths = |value: f64| (value * 10.0).round() / 10.0;
     let percent = |share: Option<f64>| share.map(|share| tenths(share * 100.0));
     let gib = |size: Option<Bytes>| size.map(|size| tenths(size.gib()));
     [
-        printable(&job.id).into(),
+        printable(&on_cluster(&job.id, &job.cluster, name_clusters)).into(),
         job.name.as_deref().map(job_name).into(),
         job.state.name().into(),
         job.end.map(|end| calendar.show(end)).into(),

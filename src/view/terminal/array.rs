@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Printout;
 use crate::analysis::inspect::JobRecord;
 use crate::model::text::{amount, count, percent, share};
-use crate::model::{Bytes, Exit, Seconds, State};
+use crate::model::{Bytes, Calendar, Exit, Seconds, State};
 use crate::view::table::Table;
 use crate::view::words::{self, job_name, or_dash};
 
@@ -56,37 +56,36 @@ impl Measure {
     }
 }
 
-pub fn printout(id: &str, tasks: &[&JobRecord]) -> Printout {
+pub fn printout(id: &str, tasks: &[&JobRecord], calendar: &Calendar) -> Printout {
     let mut endings = BTreeMap::<_, usize>::new();
     tasks.iter().for_each(|task| *endings.entry(ending_of(task)).or_default() += 1);
     let endings: Vec<_> = endings
         .into_iter()
         .map(|(how, tasks)| format!("{} {}", amount(tasks as f64), ending(how)))
         .collect();
-    let name = tasks
-        .iter()
-        .find_map(|task| task.name.as_deref())
-        .map(|name| format!(" \"{}\"", job_name(name)));
+    let name = tasks.iter().find_map(|task| task.name.as_deref()).map(|name| {
+        format!(" \"{}\"", job_name(name.split_once('[').map_or(name, |(name, _index)| name)))
+    });
 
     let mut out = Printout::default();
     out.title(format!(
-        "Job {id}{}: {} ({})",
+        "Job {id}{} of {}: {} ({})",
         name.unwrap_or_default(),
+        or_dash(tasks.iter().find_map(|task| task.user.as_ref())),
         count(tasks.len(), "task"),
         endings.join(", ")
     ));
     let mut ended = tasks.to_vec();
     ended.retain(|task| task.end.is_some() && task.state != State::NeverStarted);
-    if ended.is_empty() {
-        return out;
-    }
+    let Some(last) = ended.iter().filter_map(|task| task.end).max() else { return out };
+    out.say(format!("The latest ended {}.", calendar.show(last)));
     out.table(spread(&ended));
 
     let listed = if ended.len() <= TASKS_LISTED { ended.clone() } else { standing_out(&ended) };
     out.blank();
     if listed.len() < ended.len() {
         out.say(format!(
-            "{} of the {} that have ended stand out; --csv lists them all.",
+            "{} of the {} that have ended, to show each extreme and way of ending; --csv lists them all.",
             listed.len(),
             amount(ended.len() as f64)
         ));

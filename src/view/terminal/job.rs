@@ -2,9 +2,9 @@
 
 use super::advice::advice;
 use super::{Printout, array};
-use crate::analysis::inspect::JobRecord;
+use crate::analysis::inspect::{Inspection, JobRecord};
 use crate::model::text::{amount, brief, count};
-use crate::model::{Calendar, Finding, Seconds, State};
+use crate::model::{Calendar, Exit, Seconds, State};
 use crate::view::advice::WordedFinding;
 use crate::view::job::verdict;
 use crate::view::words::{self, job_name, or_dash};
@@ -12,25 +12,28 @@ use crate::view::words::{self, job_name, or_dash};
 /// With more runs than this under one id, they are summarised.
 const RUNS_IN_FULL: usize = 3;
 
-/// `worded` are the same findings in words.
+/// `worded` are its findings in words. `cluster` is given where several have the id.
 pub fn printout(
     id: &str,
-    jobs: &[&JobRecord],
-    findings: &[&Finding],
+    cluster: Option<&str>,
+    found: &Inspection,
     worded: &[WordedFinding],
     calendar: &Calendar,
 ) -> Printout {
-    let mut out = Printout::default();
+    let (mut out, jobs) = (Printout::default(), &found.records());
+    if let Some(cluster) = cluster {
+        out.say(format!("On {cluster}:"));
+    }
 
     let is_array = jobs.iter().any(|job| job.id != jobs[0].id && !job.id.contains('+'));
     if is_array || jobs.len() > RUNS_IN_FULL {
-        out.append(array::printout(id, jobs));
+        out.append(array::printout(id, jobs, calendar));
     } else {
         jobs.iter().for_each(|job| one_run(&mut out, job, calendar));
     }
 
-    out.heading(format!("Verdict: {}", verdict(jobs, worded)));
-    for (finding, worded) in findings.iter().zip(worded) {
+    out.heading(format!("Verdict: {}", verdict(found, worded)));
+    for (finding, worded) in found.findings_on_own_merits().zip(worded) {
         advice(&mut out, finding, worded);
     }
     out
@@ -46,7 +49,10 @@ fn title(job: &JobRecord, calendar: &Calendar) -> String {
         title += &format!(" in {partition}");
     }
     title += &format!(": {}", job.state);
-    if let Some(exit) = job.exit {
+    // Slurm gives 0 to a job that it stopped.
+    if let Some(exit) =
+        job.exit.filter(|exit| *exit != Exit::Code(0) || job.state == State::Completed)
+    {
         title += &format!(" ({})", words::exit(exit));
     }
 
@@ -111,7 +117,7 @@ fn one_run(out: &mut Printout, job: &JobRecord, calendar: &Calendar) {
     let facts = [
         job.hosts.as_ref().map(|hosts| format!("on {}", brief(hosts, 60))),
         waited.map(|time| format!("after waiting {time}")),
-        job.account.as_ref().map(|account| format!("for {account}")),
+        job.account.as_ref().map(|account| format!("charged to {account}")),
     ];
     let facts: Vec<_> = facts.into_iter().flatten().collect();
     if !facts.is_empty() {
