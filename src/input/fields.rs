@@ -74,7 +74,7 @@ pub fn pairs(text: &str, separator: u8) -> impl Iterator<Item = (&str, &str)> {
 }
 
 /// Seconds from `[D-][[HH:]MM:]SS[.fraction]`.
-#[inline]
+#[inline(always)]
 pub fn clock_seconds(text: &str) -> Option<f64> {
     if let Some((hours, &[b':', m1, m2, b':', s1, s2])) = text.as_bytes().split_last_chunk()
         && let [m1 @ 0..=9, m2 @ 0..=9, s1 @ 0..=9, s2 @ 0..=9] =
@@ -83,6 +83,10 @@ pub fn clock_seconds(text: &str) -> Option<f64> {
     {
         return Some(hours as i64 as f64 * 3600.0 + f64::from(m1 * 600 + m2 * 60 + s1 * 10 + s2));
     }
+    any_clock_seconds(text)
+}
+
+fn any_clock_seconds(text: &str) -> Option<f64> {
     let (days, clock) = match cut(text, b'-') {
         Some((days, clock)) => (whole(days)? as f64, clock),
         None => (0.0, text),

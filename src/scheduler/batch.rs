@@ -205,13 +205,18 @@ impl<'a> Batch<'a> {
     /// Takes a run, unless its figures or names are beyond belief.
     #[inline(always)]
     pub fn push(&mut self, record: &str, entry: Entry<'a>) {
-        match check(&entry.job, self.query.keep) {
-            Ok(()) => self.entries.push(entry),
-            Err(flaw) => self.skip(record, flaw),
+        if self.believes(record, &entry.job) {
+            self.entries.push(entry);
         }
     }
 
-    /// The same, for a run that `fill` writes in its place. That spares copying it.
+    /// If not, the record is skipped.
+    #[inline(always)]
+    pub fn believes(&mut self, record: &str, job: &Job) -> bool {
+        check(job, self.query.keep).map_err(|flaw| self.skip(record, flaw)).is_ok()
+    }
+
+    /// Like [`Self::push`], for a run that `fill` writes in its place. That spares copying it.
     #[inline(always)]
     pub fn add(
         &mut self,
@@ -233,7 +238,7 @@ impl<'a> Batch<'a> {
     }
 
     /// Calls `parse` on each line that is not blank.
-    #[inline]
+    #[inline(always)]
     pub fn each_line(&mut self, mut parse: impl FnMut(&'a str, &mut Self) -> Result<(), Flaw>) {
         let mut lines = 0u64;
         for line in crate::input::fields::lines(self.text) {

@@ -86,7 +86,8 @@ impl Walk<'_, '_> {
                 if goes_on || is_noted {
                     allocation.start_at_resize();
                 }
-                let job = allocation.finish(&record.steps(self.query.resources), self.version);
+                allocation.add_steps(&record.steps(self.query.resources), self.version);
+                let job = allocation.job;
                 batch.saw_end(job.end);
                 let identity = (job.cluster, job.submit);
                 batch.push(json, Entry::new(job, identity));

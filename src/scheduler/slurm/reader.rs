@@ -12,9 +12,10 @@ use super::steps::{Allocation, Step};
 use super::values::{self, Version};
 use crate::input::fields::{Fields, cut};
 use crate::model::State;
-use crate::scheduler::batch::{Batch, Entry, Flaw, Parser};
+use crate::scheduler::batch::{Batch, Entry, Fate, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::records::Skip;
+use crate::scheduler::seen::Identity;
 
 /// No job name is this long, so rows further than this inside a job were not forged by its name.
 const LONGEST_FORGERY: usize = 8 << 10;
@@ -46,8 +47,9 @@ struct Stray<'a> {
 #[derive(Default)]
 struct Block<'a> {
     drafts: Vec<Draft<'a>>,
-    /// Each with the index of its draft.
-    steps: Vec<(usize, Step<'a>)>,
+    steps: Vec<Step<'a>>,
+    /// The index of each step's draft.
+    owners: Vec<usize>,
     strays: Vec<Stray<'a>>,
 }
 
@@ -91,10 +93,12 @@ impl<'s> Reader<'s> {
         };
         let position = block.drafts.len();
         if last != Some(job) {
-            let step = row.step(clock, batch.query.resources);
+            let mut step = Step::default();
+            row.read_step(&mut step, clock, batch.query.resources);
             block.strays.push(Stray { record: row.text, job, position, step });
         } else if block.drafts[position - 1].allocation.is_some() {
-            block.steps.push((position - 1, row.step(clock, batch.query.resources)));
+            block.owners.push(position - 1);
+            row.read_step(block.steps.push_mut(Step::default()), clock, batch.query.resources);
         } else {
             batch.passed_over += 1;
         }
@@ -114,6 +118,7 @@ impl<'a> Block<'a> {
         }
         let displaced: foldhash::HashSet<_> = self.strays.iter().map(|stray| stray.job).collect();
         let in_sacct_order = displaced.len() <= 2.max(self.drafts.len() / 4);
+        let mut steps: Vec<_> = self.owners.drain(..).zip(self.steps.drain(..)).collect();
         for stray in std::mem::take(&mut self.strays) {
             let owner = by_id.get(stray.job).map(|indices| {
                 indices[indices.partition_point(|index| *index < stray.position).saturating_sub(1)]
@@ -136,11 +141,12 @@ impl<'a> Block<'a> {
                 }
             }
             match user {
-                Some(_) => self.steps.push((owner, stray.step)),
+                Some(_) => steps.push((owner, stray.step)),
                 None => batch.passed_over += 1,
             }
         }
-        self.steps.sort_by_key(|(owner, _)| *owner);
+        steps.sort_by_key(|(owner, _)| *owner);
+        (self.owners, self.steps) = steps.into_iter().unzip();
     }
 }
 
@@ -174,6 +180,7 @@ impl Parser for Reader<'_> {
         let mut block = Block::default();
         block.drafts.reserve(text.len() / 400);
         block.steps.reserve(text.len() / 200);
+        block.owners.reserve(text.len() / 200);
         let mut rows = rows::Rows::new(&self.layout, text);
         while let Some((record, split)) = rows.next_record(batch) {
             let row = Row { layout: &self.layout, fields: &rows.fields, text: record };
@@ -195,13 +202,11 @@ impl Parser for Reader<'_> {
             block.settle_strays(batch);
         }
 
-        let mut steps = block.steps.into_iter().peekable();
-        let (mut own, mut resized) = (Vec::new(), Vec::new());
+        let (mut taken, mut resized) = (0, Vec::new());
         for (index, draft) in block.drafts.into_iter().enumerate() {
-            own.clear();
-            own.extend(std::iter::from_fn(|| {
-                steps.next_if(|(owner, _)| *owner == index).map(|(_, step)| step)
-            }));
+            let count = block.owners[taken..].iter().take_while(|owner| **owner == index).count();
+            let own = &block.steps[taken..][..count];
+            taken += count;
             let Some(mut allocation) = draft.allocation else {
                 batch.passed_over += own.len() as u64;
                 continue;
@@ -212,11 +217,22 @@ impl Parser for Reader<'_> {
             if resized.contains(&draft.id) {
                 allocation.start_at_resize();
             }
-            let raw_id = allocation.raw_id;
-            let job = allocation.finish(&own, self.version);
-            let identity = (job.cluster, job.submit);
-            let records = 1 + own.len() as u64;
-            batch.push(draft.record, Entry { records, raw_id, ..Entry::new(job, identity) });
+            allocation.add_steps(own, self.version);
+            let identity =
+                Identity::of(&allocation.job, (allocation.job.cluster, allocation.job.submit));
+            let (records, raw_id) = (1 + own.len() as u64, allocation.raw_id);
+            if batch.believes(draft.record, &allocation.job) {
+                let entry = || Entry {
+                    identity,
+                    records,
+                    raw_id,
+                    job: allocation.job,
+                    is_task: false,
+                    fate: Fate::Used,
+                };
+                // This spares copying the job twice.
+                batch.entries.extend(std::iter::once_with(entry));
+            }
         }
     }
 }

@@ -8,11 +8,14 @@ use super::gres::Gpus;
 use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
 use super::values;
-use crate::input::fields::{Fields, cut, pairs, undouble, unquote};
+use crate::input::fields::{Fields, cut, pairs, pieces, undouble, unquote};
 use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Exit, Job, Per, Request, Seconds, State, Timestamp, Value, hostlist};
 use crate::scheduler::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
+
+/// From 2001 to 2096.
+const USUAL_EPOCH: std::ops::Range<u64> = 1_000_000_000..4_000_000_000;
 
 pub struct Row<'a, 'r> {
     pub layout: &'r Layout,
@@ -94,7 +97,30 @@ impl<'a> Row<'a, '_> {
         }
     }
 
+    /// Most counts are plain digits, which need no trimming.
+    #[inline(always)]
+    fn count(&self, column: Column) -> Option<u32> {
+        match self.fields.whole(self.layout.position(column)) {
+            Some(count @ ..=Job::MOST_CORES) => Some(count as u32),
+            _ => values::count(self.get(column)),
+        }
+    }
+
+    #[inline(always)]
     fn time(
+        &self,
+        column: Column,
+        clock: &mut Clock,
+        batch: &mut Batch,
+    ) -> Result<Option<Timestamp>, Flaw> {
+        let at = self.layout.position(column);
+        match self.fields.whole(at).filter(|seconds| USUAL_EPOCH.contains(seconds)) {
+            Some(seconds) => Ok(Some(seconds as Timestamp)),
+            None => self.any_time(column, clock, batch),
+        }
+    }
+
+    fn any_time(
         &self,
         column: Column,
         clock: &mut Clock,
@@ -355,22 +381,17 @@ impl<'a> Row<'a, '_> {
         command.filter(|_| self.whole_field(Column::SubmitLine).is_empty())
     }
 
-    pub fn step(&self, clock: &mut Clock, resources: bool) -> Step<'a> {
-        let [start, end] = [self.get(Column::Start), self.get(Column::End)];
-        let during = clock.read(start).ok().flatten().zip(clock.read(end).ok().flatten());
+    /// Fills in an empty step.
+    pub fn read_step(&self, step: &mut Step<'a>, clock: &mut Clock, resources: bool) {
         let cpu = self.cpu_seconds();
-        let mut step = Step {
-            kind: StepKind::of(cut(self.id(), b'.').map_or("0", |(_, step)| step)),
-            during,
-            hosts: self.get(Column::NodeList),
-            nodes: values::count(self.get(Column::Nodes)),
-            tasks: values::count(self.get(Column::Tasks)),
-            cores: values::count(self.get(Column::AllocCpus)),
-            out_of_memory: self.whole_field(Column::State).starts_with("OUT_OF_ME"),
-            cpu_seconds: cpu.flatten().unwrap_or(0.0),
-            garbled: cpu == Some(None),
-            ..Step::default()
-        };
+        step.kind = StepKind::of(cut(self.id(), b'.').map_or("0", |(_, step)| step));
+        step.hosts = self.get(Column::NodeList);
+        step.nodes = self.count(Column::Nodes);
+        step.tasks = self.count(Column::Tasks);
+        step.cores = self.count(Column::AllocCpus);
+        step.out_of_memory = self.whole_field(Column::State).starts_with("OUT_OF_ME");
+        (step.cpu_seconds, step.garbled) = (cpu.flatten().unwrap_or(0.0), cpu == Some(None));
+
         let size = |text: &str, garbled: &mut bool| {
             let size = Bytes::parse(text, Bytes(1));
             // `16?` is what old releases print for a step that was never sampled.
@@ -378,28 +399,34 @@ impl<'a> Row<'a, '_> {
             size.and_then(Bytes::nonzero)
         };
         step.largest_task = size(self.get(Column::MaxRss), &mut step.garbled);
-        for (name, value) in pairs(self.get(Column::UsageTotal), b',') {
-            match name {
-                "mem" => step.all_tasks = size(value, &mut step.garbled),
-                "cpu" => {
-                    // A sample, in whole seconds. Some releases record it while TotalCPU stays 0.
-                    let sampled =
-                        values::duration(value).and_then(crate::scheduler::batch::cpu_seconds);
-                    step.cpu_seconds = step.cpu_seconds.max(sampled.unwrap_or(0.0));
-                }
+        for item in pieces(self.get(Column::UsageTotal), b',') {
+            if let Some(value) = item.strip_prefix("mem=") {
+                step.all_tasks = size(value, &mut step.garbled);
+            } else if let Some(value) = item.strip_prefix("cpu=") {
+                // A sample, in whole seconds. Some releases record it while TotalCPU stays 0.
+                let sampled =
+                    values::duration(value).and_then(crate::scheduler::batch::cpu_seconds);
+                step.cpu_seconds = step.cpu_seconds.max(sampled.unwrap_or(0.0));
+            } else if let Some(value) = item.strip_prefix("gres/gpuutil=") {
                 // With `--units`, releases before 23.11.7 print this as a size, which is garbage.
-                "gres/gpuutil" => step.gpu_percent = decimal(value),
-                "gres/gpumem" => step.gpu_memory = Bytes::parse(value, Bytes(1)),
-                _ if resources && values::is_site_resource(name) => {
-                    step.resources.push((name.into(), Value::parse(value)));
-                }
-                _ => {}
+                step.gpu_percent = decimal(value);
+            } else if let Some(value) = item.strip_prefix("gres/gpumem=") {
+                step.gpu_memory = Bytes::parse(value, Bytes(1));
+            } else if resources
+                && let Some((name, value)) = cut(item, b'=')
+                && values::is_site_resource(name)
+            {
+                step.resources.push((name.into(), Value::parse(value)));
             }
         }
         if step.largest_task.is_none() {
             let largest = pairs(self.get(Column::UsageMax), b',').find(|(name, _)| *name == "mem");
             step.largest_task = largest.and_then(|(_, value)| size(value, &mut step.garbled));
         }
-        step
+        if step.is_numbered() || !step.is_sampled() {
+            let [start, end] =
+                [Column::Start, Column::End].map(|column| clock.read(self.get(column)));
+            step.during = start.ok().flatten().zip(end.ok().flatten());
+        }
     }
 }

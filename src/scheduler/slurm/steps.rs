@@ -34,6 +34,7 @@ impl StepKind {
 #[derive(Debug, Default)]
 pub struct Step<'a> {
     pub kind: StepKind,
+    /// It matters only for a step that is numbered, or was never sampled.
     pub during: Option<(Timestamp, Timestamp)>,
     pub hosts: &'a str,
     pub nodes: Option<u32>,
@@ -54,11 +55,11 @@ pub struct Step<'a> {
 }
 
 impl Step<'_> {
-    fn is_sampled(&self) -> bool {
+    pub fn is_sampled(&self) -> bool {
         self.largest_task.is_some() || self.all_tasks.is_some()
     }
 
-    fn is_numbered(&self) -> bool {
+    pub fn is_numbered(&self) -> bool {
         matches!(self.kind, StepKind::Numbered(_))
     }
 
@@ -136,9 +137,9 @@ impl<'a> Allocation<'a> {
         }
     }
 
-    #[inline(always)]
-    pub fn finish(self, steps: &[Step<'a>], version: Option<Version>) -> Job<'a> {
-        let Self { mut job, cpu, comment, lost_a_step, shares_step_numbers, .. } = self;
+    /// Completes its job.
+    pub fn add_steps(&mut self, steps: &[Step<'a>], version: Option<Version>) {
+        let Self { ref mut job, cpu, comment, lost_a_step, shares_step_numbers, .. } = *self;
         let step_cpu: f64 = steps.iter().map(|step| step.cpu_seconds).sum();
         let total_cpu = cpu.flatten().unwrap_or(0.0).max(step_cpu);
         // The extern step shows a trace of use even when the real work was never measured.
@@ -160,7 +161,7 @@ impl<'a> Allocation<'a> {
             long && step.kind != StepKind::Extern && !step.is_sampled() && step.cpu_seconds > 60.0
         });
         if sampled && !garbled && !unseen_cpu && !unseen_step {
-            add_memory(&mut job, steps);
+            add_memory(job, steps);
         }
         if steps.iter().any(|step| step.out_of_memory) {
             job.state = if job.is_finished() { State::OutOfMemory } else { job.state };
@@ -180,7 +181,7 @@ impl<'a> Allocation<'a> {
             job.doubt = Some(Doubt::PartsMissing);
         }
         if job.request.gpu_count() > 0 {
-            add_gpu_use(&mut job, steps, version);
+            add_gpu_use(job, steps, version);
         }
         for (name, value) in steps.iter().flat_map(|step| &step.resources) {
             let known = job.resource(name).and_then(|found| found.used.as_ref()?.quantity());
@@ -189,13 +190,12 @@ impl<'a> Allocation<'a> {
             }
         }
         if job.request.gpu_count() > 0 || job.memory_peak.is_none() {
-            jobstats::add_summary(comment, &mut job);
+            jobstats::add_summary(comment, job);
         }
         // After salloc or srun, so little use is a session that was left open.
         if matches!(Typed(&job.request.typed).command(), None | Some("sbatch")) {
-            doubt_if_unseen(&mut job);
+            doubt_if_unseen(job);
         }
-        job
     }
 }
 

@@ -21,8 +21,18 @@ pub fn is_id(text: &str) -> bool {
     rest.len() < text.len()
         && (rest.is_empty()
             || rest.starts_with(['.', '_', '+'])
-                && rest.bytes().all(|b| b.is_ascii_alphanumeric() || b"._+[]-:%,".contains(&b)))
+                && rest.bytes().all(|byte| IN_AN_ID[usize::from(byte)]))
 }
+
+const IN_AN_ID: [bool; 256] = {
+    let (mut all, mut byte) = ([false; 256], 0u8);
+    while byte < 128 {
+        all[byte as usize] = byte.is_ascii_alphanumeric()
+            || matches!(byte, b'.' | b'_' | b'+' | b'[' | b']' | b'-' | b':' | b'%' | b',');
+        byte += 1;
+    }
+    all
+};
 
 /// The 4 of `19_4`.
 #[inline]
@@ -36,6 +46,9 @@ pub fn is_unset(text: &str) -> bool {
 
 /// Long names, their cut-off forms in fixed-width output, and two-letter codes.
 pub fn state(text: &str) -> Option<State> {
+    if text == "COMPLETED" {
+        return Some(State::Completed);
+    }
     let word = cut(text, b' ').map_or(text, |(word, _)| word).trim_end_matches('+');
     Some(match word {
         "COMPLETED" | "CD" => State::Completed,
@@ -65,6 +78,7 @@ pub fn time_limit(seconds: f64) -> Option<Seconds> {
 }
 
 /// A length of time. A spreadsheet may have given the fraction a comma.
+#[inline]
 pub fn duration(text: &str) -> Option<f64> {
     clock_seconds(text).or_else(|| clock_seconds(&text.replace(',', ".")))
 }
