@@ -51,8 +51,8 @@ fn find(bytes: &[u8], wanted: u8) -> Option<usize> {
 /// Like `str::split_once` for an ASCII separator, and quicker on short text.
 #[inline(always)]
 pub fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
-    let at = find(text.as_bytes(), separator)?;
-    Some((&text[..at], &text[at + 1..]))
+    let (before, rest) = text.split_at_checked(find(text.as_bytes(), separator)?)?;
+    Some((before, rest.split_at_checked(1)?.1))
 }
 
 /// Like `str::split` for an ASCII separator, and quicker on short text.
@@ -159,7 +159,7 @@ fn mark_words(starts: &mut Starts, bytes: &[u8]) -> bool {
 
 /// Offsets, in storage that never shrinks.
 #[derive(Default)]
-struct Starts {
+pub struct Starts {
     storage: Vec<u32>,
     length: usize,
 }
@@ -198,9 +198,9 @@ impl Starts {
         }
     }
 
-    #[inline(always)]
-    fn all(&self) -> &[u32] {
-        &self.storage[..self.length]
+    #[inline(never)]
+    fn mark_after_each(&mut self, text: &str, separator: &str) {
+        text.match_indices(separator).for_each(|(at, _)| self.push((at + separator.len()) as u32));
     }
 
     fn replace(&mut self, storage: Vec<u32>) {
@@ -208,17 +208,38 @@ impl Starts {
     }
 }
 
+impl AsRef<[u32]> for Starts {
+    #[inline(always)]
+    fn as_ref(&self) -> &[u32] {
+        &self.storage[..self.length]
+    }
+}
+
 /// The fields of one record. Its storage is reused from record to record.
-#[derive(Default)]
-pub struct Fields<'a> {
+#[derive(Clone, Copy)]
+pub struct Fields<'a, Offsets = Starts> {
     text: &'a str,
     /// Where each field begins, then where one more would.
-    starts: Starts,
+    starts: Offsets,
     /// The length of the separator.
     gap: u32,
 }
 
+/// Fields that can only be read. Each read is quicker, as nothing has to be checked again.
+pub type Split<'a, 'f> = Fields<'a, &'f [u32]>;
+
+impl Default for Fields<'_> {
+    fn default() -> Self {
+        Self { text: "", starts: Starts::default(), gap: 0 }
+    }
+}
+
 impl<'a> Fields<'a> {
+    #[inline(always)]
+    pub fn as_split(&self) -> Split<'a, '_> {
+        Fields { text: self.text, starts: self.starts.as_ref(), gap: self.gap }
+    }
+
     #[inline]
     fn reset(&mut self, text: &'a str, gap: usize) {
         (self.text, self.gap) = (text, gap as u32);
@@ -226,14 +247,14 @@ impl<'a> Fields<'a> {
     }
 
     /// Splits at every `separator`.
-    #[inline]
+    #[inline(always)]
     pub fn split(&mut self, text: &'a str, separator: &str) {
         self.reset(text, separator.len());
         let (starts, gap) = (&mut self.starts, self.gap);
         starts.push(0);
         match *separator.as_bytes() {
             [byte @ 1..=255] => mark_fields(starts, text.as_bytes(), byte),
-            _ => text.match_indices(separator).for_each(|(at, _)| starts.push(at as u32 + gap)),
+            _ => starts.mark_after_each(text, separator),
         }
         starts.push(text.len() as u32 + gap);
     }
@@ -249,7 +270,7 @@ impl<'a> Fields<'a> {
             from = start as usize;
             !inside
         };
-        self.starts.replace(self.starts.all().iter().copied().filter(outside_quotes).collect());
+        self.starts.replace(self.starts.as_ref().iter().copied().filter(outside_quotes).collect());
     }
 
     /// Splits at runs of blanks outside double quotes. A field keeps all but one of the blanks
@@ -261,7 +282,7 @@ impl<'a> Fields<'a> {
         let is_closed = mark_words(starts, text.as_bytes());
         // The padding of the last block looks like a word.
         starts.length -=
-            usize::from(starts.all().last().is_some_and(|start| *start as usize >= text.len()));
+            usize::from(starts.as_ref().last().is_some_and(|start| *start as usize >= text.len()));
         starts.push(text.len() as u32 + 1);
         is_closed
     }
@@ -282,15 +303,29 @@ impl<'a> Fields<'a> {
         );
     }
 
+    /// Joins fields so that field `n` is made of the next `widths[n]` of them.
+    pub fn regroup(&mut self, widths: &[usize]) {
+        let mut next = 0;
+        let start = |width: &usize| {
+            let start = self.starts.as_ref().get(next).copied();
+            next += width;
+            start
+        };
+        let starts = widths.iter().chain([&0]).filter_map(start).collect();
+        self.starts.replace(starts);
+    }
+}
+
+impl<'a, Offsets: AsRef<[u32]>> Fields<'a, Offsets> {
     #[inline(always)]
     pub fn count(&self) -> usize {
-        self.starts.length.saturating_sub(1)
+        self.starts.as_ref().len().saturating_sub(1)
     }
 
     /// Where fields `first` to `last` are, or an empty range if there are fewer.
     #[inline(always)]
     pub fn range(&self, first: usize, last: usize) -> Range<usize> {
-        match (self.starts.all().get(first), self.starts.all().get(last.wrapping_add(1))) {
+        match (self.starts.as_ref().get(first), self.starts.as_ref().get(last.wrapping_add(1))) {
             (Some(&from), Some(&to)) => from as usize..to.wrapping_sub(self.gap) as usize,
             _ => 0..0,
         }
@@ -298,7 +333,7 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     pub fn ranges_from(&self, first: usize) -> impl Iterator<Item = Range<usize>> {
-        let (starts, gap) = (self.starts.all().get(first..).unwrap_or_default(), self.gap);
+        let (starts, gap) = (self.starts.as_ref().get(first..).unwrap_or_default(), self.gap);
         starts.windows(2).map(move |pair| pair[0] as usize..pair[1].wrapping_sub(gap) as usize)
     }
 
@@ -330,25 +365,18 @@ impl<'a> Fields<'a> {
         let Range { start, end } = self.range(index, index);
         decimal_at_end(self.text.as_bytes().get(..end)?, end.wrapping_sub(start))
     }
-
-    /// Joins fields so that field `n` is made of the next `widths[n]` of them.
-    pub fn regroup(&mut self, widths: &[usize]) {
-        let mut next = 0;
-        let start = |width: &usize| {
-            let start = self.starts.all().get(next).copied();
-            next += width;
-            start
-        };
-        let starts = widths.iter().chain([&0]).filter_map(start).collect();
-        self.starts.replace(starts);
-    }
 }
 
 /// Empty unless `range` is a part of `text`. Unlike `str::get`, this is inlined.
 #[inline(always)]
 pub fn part(text: &str, range: Range<usize>) -> &str {
-    let before_its_end = text.split_at_checked(range.end).map_or("", |(before, _)| before);
-    before_its_end.split_at_checked(range.start).map_or("", |(_, part)| part)
+    if let Some((before_its_end, _)) = text.split_at_checked(range.end)
+        && let Some((_, part)) = before_its_end.split_at_checked(range.start)
+    {
+        return part;
+    }
+    std::hint::cold_path();
+    ""
 }
 
 /// Where `part` stands in `text`, which it is a piece of.

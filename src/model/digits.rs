@@ -1,5 +1,8 @@
-//! Numbers from text, eight digits at a time. Logs hold billions, and a loop over digits costs a
+//! Numbers from text, many digits at a time. Logs hold billions, and a loop over digits costs a
 //! mispredicted branch for each number.
+
+use wide::bytemuck::cast;
+use wide::{i16x8, i32x8, u8x16, u16x8};
 
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
@@ -68,21 +71,30 @@ pub fn whole(text: &str) -> Option<u64> {
 /// length.
 #[inline(always)]
 pub fn whole_at_end(bytes: &[u8], length: usize) -> Option<u64> {
-    if let (1, Some(digit)) = (length, bytes.last()) {
-        return digit.is_ascii_digit().then(|| u64::from(digit ^ b'0'));
-    }
-    let Some((before, last)) = bytes.split_last_chunk() else {
-        return whole_at_start(bytes, length);
-    };
-    match (length, before.last_chunk()) {
-        (1..=8, _) => last_digits(*last, length),
-        (9..=16, Some(high)) => {
-            Some(last_digits(*high, length - 8)? * 100_000_000 + last_digits(*last, 8)?)
-        }
+    match bytes.last_chunk() {
+        Some(window) if (1..=16).contains(&length) => sixteen_digits(window, length),
         _ => whole_at_start(bytes, length),
     }
 }
 
+/// The value of the last `length` digits of the window.
+#[inline(always)]
+fn sixteen_digits(window: &[u8; 16], length: usize) -> Option<u64> {
+    const KEEP_THE_END: &[u8] = [[0; 16], [0xff; 16]].as_flattened();
+    let wanted = u8x16::from_array(*KEEP_THE_END[length..].first_chunk()?);
+    let digits = (u8x16::from_array(*window) ^ u8x16::splat(b'0')) & wanted;
+    if digits.saturating_add(u8x16::splat(0x76)).to_bitmask() != 0 {
+        return None;
+    }
+
+    let pairs: u16x8 = (cast::<_, u16x8>(digits) * u16x8::splat(10 << 8 | 1)) >> 8;
+    let fours = cast::<_, i16x8>(pairs).dot(cast([[100i16, 1]; 4]));
+    let fours = i16x8::from_i32x8_saturate(cast::<_, i32x8>([fours, fours]));
+    let [high, low, ..] = cast::<_, [u32; 4]>(fours.dot(cast([[10_000i16, 1]; 4])));
+    Some(u64::from(high) * 100_000_000 + u64::from(low))
+}
+
+#[cold]
 #[inline(never)]
 fn whole_at_start(bytes: &[u8], length: usize) -> Option<u64> {
     whole_bytes(bytes.get(bytes.len().checked_sub(length)?..)?)
@@ -91,22 +103,24 @@ fn whole_at_start(bytes: &[u8], length: usize) -> Option<u64> {
 /// [`decimal`] of the last `length` bytes.
 #[inline(always)]
 pub fn decimal_at_end(bytes: &[u8], length: usize) -> Option<f64> {
-    let quick = match bytes.last_chunk::<8>() {
-        _ if length == 0 => return None,
-        // Grid Engine and LSF print nearly everything with C's `%f`.
-        Some(last @ [_, b'.', ..]) if length > 7 => {
-            let units = whole_at_end(&bytes[..bytes.len() - 7], length - 7);
-            let units = units.map(|units| units as i64 as f64);
-            match (u64::from_le_bytes(*last) ^ ZEROS) >> 16 {
-                0 => units,
-                _ => units
-                    .zip(last_digits(*last, 6))
-                    .map(|(units, millionths)| units + millionths as i64 as f64 / 1e6),
+    // Grid Engine and LSF print nearly everything with C's `%f`.
+    if let Some((before, last @ [_, b'.', ..])) = bytes.split_last_chunk::<8>()
+        && length > 7
+    {
+        if let Some(units) = whole_at_end(&bytes[..=before.len()], length - 7) {
+            if last.ends_with(b"000000") {
+                return Some(units as i64 as f64);
+            }
+            if let Some(millionths) = last_digits(*last, 6) {
+                return Some(units as i64 as f64 + millionths as i64 as f64 / 1e6);
             }
         }
-        _ => whole_at_end(bytes, length).map(|units| units as i64 as f64),
-    };
-    quick.or_else(|| any_spelling(bytes.get(bytes.len().checked_sub(length)?..)?))
+    } else if length == 0 {
+        return None;
+    } else if let Some(units) = whole_at_end(bytes, length) {
+        return Some(units as i64 as f64);
+    }
+    any_spelling(bytes, length)
 }
 
 /// A non-negative finite number.
@@ -118,8 +132,10 @@ pub fn decimal(text: &str) -> Option<f64> {
     }
 }
 
+#[cold]
 #[inline(never)]
-fn any_spelling(bytes: &[u8]) -> Option<f64> {
+fn any_spelling(bytes: &[u8], length: usize) -> Option<f64> {
+    let bytes = bytes.get(bytes.len().checked_sub(length)?..)?;
     let number: f64 = str::from_utf8(bytes).ok()?.parse().ok()?;
     (number.is_finite() && number >= 0.0).then_some(number)
 }

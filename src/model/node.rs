@@ -21,9 +21,16 @@ pub struct NodeSize {
     pub has_slices: bool,
 }
 
+#[derive(Clone, Debug)]
+struct Node {
+    size: NodeSize,
+    /// Of a run on this node only, as most are.
+    alone: Placement,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
-    nodes: ByName<NodeSize>,
+    nodes: ByName<Node>,
     /// The first of their names, to show how they are spelt.
     first_name: Option<String>,
     pub partitions: HashMap<String, Limits>,
@@ -59,7 +66,6 @@ pub fn cards_held(request: &Request, nodes: Option<Placement>, model: &str) -> O
 }
 
 impl Placement {
-    #[inline(always)]
     fn of(size: &NodeSize) -> Self {
         let &NodeSize { cpus, threads_per_core, memory, gpus, gpu_parts, has_slices, .. } = size;
         let gpu_nodes = u32::from(gpus > 0);
@@ -123,7 +129,7 @@ impl Inventory {
                 (gpu::cards([(size.gpu_type.as_str(), size.gpus)]), true);
         }
         if size.cpus > 0 {
-            self.nodes.insert(short(host), size);
+            self.nodes.insert(short(host), Node { alone: Placement::of(&size), size });
             self.note_name(short(host));
         }
     }
@@ -166,7 +172,7 @@ impl Inventory {
     }
 
     pub fn node(&self, host: &str) -> Option<&NodeSize> {
-        self.nodes.get(short(host))
+        self.nodes.get(short(host)).map(|node| &node.size)
     }
 
     pub fn node_count(&self) -> usize {
@@ -174,7 +180,7 @@ impl Inventory {
     }
 
     pub fn gpu_node_count(&self) -> usize {
-        self.nodes.values().filter(|size| size.gpus > 0).count()
+        self.nodes.values().filter(|node| node.size.gpus > 0).count()
     }
 
     /// `None` unless every host of the run is known.
@@ -184,7 +190,7 @@ impl Inventory {
             return None;
         }
         match self.nodes.get(&job.hosts) {
-            Some(only) => Some(Placement::of(only)),
+            Some(only) => Some(only.alone),
             None => self.place_on_several(job),
         }
     }
@@ -203,7 +209,7 @@ impl Inventory {
     pub fn gpu_type<'a>(&'a self, job: &Job<'a>) -> &'a str {
         let mut found = job.gpu_type;
         if let Some(only) = self.nodes.get(&job.hosts).filter(|_| found.is_empty()) {
-            return &only.gpu_type;
+            return &only.size.gpu_type;
         }
         if found.is_empty() && !self.nodes.is_empty() {
             let _ = hostlist::each(&job.hosts, |host| {

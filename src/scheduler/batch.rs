@@ -225,10 +225,13 @@ impl<'a> Batch<'a> {
         more: impl Hash,
         fill: impl FnOnce(&mut Entry<'a>),
     ) {
-        self.entries
-            .extend(std::iter::once_with(|| Entry::unidentified(Job::holding(parsed.request))));
+        let Parsed { request, spread, resources } = parsed;
+        self.entries.extend(std::iter::once_with(|| {
+            let mut job = Job::holding(request);
+            (job.spread, job.resources) = (spread, resources);
+            Entry::unidentified(job)
+        }));
         let Some(entry) = self.entries.last_mut() else { return };
-        (entry.job.spread, entry.job.resources) = (parsed.spread, parsed.resources);
         fill(entry);
         entry.identity = Identity::of(&entry.job, more);
         if let Err(flaw) = check(&entry.job, self.query.keep) {

@@ -1,6 +1,6 @@
 //! The requests that one thread has parsed. A log repeats the same few words for thousands of runs.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::HashMap;
 
@@ -33,13 +33,23 @@ impl From<Job<'_>> for Parsed {
 #[derive(Clone, Copy)]
 pub struct Words(u64);
 
+/// Hashes without the end mark of a `str`, which our hasher does not need.
+pub struct Text<'t>(pub &'t str);
+
+impl Hash for Text<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.0.as_bytes());
+    }
+}
+
 impl KnownRequests {
     /// An empty request, for a job whose own has yet to be read.
     pub fn nothing(&self) -> SharedRequest {
         self.nothing.clone()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn words(&self, all_it_depends_on: impl Hash) -> Words {
         Words(self.hasher.hash_one(all_it_depends_on))
     }

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
+use wide::bytemuck::cast;
 
 use super::class::Class;
 use crate::model::{Placement, Request, SharedRequest, Week};
@@ -68,24 +69,8 @@ impl Hash for JobKey<'_> {
             state.write(name.as_bytes());
         }
 
-        if let Some(placement) = placement {
-            let Placement {
-                nodes,
-                cpus,
-                threads_per_core,
-                memory,
-                gpus,
-                gpu_nodes,
-                gpu_parts,
-                has_slices,
-            } = placement;
-            if *has_slices || !gpu_parts.is_empty() {
-                (gpu_parts, has_slices).hash(state);
-            }
-            for count in [nodes, cpus, threads_per_core, gpus, gpu_nodes] {
-                state.write_u32(*count);
-            }
-            state.write_u64(memory.map_or(u64::MAX, |memory| memory.0));
+        for word in placement.as_ref().map_or([0; 3], packed) {
+            state.write_u128(word);
         }
         if !gpu_type.is_empty()
             || node_price.is_some()
@@ -95,4 +80,16 @@ impl Hash for JobKey<'_> {
             (gpu_type, node_price, filters, resources).hash(state);
         }
     }
+}
+
+/// Different for every placement, and quicker to hash than its fields one by one.
+#[inline(always)]
+fn packed(placement: &Placement) -> [u128; 3] {
+    let Placement { nodes, cpus, threads_per_core, memory, gpus, gpu_nodes, gpu_parts, has_slices } =
+        *placement;
+    [
+        cast([nodes, cpus, threads_per_core, gpus]),
+        cast([gpu_nodes, gpu_parts.shards, gpu_parts.mps, has_slices.into()]),
+        memory.map_or(u64::MAX, |memory| memory.0).into(),
+    ]
 }

@@ -85,20 +85,12 @@ impl<'r, 'a> Run<'r, 'a> {
         };
 
         let node_price = scheme.prices.of_nodes(job);
-        let mut run = Self {
-            job,
-            placement,
-            gpu_type,
-            cores,
-            class,
-            usage: usage_of(job, cores, busy, peak),
-            node_price,
-        };
+        let mut usage = usage_of(job, cores, busy, peak);
         if node_price.is_some() {
-            run.usage.idle_node_seconds =
-                whole(run.idle_part_of_nodes() * WHOLE) * run.usage.seconds;
+            let so_far = Self { job, placement, gpu_type, cores, class, usage, node_price };
+            usage.idle_node_seconds = whole(so_far.idle_part_of_nodes() * WHOLE) * usage.seconds;
         }
-        run
+        Self { job, placement, gpu_type, cores, class, usage, node_price }
     }
 
     /// A peak that was seen, even in a run too short or too doubtful to judge.
@@ -127,6 +119,7 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 
     /// A node is needed whole if any one of its resources is.
+    #[cold]
     fn idle_part_of_nodes(&self) -> f64 {
         let totals = self.measured().totals(&Prices::default());
         let gpu = if totals.gpu_hours > 0.0 { totals.gpu_efficiency().unwrap_or(1.0) } else { 0.0 };

@@ -84,11 +84,15 @@ impl Scheme {
     }
 
     /// The places of the filters and scopes that a job matches.
-    #[inline]
+    #[inline(always)]
     pub(super) fn filters_matching(&self, job: &Job) -> Vec<u32> {
         if self.filters.is_empty() && self.scopes.is_empty() && self.warned.is_empty() {
             return Vec::new();
         }
+        self.places_matching(job)
+    }
+
+    fn places_matching(&self, job: &Job) -> Vec<u32> {
         let in_filters = self.filters.iter().map(|filter| filter.matches(job));
         let in_scopes = self.scopes.iter().map(|scope| scope.has(job));
         let in_all = in_filters.chain(in_scopes).chain([self.was_cancelled_when_warned(job)]);

@@ -8,7 +8,7 @@ use crate::model::{Bytes, Dialect, Doubt, Exit, Job, Request, Seconds, State};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::hosts::doubt_if_unseen;
-use crate::scheduler::known_requests::{Parsed, Words};
+use crate::scheduler::known_requests::{Parsed, Text, Words};
 
 pub fn recognises(line: &str) -> bool {
     match line.starts_with('{') {
@@ -61,7 +61,7 @@ impl<'s> Reader<'s> {
         let named = |text: &'a str| Some(text).filter(|text| !matches!(*text, "NONE" | "sge" | ""));
         let parallel_env = named(row.parallel_env).unwrap_or("");
         let asked = (row.category, parallel_env, row.slots);
-        let words = batch.known.words(asked);
+        let words = batch.known.words((Text(row.category), Text(parallel_env), row.slots));
         let parsed = match batch.known.get(words) {
             Some(known) => known,
             None => self.parse_request(asked, row.host, words, batch)?,
@@ -71,7 +71,7 @@ impl<'s> Reader<'s> {
         batch.add(
             line,
             parsed,
-            task,
+            Text(task.unwrap_or("")),
             #[inline(always)]
             |Entry { job, is_task, .. }| {
                 *is_task = task.is_some();

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::input::fields::{Fields, unquote};
+use crate::input::fields::{Fields, Split, unquote};
 use crate::model::{Bytes, Job, Timestamp, Value};
 use crate::scheduler::batch::{self, Flaw};
 
@@ -50,7 +50,7 @@ pub struct Row<'a> {
 }
 
 /// Seconds, milliseconds and microseconds are told apart by their size.
-#[inline]
+#[inline(always)]
 fn seconds(stamp: u64) -> Timestamp {
     (match stamp {
         ..100_000_000_000 => stamp,
@@ -60,7 +60,7 @@ fn seconds(stamp: u64) -> Timestamp {
 }
 
 #[inline(always)]
-fn integer(fields: &Fields, name: &str, at: usize) -> Result<u64, Flaw> {
+fn integer(fields: Split, name: &str, at: usize) -> Result<u64, Flaw> {
     match fields.whole(at) {
         Some(number) => Ok(number),
         None => Err(Flaw::value(name, fields.get(at), "a whole number")),
@@ -68,7 +68,7 @@ fn integer(fields: &Fields, name: &str, at: usize) -> Result<u64, Flaw> {
 }
 
 #[inline(always)]
-fn usage(fields: &Fields, at: usize) -> f64 {
+fn usage(fields: Split, at: usize) -> f64 {
     fields.decimal(at).unwrap_or(-1.0)
 }
 
@@ -89,6 +89,27 @@ fn join_the_name(fields: &mut Fields) {
     }
 }
 
+#[cold]
+fn too_few(count: usize) -> Flaw {
+    Flaw::malformed(format!(
+        "it has {count} fields, and a Grid Engine row has {FEWEST_FIELDS} or more"
+    ))
+}
+
+/// `category` can hold colons. It ends where `iow:pe_taskid:maxvmem` begins.
+#[inline(always)]
+fn after_the_category(fields: Split) -> Option<usize> {
+    for at in CATEGORY + 1..fields.count() - 2 {
+        let task = fields.bytes(at + 1);
+        let is_a_task =
+            task == b"NONE" || (task.contains(&b'.') && fields.decimal(at + 1).is_none());
+        if is_a_task && fields.bytes(at).first().is_some_and(u8::is_ascii_digit) {
+            return Some(at);
+        }
+    }
+    None
+}
+
 /// A row with colons. `None` if `passes_over` says so of its end. A parallel task is never passed over, as its job
 /// may end in a later week.
 #[inline(always)]
@@ -104,23 +125,12 @@ pub fn parse<'a>(
     if !is_in_place {
         join_the_name(fields);
     }
-    let too_few = || {
-        Flaw::malformed(format!(
-            "it has {} fields, and a Grid Engine row has {FEWEST_FIELDS} or more",
-            fields.count()
-        ))
-    };
-    // `category` can hold colons. It ends where `iow:pe_taskid:maxvmem` begins.
-    let closes = |at: &usize| {
-        let task = fields.bytes(at + 1);
-        (task == b"NONE" || (task.contains(&b'.') && fields.decimal(at + 1).is_none()))
-            && fields.bytes(*at).first().is_some_and(u8::is_ascii_digit)
-    };
+    let fields = fields.as_split();
     if fields.count() < FEWEST_FIELDS {
-        return Err(too_few());
+        return Err(too_few(fields.count()));
     }
-    let iow = (CATEGORY + 1..fields.count() - 2).find(closes);
-    let iow = iow.ok_or_else(|| Flaw::malformed("no pe_taskid follows its category"))?;
+    let iow = after_the_category(fields)
+        .ok_or_else(|| Flaw::malformed("no pe_taskid follows its category"))?;
     let after = fields.count() - iow;
     if unterminated && after < 5 && !fields.get(iow + 2).contains('.') {
         return Err(Flaw::malformed("it stops inside maxvmem"));

@@ -51,6 +51,8 @@ struct Block<'a> {
     /// The index of each step's draft.
     owners: Vec<usize>,
     strays: Vec<Stray<'a>>,
+    /// Where a step's list of usage is split.
+    items: Fields<'a>,
 }
 
 impl<'s> Reader<'s> {
@@ -94,11 +96,12 @@ impl<'s> Reader<'s> {
         let position = block.drafts.len();
         if last != Some(job) {
             let mut step = Step::default();
-            row.read_step(&mut step, clock, batch.query.resources);
+            row.read_step(&mut step, &mut block.items, clock, batch.query.resources);
             block.strays.push(Stray { record: row.text, job, position, step });
         } else if block.drafts[position - 1].allocation.is_some() {
             block.owners.push(position - 1);
-            row.read_step(block.steps.push_mut(Step::default()), clock, batch.query.resources);
+            let step = block.steps.push_mut(Step::default());
+            row.read_step(step, &mut block.items, clock, batch.query.resources);
         } else {
             batch.passed_over += 1;
         }
@@ -164,7 +167,7 @@ impl Parser for Reader<'_> {
                 continue;
             }
 
-            let row = Row { layout: &self.layout, fields: &fields, text: &line };
+            let row = Row { layout: &self.layout, fields: fields.as_split(), text: &line };
             match &last_job {
                 _ if row.id().contains('.') || row.lacks_user() => {}
                 Some((id, start)) if id != row.id() => return Some(*start),
@@ -183,7 +186,7 @@ impl Parser for Reader<'_> {
         block.owners.reserve(text.len() / 200);
         let mut rows = rows::Rows::new(&self.layout, text);
         while let Some((record, split)) = rows.next_record(batch) {
-            let row = Row { layout: &self.layout, fields: &rows.fields, text: record };
+            let row = Row { layout: &self.layout, fields: rows.fields.as_split(), text: record };
             let outcome = split.and_then(|()| self.take_row(&row, &mut clock, &mut block, batch));
             if let Err(flaw) = outcome {
                 // If this was one of the last job's steps, that job's usage is incomplete.

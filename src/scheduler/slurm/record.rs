@@ -8,7 +8,7 @@ use super::gres::Gpus;
 use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
 use super::values;
-use crate::input::fields::{Fields, cut, pairs, pieces, undouble, unquote};
+use crate::input::fields::{Fields, Split, cut, pairs, undouble, unquote};
 use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Exit, Job, Per, Request, Seconds, State, Timestamp, Value, hostlist};
 use crate::scheduler::batch::{Batch, Flaw};
@@ -19,7 +19,7 @@ const USUAL_EPOCH: std::ops::Range<u64> = 1_000_000_000..4_000_000_000;
 
 pub struct Row<'a, 'r> {
     pub layout: &'r Layout,
-    pub fields: &'r Fields<'a>,
+    pub fields: Split<'a, 'r>,
     pub text: &'a str,
 }
 
@@ -381,8 +381,14 @@ impl<'a> Row<'a, '_> {
         command.filter(|_| self.whole_field(Column::SubmitLine).is_empty())
     }
 
-    /// Fills in an empty step.
-    pub fn read_step(&self, step: &mut Step<'a>, clock: &mut Clock, resources: bool) {
+    /// Fills in an empty step. `items` is room to work in.
+    pub fn read_step(
+        &self,
+        step: &mut Step<'a>,
+        items: &mut Fields<'a>,
+        clock: &mut Clock,
+        resources: bool,
+    ) {
         let cpu = self.cpu_seconds();
         step.kind = StepKind::of(cut(self.id(), b'.').map_or("0", |(_, step)| step));
         step.hosts = self.get(Column::NodeList);
@@ -399,7 +405,9 @@ impl<'a> Row<'a, '_> {
             size.and_then(Bytes::nonzero)
         };
         step.largest_task = size(self.get(Column::MaxRss), &mut step.garbled);
-        for item in pieces(self.get(Column::UsageTotal), b',') {
+        items.split(self.get(Column::UsageTotal), ",");
+        let items = items.as_split();
+        for item in (0..items.count()).map(|at| items.get(at)) {
             if let Some(value) = item.strip_prefix("mem=") {
                 step.all_tasks = size(value, &mut step.garbled);
             } else if let Some(value) = item.strip_prefix("cpu=") {

@@ -74,7 +74,7 @@ pub fn split<'a>(layout: &Layout, text: &'a str, fields: &mut Fields<'a>) -> boo
     if fields.count() != layout.shapes.len() && !regroup(layout, fields) {
         return false;
     }
-    values::is_id(Row { layout, fields, text }.id())
+    values::is_id(Row { layout, fields: fields.as_split(), text }.id())
 }
 
 #[cold]
@@ -100,7 +100,8 @@ pub struct Rows<'a> {
     pub fields: Fields<'a>,
     /// The next line, split ahead to see whether it goes on with this record.
     ahead: Fields<'a>,
-    ahead_is_row: Option<bool>,
+    /// That line, the text after it, and whether it is a row.
+    looked_ahead: Option<(&'a str, &'a str, bool)>,
     /// Whether the last job's name had a newline, which its steps then inherit.
     multiline_name: bool,
 }
@@ -108,7 +109,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn new(layout: &'a Layout, text: &'a str) -> Self {
         let (fields, ahead) = Default::default();
-        Self { layout, text, rest: text, fields, ahead, ahead_is_row: None, multiline_name: false }
+        Self { layout, text, rest: text, fields, ahead, looked_ahead: None, multiline_name: false }
     }
 
     fn is_filler(&self, line: &str) -> bool {
@@ -121,21 +122,25 @@ impl<'a> Rows<'a> {
         &self.text[offset(first)..offset(last) + last.len()]
     }
 
+    /// Takes a line and splits it. Says whether it is a row.
+    #[inline(always)]
+    fn next_line(&mut self) -> (&'a str, bool) {
+        if let Some((line, rest, is_row)) = self.looked_ahead.take() {
+            std::mem::swap(&mut self.fields, &mut self.ahead);
+            self.rest = rest;
+            return (line, is_row);
+        }
+        let line = take_line(&mut self.rest);
+        (line, line.len() <= LONGEST_RECORD && split(self.layout, line, &mut self.fields))
+    }
+
     /// The next record's text, and whether `self.fields` now holds its columns.
     pub fn next_record(&mut self, batch: &mut Batch) -> Option<(&'a str, Result<(), Flaw>)> {
         while !self.rest.is_empty() {
-            let line = take_line(&mut self.rest);
+            let (line, is_row) = self.next_line();
             if line.len() > LONGEST_RECORD {
-                self.ahead_is_row = None;
                 return Some((line, Err(too_long())));
             }
-            let is_row = match self.ahead_is_row.take() {
-                Some(is_row) => {
-                    std::mem::swap(&mut self.fields, &mut self.ahead);
-                    is_row
-                }
-                None => split(self.layout, line, &mut self.fields),
-            };
             if is_row {
                 return Some((self.with_rest_of_last_column(line), Ok(())));
             }
@@ -199,14 +204,14 @@ impl<'a> Rows<'a> {
         }
         let next = take_line(&mut rest);
         let is_row = next.len() <= LONGEST_RECORD && split(self.layout, next, &mut self.ahead);
-        self.ahead_is_row = Some(is_row);
+        self.looked_ahead = Some((next, rest, is_row));
         if is_row { line } else { self.take_fragments(line) }
     }
 
     #[cold]
     fn take_fragments(&mut self, line: &'a str) -> &'a str {
         let layout = self.layout;
-        let id = Row { layout, fields: &self.fields, text: line }.id();
+        let id = Row { layout, fields: self.fields.as_split(), text: line }.id();
         let (job, step) = id.split_once('.').unwrap_or((id, ""));
         let may_be_name = self.multiline_name && step.starts_with(|c: char| c.is_ascii_digit());
         if !step.is_empty() && !may_be_name {
@@ -220,7 +225,7 @@ impl<'a> Rows<'a> {
                 break;
             }
             if split(layout, next, &mut scratch) {
-                let next_id = Row { layout, fields: &scratch, text: next }.id();
+                let next_id = Row { layout, fields: scratch.as_split(), text: next }.id();
                 own_step_follows = next_id.split_once('.').is_some_and(|(owner, _)| owner == job);
                 break;
             }
@@ -236,7 +241,7 @@ impl<'a> Rows<'a> {
         let Some((last, rest)) = taken.filter(|_| own_step_follows || plain) else { return line };
         let record = self.join(line, last);
         if split(layout, record, &mut scratch) {
-            (self.fields, self.rest, self.ahead_is_row) = (scratch, rest, None);
+            (self.fields, self.rest, self.looked_ahead) = (scratch, rest, None);
             self.multiline_name = true;
             return record;
         }
