@@ -14,7 +14,7 @@ const NESTED: [&str; 6] = ["waste", "families", "detail", "once_sent", "about", 
 
 fn object(row: &Row) -> rusqlite::Result<Value> {
     let mut fields = Map::new();
-    for (at, name) in row.as_ref().column_names().into_iter().enumerate() {
+    for (at, name) in row.as_ref().column_names().enumerate() {
         let value = match row.get_ref(at)? {
             ValueRef::Null => Value::Null,
             ValueRef::Integer(number) => number.into(),
