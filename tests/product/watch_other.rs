@@ -123,3 +123,16 @@ fn grid_engine() {
     assert_eq!(found, ["1.3 64 2"]);
     assert_eq!(site.heron.letter("ana").says("\"a & b\"").block("qdel"), "qdel 1.3");
 }
+
+#[test]
+fn a_grid_engine_listing_with_no_readable_job_is_an_error_and_not_an_empty_cluster() {
+    let site = Watched::new("gridengine", "");
+    site.heron.site.write(
+        "qstat.txt",
+        "<name>all.q@c1</name>\n<job_list state=\"running\">\n<JB_job_number>1</JB_job_number>\n\
+         <JB_owner>ana</JB_owner>\n<state>r</state>\n<slots>64</slots>\n</job_list>\n",
+    );
+    assert_has(&site.run("watch").exits(1).err, "cannot read what qstat printed: a job lacks");
+    // A real `qstat -ext` prints the start only with `-urg` or `-pri`.
+    assert_has(&site.heron.site.read("qstat.calls"), "-ext -urg");
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 use nix::unistd::{Group, User};
 use roxmltree::{Document, Node};
 
@@ -34,7 +34,8 @@ pub struct Running;
 impl Queue for Running {
     fn running(&self, asking: &Asking) -> Result<Vec<RunningJob>> {
         let mut qstat = Command::new("qstat");
-        qstat.args(["-u", "*", "-s", "rs", "-f", "-ext", "-r", "-xml"]);
+        // `-ext` adds the usage and takes away the start, which `-urg` brings back.
+        qstat.args(["-u", "*", "-s", "rs", "-f", "-ext", "-urg", "-r", "-xml"]);
 
         // Each job is parsed by itself, as a tree of them all would take hundreds of megabytes.
         let (mut jobs, mut fault) = (BTreeMap::new(), None);
@@ -46,10 +47,12 @@ impl Queue for Running {
             }
             xml += line;
             if line.ends_with("</job_list>") {
-                match Document::parse(&xml.replace(char::is_control, " ")) {
-                    Ok(entry) => drop(add(entry.root_element(), &instance, asking, &mut jobs)),
-                    Err(error) => fault = Some(error),
-                }
+                let text = xml.replace(char::is_control, " ");
+                let added = Document::parse(&text).map_err(Error::from).and_then(|entry| {
+                    add(entry.root_element(), &instance, asking, &mut jobs)
+                        .context("a job lacks its number, owner, state, start, queue or slots")
+                });
+                fault = added.err().or(fault.take());
                 xml.clear();
             }
         })?;
