@@ -8,7 +8,7 @@ use crate::audit::{ClusterWeek, Member, Runs, Settings, audit_week, notes_on};
 use crate::input::threads::map_on_threads;
 use crate::model::{History, Job, Note, State, Totals, UserWeek, Week, WeekSummary};
 use crate::scheduler::{Cluster, Keep, Query, Records};
-use crate::tally::{Group, Scheme, Table, Tally, User};
+use crate::tally::{Group, Scheme, Table, Tables, Tally, User};
 
 /// How many users' results are held at once.
 const USERS_AT_ONCE: usize = 256;
@@ -82,17 +82,15 @@ impl<'a> Tallied<'a> {
         let new_table = |tables: usize| {
             Table::new(&scheme, &cluster.site.inventory, calendar, settings.memory_budget / tables)
         };
-        let add = |table: &mut Table, jobs: &[&Job]| {
-            let mut wanted = jobs.to_vec();
-            if !left_out.is_empty() {
-                wanted.retain(|job| !(job.is_finished() && left_out.contains(&job.end)));
-            }
-            table.add(&wanted, |job| cluster.name_for(job))
+        let new_tables = |threads| Tables::new(threads, new_table);
+        let add = |tables: &Tables, jobs: &[&Job]| {
+            let is_wanted = |job: &&Job| !(job.is_finished() && left_out.contains(&job.end));
+            tables.add(jobs.iter().copied().filter(is_wanted), |job| cluster.name_for(job))
         };
-        let (tables, mut records) = cluster.gather(&wider, new_table, add)?;
+        let (tables, mut records) = cluster.gather(&wider, new_tables, add)?;
         records.notes.extend(cluster.site.notes.iter().cloned());
 
-        let threads = tables.len();
+        let threads = tables.threads;
         let tally = Tally::merge(tables)?;
         if let Some((ran_on, listed)) =
             tally.unknown_hosts().zip(cluster.site.inventory.first_name())
@@ -149,7 +147,7 @@ impl<'a> Tallied<'a> {
     }
 
     pub fn into_records(self) -> Result<Records> {
-        self.tally.discard()?;
+        self.tally.discard(self.threads)?;
         Ok(self.records)
     }
 

@@ -8,7 +8,7 @@ use crate::config::Config;
 use crate::mail::{self, ListOf};
 use crate::model::{Bytes, Dialect, Edit, Finding, History, Period, Request, Week, hostlist};
 use crate::scheduler::{Cluster, ClusterSettings, Format, Query, Script, Site};
-use crate::tally::{Table, Tally};
+use crate::tally::{Table, Tables, Tally};
 use crate::view::instructions::Instructions;
 
 const SETTINGS: &str = "timezone = \"UTC\"\nmin_runtime = \"0s\"\n";
@@ -46,13 +46,15 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
     };
 
     let (scheme, inventory) = (settings.scheme(), &cluster.site.inventory);
-    let mut table = Table::new(&scheme, inventory, calendar, settings.memory_budget);
+    let tables =
+        Tables::new(1, |_| Table::new(&scheme, inventory, calendar, settings.memory_budget));
     let query = Query { resources: true, ..Query::new(Period::ALWAYS, 1) };
-    let read =
-        cluster.read_bytes(&query, bytes, &mut |job| table.add(&[job], |_| "cluster")).ok()?;
+    let read = cluster
+        .read_bytes(&query, bytes, &mut |job| tables.add([job].into_iter(), |_| "cluster"))
+        .ok()?;
     assert_eq!(read.read, read.used + read.skipped.values().sum::<u64>());
 
-    let tally = Tally::merge(vec![table]).ok()?;
+    let tally = Tally::merge(tables).ok()?;
     let mut findings = 0;
     for user in &tally.users {
         let mut history = History::default();

@@ -1,10 +1,8 @@
-//! Finding lines and fields, 64 bytes at a time.
+//! Lines, and the fields of a line.
 
 use std::ops::Range;
 
-use multiversion::multiversion;
-use wide::u8x16;
-
+use super::starts::{Starts, mark_fields, mark_words};
 use crate::model::text::{decimal, decimal_at_end, whole, whole_at_end, word};
 
 /// Lines without their `\n` or `\r\n`.
@@ -98,123 +96,6 @@ fn any_clock_seconds(text: &str) -> Option<f64> {
     Some(days * 86_400.0 + seconds)
 }
 
-/// Each 64 bytes with their offset, the last padded with zeros in `spare`.
-#[inline(always)]
-fn blocks<'b>(
-    bytes: &'b [u8],
-    spare: &'b mut [u8; 64],
-) -> impl Iterator<Item = (u32, &'b [u8; 64])> {
-    let (whole, tail) = bytes.as_chunks::<64>();
-    spare[..tail.len()].copy_from_slice(tail);
-    (0..).step_by(64).zip(whole.iter().chain((!tail.is_empty()).then_some(&*spare)))
-}
-
-/// One bit for each byte of `block` that equals `byte`.
-#[inline(always)]
-fn matches(block: &[u8; 64], byte: u8) -> u64 {
-    let mut mask = 0;
-    for (index, lane) in block.as_chunks::<16>().0.iter().enumerate() {
-        let found = u8x16::from_array(*lane).simd_eq(u8x16::splat(byte)).to_bitmask();
-        mask |= u64::from(found) << (16 * index);
-    }
-    mask
-}
-
-/// Marks the byte after each `separator`. Counting and finding bits takes half the time with
-/// instructions that the oldest x86-64 lacks, so these two are compiled twice.
-#[multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
-fn mark_fields(starts: &mut Starts, bytes: &[u8], separator: u8) {
-    let (whole, tail) = bytes.as_chunks::<64>();
-    for (base, block) in (1..).step_by(64).zip(whole) {
-        starts.mark(base, matches(block, separator));
-    }
-
-    // Looking at some bytes twice is quicker than copying the rest to a block of their own.
-    let in_the_tail = match bytes.last_chunk() {
-        Some(last) => matches(last, separator).unbounded_shr(64 - tail.len() as u32),
-        None => blocks(tail, &mut [0; 64]).map(|(_, block)| matches(block, separator)).sum(),
-    };
-    starts.mark((bytes.len() - tail.len()) as u32 + 1, in_the_tail);
-}
-
-/// Marks each word outside double quotes. Returns whether the last quote was closed.
-#[multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
-fn mark_words(starts: &mut Starts, bytes: &[u8]) -> bool {
-    let (mut inside, mut after_blank) = (0u64, 1u64);
-    for (base, block) in blocks(bytes, &mut [0; 64]) {
-        // A running parity of the quotes marks the bytes inside strings.
-        let mut quoted = matches(block, b'"');
-        for by in [1, 2, 4, 8, 16, 32] {
-            quoted ^= quoted << by;
-        }
-        quoted ^= inside;
-
-        let blanks = matches(block, b' ') & !quoted;
-        starts.mark(base, !blanks & (blanks << 1 | after_blank));
-        inside = 0u64.wrapping_sub(quoted >> 63);
-        after_blank = blanks >> 63;
-    }
-    inside == 0
-}
-
-/// Offsets, in storage that never shrinks.
-#[derive(Default)]
-pub struct Starts {
-    storage: Vec<u32>,
-    length: usize,
-}
-
-impl Starts {
-    /// Makes room for a field at every byte, and for what [`Self::mark`] writes ahead.
-    #[inline]
-    fn reset(&mut self, bytes: usize) {
-        if self.storage.len() < bytes + 18 {
-            self.storage.resize(bytes + 18, 0);
-        }
-        self.length = 0;
-    }
-
-    #[inline]
-    fn push(&mut self, start: u32) {
-        self.storage[self.length] = start;
-        self.length += 1;
-    }
-
-    /// Adds the offset of each bit. Writing eight at a time, wanted or not, spares a mispredicted
-    /// branch for each block.
-    #[inline(always)]
-    fn mark(&mut self, base: u32, mut mask: u64) {
-        let mut at = self.length;
-        self.length += mask.count_ones() as usize;
-        while let Some(next) = self.storage[at..].first_chunk_mut::<8>() {
-            for slot in next {
-                *slot = base + mask.trailing_zeros();
-                mask &= mask.wrapping_sub(1);
-            }
-            at += 8;
-            if mask == 0 {
-                break;
-            }
-        }
-    }
-
-    #[inline(never)]
-    fn mark_after_each(&mut self, text: &str, separator: &str) {
-        text.match_indices(separator).for_each(|(at, _)| self.push((at + separator.len()) as u32));
-    }
-
-    fn replace(&mut self, storage: Vec<u32>) {
-        (self.length, self.storage) = (storage.len(), storage);
-    }
-}
-
-impl AsRef<[u32]> for Starts {
-    #[inline(always)]
-    fn as_ref(&self) -> &[u32] {
-        &self.storage[..self.length]
-    }
-}
-
 /// The fields of one record. Its storage is reused from record to record.
 #[derive(Clone, Copy)]
 pub struct Fields<'a, Offsets = Starts> {
@@ -281,8 +162,7 @@ impl<'a> Fields<'a> {
         let starts = &mut self.starts;
         let is_closed = mark_words(starts, text.as_bytes());
         // The padding of the last block looks like a word.
-        starts.length -=
-            usize::from(starts.as_ref().last().is_some_and(|start| *start as usize >= text.len()));
+        starts.drop_one_past(text.len());
         starts.push(text.len() as u32 + 1);
         is_closed
     }

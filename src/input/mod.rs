@@ -6,6 +6,7 @@ pub mod fields;
 pub mod files;
 pub mod http;
 pub mod open;
+mod starts;
 pub mod threads;
 
 pub use open::{copy_if_pipe, read_text, text};

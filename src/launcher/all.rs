@@ -4,30 +4,34 @@
 //! has a colon.
 
 use super::interface::{Launcher, Role, UnitName};
-use super::{cromwell, dask, jupyterhub, nextflow, ondemand, snakemake, submitit, wrap};
 use crate::model::Job;
 
-/// A job goes to the first that knows it.
-pub const ALL: &[&dyn Launcher] = &[
-    &nextflow::Nextflow,
-    &snakemake::Snakemake,
-    &cromwell::Cromwell,
-    &submitit::Submitit,
-    &dask::Dask,
-    &ondemand::OnDemand,
-    &jupyterhub::JupyterHub,
-    &wrap::Wrap,
-];
+/// Asks each in turn by its own type, which is quicker than a loop over the list.
+macro_rules! launchers {
+    ($($launcher:path),+ $(,)?) => {
+        pub const ALL: &[&dyn Launcher] = &[$(&$launcher),+];
 
-#[inline]
-pub fn recognise<'j>(job: &'j Job) -> Option<(&'static dyn Launcher, UnitName<'j>)> {
-    for launcher in ALL {
-        if let Some(unit) = launcher.recognise(job) {
-            return Some((*launcher, unit));
+        #[inline]
+        pub fn recognise<'j>(job: &'j Job) -> Option<(&'static dyn Launcher, UnitName<'j>)> {
+            $(if let Some(unit) = $launcher.recognise(job) {
+                return Some((&$launcher, unit));
+            })+
+            None
         }
-    }
-    None
+    };
 }
+
+// A job goes to the first that knows it.
+launchers![
+    super::nextflow::Nextflow,
+    super::snakemake::Snakemake,
+    super::cromwell::Cromwell,
+    super::submitit::Submitit,
+    super::dask::Dask,
+    super::ondemand::OnDemand,
+    super::jupyterhub::JupyterHub,
+    super::wrap::Wrap,
+];
 
 /// A family that a launcher submitted.
 #[derive(Clone, Copy)]

@@ -107,7 +107,7 @@ pub fn decimal_at_end(bytes: &[u8], length: usize) -> Option<f64> {
     if let Some((before, last @ [_, b'.', ..])) = bytes.split_last_chunk::<8>()
         && length > 7
     {
-        if let Some(units) = whole_at_end(&bytes[..=before.len()], length - 7) {
+        if let Some(units) = whole_at_end(&bytes[..before.len() + 1], length - 7) {
             if last.ends_with(b"000000") {
                 return Some(units as i64 as f64);
             }

@@ -243,13 +243,17 @@ impl Job<'_> {
 
     /// As the scheduler writes it.
     pub fn full_id(&self) -> CompactString {
-        let mut id = CompactString::new(&self.id);
+        self.id_parts().into_iter().collect()
+    }
+
+    /// What [`Job::full_id`] is made of.
+    #[inline(always)]
+    pub fn id_parts(&self) -> [&str; 4] {
         match (self.task, self.task_style) {
-            ("", _) => {}
-            (task, TaskStyle::Brackets) => id.extend(["[", task, "]"]),
-            (task, TaskStyle::Dot) => id.extend([".", task]),
+            ("", _) => [&self.id, "", "", ""],
+            (task, TaskStyle::Brackets) => [&self.id, "[", task, "]"],
+            (task, TaskStyle::Dot) => [&self.id, ".", task, ""],
         }
-        id
     }
 
     pub fn core_hours(&self) -> f64 {

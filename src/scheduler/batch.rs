@@ -226,12 +226,12 @@ impl<'a> Batch<'a> {
         fill: impl FnOnce(&mut Entry<'a>),
     ) {
         let Parsed { request, spread, resources } = parsed;
-        self.entries.extend(std::iter::once_with(|| {
-            let mut job = Job::holding(request);
-            (job.spread, job.resources) = (spread, resources);
-            Entry::unidentified(job)
-        }));
+        self.entries.extend(std::iter::once_with(|| Entry::unidentified(Job::holding(request))));
         let Some(entry) = self.entries.last_mut() else { return };
+        entry.job.spread = spread;
+        if !resources.is_empty() {
+            entry.job.resources = resources;
+        }
         fill(entry);
         entry.identity = Identity::of(&entry.job, more);
         if let Err(flaw) = check(&entry.job, self.query.keep) {

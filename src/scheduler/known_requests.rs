@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use foldhash::HashMap;
+use hashbrown::HashTable;
 
 use crate::model::{Job, Resource, SharedRequest, Spread};
 
@@ -12,7 +12,7 @@ const MOST_KNOWN: usize = 8192;
 #[derive(Default)]
 pub struct KnownRequests {
     hasher: foldhash::fast::RandomState,
-    known: HashMap<u64, (SharedRequest, Spread)>,
+    known: HashTable<(Words, SharedRequest, Spread)>,
     nothing: SharedRequest,
 }
 
@@ -30,7 +30,7 @@ impl From<Job<'_>> for Parsed {
 }
 
 /// Stands for all that a request is worked out from.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Words(u64);
 
 /// Hashes without the end mark of a `str`, which our hasher does not need.
@@ -54,9 +54,9 @@ impl KnownRequests {
         Words(self.hasher.hash_one(all_it_depends_on))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, words: Words) -> Option<Parsed> {
-        let (request, spread) = self.known.get(&words.0)?.clone();
+        let (_, request, spread) = self.known.find(words.0, |(known, ..)| *known == words)?.clone();
         Some(Parsed { request, spread, resources: Vec::new() })
     }
 
@@ -66,7 +66,9 @@ impl KnownRequests {
             self.known.clear();
         }
         if job.resources.is_empty() {
-            self.known.insert(words.0, (job.request.clone(), job.spread));
+            let place =
+                self.known.entry(words.0, |(known, ..)| *known == words, |(known, ..)| known.0);
+            place.insert((words, job.request.clone(), job.spread));
         }
     }
 }

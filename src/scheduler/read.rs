@@ -39,33 +39,31 @@ impl Cluster {
         Ok(self.read_once(&query, &Rivals::default(), Sinks::InOrder(sink))?.0)
     }
 
-    /// Shares the runs among one table for each thread, in no order. Of several copies the fullest
-    /// counts, unless the input can be read only once. `new_table` is told how many there are.
-    pub fn gather<T: Send>(
+    /// Adds the runs to a store from several threads, in no order. Of several copies the fullest
+    /// counts, unless the input can be read only once. `new_store` is told how many threads there are.
+    pub fn gather<T: Sync>(
         &self,
         query: &Query,
-        new_table: impl Fn(usize) -> T,
-        add: impl Fn(&mut T, &[&Job]) -> Result<()> + Sync,
-    ) -> Result<(Vec<T>, Records)> {
+        new_store: impl Fn(usize) -> T,
+        add: impl Fn(&T, &[&Job]) -> Result<()> + Sync,
+    ) -> Result<(T, Records)> {
         let query = self.completed(query);
         let read = |rivals: &Rivals| {
-            let mut tables: Vec<_> = (0..query.threads).map(|_| new_table(query.threads)).collect();
-            let add = &add;
-            let mut sinks: Vec<_> =
-                tables.iter_mut().map(|table| move |jobs: &[&Job]| add(table, jobs)).collect();
+            let store = new_store(query.threads);
+            let mut sinks = vec![|jobs: &[&Job]| add(&store, jobs); query.threads];
             let each = sinks.iter_mut().map(|sink| sink as BlockSink).collect();
             let (records, rivals) = self.read_once(&query, rivals, Sinks::OneEachThread(each))?;
             drop(sinks);
-            anyhow::Ok((tables, records, rivals))
+            anyhow::Ok((store, records, rivals))
         };
 
-        let (tables, records, rivals) = read(&Rivals::default())?;
+        let (store, records, rivals) = read(&Rivals::default())?;
         if rivals.is_empty() || !self.can_be_read_again() {
-            return Ok((tables, records));
+            return Ok((store, records));
         }
-        drop(tables);
-        let (tables, records, _) = read(&rivals)?;
-        Ok((tables, records))
+        drop(store);
+        let (store, records, _) = read(&rivals)?;
+        Ok((store, records))
     }
 
     /// `None` unless the scheduler can be asked.

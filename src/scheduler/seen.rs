@@ -6,6 +6,7 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use foldhash::HashMap;
+use prefetch_index::prefetch_index;
 
 use crate::model::{Job, Timestamp};
 
@@ -196,7 +197,12 @@ impl Seen {
     #[inline(always)]
     pub fn warm(&self, mark: Mark) {
         let table = &self.tables[mark.table];
-        std::hint::black_box(table.word_at(table.home(mark.word)));
+        let at = table.home(mark.word);
+        if let Some(page) = table.pages.get(at / SLOTS_A_PAGE) {
+            // The search for a free slot often runs on into the next line of the cache.
+            prefetch_index(page.as_slice(), at % SLOTS_A_PAGE);
+            prefetch_index(page.as_slice(), at % SLOTS_A_PAGE + 4);
+        }
     }
 
     /// Whether this is the first time.

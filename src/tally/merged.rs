@@ -1,4 +1,4 @@
-//! All threads' tables, read as one.
+//! All tables, read as one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,8 +6,10 @@ use anyhow::Result;
 
 use super::facts::WeekFacts;
 use super::group::Group;
+use super::groups::{Groups, MOST_STEMS, Packed, check_counts};
 use super::stem::counts_as_a_name;
-use super::table::{Groups, MOST_STEMS, Packed, Table, check_counts};
+use super::tables::Tables;
+use super::warm::warm;
 use crate::input::threads::map_on_threads;
 use crate::model::{ANY_NAME, Week};
 
@@ -28,8 +30,8 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn merge(tables: Vec<Table>) -> Result<Self> {
-        let tables: Vec<_> = tables.into_iter().map(|table| table.groups).collect();
+    pub fn merge(tables: Tables) -> Result<Self> {
+        let tables: Vec<_> = tables.into_each().map(|table| table.groups).collect();
         let mut facts = BTreeMap::<String, BTreeMap<Week, WeekFacts>>::new();
         let mut places = BTreeMap::<(&str, &str), Vec<_>>::new();
 
@@ -69,6 +71,7 @@ impl Tally {
             in_memory.extend(own.groups.iter().map(|number| &table.pages[*number]));
             spilled.extend(table.spill.read::<Vec<Packed>>(own.spilled)?.into_iter().flatten());
         }
+        in_memory.iter().for_each(|group| warm(*group));
         in_memory.iter().for_each(|group| group.warm());
         in_memory.extend(&spilled);
 
@@ -82,9 +85,8 @@ impl Tally {
         Ok(weeks)
     }
 
-    /// Frees the tables on as many threads as filled them, which for a long log takes a while.
-    pub fn discard(self) -> Result<()> {
-        let threads = self.tables.len();
+    /// Frees the tables on several threads, as for a long log that takes a while.
+    pub fn discard(self, threads: usize) -> Result<()> {
         map_on_threads(self.tables, threads, |table| {
             drop(table);
             Ok(())

@@ -1,12 +1,14 @@
 //! Jobs to groups of sums. Nothing here knows a rule.
 //!
-//! Each thread adds its jobs to a [`Table`] of its own. A group holds only integer sums, extremes
-//! and its few longest runs, so tables merge to the same [`Tally`] whatever the order of the jobs,
-//! the number of threads or the memory that they were given.
+//! Threads add jobs to [`Tables`]. A group holds only integer sums, extremes and its few longest
+//! runs, so the tables merge to the same [`Tally`] whatever the order of the jobs, the number of
+//! threads or the memory that they were given.
 
 mod class;
 mod facts;
 mod group;
+mod groups;
+mod index;
 mod key;
 mod lookup;
 mod merged;
@@ -18,8 +20,10 @@ mod spill;
 mod stem;
 mod sums;
 mod table;
+mod tables;
 mod totals;
 mod usage;
+mod warm;
 
 pub use class::{Busy, GpuReading};
 pub use facts::{PartitionFacts, WeekFacts};
@@ -30,3 +34,4 @@ pub use samples::Sample;
 pub use scheme::{JobFilter, ResourceUse, Scheme};
 pub use stem::{stem_of, stem_of_name};
 pub use table::{MEMORY_BUDGET, Table};
+pub use tables::Tables;

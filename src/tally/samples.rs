@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::run::Run;
 use super::usage::WHOLE;
+use super::warm::{warm_all, warm_end};
 use crate::model::{Bytes, Seconds, text};
 
 /// A group that is small enough to be a rare exception keeps every run, to name them.
@@ -65,14 +66,14 @@ impl Samples {
     /// Starts to bring them into the cache.
     #[inline(always)]
     pub fn warm(&self) {
-        std::hint::black_box((self.packed.first().copied(), self.packed.last().copied()));
+        warm_all(&self.packed);
     }
 
     /// The same for the place of one more, if it would be kept.
     #[inline(always)]
     pub fn warm_for(&self, run: &Run) {
         if run.job.elapsed >= self.shortest {
-            std::hint::black_box(self.packed.last().copied());
+            warm_end(&self.packed);
         }
     }
 
@@ -82,13 +83,15 @@ impl Samples {
 
     fn push(&mut self, run: &Run) {
         let (job, usage, packed) = (run.job, &run.usage, &mut self.packed);
-        let (id, name) = (job.full_id(), text::prefix(&job.name, LONGEST_NAME));
-        let length = 4 + id.len() + 1 + name.len() + 16;
+        let (id, name) = (job.id_parts(), text::prefix(&job.name, LONGEST_NAME));
+        let length = 4 + id.iter().map(|part| part.len()).sum::<usize>() + 1 + name.len() + 16;
         packed.reserve(if packed.is_empty() { FIRST_BYTES } else { 2 + length });
 
         packed.extend_from_slice(&(length as u16).to_le_bytes());
         packed.extend_from_slice(&(!job.elapsed.0).to_be_bytes());
-        packed.extend_from_slice(id.as_bytes());
+        for part in id.into_iter().filter(|part| !part.is_empty()) {
+            packed.extend_from_slice(part.as_bytes());
+        }
         packed.push(END_OF_ID);
         packed.extend_from_slice(name.as_bytes());
         packed.extend_from_slice(&usage.most_busy_millicores.to_le_bytes());

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::run::Run;
 use super::samples::Samples;
 use super::usage::Usage;
+use super::warm::warm_start;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sums {
@@ -38,16 +39,11 @@ impl Sums {
         }
     }
 
-    /// Starts to bring it into the cache.
+    /// Starts to fetch what it points to and this run will change.
     #[inline(always)]
-    pub fn warm(&self) {
-        let usage = &self.usage;
-        std::hint::black_box((
-            usage.jobs,
-            usage.gpu_memory_peak,
-            self.samples.weight(),
-            self.indices.last().copied(),
-        ));
+    pub fn warm_for(&self, run: &Run) {
+        self.samples.warm_for(run);
+        warm_start(&self.indices[self.indices.len()..]);
     }
 
     pub fn merge(&mut self, other: &Self) {
