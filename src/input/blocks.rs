@@ -15,7 +15,7 @@ use super::threads::{Stages, Turn, each_on_a_thread, lock};
 /// The longest record. Real ones reach about 140 KB, when a whole job script is stored.
 pub const LONGEST_RECORD: usize = 4 << 20;
 /// Small enough that a block and its jobs stay in a core's own cache.
-const BLOCK: usize = 128 << 10;
+const BLOCK: usize = 64 << 10;
 /// Records that belong together are kept so up to this size.
 const LARGEST_BLOCK: usize = 2 * LONGEST_RECORD;
 /// How much of a block's end is looked at first, to find where to cut.
@@ -226,7 +226,7 @@ mod tests {
         memchr::memrchr(b'\n', bytes).map(|newline| newline + 1)
     }
 
-    /// About 40 blocks, with some lines too long for a look at a block's tail to find a cut.
+    /// Dozens of blocks, with some lines too long for a look at a block's tail to find a cut.
     fn lines() -> Vec<u8> {
         let mut random = fastrand::Rng::with_seed(1);
         let line = |number: usize| {

@@ -25,7 +25,7 @@ impl Launcher for Nextflow {
         include_str!("../../templates/launchers/nextflow.toml")
     }
 
-    #[inline]
+    #[inline(always)]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
         let is_certain =
             job.submit_line.ends_with(".command.run") && script_file(job) == Some(".command.run");

@@ -22,7 +22,7 @@ impl Launcher for OnDemand {
         include_str!("../../templates/launchers/ondemand.toml")
     }
 
-    #[inline]
+    #[inline(always)]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
         if job.name.len() < SHORTEST_NAME || !job.name.contains("dashboard") {
             return None;

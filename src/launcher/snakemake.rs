@@ -25,7 +25,7 @@ impl Launcher for Snakemake {
         include_str!("../../templates/launchers/snakemake.toml")
     }
 
-    #[inline]
+    #[inline(always)]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
         if let Some(rest) = job.name.strip_prefix("snakejob.") {
             return by_script_name(rest);

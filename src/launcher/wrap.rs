@@ -51,7 +51,7 @@ impl Launcher for Wrap {
         include_str!("../../templates/launchers/wrap.toml")
     }
 
-    #[inline]
+    #[inline(always)]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
         (job.name == "wrap").then_some(())?;
         let (_, commands) = job.submit_line.split_once(" --wrap")?;

@@ -23,7 +23,8 @@ pub struct NodeSize {
 
 #[derive(Clone, Debug)]
 struct Node {
-    size: NodeSize,
+    /// Apart, as few runs need it and every run looks its node up.
+    size: Box<NodeSize>,
     /// Of a run on this node only, as most are.
     alone: Placement,
 }
@@ -129,7 +130,7 @@ impl Inventory {
                 (gpu::cards([(size.gpu_type.as_str(), size.gpus)]), true);
         }
         if size.cpus > 0 {
-            self.nodes.insert(short(host), Node { alone: Placement::of(&size), size });
+            self.nodes.insert(short(host), Node { alone: Placement::of(&size), size: size.into() });
             self.note_name(short(host));
         }
     }
@@ -172,7 +173,7 @@ impl Inventory {
     }
 
     pub fn node(&self, host: &str) -> Option<&NodeSize> {
-        self.nodes.get(short(host)).map(|node| &node.size)
+        self.nodes.get(short(host)).map(|node| &*node.size)
     }
 
     pub fn node_count(&self) -> usize {

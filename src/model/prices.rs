@@ -44,7 +44,7 @@ impl Prices {
     }
 
     /// What a run's nodes cost for an hour, if they are priced whole. That price replaces the others.
-    #[inline]
+    #[inline(always)]
     pub fn of_nodes(&self, job: &Job) -> Option<f64> {
         let prices = self.node_hour.as_ref()?;
         let price = prices.values.get(&job.resource_value(&prices.resource)?.to_string())?;

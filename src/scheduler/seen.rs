@@ -14,7 +14,7 @@ use crate::model::{Job, Timestamp};
 pub const PARTS: usize = 4;
 const TABLES: usize = 1024;
 const SLOTS_A_PAGE: usize = 128;
-const FEWEST_NEW_PAGES: usize = 2;
+const FEWEST_NEW_PAGES: usize = 4;
 /// The bits of a stored word that stand for the copy. The others stand for the run.
 const COPY_BITS: u64 = 0xffff;
 

@@ -3,7 +3,7 @@
 //! Any table can take any job. But a user's jobs nearly all go to the same one, so that a small
 //! group is made once, and not once for each thread.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
@@ -60,7 +60,7 @@ impl<'a> Tables<'a> {
         let empty = |table| Part { table, jobs: Vec::with_capacity(2 * most.unwrap_or(0) / count) };
         let mut parts: Vec<_> = (0..count).map(empty).collect();
         for job in jobs {
-            let hash = foldhash::fast::FixedState::default().hash_one(job.user) >> 32;
+            let hash = hash_of(job.user) >> 32;
             parts[((hash * count as u64) >> 32) as usize].jobs.push(job);
         }
         parts.retain(|part| !part.jobs.is_empty());
@@ -76,4 +76,11 @@ impl<'a> Tables<'a> {
             .find_map(|(at, table)| Some((at, table.try_lock().ok()?)))
             .unwrap_or_else(|| (0, lock(&self.each[0])))
     }
+}
+
+#[inline(always)]
+fn hash_of(user: &str) -> u64 {
+    let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+    hasher.write(user.as_bytes());
+    hasher.finish()
 }

@@ -17,7 +17,7 @@ use crate::view::audit::Audit;
 const MONDAY: i64 = 1_735_516_800;
 const WEEK: i64 = 7 * 86_400;
 const WEEKS: i64 = 3;
-const BLOCK: usize = 128 << 10;
+const BLOCK: usize = 64 << 10;
 const PLENTY: usize = 1 << 30;
 /// Threads and bytes. A group takes hundreds of bytes and a log has hundreds of groups, so the
 /// small budgets spill many times, and a budget of nothing spills after every job.
@@ -155,7 +155,7 @@ fn assert_one_answer(format: Format, seed: u64) -> Result<()> {
     let config =
         Config::parse(&format!("{SETTINGS}{}files = \"log\"", writer.cluster_settings()), None)?;
     let mut log = Log::with_duplicates(&writer, seed)?;
-    assert!(log.bytes().len() > 5 * BLOCK);
+    assert!(log.bytes().len() > 10 * BLOCK);
 
     let file = tempfile::NamedTempFile::new()?;
     std::fs::write(&file, log.bytes())?;
