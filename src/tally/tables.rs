@@ -84,3 +84,33 @@ fn hash_of(user: &str) -> u64 {
     hasher.write(user.as_bytes());
     hasher.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Calendar, Inventory};
+    use crate::tally::{MEMORY_BUDGET, Scheme, Tally};
+
+    #[test]
+    fn jobs_whose_table_is_in_use_go_to_another_and_still_join_their_group() -> Result<()> {
+        let (scheme, inventory) = (Scheme::default(), Inventory::default());
+        let calendar = Calendar::new(tz::TimeZone::utc());
+        let tables = Tables::new(1, |_| Table::new(&scheme, &inventory, &calendar, MEMORY_BUDGET));
+        let users: Vec<_> = (0..40).map(|number| format!("user{number}")).collect();
+        let jobs: Vec<_> = users.iter().map(|user| Job { user, ..Job::default() }).collect();
+
+        tables.add(jobs.iter(), |_| "tiger")?;
+        let in_use: Vec<_> = tables.each[1..].iter().map(lock).collect();
+        tables.add(jobs.iter(), |_| "tiger")?;
+        drop(in_use);
+        assert_eq!(lock(&tables.each[0]).groups.users.len(), 40);
+
+        let tally = Tally::merge(tables)?;
+        assert_eq!(tally.users.len(), 40);
+        for user in &tally.users {
+            let groups = tally.groups_of(user)?.into_values().flatten();
+            assert_eq!(Vec::from_iter(groups.map(|group| group.jobs())), [2]);
+        }
+        Ok(())
+    }
+}
