@@ -18,7 +18,7 @@ use crate::input::threads::Panicked;
 use crate::input::{files, open};
 use crate::model::{Calendar, Job};
 
-/// Each thread has a table of its own, so beyond this they cost more memory than they save time.
+/// Each thread has buffers and a heap of its own, so beyond this they cost more memory than they save time.
 const MOST_THREADS: usize = 16;
 
 impl Cluster {

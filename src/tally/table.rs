@@ -33,7 +33,6 @@ pub struct Table<'a> {
     inventory: &'a Inventory,
     weeks: WeekFinder<'a>,
     budget: usize,
-    runs: usize,
     stems: [String; MOST_PENDING],
     pub(super) groups: Groups,
 }
@@ -52,23 +51,21 @@ impl<'a> Table<'a> {
             inventory,
             weeks,
             budget,
-            runs: 0,
             stems: Default::default(),
             groups: Groups::default(),
         }
     }
 
-    /// Adds jobs that have ended or are running.
-    pub fn add<'j, 't>(
+    /// The record of `runs` runs is counted against its budget.
+    pub(super) fn add<'j, 't>(
         &mut self,
         jobs: &[&'j Job<'t>],
+        runs: usize,
         cluster_of: impl Fn(&'j Job<'t>) -> &'j str,
     ) -> Result<()> {
+        let room = self.budget.saturating_sub(runs * BYTES_A_RUN).max(self.budget / 6);
         for jobs in jobs.chunks(JOBS_AT_ONCE) {
             self.add_together(jobs, &cluster_of)?;
-
-            self.runs += jobs.len();
-            let room = self.budget.saturating_sub(self.runs * BYTES_A_RUN).max(self.budget / 6);
             if self.groups.weight > room {
                 self.groups.spill()?;
             }

@@ -4,6 +4,7 @@
 //! group is made once, and not once for each thread.
 
 use std::hash::{BuildHasher, Hasher};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
@@ -20,6 +21,7 @@ const MOST_TABLES: usize = 32;
 pub struct Tables<'a> {
     pub threads: usize,
     each: Vec<Mutex<Table<'a>>>,
+    runs: AtomicUsize,
 }
 
 /// The jobs that belong in one table.
@@ -32,7 +34,8 @@ impl<'a> Tables<'a> {
     /// `new_table` is told how many there are.
     pub fn new(threads: usize, new_table: impl Fn(usize) -> Table<'a>) -> Self {
         let count = (threads * TABLES_A_THREAD).clamp(1, MOST_TABLES);
-        Self { threads, each: (0..count).map(|_| Mutex::new(new_table(count))).collect() }
+        let each = (0..count).map(|_| Mutex::new(new_table(count))).collect();
+        Self { threads, each, runs: AtomicUsize::new(0) }
     }
 
     /// Adds jobs that have ended or are running.
@@ -42,9 +45,13 @@ impl<'a> Tables<'a> {
         cluster_of: impl Fn(&'j Job<'t>) -> &'j str,
     ) -> Result<()> {
         let mut parts = self.split_by_user(jobs);
+        let count = parts.iter().map(|part| part.jobs.len()).sum();
+        // All tables make room for the record of runs, even if one user has most of them.
+        let runs_each = (self.runs.fetch_add(count, Ordering::Relaxed) + count) / self.each.len();
+
         while !parts.is_empty() {
             let (at, mut table) = self.next_to_add(&parts);
-            table.add(&parts.swap_remove(at).jobs, &cluster_of)?;
+            table.add(&parts.swap_remove(at).jobs, runs_each, &cluster_of)?;
         }
         Ok(())
     }
