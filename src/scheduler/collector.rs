@@ -29,8 +29,8 @@ const STAGES: usize = seen::PARTS + 3;
 
 pub type Sink<'s> = &'s mut (dyn FnMut(&Job) -> Result<()> + Send);
 
-/// Takes a block's runs together.
-pub type BlockSink<'s> = &'s mut (dyn FnMut(&[&Job]) -> Result<()> + Send);
+/// Takes a block's runs together, from any thread.
+pub type BlockSink<'s> = &'s (dyn Fn(&[&Job]) -> Result<()> + Sync);
 
 /// An error that is not the input's fault, and so ends the whole read.
 #[derive(Debug, thiserror::Error)]
@@ -72,7 +72,7 @@ pub struct Collector<'s> {
 /// Where runs go.
 pub enum Sinks<'s> {
     InOrder(Sink<'s>),
-    OneEachThread(Vec<BlockSink<'s>>),
+    AnyOrder(BlockSink<'s>),
 }
 
 impl<'s> Collector<'s> {
@@ -83,20 +83,17 @@ impl<'s> Collector<'s> {
         rivals: &'s Rivals,
         sinks: Sinks<'s>,
     ) -> Self {
-        let worker = |sink| Worker {
+        let (sink, sink_in_order) = match sinks {
+            Sinks::InOrder(sink) => (None, Some(Mutex::new(sink))),
+            Sinks::AnyOrder(sink) => (Some(sink), None),
+        };
+        let worker = |_| Worker {
             sink,
             records: Records::default(),
             weeks: WeekFinder::new(&cluster.calendar),
             set_aside: Vec::new(),
         };
-        let (workers, sink_in_order) = match sinks {
-            Sinks::InOrder(sink) => {
-                ((0..query.threads.max(1)).map(|_| worker(None)).collect(), Some(Mutex::new(sink)))
-            }
-            Sinks::OneEachThread(sinks) => {
-                (sinks.into_iter().map(Some).map(worker).collect(), None)
-            }
-        };
+        let workers = (0..query.threads.max(1)).map(worker).collect();
 
         let shared = Shared {
             cluster,
@@ -226,7 +223,7 @@ impl Shared<'_> {
         let Some(sink) = &self.sink_in_order else {
             drop(turn);
             let jobs = self.to_hand_on(entries, worker);
-            let outcome = worker.sink.as_mut().map_or(Ok(()), |sink| sink(&jobs));
+            let outcome = worker.sink.map_or(Ok(()), |sink| sink(&jobs));
             return Ok(outcome.map_err(SinkFailed)?);
         };
         let jobs = self.to_hand_on(entries, worker);

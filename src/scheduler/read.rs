@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::all::ALL;
 use super::cluster::Cluster;
-use super::collector::{BlockSink, Collector, Sink, SinkFailed, Sinks};
+use super::collector::{Collector, Sink, SinkFailed, Sinks};
 use super::interface::UsageSoFar;
 use super::query::Query;
 use super::records::Records;
@@ -50,10 +50,8 @@ impl Cluster {
         let query = self.completed(query);
         let read = |rivals: &Rivals| {
             let store = new_store(query.threads);
-            let mut sinks = vec![|jobs: &[&Job]| add(&store, jobs); query.threads];
-            let each = sinks.iter_mut().map(|sink| sink as BlockSink).collect();
-            let (records, rivals) = self.read_once(&query, rivals, Sinks::OneEachThread(each))?;
-            drop(sinks);
+            let sink = |jobs: &[&Job]| add(&store, jobs);
+            let (records, rivals) = self.read_once(&query, rivals, Sinks::AnyOrder(&sink))?;
             anyhow::Ok((store, records, rivals))
         };
 
