@@ -65,9 +65,8 @@ fn key(parts: impl std::hash::Hash) -> u64 {
     std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), parts)
 }
 
-fn family_key(cluster: &str, job: &Job, stem: &mut String) -> u64 {
-    stem_of(job, stem);
-    key((cluster, job.user, &*stem, job.request.cores, job.request.memory))
+fn family_key(cluster: &str, job: &Job, stem: &str) -> u64 {
+    key((cluster, job.user, stem, job.request.cores, job.request.memory))
 }
 
 /// What the simpler methods would advise in `week`.
@@ -100,7 +99,8 @@ struct Past {
     /// The last week of the log's first half.
     middle: Option<Week>,
     worked_out: HashMap<u64, Figures>,
-    stem: String,
+    /// Where a stem is written.
+    spare: String,
 }
 
 impl Past {
@@ -137,7 +137,7 @@ impl Past {
         let Some(peak) = job.memory_peak.filter(|peak| Some(*peak) <= job.request.memory) else {
             return;
         };
-        let slot = (family_key(cluster, job, &mut self.stem), week);
+        let slot = (family_key(cluster, job, stem_of(job, &mut self.spare)), week);
         if self.peaks.len() < MOST_FAMILY_WEEKS || self.peaks.contains_key(&slot) {
             let known = self.peaks.entry(slot).or_default();
             // The largest peak is always kept.
@@ -149,13 +149,14 @@ impl Past {
     }
 
     fn advice(&mut self, cluster: &str, job: &Job, week: Week) -> Figures {
-        let (family, request) = (family_key(cluster, job, &mut self.stem), &job.request);
+        let stem = stem_of(job, &mut self.spare);
+        let (family, request) = (family_key(cluster, job, stem), &job.request);
         if self.worked_out.len() > MOST_FAMILY_WEEKS {
             self.worked_out.clear();
         }
         *self.worked_out.entry(key((family, week, request))).or_insert_with(|| {
             let history = self.histories.get(&key((cluster, job.user)));
-            let recent = history.map(|history| Recent::of(&self.stem, request, history, week - 1));
+            let recent = history.map(|history| Recent::of(stem, request, history, week - 1));
             let ours = recent.and_then(|recent| memory_figure(request, request, &recent, true));
             let when =
                 |wanted| ours.filter(|(_, firmness)| *firmness == wanted).map(|(memory, _)| memory);

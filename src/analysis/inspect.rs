@@ -162,19 +162,19 @@ impl Inspection {
         settings: &audit::Settings,
         mut visit: impl FnMut(&Job, &str) + Send,
     ) -> Result<()> {
-        let (scheme, mut stem) = (settings.scheme(), String::new());
+        let (scheme, mut spare) = (settings.scheme(), String::new());
         let query = Query { resources: scheme.needs_resources(), ..query.clone() };
         let (first_job, first_running) = (self.jobs.len(), self.running.len());
         let records = cluster.read(&query, &mut |job| {
-            stem_of(job, &mut stem);
-            visit(job, &stem);
+            let stem = stem_of(job, &mut spare);
+            visit(job, stem);
             let (name, run) =
                 (cluster.name_for(job), Run::of(job, &cluster.site.inventory, &scheme));
             if query.keep == Keep::Running && !job.is_finished() {
                 self.running.push(JobRecord::new(name, &run));
             } else {
-                self.later.add(name, &stem, cluster.calendar.week_of(job.end), &run);
-                self.add(&stem, name, &run, settings);
+                self.later.add(name, stem, cluster.calendar.week_of(job.end), &run);
+                self.add(stem, name, &run, settings);
             }
             Ok(())
         })?;

@@ -40,7 +40,7 @@ impl Overview {
         let weeks = tallied.judge(Judging::default(), |_, own| self.add_user(own))?;
         self.findings.sort_by(Finding::worst_first);
         self.add_weeks(weeks);
-        self.records.absorb(tallied.into_records()?);
+        self.records.absorb(tallied.into_records());
         Ok(())
     }
 

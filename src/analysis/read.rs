@@ -146,9 +146,9 @@ impl<'a> Tallied<'a> {
         Ok(summaries)
     }
 
-    pub fn into_records(self) -> Result<Records> {
-        self.tally.discard(self.threads)?;
-        Ok(self.records)
+    pub fn into_records(self) -> Records {
+        self.tally.discard();
+        self.records
     }
 
     fn cluster_week<'w>(&'w self, name: &'w str, week: Week) -> Option<ClusterWeek<'w>> {

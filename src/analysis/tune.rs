@@ -35,7 +35,7 @@ impl Replay {
                 .or_default()
                 .push(own);
         })?;
-        self.records.absorb(tallied.into_records()?);
+        self.records.absorb(tallied.into_records());
         Ok(())
     }
 

@@ -14,8 +14,9 @@ use super::threads::{Stages, Turn, each_on_a_thread, lock};
 
 /// The longest record. Real ones reach about 140 KB, when a whole job script is stored.
 pub const LONGEST_RECORD: usize = 4 << 20;
-/// Small enough that a block and its jobs stay in a core's own cache.
-const BLOCK: usize = 64 << 10;
+/// Large enough that a thread adds several jobs to a group before another core needs it. Unit
+/// tests cut more often.
+pub const BLOCK: usize = if cfg!(test) { 64 << 10 } else { 512 << 10 };
 /// Records that belong together are kept so up to this size.
 const LARGEST_BLOCK: usize = 2 * LONGEST_RECORD;
 /// How much of a block's end is looked at first, to find where to cut.

@@ -12,7 +12,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Removes the first line from `rest` and returns it.
-#[inline]
+#[inline(always)]
 pub fn take_line<'a>(rest: &mut &'a str) -> &'a str {
     let (line, after) = match memchr::memchr(b'\n', rest.as_bytes()) {
         Some(end) => (&rest[..end], &rest[end + 1..]),

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod command;
+pub mod cursor;
 pub mod fields;
 pub mod files;
 pub mod http;

@@ -28,8 +28,20 @@ fn matches(block: &[u8; 64], byte: u8) -> u64 {
     mask
 }
 
-/// Marks the byte after each `separator`. Counting and finding bits takes half the time with
-/// instructions that the oldest x86-64 lacks, so these two are compiled twice.
+/// One bit for each byte that is `separator`, and then at least eight bytes of zeros. This and the
+/// next two take half the time with instructions that the oldest x86-64 lacks, so they are compiled twice.
+#[multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
+pub fn mark_bits(bytes: &[u8], separator: u8) -> Vec<u8> {
+    let (whole, tail) = bytes.as_chunks::<64>();
+    let mut words = Vec::with_capacity(whole.len() + 2);
+    words.extend(whole.iter().map(|block| matches(block, separator).to_le_bytes()));
+    let in_the_tail: u64 =
+        blocks(tail, &mut [0; 64]).map(|(_, block)| matches(block, separator)).sum();
+    words.extend([in_the_tail.to_le_bytes(), [0; 8]]);
+    words.into_flattened()
+}
+
+/// Marks the byte after each `separator`.
 #[multiversion(targets("x86_64+avx2+bmi1+popcnt"))]
 pub fn mark_fields(starts: &mut Starts, bytes: &[u8], separator: u8) {
     let (whole, tail) = bytes.as_chunks::<64>();

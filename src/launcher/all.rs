@@ -11,7 +11,7 @@ macro_rules! launchers {
     ($($launcher:path),+ $(,)?) => {
         pub const ALL: &[&dyn Launcher] = &[$(&$launcher),+];
 
-        #[inline]
+        #[inline(always)]
         pub fn recognise<'j>(job: &'j Job) -> Option<(&'static dyn Launcher, UnitName<'j>)> {
             $(if let Some(unit) = $launcher.recognise(job) {
                 return Some((&$launcher, unit));

@@ -19,7 +19,7 @@ impl Launcher for Submitit {
         include_str!("../../templates/launchers/submitit.toml")
     }
 
-    #[inline]
+    #[inline(always)]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
         let is_its_own = match job.submit_line {
             "" => job.name == "submitit",

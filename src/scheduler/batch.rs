@@ -216,23 +216,23 @@ impl<'a> Batch<'a> {
         check(job, self.query.keep).map_err(|flaw| self.skip(record, flaw)).is_ok()
     }
 
-    /// Like [`Self::push`], for a run that `fill` writes in its place. That spares copying it.
+    /// A run to be written in its place, which spares copying it. [`Self::end_entry`] must follow.
     #[inline(always)]
-    pub fn add(
-        &mut self,
-        record: &str,
-        parsed: Parsed,
-        more: impl Hash,
-        fill: impl FnOnce(&mut Entry<'a>),
-    ) {
-        let Parsed { request, spread, resources } = parsed;
+    pub fn begin_entry(&mut self, parsed: Parsed) -> &mut Entry<'a> {
+        let (Parsed { request, spread, resources }, place) = (parsed, self.entries.len());
         self.entries.extend(std::iter::once_with(|| Entry::unidentified(Job::holding(request))));
-        let Some(entry) = self.entries.last_mut() else { return };
+        let entry = &mut self.entries[place];
         entry.job.spread = spread;
-        if !resources.is_empty() {
+        if let Some(resources) = resources {
             entry.job.resources = resources;
         }
-        fill(entry);
+        entry
+    }
+
+    /// Takes the run that was begun, as [`Self::push`] would. `more` is as for [`Identity::of`].
+    #[inline(always)]
+    pub fn end_entry(&mut self, record: &str, more: impl Hash) {
+        let Some(entry) = self.entries.last_mut() else { return };
         entry.identity = Identity::of(&entry.job, more);
         if let Err(flaw) = check(&entry.job, self.query.keep) {
             self.entries.pop();

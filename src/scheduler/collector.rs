@@ -12,6 +12,7 @@ use anyhow::{Result, anyhow};
 
 use super::batch::{Batch, Entry, Fate, Parser};
 use super::cluster::Cluster;
+use super::days::DayCounter;
 use super::known_requests::KnownRequests;
 use super::parts::WaitingTasks;
 use super::position::Position;
@@ -22,7 +23,7 @@ use super::seen::{self, Mark, Rivals, Seen};
 use crate::input::blocks::{Input, each_block};
 use crate::input::threads::{Stages, Turn, lock};
 use crate::input::{self, open};
-use crate::model::{Job, Period, State, Timestamp, WeekFinder};
+use crate::model::{Job, Period, State, Timestamp};
 
 /// The position in the file, each part of the runs seen, parallel tasks, and a sink that wants order.
 const STAGES: usize = seen::PARTS + 3;
@@ -48,7 +49,7 @@ pub struct Slice {
 struct Worker<'s> {
     sink: Option<BlockSink<'s>>,
     records: Records,
-    weeks: WeekFinder<'s>,
+    days: DayCounter<'s>,
     set_aside: Vec<String>,
 }
 
@@ -90,7 +91,7 @@ impl<'s> Collector<'s> {
         let worker = |_| Worker {
             sink,
             records: Records::default(),
-            weeks: WeekFinder::new(&cluster.calendar),
+            days: DayCounter::new(&cluster.calendar),
             set_aside: Vec::new(),
         };
         let workers = (0..query.threads.max(1)).map(worker).collect();
@@ -323,6 +324,7 @@ impl Shared<'_> {
             }
             jobs.push(&*job);
         }
+        worker.days.finish(&mut worker.records);
         jobs
     }
 
@@ -351,12 +353,8 @@ impl Shared<'_> {
             }
         }
         if job.end > 0 {
-            let (week, period) = worker.weeks.week_and_period_of(job.end);
-            let of_the_week = records.in_week(week);
-            of_the_week.readable += entry.records;
-            // Clocks change on a Sunday, so only that day is not 24 hours long.
-            let day = ((job.end - period.from) / 86_400).clamp(0, 6) as usize;
-            of_the_week.jobs_by_day[day] += u64::from(entry.fate == Fate::Used);
+            let jobs = u64::from(entry.fate == Fate::Used);
+            worker.days.add(job.end, entry.records, jobs, records);
         }
     }
 }

@@ -41,7 +41,7 @@ impl<'a> Hosts<'a> {
 
 /// A parallel job that ends well, having run for long with next to no CPU time or memory, had its
 /// processes started where the scheduler's daemon cannot see them.
-#[inline]
+#[inline(always)]
 pub fn doubt_if_unseen(job: &mut Job) {
     const LEAST_BUSY: f64 = 0.002;
     const LEAST_PEAK: Bytes = Bytes(100 << 20);

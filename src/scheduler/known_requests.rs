@@ -20,12 +20,13 @@ pub struct KnownRequests {
 pub struct Parsed {
     pub request: SharedRequest,
     pub spread: Spread,
-    pub resources: Vec<Resource>,
+    /// `None` if it is a known one, which names none.
+    pub resources: Option<Vec<Resource>>,
 }
 
 impl From<Job<'_>> for Parsed {
     fn from(Job { request, spread, resources, .. }: Job) -> Self {
-        Self { request, spread, resources }
+        Self { request, spread, resources: Some(resources) }
     }
 }
 
@@ -50,14 +51,17 @@ impl KnownRequests {
     }
 
     #[inline(always)]
+    #[expect(clippy::manual_hash_one, reason = "that is not inlined")]
     pub fn words(&self, all_it_depends_on: impl Hash) -> Words {
-        Words(self.hasher.hash_one(all_it_depends_on))
+        let mut hasher = self.hasher.build_hasher();
+        all_it_depends_on.hash(&mut hasher);
+        Words(hasher.finish())
     }
 
     #[inline(always)]
     pub fn get(&self, words: Words) -> Option<Parsed> {
         let (_, request, spread) = self.known.find(words.0, |(known, ..)| *known == words)?.clone();
-        Some(Parsed { request, spread, resources: Vec::new() })
+        Some(Parsed { request, spread, resources: None })
     }
 
     /// Site resources belong to the job, so a request that named any is parsed again.

@@ -7,6 +7,7 @@ mod all;
 mod batch;
 mod cluster;
 mod collector;
+mod days;
 mod detect;
 mod gpu_use;
 mod gridengine;

@@ -1,8 +1,7 @@
 //! The groups of one table, and whose they are.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::LazyLock;
+use std::hash::BuildHasher;
 
 use anyhow::{Result, bail};
 use compact_str::CompactString;
@@ -10,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::facts::WeekFacts;
 use super::index::Index;
-use super::key::{JobKey, Key};
+use super::key::{HASHER, JobKey, Key};
 use super::lookup::Lookup;
 use super::pages::Pages;
 use super::run::Run;
@@ -27,10 +26,6 @@ pub const MOST_USERS: usize = 200_000;
 pub const MOST_CLUSTERS: usize = 100;
 /// What a group takes in the index and in its user's list, and the allocator's rounding.
 const BYTES_BESIDE_A_GROUP: usize = 72;
-
-/// A group is known by 64 bits of its key's hash. The seed is secret, so that nobody can name a job
-/// to make it count as another's.
-static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
 
 /// A group with its key still packed.
 #[derive(Clone, Serialize, Deserialize)]
@@ -98,15 +93,6 @@ pub struct Groups {
     scratch: Vec<u8>,
 }
 
-#[inline(always)]
-pub fn hash_of(job: &Lookup, key: &JobKey) -> u64 {
-    let mut hasher = HASHER.build_hasher();
-    hasher.write(job.cluster.as_bytes());
-    hasher.write(job.run.job.user.as_bytes());
-    key.hash(&mut hasher);
-    hasher.finish()
-}
-
 impl Groups {
     pub fn note_unknown(&mut self, hosts: &str) {
         if !hosts.is_empty() && self.unknown_hosts.as_deref().is_none_or(|first| hosts < first) {
@@ -123,9 +109,15 @@ impl Groups {
         self.weight += after - before;
     }
 
+    /// `hash` is that of `key`.
     #[inline(never)]
-    pub fn add(&mut self, job: &Lookup, key: JobKey, resource_peaks: Vec<f64>) -> Result<()> {
-        let hash = hash_of(job, &key);
+    pub fn add(
+        &mut self,
+        job: &Lookup,
+        hash: u64,
+        key: JobKey,
+        resource_peaks: Vec<f64>,
+    ) -> Result<()> {
         match self.index.find(hash) {
             Some(number) => self.add_at(number, &job.run, &resource_peaks),
             None => self.add_group(job, hash, key, resource_peaks)?,
@@ -144,7 +136,9 @@ impl Groups {
         let user = self.user_number(job.cluster, run.job.user)?;
         let own = &mut self.users[user as usize];
         if counts_as_a_name(key.stem) && own.has_too_many_stems(key.week, key.stem) {
-            return self.add(job, Key { stem: ANY_NAME, ..key }, resource_peaks);
+            let key = Key { stem: ANY_NAME, ..key };
+            let hash = key.clone().into_hash(job.cluster, run.job.user);
+            return self.add(job, hash, key, resource_peaks);
         }
         if key.class.state != State::Running {
             self.clusters[own.cluster].facts.entry(key.week).or_default().note(&own.name, &key);

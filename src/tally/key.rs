@@ -1,6 +1,7 @@
 //! All that rules and follow-up may tell one user's jobs apart by.
 
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::LazyLock;
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,10 @@ use wide::bytemuck::cast;
 
 use super::class::Class;
 use crate::model::{Placement, Request, SharedRequest, Week};
+
+/// A group is known by 64 bits of its key's hash. The seed is secret, so that nobody can name a job
+/// to make it count as another's.
+pub static HASHER: LazyLock<foldhash::quality::RandomState> = LazyLock::new(Default::default);
 
 /// How much of a site resource a job asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -43,10 +48,11 @@ pub struct Key<Text = CompactString, Held = Request> {
 /// The key that a job is looked up by.
 pub type JobKey<'j> = Key<&'j str, &'j SharedRequest>;
 
-/// What most jobs lack is left out, since this runs for every one.
-impl Hash for JobKey<'_> {
+impl JobKey<'_> {
+    /// What one user's group is known by. This runs for every job, so it leaves out what most lack,
+    /// and takes the key whole, which then need never be written to memory.
     #[inline(always)]
-    fn hash<H: Hasher>(&self, state: &mut H) {
+    pub fn into_hash(self, cluster: &str, user: &str) -> u64 {
         let Self {
             week,
             stem,
@@ -61,24 +67,29 @@ impl Hash for JobKey<'_> {
             resources,
             class,
         } = self;
-        state.write_u128(class.packed());
-        state.write_u64(request.fingerprint());
-        week.hash(state);
-        state.write_u8(*age);
-        for name in [stem, partition, account] {
-            state.write(name.as_bytes());
-        }
+        let mut state = HASHER.build_hasher();
+        state.write(cluster.as_bytes());
+        state.write(user.as_bytes());
+        state.write(stem.as_bytes());
+        state.write(partition.as_bytes());
+        state.write(account.as_bytes());
 
-        for word in placement.as_ref().map_or([0; 3], packed) {
-            state.write_u128(word);
-        }
+        state.write_u128(class.packed());
+        let [size, parts, memory] = placement.as_ref().map_or([0; 3], packed);
+        state.write_u128(size);
+        state.write_u128(parts);
+        state.write_u128(memory | u128::from(request.fingerprint()) << 64);
+        week.hash(&mut state);
+        state.write_u8(age);
+
         if !gpu_type.is_empty()
             || node_price.is_some()
             || !filters.is_empty()
             || !resources.is_empty()
         {
-            (gpu_type, node_price, filters, resources).hash(state);
+            state.write_u64(HASHER.hash_one((gpu_type, node_price, filters, resources)));
         }
+        state.finish()
     }
 }
 

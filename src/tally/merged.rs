@@ -10,7 +10,6 @@ use super::groups::{Groups, MOST_STEMS, Packed, check_counts};
 use super::stem::counts_as_a_name;
 use super::tables::Tables;
 use super::warm::warm;
-use crate::input::threads::map_on_threads;
 use crate::model::{ANY_NAME, Week};
 
 /// Someone who ran jobs on a cluster.
@@ -75,36 +74,44 @@ impl Tally {
         in_memory.iter().for_each(|group| group.warm());
         in_memory.extend(&spilled);
 
-        let mut weeks = BTreeMap::<Week, Vec<Group>>::new();
-        join(in_memory, |group| {
-            weeks.entry(group.key.week).or_default().push(group);
-        })?;
+        let mut weeks = by_week(join(in_memory)?);
         for groups in weeks.values_mut().filter(|groups| has_too_many_stems(groups)) {
             *groups = without_stems(std::mem::take(groups))?;
         }
         Ok(weeks)
     }
 
-    /// Frees the tables on several threads, as for a long log that takes a while.
-    pub fn discard(self, threads: usize) -> Result<()> {
-        map_on_threads(self.tables, threads, |table| {
-            drop(table);
-            Ok(())
-        })?;
-        Ok(())
+    /// Frees the tables in the background, as for a long log that takes a while.
+    pub fn discard(self) {
+        // If no thread can be had, they are freed here.
+        let _ = std::thread::Builder::new().spawn(move || drop(self.tables));
     }
 }
 
 /// Makes one group of all parts with the same key.
-fn join(mut parts: Vec<&Packed>, mut take: impl FnMut(Group)) -> Result<()> {
+fn join(mut parts: Vec<&Packed>) -> Result<Vec<Group>> {
+    let mut groups = Vec::with_capacity(parts.len());
     parts.sort_unstable_by(|a, b| a.key.cmp(&b.key));
     for alike in parts.chunk_by(|a, b| a.key == b.key) {
         let [first, others @ ..] = alike else { continue };
         let mut sums = first.sums.clone();
         others.iter().for_each(|other| sums.merge(&other.sums));
-        take(Group { key: postcard::from_bytes(&first.key)?, sums });
+        groups.push(Group { key: postcard::from_bytes(&first.key)?, sums });
     }
-    Ok(())
+    Ok(groups)
+}
+
+/// A packed key starts with its week, so each week's groups stand together.
+fn by_week(mut groups: Vec<Group>) -> BTreeMap<Week, Vec<Group>> {
+    let mut weeks = BTreeMap::new();
+    while let Some(week) = groups.last().map(|group| group.key.week) {
+        let own = match groups.iter().rposition(|group| group.key.week != week) {
+            Some(before) => groups.split_off(before + 1),
+            None => std::mem::take(&mut groups),
+        };
+        weeks.insert(week, own);
+    }
+    weeks
 }
 
 fn has_too_many_stems(groups: &[Group]) -> bool {
@@ -123,8 +130,5 @@ fn without_stems(groups: Vec<Group>) -> Result<Vec<Group>> {
         anyhow::Ok(Packed { key: key.into(), sums })
     };
     let parts = groups.into_iter().map(pack).collect::<Result<Vec<_>>>()?;
-
-    let mut joined = Vec::new();
-    join(parts.iter().collect(), |group| joined.push(group))?;
-    Ok(joined)
+    join(parts.iter().collect())
 }

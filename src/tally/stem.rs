@@ -28,15 +28,28 @@ const KINDS: [u8; 256] = {
     kinds
 };
 
-/// Writes what a job's family is known by: its launcher's unit, or else its name's stem.
-#[inline]
-pub fn stem_of(job: &Job, stem: &mut String) {
-    stem.clear();
+/// What a job's family is known by: its launcher's unit, or else its name's stem. It is written to
+/// `spare`, unless it is a piece of the name.
+#[inline(always)]
+pub fn stem_of<'s>(job: &'s Job, spare: &'s mut String) -> &'s str {
+    spare.clear();
     match launcher::recognise(job) {
-        Some((launcher, unit)) => add_unit(launcher, unit, stem),
-        None if job.name_is_exact => stem.push_str(text::prefix(&job.name, LONGEST_NAME)),
-        None => add_stem(&job.name, stem),
+        Some((launcher, unit)) => add_unit(launcher, unit, spare),
+        None if job.name_is_exact => return text::prefix(&job.name, LONGEST_NAME),
+        None if is_one_plain_word(&job.name) => return &job.name,
+        None => add_stem(&job.name, spare),
     }
+    spare
+}
+
+/// Small letters, and too few to be a hash. All are tested at once.
+#[inline(always)]
+fn is_one_plain_word(name: &str) -> bool {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (bytes, tops) = (text::word(name.as_bytes()), ONES << 7);
+    let from = |least: u8| (bytes & !tops) + ONES * u64::from(0x80 - least);
+    let small_letters = from(b'a') & !from(b'z' + 1) & !bytes & tops;
+    name.len() < 8 && small_letters == tops & !(u64::MAX << (8 * name.len()))
 }
 
 /// The stem that a name has by itself.
@@ -165,9 +178,8 @@ mod tests {
             ("wrap", "sbatch --wrap=cd x && srun -n 2 python3 -u a/fit2.py | cat", "wrap:fit_py"),
             ("wrap", "", "wrap"),
         ] {
-            let mut stem = String::new();
-            stem_of(&Job { name: name.into(), submit_line, ..Job::default() }, &mut stem);
-            assert_eq!(stem, expected, "{name}, by `{submit_line}`");
+            let job = Job { name: name.into(), submit_line, ..Job::default() };
+            assert_eq!(stem_of(&job, &mut String::new()), expected, "{name}, by `{submit_line}`");
         }
     }
 }

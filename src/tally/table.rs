@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::groups::{Groups, hash_of};
+use super::groups::Groups;
 use super::lookup::Lookup;
 use super::run::Run;
 use super::scheme::Scheme;
@@ -33,7 +33,6 @@ pub struct Table<'a> {
     inventory: &'a Inventory,
     weeks: WeekFinder<'a>,
     budget: usize,
-    stems: [String; MOST_PENDING],
     pub(super) groups: Groups,
 }
 
@@ -46,14 +45,7 @@ impl<'a> Table<'a> {
         budget: usize,
     ) -> Self {
         let weeks = WeekFinder::new(calendar);
-        Self {
-            scheme,
-            inventory,
-            weeks,
-            budget,
-            stems: Default::default(),
-            groups: Groups::default(),
-        }
+        Self { scheme, inventory, weeks, budget, groups: Groups::default() }
     }
 
     /// The record of `runs` runs is counted against its budget.
@@ -80,14 +72,14 @@ impl<'a> Table<'a> {
         jobs: &[&'j Job<'t>],
         cluster_of: impl Fn(&'j Job<'t>) -> &'j str,
     ) -> Result<()> {
-        let mut pending = [const { None }; MOST_PENDING];
+        let (mut pending, mut spare) = ([const { None }; MOST_PENDING], String::new());
         for at in 0..jobs.len() + 3 * LAG {
             let [newest, second, third, oldest] =
                 [0, LAG, 2 * LAG, 3 * LAG].map(|behind| at.wrapping_sub(behind) % MOST_PENDING);
 
             warm_jobs_after(at, jobs);
             match jobs.get(at) {
-                Some(job) => self.prepare(cluster_of(job), job, newest, &mut pending[newest]),
+                Some(job) => self.prepare(cluster_of(job), job, &mut spare, &mut pending[newest]),
                 None => pending[newest] = None,
             }
             if let Some(job) = &mut pending[second] {
@@ -97,30 +89,29 @@ impl<'a> Table<'a> {
                 self.groups.pages[*number].sums.warm_for(&job.run);
             }
             if let Some(job) = &pending[oldest] {
-                self.add_to_group(job, oldest)?;
+                self.add_to_group(job, &mut spare)?;
             }
         }
         Ok(())
     }
 
-    /// Writes it where it will stay, as it is too large to copy. Its stem goes to `place`.
+    /// Writes it where it will stay, as it is too large to copy.
     #[inline(always)]
     fn prepare<'j, 't>(
         &mut self,
         cluster: &'j str,
         job: &'j Job<'t>,
-        place: usize,
+        spare: &mut String,
         pending: &mut Option<Pending<'j, 't>>,
     ) where
         'a: 'j,
     {
-        let stem = &mut self.stems[place];
-        stem_of(job, stem);
+        let (stem, user) = (stem_of(job, spare), job.user);
         let run = Run::of(job, self.inventory, self.scheme);
         let job = Lookup::new(cluster, run, &mut self.weeks);
         let Pending { job, hash, .. } = pending.insert(Pending { job, hash: 0, group: None });
 
-        *hash = hash_of(job, &job.key(stem, self.scheme));
+        *hash = job.key(stem, self.scheme).into_hash(cluster, user);
         self.groups.index.warm(*hash);
         if job.run.placement.is_none() {
             self.groups.note_unknown(&job.run.job.hosts);
@@ -136,12 +127,17 @@ impl<'a> Table<'a> {
     }
 
     #[inline(always)]
-    fn add_to_group(&mut self, Pending { job, group, .. }: &Pending, place: usize) -> Result<()> {
+    fn add_to_group(
+        &mut self,
+        Pending { job, hash, group }: &Pending,
+        spare: &mut String,
+    ) -> Result<()> {
         let resource_peaks = job.resource_peaks(self.scheme);
         match group {
             Some(number) => self.groups.add_at(*number, &job.run, &resource_peaks),
             None => {
-                self.groups.add(job, job.key(&self.stems[place], self.scheme), resource_peaks)?
+                let key = job.key(stem_of(job.run.job, spare), self.scheme);
+                self.groups.add(job, *hash, key, resource_peaks)?
             }
         }
         Ok(())

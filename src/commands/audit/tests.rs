@@ -8,6 +8,7 @@ use fastrand::Rng;
 use crate::analysis::overview::Overview;
 use crate::commands::generate::workload::{Variety, Workload};
 use crate::config::Config;
+use crate::input::blocks::BLOCK;
 use crate::model::made_up::{JobPattern, MadeUpJob};
 use crate::model::{ANY_NAME, Period};
 use crate::scheduler::made_up::LogWriter;
@@ -17,7 +18,6 @@ use crate::view::audit::Audit;
 const MONDAY: i64 = 1_735_516_800;
 const WEEK: i64 = 7 * 86_400;
 const WEEKS: i64 = 3;
-const BLOCK: usize = 64 << 10;
 const PLENTY: usize = 1 << 30;
 /// Threads and bytes. A group takes hundreds of bytes and a log has hundreds of groups, so the
 /// small budgets spill many times, and a budget of nothing spills after every job.

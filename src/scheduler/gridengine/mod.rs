@@ -5,7 +5,9 @@
 //! and what it amounts to depends on the site's complexes.
 
 mod category;
+mod colons;
 mod complexes;
+mod json;
 mod made_up;
 mod nodes;
 mod queues;

@@ -1,9 +1,14 @@
 //! Records to jobs.
 
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+
+use multiversion::multiversion;
+
 use super::category::Requests;
-use super::row::{self, Row};
-use crate::input::fields::Fields;
-use crate::model::text::whole;
+use super::row::{Row, is_named};
+use super::{colons, json};
+use crate::input::cursor::Separators;
 use crate::model::{Bytes, Dialect, Doubt, Exit, Job, Request, Seconds, State};
 use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
@@ -12,8 +17,25 @@ use crate::scheduler::known_requests::{Parsed, Text, Words};
 
 pub fn recognises(line: &str) -> bool {
     match line.starts_with('{') {
-        true => row::from_json(line).is_ok(),
-        false => row::parse(line, &mut Fields::default(), false, |_| false).is_ok(),
+        true => json::parse(line).is_ok(),
+        false => colons::parse(line, &Separators::of(line, b':'), false, |_| false).is_ok(),
+    }
+}
+
+/// All that a request is worked out from, but for its host.
+#[derive(Clone, Copy)]
+struct Asked<'a> {
+    category: &'a str,
+    parallel_env: &'a str,
+    slots: u32,
+}
+
+impl Hash for Asked<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.category.as_bytes());
+        state.write(self.parallel_env.as_bytes());
+        state.write_u32(self.slots);
     }
 }
 
@@ -26,10 +48,11 @@ impl<'s> Reader<'s> {
         Self { requests: Requests::new(cluster) }
     }
 
+    #[inline(always)]
     fn record<'a>(
         &'a self,
         line: &'a str,
-        fields: &mut Fields<'a>,
+        separators: &Separators<'a>,
         batch: &mut Batch<'a>,
     ) -> Result<(), Flaw> {
         // qacct passes over the same lines.
@@ -40,70 +63,70 @@ impl<'s> Reader<'s> {
             return self.json_record(line, batch);
         }
         let unterminated = batch.is_unterminated(line);
-        match row::parse(line, fields, unterminated, |end| batch.passes_over(end))? {
-            Some(row) => self.add(line, row, batch),
+        match colons::parse(line, separators, unterminated, |end| batch.passes_over(end))? {
+            Some((row, name)) => self.add(line, row, name.into(), batch),
             None => Ok(()),
         }
     }
 
     #[inline(never)]
     fn json_record<'a>(&'a self, line: &'a str, batch: &mut Batch<'a>) -> Result<(), Flaw> {
-        let row = row::from_json(line)?;
-        let is_task = !matches!(row.parallel_task, "NONE" | "");
-        if !is_task && batch.passes_over(row.end) { Ok(()) } else { self.add(line, row, batch) }
+        let (row, name) = json::parse(line)?;
+        let is_task = !row.parallel_task.is_empty();
+        if !is_task && batch.passes_over(row.end) {
+            Ok(())
+        } else {
+            self.add(line, row, name, batch)
+        }
     }
 
     #[inline(always)]
-    fn add<'a>(&'a self, line: &'a str, row: Row<'a>, batch: &mut Batch<'a>) -> Result<(), Flaw> {
-        let elapsed = Seconds::checked(row.wall).ok_or_else(|| {
-            Flaw::value("ru_wallclock", &row.wall.to_string(), "a length of time")
-        })?;
-        let named = |text: &'a str| Some(text).filter(|text| !matches!(*text, "NONE" | "sge" | ""));
-        let parallel_env = named(row.parallel_env).unwrap_or("");
-        let asked = (row.category, parallel_env, row.slots);
-        let words = batch.known.words((Text(row.category), Text(parallel_env), row.slots));
+    fn add<'a>(
+        &'a self,
+        line: &'a str,
+        row: Row<'a>,
+        name: Cow<'a, str>,
+        batch: &mut Batch<'a>,
+    ) -> Result<(), Flaw> {
+        let Some(elapsed) = Seconds::checked(row.wall) else { return Err(no_length(row.wall)) };
+        let asked =
+            Asked { category: row.category, parallel_env: row.parallel_env, slots: row.slots };
+        let words = batch.known.words(asked);
         let parsed = match batch.known.get(words) {
             Some(known) => known,
             None => self.parse_request(asked, row.host, words, batch)?,
         };
 
-        let (task, wants_resources) = (named(row.parallel_task), batch.query.resources);
-        batch.add(
-            line,
-            parsed,
-            Text(task.unwrap_or("")),
-            #[inline(always)]
-            |Entry { job, is_task, .. }| {
-                *is_task = task.is_some();
-                job.id = row.number.into();
-                if !matches!(row.task, "0" | "-1" | "undefined") {
-                    job.task = row.task;
-                    job.array_index = whole(row.task)
-                        .and_then(|index| index.try_into().ok())
-                        .filter(|index| *index > 0);
-                }
-                (job.user, job.partition, job.hosts) = (row.owner, row.queue, row.host.into());
-                job.account = named(row.project).or(named(row.account)).unwrap_or(row.group);
-                job.submit = Some(row.submit).filter(|submit| *submit > 0);
-                (job.start, job.end, job.elapsed) = (row.start, row.end, elapsed);
+        let wants_resources = batch.query.resources;
+        let Entry { job, is_task, .. } = batch.begin_entry(parsed);
+        *is_task = !row.parallel_task.is_empty();
+        job.id = row.number.into();
+        job.array_index =
+            row.index.and_then(|index| index.try_into().ok()).filter(|index| *index > 0);
+        if job.array_index.is_some() || !matches!(row.task, "0" | "-1" | "undefined") {
+            job.task = row.task;
+        }
+        (job.user, job.partition, job.hosts) = (row.owner, row.queue, row.host.into());
+        job.account = row.account;
+        job.submit = Some(row.submit).filter(|submit| *submit > 0);
+        (job.start, job.end, job.elapsed) = (row.start, row.end, elapsed);
 
-                job.exit = Exit::of(row.exit_status, 0);
-                job.state = ending(&row, job);
-                read_usage(&row, job);
-                doubt_if_unseen(job);
-                if wants_resources && line.starts_with('{') {
-                    row::add_site_usage(line, job);
-                }
-                job.name = row.name;
-            },
-        );
+        job.exit = Exit::of(row.exit_status, 0);
+        job.state = ending(&row, job);
+        read_usage(&row, job);
+        doubt_if_unseen(job);
+        if wants_resources && line.starts_with('{') {
+            json::add_site_usage(line, job);
+        }
+        job.name = name;
+        batch.end_entry(line, Text(row.parallel_task));
         Ok(())
     }
 
     #[inline(never)]
     fn parse_request(
         &self,
-        (category, parallel_env, slots): (&str, &str, u32),
+        Asked { category, parallel_env, slots }: Asked,
         host: &str,
         words: Words,
         batch: &mut Batch,
@@ -112,7 +135,7 @@ impl<'s> Reader<'s> {
             dialect: Dialect::GridEngine,
             cores: slots,
             nodes: 1,
-            parallel_env: parallel_env.into(),
+            parallel_env: if is_named(parallel_env.as_bytes()) { parallel_env } else { "" }.into(),
             ..Request::default()
         };
         let mut job = Job { hosts: host.into(), ..Job::holding(request.into()) };
@@ -122,6 +145,11 @@ impl<'s> Reader<'s> {
         }
         Ok(job.into())
     }
+}
+
+#[cold]
+fn no_length(wall: f64) -> Flaw {
+    Flaw::value("ru_wallclock", &wall.to_string(), "a length of time")
 }
 
 /// `failed` says whether the scheduler was content, and `exit_status` whether the program was.
@@ -154,14 +182,8 @@ fn read_usage(row: &Row, job: &mut Job) {
         job.doubt = Some(Doubt::Impossible);
         return;
     }
-    // With ACCT_RESERVED_USAGE, cpu is the time on every slot, or on one more, whatever ran.
-    // That time is taken apart from ru_wallclock, and can differ from it by a second.
-    let full = |slots: u32| {
-        let on_each = |seconds: f64| (row.cpu - seconds * f64::from(slots)).abs() < 0.001;
-        [row.wall, row.wall + 1.0, row.wall - 1.0].into_iter().any(on_each)
-    };
     let is_far_above_rusage = row.process_cpu > 0.0 && row.process_cpu < row.cpu / 2.0;
-    if is_far_above_rusage && row.failed == 0 && (full(row.slots) || full(row.slots + 1)) {
+    if is_far_above_rusage && row.failed == 0 && is_all_reserved(row.cpu, row.wall, row.slots) {
         job.doubt = Some(Doubt::ReservedUsage);
         (job.cpu_seconds, job.memory_peak) = (Some(row.process_cpu), size(row.process_rss));
         return;
@@ -175,10 +197,28 @@ fn read_usage(row: &Row, job: &mut Job) {
     job.cpu_seconds = (cpu > 0.0 || job.memory_peak.is_some()).then_some(cpu);
 }
 
+/// With ACCT_RESERVED_USAGE, cpu is the time on every slot, or on one more, whatever ran. That time
+/// is taken apart from ru_wallclock, and can differ from it by a second.
+fn is_all_reserved(cpu: f64, wall: f64, slots: u32) -> bool {
+    let is_full = |slots: u32| {
+        let on_each = |seconds: f64| (cpu - seconds * f64::from(slots)).abs() < 0.001;
+        [wall, wall + 1.0, wall - 1.0].into_iter().any(on_each)
+    };
+    is_full(slots) || is_full(slots + 1)
+}
+
+/// Walking bits takes half the instructions on all but the oldest x86-64, so this is compiled twice.
+#[multiversion(targets("x86_64+avx2+bmi1+bmi2"))]
+fn read_lines<'a>(reader: &'a Reader<'a>, separators: &Separators<'a>, batch: &mut Batch<'a>) {
+    batch.each_line(
+        #[inline(always)]
+        |line, batch| reader.record(line, separators, batch),
+    );
+}
+
 impl Parser for Reader<'_> {
-    fn parse<'a>(&'a self, _: &'a str, batch: &mut Batch<'a>) {
-        let mut fields = Fields::default();
-        batch.each_line(|line, batch| self.record(line, &mut fields, batch));
+    fn parse<'a>(&'a self, text: &'a str, batch: &mut Batch<'a>) {
+        read_lines(self, &Separators::of(text, b':'), batch);
     }
 
     fn in_order_of_ending(&self) -> bool {

@@ -108,49 +108,39 @@ impl<'s> Reader<'s> {
         let submit = t.needed("submitTime", 7)? as Timestamp;
         let never_started = start == 0 || t.raw(index) == "-1" || status == exec_hosts + 1;
         let wants_resources = batch.query.resources;
-        batch.add(
-            record,
-            parsed,
-            submit,
-            #[inline(always)]
-            |Entry { job, .. }| {
-                (job.id, job.task_style) = (t.raw(3).into(), TaskStyle::Brackets);
-                if !matches!(t.raw(index), "0" | "-1") {
-                    job.task = t.raw(index);
-                    job.array_index = t
-                        .whole(index)
-                        .and_then(|index| index.try_into().ok())
-                        .filter(|index| *index > 0);
-                }
-                (job.user, job.account, job.partition) =
-                    (t.text(11), t.text(mail_user + 1), t.text(12));
-                job.name = undouble(t.text(status + 2));
-                (job.submit, job.start, job.end) = (Some(submit), start, end);
-                job.elapsed = Seconds::checked(elapsed).unwrap_or_default();
-                job.energy_joules = tail.energy_kwh.map(|kwh| kwh * 3.6e6);
-                // As wait(2) gives it.
-                job.exit =
-                    t.whole(mail_user + 2).and_then(|status| Exit::of(status >> 8, status & 0x7f));
-                job.state = if never_started {
-                    State::NeverStarted
-                } else {
-                    ending(t.whole(status), tail.exit_info)
-                };
+        let Entry { job, .. } = batch.begin_entry(parsed);
+        (job.id, job.task_style) = (t.raw(3).into(), TaskStyle::Brackets);
+        if !matches!(t.raw(index), "0" | "-1") {
+            job.task = t.raw(index);
+            job.array_index =
+                t.whole(index).and_then(|index| index.try_into().ok()).filter(|index| *index > 0);
+        }
+        (job.user, job.account, job.partition) = (t.text(11), t.text(mail_user + 1), t.text(12));
+        job.name = undouble(t.text(status + 2));
+        (job.submit, job.start, job.end) = (Some(submit), start, end);
+        job.elapsed = Seconds::checked(elapsed).unwrap_or_default();
+        job.energy_joules = tail.energy_kwh.map(|kwh| kwh * 3.6e6);
+        // As wait(2) gives it.
+        job.exit = t.whole(mail_user + 2).and_then(|status| Exit::of(status >> 8, status & 0x7f));
+        job.state = if never_started {
+            State::NeverStarted
+        } else {
+            ending(t.whole(status), tail.exit_info)
+        };
 
-                if hosts.count > 1 && tail.hosts_measured < 2 {
-                    job.spread = hosts.unproven_spread(&job.request);
-                }
-                job.hosts = hosts.list;
-                if t.whole(5).is_some_and(|options| options & EXCLUSIVE != 0) {
-                    hold_whole_hosts(job, &self.cluster.site.inventory);
-                }
-                read_usage(t, usage, index + 1, job);
-                doubt_if_unseen(job);
-                if wants_resources {
-                    tail.add_gpu_usage(t, job);
-                }
-            },
-        );
+        if hosts.count > 1 && tail.hosts_measured < 2 {
+            job.spread = hosts.unproven_spread(&job.request);
+        }
+        job.hosts = hosts.list;
+        if t.whole(5).is_some_and(|options| options & EXCLUSIVE != 0) {
+            hold_whole_hosts(job, &self.cluster.site.inventory);
+        }
+        read_usage(t, usage, index + 1, job);
+        doubt_if_unseen(job);
+        if wants_resources {
+            tail.add_gpu_usage(t, job);
+        }
+        batch.end_entry(record, submit);
         Ok(())
     }
 

@@ -98,42 +98,35 @@ impl<'s> Reader<'s> {
         let parsed = request::read(message, &hosts, &mut batch.known)?;
 
         let wants_resources = batch.query.resources;
-        batch.add(
-            line,
-            parsed,
-            (),
-            #[inline(always)]
-            |Entry { job, .. }| {
-                (job.id, job.name) = (id.into(), message.get(Key::Name).into());
-                job.array_index = index.and_then(whole).and_then(|index| index.try_into().ok());
-                (job.user, job.partition) = (message.get(Key::User), message.get(Key::Queue));
-                job.account = message.account();
-                let submit = message.whole(Key::Ctime).or_else(|| message.whole(Key::Qtime));
-                job.submit = submit.map(|epoch| epoch as i64);
-                (job.start, job.end, job.elapsed) = (start, end, elapsed);
-                request::place(job, message, hosts, &self.cluster.site.inventory);
+        let Entry { job, .. } = batch.begin_entry(parsed);
+        (job.id, job.name) = (id.into(), message.get(Key::Name).into());
+        job.array_index = index.and_then(whole).and_then(|index| index.try_into().ok());
+        (job.user, job.partition) = (message.get(Key::User), message.get(Key::Queue));
+        job.account = message.account();
+        let submit = message.whole(Key::Ctime).or_else(|| message.whole(Key::Qtime));
+        job.submit = submit.map(|epoch| epoch as i64);
+        (job.start, job.end, job.elapsed) = (start, end, elapsed);
+        request::place(job, message, hosts, &self.cluster.site.inventory);
 
-                let at_limit = job.request.time_limit.is_some_and(|limit| elapsed >= limit);
-                // A script that is killed has 256 added to the signal.
-                job.exit =
-                    message.get(Key::ExitStatus).parse().ok().map(|status: i32| match status {
-                        257..=320 => Exit::Signal((status - 256) as u8),
-                        _ => Exit::Code(status),
-                    });
-                job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
-                    _ if start == 0 => State::NeverStarted,
-                    State::Cancelled if at_limit => State::Timeout,
-                    state => state,
-                };
-                job.doubt = lost_length.map(|_| Doubt::PartsMissing);
-                job.doubt = job.doubt.or((*released == id).then_some(Doubt::Resized));
-                read_usage(message, job);
-                doubt_if_unseen(job);
-                if wants_resources {
-                    message.add_resources(job);
-                }
-            },
-        );
+        let at_limit = job.request.time_limit.is_some_and(|limit| elapsed >= limit);
+        // A script that is killed has 256 added to the signal.
+        job.exit = message.get(Key::ExitStatus).parse().ok().map(|status: i32| match status {
+            257..=320 => Exit::Signal((status - 256) as u8),
+            _ => Exit::Code(status),
+        });
+        job.state = match ending(message.get(Key::ExitStatus), job.request.dialect) {
+            _ if start == 0 => State::NeverStarted,
+            State::Cancelled if at_limit => State::Timeout,
+            state => state,
+        };
+        job.doubt = lost_length.map(|_| Doubt::PartsMissing);
+        job.doubt = job.doubt.or((*released == id).then_some(Doubt::Resized));
+        read_usage(message, job);
+        doubt_if_unseen(job);
+        if wants_resources {
+            message.add_resources(job);
+        }
+        batch.end_entry(line, ());
         Ok(())
     }
 }
