@@ -14,11 +14,10 @@ use crate::model::{Calendar, Inventory, Job, WeekFinder};
 pub const MEMORY_BUDGET: usize = 144 << 20;
 /// What that record takes for each run.
 const BYTES_A_RUN: usize = 14;
-/// How many jobs are added between two looks at the memory budget.
-const JOBS_AT_ONCE: usize = 256;
-/// How many jobs each step of [`Table::add_together`] is behind the one before.
-const LAG: usize = 2;
-const MOST_PENDING: usize = 4 * LAG;
+/// How many jobs take each step of [`Table::add`] together.
+const JOBS_AT_ONCE: usize = 32;
+/// How many jobs ahead of the one in hand another's fetch begins.
+const LEAD: usize = 2;
 
 /// A job on its way to its group.
 struct Pending<'j, 't> {
@@ -49,6 +48,9 @@ impl<'a> Table<'a> {
     }
 
     /// The record of `runs` runs is counted against its budget.
+    ///
+    /// A group is seldom in the cache. So each step starts to fetch what the next will need, and
+    /// the same step for other jobs fills the wait.
     pub(super) fn add<'j, 't>(
         &mut self,
         jobs: &[&'j Job<'t>],
@@ -56,8 +58,13 @@ impl<'a> Table<'a> {
         cluster_of: impl Fn(&'j Job<'t>) -> &'j str,
     ) -> Result<()> {
         let room = self.budget.saturating_sub(runs * BYTES_A_RUN).max(self.budget / 6);
-        for jobs in jobs.chunks(JOBS_AT_ONCE) {
-            self.add_together(jobs, &cluster_of)?;
+        let (mut pending, mut spare) = (Vec::with_capacity(JOBS_AT_ONCE), String::new());
+        for first in (0..jobs.len()).step_by(JOBS_AT_ONCE) {
+            pending.clear();
+            self.prepare(&jobs[first..], &cluster_of, &mut pending);
+            self.hash_keys(&mut pending, &mut spare);
+            self.look_up(&mut pending);
+            self.add_to_groups(&pending, &mut spare)?;
             if self.groups.weight > room {
                 self.groups.spill()?;
             }
@@ -65,79 +72,62 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    /// A group is seldom in the cache. So each step starts to fetch what the next will need, and
-    /// the steps of other jobs fill the wait.
-    fn add_together<'j, 't>(
+    /// Takes the first few of the jobs.
+    fn prepare<'p, 'j, 't>(
         &mut self,
         jobs: &[&'j Job<'t>],
         cluster_of: impl Fn(&'j Job<'t>) -> &'j str,
-    ) -> Result<()> {
-        let (mut pending, mut spare) = ([const { None }; MOST_PENDING], String::new());
-        for at in 0..jobs.len() + 3 * LAG {
-            let [newest, second, third, oldest] =
-                [0, LAG, 2 * LAG, 3 * LAG].map(|behind| at.wrapping_sub(behind) % MOST_PENDING);
-
-            warm_jobs_after(at, jobs);
-            match jobs.get(at) {
-                Some(job) => self.prepare(cluster_of(job), job, &mut spare, &mut pending[newest]),
-                None => pending[newest] = None,
-            }
-            if let Some(job) = &mut pending[second] {
-                self.look_up(job);
-            }
-            if let Some(Pending { job, group: Some(number), .. }) = &pending[third] {
-                self.groups.pages[*number].sums.warm_for(&job.run);
-            }
-            if let Some(job) = &pending[oldest] {
-                self.add_to_group(job, &mut spare)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Writes it where it will stay, as it is too large to copy.
-    #[inline(always)]
-    fn prepare<'j, 't>(
-        &mut self,
-        cluster: &'j str,
-        job: &'j Job<'t>,
-        spare: &mut String,
-        pending: &mut Option<Pending<'j, 't>>,
+        pending: &mut Vec<Pending<'p, 't>>,
     ) where
-        'a: 'j,
+        'a: 'p,
+        'j: 'p,
     {
-        let (stem, user) = (stem_of(job, spare), job.user);
-        let run = Run::of(job, self.inventory, self.scheme);
-        let job = Lookup::new(cluster, run, &mut self.weeks);
-        let Pending { job, hash, .. } = pending.insert(Pending { job, hash: 0, group: None });
+        let (inventory, scheme) = (self.inventory, self.scheme);
+        pending.extend((0..jobs.len().min(JOBS_AT_ONCE)).map(
+            #[inline(always)]
+            |at| {
+                warm_jobs_after(at, jobs);
+                let run = Run::of(jobs[at], inventory, scheme);
+                let job = Lookup::new(cluster_of(jobs[at]), run, &mut self.weeks);
+                Pending { job, hash: 0, group: None }
+            },
+        ));
+    }
 
-        *hash = job.key(stem, self.scheme).into_hash(cluster, user);
-        self.groups.index.warm(*hash);
-        if job.run.placement.is_none() {
-            self.groups.note_unknown(&job.run.job.hosts);
+    fn hash_keys(&mut self, pending: &mut [Pending], spare: &mut String) {
+        for Pending { job, hash, .. } in pending {
+            let key = job.key(stem_of(job.run.job, spare), self.scheme);
+            *hash = key.into_hash(job.cluster, job.run.job.user);
+            self.groups.index.warm(*hash);
+            if job.run.placement.is_none() {
+                self.groups.note_unknown(&job.run.job.hosts);
+            }
         }
     }
 
-    #[inline(always)]
-    fn look_up(&self, job: &mut Pending) {
-        job.group = self.groups.index.find(job.hash);
-        if let Some(number) = job.group {
-            warm(&self.groups.pages[number]);
+    fn look_up(&self, pending: &mut [Pending]) {
+        for Pending { hash, group, .. } in &mut *pending {
+            *group = self.groups.index.find(*hash);
+            if let Some(number) = *group {
+                warm(&self.groups.pages[number]);
+            }
+        }
+        for Pending { job, group, .. } in pending {
+            if let Some(number) = *group {
+                self.groups.pages[number].sums.warm_for(&job.run);
+            }
         }
     }
 
-    #[inline(always)]
-    fn add_to_group(
-        &mut self,
-        Pending { job, hash, group }: &Pending,
-        spare: &mut String,
-    ) -> Result<()> {
-        let resource_peaks = job.resource_peaks(self.scheme);
-        match group {
-            Some(number) => self.groups.add_at(*number, &job.run, &resource_peaks),
-            None => {
-                let key = job.key(stem_of(job.run.job, spare), self.scheme);
-                self.groups.add(job, *hash, key, resource_peaks)?
+    fn add_to_groups(&mut self, pending: &[Pending], spare: &mut String) -> Result<()> {
+        for Pending { job, hash, group } in pending {
+            let resource_peaks = job.resource_peaks(self.scheme);
+            match group {
+                Some(number) => self.groups.add_at(*number, &job.run, &resource_peaks),
+                None => {
+                    let key = job.key(stem_of(job.run.job, spare), self.scheme);
+                    self.groups.add(job, *hash, key, resource_peaks)?
+                }
             }
         }
         Ok(())
@@ -147,10 +137,10 @@ impl<'a> Table<'a> {
 /// First a job, and a little later what it points to.
 #[inline(always)]
 fn warm_jobs_after(at: usize, jobs: &[&Job]) {
-    if let Some(job) = jobs.get(at + 2 * LAG) {
+    if let Some(job) = jobs.get(at + 2 * LEAD) {
         warm(*job);
     }
-    if let Some(job) = jobs.get(at + LAG) {
+    if let Some(job) = jobs.get(at + LEAD) {
         warm(&*job.request);
         warm_start(job.name.as_bytes());
         warm_start(job.hosts.as_bytes());
