@@ -79,10 +79,8 @@ impl<'a> Tallied<'a> {
         }
 
         let left_out = calendar.period(first, first).from..query.period.from;
-        let new_table = |tables: usize| {
-            Table::new(&scheme, &cluster.site.inventory, calendar, settings.memory_budget / tables)
-        };
-        let new_tables = |threads| Tables::new(threads, new_table);
+        let new_table = || Table::new(&scheme, &cluster.site.inventory, calendar);
+        let new_tables = |threads| Tables::new(threads, settings.memory_budget, new_table);
         let add = |tables: &Tables, jobs: &[&Job]| {
             let is_wanted = |job: &&Job| !(job.is_finished() && left_out.contains(&job.end));
             tables.add(jobs.iter().copied().filter(is_wanted), |job| cluster.name_for(job))

@@ -47,7 +47,7 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
 
     let (scheme, inventory) = (settings.scheme(), &cluster.site.inventory);
     let tables =
-        Tables::new(1, |_| Table::new(&scheme, inventory, calendar, settings.memory_budget));
+        Tables::new(1, settings.memory_budget, || Table::new(&scheme, inventory, calendar));
     let query = Query { resources: true, ..Query::new(Period::ALWAYS, 1) };
     let read = cluster
         .read_bytes(&query, bytes, &mut |job| tables.add([job].into_iter(), |_| "cluster"))

@@ -47,7 +47,7 @@ impl<'c> DayCounter<'c> {
     fn begin_day(&mut self, moment: Timestamp, account: &mut Records) -> &mut Day {
         self.finish(account);
         let (week, whole_week) = self.weeks.week_and_period_of(moment);
-        // Clocks change on a Sunday, so only that day is not 24 hours long.
+        // Sunday takes up any change of the clocks, as that is when nearly all countries make it.
         let place = ((moment - whole_week.from) / DAY).clamp(0, 6);
         let from = whole_week.from + place * DAY;
         let period = Period { from, to: if place == 6 { whole_week.to } else { from + DAY } };

@@ -111,7 +111,7 @@ impl Groups {
 
     /// `hash` is that of `key`.
     #[inline(never)]
-    pub fn add(
+    pub fn find_or_add(
         &mut self,
         job: &Lookup,
         hash: u64,
@@ -138,7 +138,7 @@ impl Groups {
         if counts_as_a_name(key.stem) && own.has_too_many_stems(key.week, key.stem) {
             let key = Key { stem: ANY_NAME, ..key };
             let hash = key.clone().into_hash(job.cluster, run.job.user);
-            return self.add(job, hash, key, resource_peaks);
+            return self.find_or_add(job, hash, key, resource_peaks);
         }
         if key.class.state != State::Running {
             self.clusters[own.cluster].facts.entry(key.week).or_default().note(&own.name, &key);
@@ -179,7 +179,7 @@ impl Groups {
             spilled,
             stems: None,
         });
-        check_counts(self.clusters.len(), self.users.len())?;
+        check_clusters(self.clusters.len())?;
         Ok(number)
     }
 
@@ -197,10 +197,14 @@ impl Groups {
     }
 }
 
-pub fn check_counts(clusters: usize, users: usize) -> Result<()> {
+pub fn check_clusters(clusters: usize) -> Result<()> {
     if clusters > MOST_CLUSTERS {
         bail!("the records name more than {MOST_CLUSTERS} clusters; check their columns");
     }
+    Ok(())
+}
+
+pub fn check_users(users: usize) -> Result<()> {
     if users > MOST_USERS {
         bail!(
             "the records name more than {MOST_USERS} users; check that their columns are in the right order"

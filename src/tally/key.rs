@@ -25,7 +25,8 @@ pub struct Asked {
 /// A job is looked up by a key that borrows from it, and a group owns its key.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Key<Text = CompactString, Held = Request> {
-    /// The week that it ended in, or for a running job that it was seen in.
+    /// The week that it ended in, or for a running job that it was seen in. It must stay first,
+    /// so that packed keys sort by it.
     pub week: Week,
     pub stem: Text,
     pub partition: Text,

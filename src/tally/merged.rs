@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::facts::WeekFacts;
 use super::group::Group;
-use super::groups::{Groups, MOST_STEMS, Packed, check_counts};
+use super::groups::{Groups, MOST_STEMS, Packed, check_clusters, check_users};
 use super::stem::counts_as_a_name;
 use super::tables::Tables;
 use super::warm::warm;
@@ -46,7 +46,8 @@ impl Tally {
                 places.entry(name).or_default().push((table_number, number));
             }
         }
-        check_counts(facts.len(), places.len())?;
+        check_clusters(facts.len())?;
+        check_users(places.len())?;
 
         let user = |((cluster, name), places): ((&str, &str), _)| User {
             cluster: cluster.to_owned(),
@@ -101,7 +102,7 @@ fn join(mut parts: Vec<&Packed>) -> Result<Vec<Group>> {
     Ok(groups)
 }
 
-/// A packed key starts with its week, so each week's groups stand together.
+/// Each week's groups stand together, as a packed key starts with its week.
 fn by_week(mut groups: Vec<Group>) -> BTreeMap<Week, Vec<Group>> {
     let mut weeks = BTreeMap::new();
     while let Some(week) = groups.last().map(|group| group.key.week) {

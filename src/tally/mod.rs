@@ -33,5 +33,5 @@ pub use run::{Run, threads_per_core};
 pub use samples::Sample;
 pub use scheme::{JobFilter, ResourceUse, Scheme};
 pub use stem::{stem_of, stem_of_name};
-pub use table::{MEMORY_BUDGET, Table};
-pub use tables::Tables;
+pub use table::Table;
+pub use tables::{MEMORY_BUDGET, Tables};

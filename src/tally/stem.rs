@@ -144,6 +144,21 @@ mod tests {
     }
 
     #[test]
+    fn a_name_that_passes_for_its_own_stem_is_that() {
+        let (mut random, mut plain) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..20_000 {
+            let letters = "aaafffzzz`{A7_á\0".chars().collect::<Vec<_>>();
+            let name: String =
+                (0..random.usize(..10)).filter_map(|_| random.choice(&letters)).collect();
+            if is_one_plain_word(&name) {
+                assert_eq!(stem_of_name(&name), name);
+                plain += 1;
+            }
+        }
+        assert!(plain > 2000);
+    }
+
+    #[test]
     fn a_launchers_job_is_known_by_its_unit_and_a_doubtful_one_is_plain() {
         let run = "7b0c41e7-a9b3-4f6e-8c27-d1f0b6a3e954";
         let by_lsf = format!("Snakemake_rule_map2:sample=a___({run})");

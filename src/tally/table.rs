@@ -1,4 +1,4 @@
-//! Takes jobs to their groups, within a memory budget.
+//! Takes jobs to their groups.
 
 use anyhow::Result;
 
@@ -10,10 +10,6 @@ use super::stem::stem_of;
 use super::warm::{warm, warm_start};
 use crate::model::{Calendar, Inventory, Job, WeekFinder};
 
-/// What all tables may take, with the record of which runs have been read.
-pub const MEMORY_BUDGET: usize = 144 << 20;
-/// What that record takes for each run.
-const BYTES_A_RUN: usize = 14;
 /// How many jobs take each step of [`Table::add`] together.
 const JOBS_AT_ONCE: usize = 32;
 /// How many jobs ahead of the one in hand another's fetch begins.
@@ -31,33 +27,21 @@ pub struct Table<'a> {
     scheme: &'a Scheme,
     inventory: &'a Inventory,
     weeks: WeekFinder<'a>,
-    budget: usize,
     pub(super) groups: Groups,
 }
 
 impl<'a> Table<'a> {
-    /// Past `budget` bytes, its groups move to a temporary file.
-    pub fn new(
-        scheme: &'a Scheme,
-        inventory: &'a Inventory,
-        calendar: &'a Calendar,
-        budget: usize,
-    ) -> Self {
-        let weeks = WeekFinder::new(calendar);
-        Self { scheme, inventory, weeks, budget, groups: Groups::default() }
+    pub fn new(scheme: &'a Scheme, inventory: &'a Inventory, calendar: &'a Calendar) -> Self {
+        Self { scheme, inventory, weeks: WeekFinder::new(calendar), groups: Groups::default() }
     }
 
-    /// The record of `runs` runs is counted against its budget.
-    ///
     /// A group is seldom in the cache. So each step starts to fetch what the next will need, and
     /// the same step for other jobs fills the wait.
     pub(super) fn add<'j, 't>(
         &mut self,
         jobs: &[&'j Job<'t>],
-        runs: usize,
         cluster_of: impl Fn(&'j Job<'t>) -> &'j str,
     ) -> Result<()> {
-        let room = self.budget.saturating_sub(runs * BYTES_A_RUN).max(self.budget / 6);
         let (mut pending, mut spare) = (Vec::with_capacity(JOBS_AT_ONCE), String::new());
         for first in (0..jobs.len()).step_by(JOBS_AT_ONCE) {
             pending.clear();
@@ -65,9 +49,6 @@ impl<'a> Table<'a> {
             self.hash_keys(&mut pending, &mut spare);
             self.look_up(&mut pending);
             self.add_to_groups(&pending, &mut spare)?;
-            if self.groups.weight > room {
-                self.groups.spill()?;
-            }
         }
         Ok(())
     }
@@ -126,7 +107,7 @@ impl<'a> Table<'a> {
                 Some(number) => self.groups.add_at(*number, &job.run, &resource_peaks),
                 None => {
                     let key = job.key(stem_of(job.run.job, spare), self.scheme);
-                    self.groups.add(job, *hash, key, resource_peaks)?
+                    self.groups.find_or_add(job, *hash, key, resource_peaks)?
                 }
             }
         }

@@ -20,7 +20,7 @@ const WEEK: i64 = 7 * 86_400;
 const WEEKS: i64 = 3;
 const PLENTY: usize = 1 << 30;
 /// Threads and bytes. A group takes hundreds of bytes and a log has hundreds of groups, so the
-/// small budgets spill many times, and a budget of nothing spills after every job.
+/// small budgets spill many times, and a budget of nothing spills after every block.
 const WAYS_TO_READ: [(usize, usize); 6] =
     [(1, PLENTY), (1, 0), (2, 40_000), (3, PLENTY), (7, 200_000), (16, 20_000)];
 /// With no floors, nearly every sum is in the output.

@@ -32,7 +32,7 @@ pub struct Row<'a> {
     /// Of the largest process, in bytes.
     pub process_rss: f64,
     pub maxvmem: f64,
-    /// Only Univa and Open Cluster Dialect have it.
+    /// Only Univa and Open Cluster Scheduler have it.
     pub maxrss: Option<f64>,
 }
 
