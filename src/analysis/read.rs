@@ -10,8 +10,9 @@ use crate::model::{History, Job, Note, State, Totals, UserWeek, Week, WeekSummar
 use crate::scheduler::{Cluster, Keep, Query, Records};
 use crate::tally::{Group, Scheme, Table, Tables, Tally, User};
 
-/// How many users' results are held at once.
+/// How many results are held at once: of so many users, and of so many of their weeks in all.
 const USERS_AT_ONCE: usize = 256;
+const USER_WEEKS_AT_ONCE: usize = 1536;
 
 /// Where earlier weeks come from.
 #[derive(Clone, Copy, Default)]
@@ -113,7 +114,7 @@ impl<'a> Tallied<'a> {
         let (families, fused) = (judging.families, judging.fused);
         let mut summaries = Summaries::new();
 
-        for users in users.chunks(USERS_AT_ONCE) {
+        for users in users.chunks(self.users_at_once()) {
             let with_history = |user: &&'_ User| match judging.past {
                 Past::SameRecords => Ok(None),
                 Past::Stored(load) => load(&user.name).map(Some),
@@ -147,6 +148,13 @@ impl<'a> Tallied<'a> {
     pub fn into_records(self) -> Records {
         self.tally.discard();
         self.records
+    }
+
+    /// Fewer for a long period, but enough that no thread goes without.
+    fn users_at_once(&self) -> usize {
+        let weeks = self.tally.facts.values().map(|weeks| weeks.range(self.first..).count());
+        let fit = USER_WEEKS_AT_ONCE / weeks.max().unwrap_or(0).max(1);
+        fit.max(2 * self.threads).min(USERS_AT_ONCE)
     }
 
     fn cluster_week<'w>(&'w self, name: &'w str, week: Week) -> Option<ClusterWeek<'w>> {

@@ -16,7 +16,7 @@ use crate::input::threads::lock;
 use crate::model::Job;
 
 /// What all tables may take, with the record of which runs have been read.
-pub const MEMORY_BUDGET: usize = 144 << 20;
+pub const MEMORY_BUDGET: usize = 128 << 20;
 /// What that record takes for each run.
 const BYTES_A_RUN: usize = 14;
 /// Enough that a thread seldom finds the one that it wants in use.
