@@ -97,6 +97,8 @@ fn has_request(family: &FamilyWeek, request: &Request) -> bool {
 
 /// `families` are in order of stem.
 fn named<'h>(families: &'h [FamilyWeek], stem: &str) -> &'h [FamilyWeek] {
-    let from_it = &families[families.partition_point(|family| family.stem.as_str() < stem)..];
-    &from_it[..from_it.partition_point(|family| family.stem == stem)]
+    // Most differ in their first byte, so this is quicker than comparing them as strings.
+    let order = |family: &FamilyWeek| family.stem.bytes().cmp(stem.bytes());
+    let from_it = &families[families.partition_point(|family| order(family).is_lt())..];
+    &from_it[..from_it.iter().take_while(|family| order(family).is_eq()).count()]
 }

@@ -16,7 +16,7 @@ use super::run::Run;
 use super::spill::{Spill, Spilled};
 use super::stem::counts_as_a_name;
 use super::sums::Sums;
-use super::warm::warm_all;
+use super::warm::{warm, warm_all};
 use crate::model::{ANY_NAME, ByName, State, Week};
 
 /// Past this many name stems in a week, a user's names say nothing.
@@ -34,11 +34,12 @@ pub struct Packed {
     pub sums: Sums,
 }
 
-impl Packed {
-    /// Starts to bring what it points to into the cache.
-    pub fn warm(&self) {
-        self.sums.samples.warm();
-        warm_all(&self.key);
+/// Starts to bring them into the cache, and then what they point to.
+pub fn warm_groups(groups: &[&Packed]) {
+    groups.iter().for_each(|group| warm(*group));
+    for group in groups {
+        group.sums.samples.warm();
+        warm_all(&group.key);
     }
 }
 
@@ -188,6 +189,7 @@ impl Groups {
         for user in self.users.iter_mut().filter(|user| !user.groups.is_empty()) {
             let numbers = std::mem::take(&mut user.groups);
             let groups: Vec<_> = numbers.iter().map(|number| &self.pages[*number]).collect();
+            warm_groups(&groups);
             user.spilled = Some(self.spill.append(user.spilled, &groups)?);
         }
         self.pages = Pages::default();

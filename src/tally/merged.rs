@@ -6,10 +6,9 @@ use anyhow::Result;
 
 use super::facts::WeekFacts;
 use super::group::Group;
-use super::groups::{Groups, MOST_STEMS, Packed, check_clusters, check_users};
+use super::groups::{Groups, MOST_STEMS, Packed, check_clusters, check_users, warm_groups};
 use super::stem::counts_as_a_name;
 use super::tables::Tables;
-use super::warm::warm;
 use crate::model::{ANY_NAME, Week};
 
 /// Someone who ran jobs on a cluster.
@@ -71,8 +70,7 @@ impl Tally {
             in_memory.extend(own.groups.iter().map(|number| &table.pages[*number]));
             spilled.extend(table.spill.read::<Vec<Packed>>(own.spilled)?.into_iter().flatten());
         }
-        in_memory.iter().for_each(|group| warm(*group));
-        in_memory.iter().for_each(|group| group.warm());
+        warm_groups(&in_memory);
         in_memory.extend(&spilled);
 
         let mut weeks = by_week(join(in_memory)?);
