@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::read::{Judging, Tallied};
 use crate::audit::{self, Recent, memory_figure};
-use crate::model::{Bytes, Firmness, History, Job, Week, text};
+use crate::model::{Bytes, Firmness, History, Job, Peaks, Week, text};
 use crate::scheduler::{Cluster, Query, Records};
 use crate::tally::{Run, stem_of};
 
@@ -101,11 +101,12 @@ struct Past {
     worked_out: HashMap<u64, Figures>,
     /// Where a stem is written.
     spare: String,
+    meaning: Peaks,
 }
 
 impl Past {
     fn read(cluster: &Cluster, query: &Query, settings: &audit::Settings) -> Result<Self> {
-        let mut past = Self::default();
+        let mut past = Self { meaning: cluster.site.inventory.peaks, ..Self::default() };
         let first = cluster.calendar.week_of(query.period.from);
         let mut earlier_too = query.clone();
         earlier_too.period.from =
@@ -157,7 +158,8 @@ impl Past {
         *self.worked_out.entry(key((family, week, request))).or_insert_with(|| {
             let history = self.histories.get(&key((cluster, job.user)));
             let recent = history.map(|history| Recent::of(stem, request, history, week - 1));
-            let ours = recent.and_then(|recent| memory_figure(request, request, &recent, true));
+            let ours = recent
+                .and_then(|recent| memory_figure(request, request, &recent, self.meaning, true));
             let when =
                 |wanted| ours.filter(|(_, firmness)| *firmness == wanted).map(|(memory, _)| memory);
 

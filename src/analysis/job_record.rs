@@ -37,6 +37,8 @@ pub struct JobRecord {
     pub energy_joules: Option<f64>,
     pub not_judged: Option<NotJudged>,
     pub resources: BTreeMap<String, Resource>,
+    pub ran_out_of_memory: bool,
+    pub is_full_of_cache: bool,
 }
 
 impl JobRecord {
@@ -82,6 +84,8 @@ impl JobRecord {
             physical_cores: counted(run.cores),
             hosts: named(&job.hosts),
             energy_joules: job.energy_joules,
+            ran_out_of_memory: run.class.ran_out_of_memory,
+            is_full_of_cache: run.class.is_full_of_cache,
             not_judged: run.class.not_judged.filter(|_| job.is_finished()),
             resources: job
                 .resources

@@ -90,7 +90,8 @@ impl<'a> Tallied<'a> {
         records.notes.extend(cluster.site.notes.iter().cloned());
 
         let threads = tables.threads;
-        let tally = Tally::merge(tables)?;
+        let listed = cluster.with_policies(query.user.as_deref(), &mut records.notes);
+        let tally = Tally::merge(tables, listed.into())?;
         if let Some((ran_on, listed)) =
             tally.unknown_hosts().zip(cluster.site.inventory.first_name())
         {
@@ -139,7 +140,7 @@ impl<'a> Tallied<'a> {
 
         for ((name, week), summary) in &mut summaries {
             let Some(cluster) = self.cluster_week(name, *week) else { continue };
-            summary.dialect = cluster.facts.dialect;
+            summary.dialect = cluster.site.seen.dialect;
             summary.notes.extend(notes_on(&cluster, &summary.totals));
         }
         Ok(summaries)
@@ -161,8 +162,7 @@ impl<'a> Tallied<'a> {
         Some(ClusterWeek {
             cluster: name,
             week,
-            facts: self.tally.facts.get(name)?.get(&week)?,
-            inventory: &self.cluster.site.inventory,
+            site: self.tally.facts.get(name)?.get(&week)?,
             memory_per_core: self.cluster.settings.memory_per_core,
             charged_by_request: self.cluster.settings.charged_by_request,
             settings: self.settings,
@@ -238,7 +238,7 @@ impl<'a> Tallied<'a> {
                 let Some(cluster) = self.cluster_week(&user.cluster, week) else { continue };
                 let mut totals = Totals::default();
                 for group in groups.iter().filter(|group| group.state() != State::Running) {
-                    totals.add(&group.totals(&self.settings.prices, cluster.facts));
+                    totals.add(&group.totals(&self.settings.prices, cluster.site));
                 }
                 weeks
                     .entry((user.cluster.as_str(), week))

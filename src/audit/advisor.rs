@@ -3,7 +3,7 @@
 use super::context::Context;
 use super::family::Family;
 use super::judged::{self, Judged};
-use super::memory::{LARGEST_PART_KEPT, memory_figure, round_down, round_up};
+use super::memory::{LARGEST_PART_KEPT, least_for_spikes, memory_figure, round_down, round_up};
 use super::reshape::{self, Shape};
 use super::tool_setting;
 use super::verdict::{Needs, Verdict};
@@ -22,8 +22,12 @@ const LEAST_RISE: f64 = 1.2;
 /// The edit that meets these verdicts, and any that meeting them would bring about.
 pub fn edit_for<'v>(judged: &Judged, verdicts: impl Iterator<Item = &'v Verdict>) -> Edit {
     let Judged { family, context, .. } = judged;
-    // A program that never found its GPU shows nothing of what it needs once it does.
-    if judged.verdicts.iter().any(|(_, verdict)| verdict.cause == Cause::Unused) {
+    // A program that never found its GPU, or hung on it, shows nothing of what it needs once it works.
+    if judged
+        .verdicts
+        .iter()
+        .any(|(_, verdict)| matches!(verdict.cause, Cause::Unused | Cause::Spinning))
+    {
         return Edit::default();
     }
 
@@ -91,7 +95,8 @@ fn resize(family: &Family, context: &Context, needs: &Needs) -> Edit {
         let shape = reshape::to_hold(family, context, shape, memory.amount)?;
         // Cores that were added to cover it may divide it differently.
         let memory = memory_for(family, context, needs, shape)?;
-        Some(edit_to(family, context, shape, memory))
+        let is_allowed = reshape::is_allowed(shape, memory.amount, family, context);
+        is_allowed.then(|| edit_to(family, context, shape, memory))
     };
     attempt(wanted).or_else(|| attempt(present)).unwrap_or_default()
 }
@@ -148,12 +153,18 @@ fn cut(
     after: &Request,
 ) -> Option<(Bytes, Firmness)> {
     let held = context.reserved_memory(family)?;
-    if !needs.less_memory || family.hides_address_space() {
+    let peaks = context.site.peaks();
+    if !needs.less_memory || family.hides_address_space() || context.peaks_have_misled() {
         return None;
     }
 
-    let mut figure =
-        memory_figure(&family.request, after, &context.recent, !family.is_an_unfinished_array());
+    let mut figure = memory_figure(
+        &family.request,
+        after,
+        &context.recent,
+        peaks,
+        !family.is_an_unfinished_array(),
+    );
     if let Some(most) = needs.most_memory.map(|most| round_down(most, after))
         && figure.is_none_or(|(figure, _)| figure > most)
         && family.to_remember().judged_jobs > 0
@@ -174,16 +185,20 @@ fn cut(
     let to_spill = context.recent.even_need().filter(|_| family.role() == Role::Worker);
     let to_spill = to_spill.map(|need| round_up(need.times(WORKERS_MARGIN), after));
 
-    let figure = figure.max(least).max(to_spill.unwrap_or_default());
+    let allowed = context.limits.least_memory.map(|least| round_up(least, after));
+    let for_spikes = least_for_spikes(held, after, &context.recent, peaks);
+    let figure = figure.max(least).max(for_spikes).max(to_spill.max(allowed).unwrap_or_default());
     (figure <= held.times(LARGEST_PART_KEPT)).then_some((figure, firmness))
 }
 
 /// As much of `wanted` as its nodes and the site allow, if that is worth asking for.
 fn raised(wanted: Bytes, family: &Family, context: &Context, after: &Request) -> Option<Bytes> {
     let on_its_nodes = family.placement.and_then(|nodes| nodes.resized(after.node_count()).memory);
-    let allowed =
-        context.limits.most_memory_per_node.map(|each| each.times(after.node_count().into()));
-    let limits = [on_its_nodes, allowed].into_iter().flatten().map(|most| round_down(most, after));
+    let allowed = context.limits.most_memory_on(after.node_count());
+    let with_the_most_cores = context.limits.most_memory_per_core.zip(context.limits.most_cores);
+    let by_cores = with_the_most_cores.map(|(each, cores)| each.times(cores.into()));
+    let limits =
+        [on_its_nodes, allowed, by_cores].into_iter().flatten().map(|most| round_down(most, after));
 
     let figure = limits.fold(round_up(wanted, after), Bytes::min);
     (figure >= family.request.memory?.times(LEAST_RISE)).then_some(figure)
@@ -211,7 +226,8 @@ fn uncertain_memory(family: &Family, context: &Context, after: &Request) -> Opti
 /// A longer limit wherever the edit may slow the work, and a shorter one only with room for that.
 fn time_limit(family: &Family, context: &Context, needs: &Needs, edit: &Edit) -> Option<Seconds> {
     let limit = family.request.time_limit?;
-    let most = context.limits.longest_time_limit.unwrap_or(Seconds(u32::MAX));
+    let cores = edit.cores.unwrap_or(family.request.cores);
+    let most = context.limits.longest_for(cores).unwrap_or(Seconds(u32::MAX));
     let slowed = reshape::longest_after(family, context, edit);
 
     if let Some(longer) = needs.longer_limit.max(slowed).filter(|longer| *longer > limit) {
@@ -223,6 +239,7 @@ fn time_limit(family: &Family, context: &Context, needs: &Needs, edit: &Edit) ->
 
     let may_be_slower = edit.bundle.is_some() || edit.gpu_model.is_some();
     let shorter = needs.shorter_limit.filter(|_| !may_be_slower)?;
-    let shorter = shorter.max(slowed.unwrap_or_default().times(2.0)).rounded_up();
+    let shortest = context.limits.shortest_time_limit.unwrap_or_default();
+    let shorter = shorter.max(slowed.unwrap_or_default().times(2.0)).max(shortest).rounded_up();
     (shorter <= limit.times(LARGEST_PART_KEPT)).then_some(shorter)
 }

@@ -3,30 +3,33 @@
 use super::exempt::Exempt;
 use super::family::Family;
 use super::recent::Recent;
-use crate::model::{Advised, Bytes, Caveat, DefaultMemory, Limits, Placement, SiteSetting, Week};
-use crate::tally::{PartitionFacts, Scheme, WeekFacts};
+use crate::model::{
+    Advised, Bytes, Caveat, DefaultMemory, Limits, ObservedPartition, PeakDoubt, Per, Placement,
+    SiteFacts, SiteSetting, Week,
+};
+use crate::tally::Scheme;
 
 /// What comes with a core when nothing says.
 const ASSUMED_SHARE: Bytes = Bytes(4 << 30);
 
 pub struct Context<'a> {
     pub week: Week,
-    pub facts: &'a WeekFacts,
+    pub site: &'a SiteFacts,
     pub scheme: &'a Scheme,
-    /// Its partition, as the site lists it.
+    /// All that its jobs must keep to.
     pub limits: Limits,
     /// Its name's runs, this week's included.
     pub recent: Recent<'a>,
     /// What we have told the user to ask for under its name.
     pub advised: Vec<&'a Advised>,
-    pub(super) partition: Option<&'a PartitionFacts>,
+    pub(super) partition: Option<&'a ObservedPartition>,
     pub(super) memory_per_core: Option<Bytes>,
     pub(super) exempt: Exempt<'a>,
 }
 
 impl<'a> Context<'a> {
     /// Its partition, as the week's jobs show it.
-    pub fn partition(&self) -> Option<&PartitionFacts> {
+    pub fn partition(&self) -> Option<&ObservedPartition> {
         self.partition
     }
 
@@ -46,7 +49,35 @@ impl<'a> Context<'a> {
     /// The memory that its jobs keep from others. `None` if its request reserves none here.
     pub fn reserved_memory(&self, family: &Family) -> Option<Bytes> {
         let request = &family.request;
-        request.memory.filter(|_| !(request.memory_request.stands_in && self.facts.reserves_memory))
+        let reserves = !request.memory_request.stands_in || self.site.seen.stand_ins_reserve();
+        if reserves { request.memory } else { None }
+    }
+
+    /// The most memory that its name is known to need.
+    pub fn proven_need(&self, family: &Family) -> Option<Bytes> {
+        self.recent.proven_need(self.site.peaks(), &family.request)
+    }
+
+    /// Whether peaks can miss spikes here, and its name has died for memory: lately, or at a figure
+    /// that we then had to raise.
+    pub fn peaks_have_misled(&self) -> bool {
+        let was_raised =
+            |advised: &&Advised| advised.replaced.is_some_and(|size| advised.memory > size.memory);
+        self.site.peaks().miss_spikes()
+            && (self.recent.all().any(|runs| runs.out_of_memory)
+                || self.advised.iter().any(was_raised))
+    }
+
+    /// What its owner should know of the peak, beside an edit that `cuts_memory` or does not.
+    pub fn peak_doubt(&self, family: &Family, cuts_memory: bool) -> Option<PeakDoubt> {
+        let need = self.recent.need();
+        if !cuts_memory {
+            (self.proven_need(family) < need).then_some(PeakDoubt::Cache)
+        } else if self.site.peaks().miss_spikes() {
+            Some(PeakDoubt::Sampled)
+        } else {
+            (self.recent.possible_need() > need).then_some(PeakDoubt::StepsAddUp)
+        }
     }
 
     /// Whether the records leave open what the written figure is multiplied by. A run that used more
@@ -63,6 +94,12 @@ impl<'a> Context<'a> {
         let shares_nodes = self.partition.is_some_and(|partition| partition.shares_nodes);
         self.limits.whole_nodes
             || (family.was_widened() && !shares_nodes && !self.memory_explains_cores(family))
+    }
+
+    /// The default behind its whole nodes, if it held some that it need not have asked for.
+    pub fn default_whole_nodes(&self, family: &Family) -> Option<SiteSetting> {
+        let is_default = self.limits.whole_nodes_by_default == Some(true) && family.was_widened();
+        is_default.then_some(SiteSetting::DefaultWholeNodes)
     }
 
     /// The fewest cores that the site lets so much memory go with.
@@ -96,14 +133,14 @@ impl<'a> Context<'a> {
     /// GPU on the same kind of node, through any partition, shows that it does.
     pub fn may_hide_gpus(&self, nodes: Option<Placement>) -> bool {
         nodes.is_some_and(|on| {
-            let hides_cards = !self.records_gpus() && !self.facts.records_gpus_on(&on);
+            let hides_cards = !self.records_gpus() && !self.site.seen.records_gpus_on(&on);
             on.gpus > 0 && (hides_cards || self.may_hide_parts_of(on))
         })
     }
 
     /// A site may hand out shards and record only whole GPUs.
     pub fn may_hide_parts_of(&self, nodes: Placement) -> bool {
-        !nodes.gpu_parts.is_empty() && !self.facts.has_gpu_parts
+        !nodes.gpu_parts.is_empty() && !self.site.seen.has_gpu_parts
     }
 
     /// The default that its memory equals, unless the records show that the user typed the amount.
@@ -122,13 +159,20 @@ impl<'a> Context<'a> {
             Some(DefaultMemory::PerNode(each)) if is(each, request.node_count()) => {
                 Some(SiteSetting::DefaultMemoryPerNode)
             }
+            Some(DefaultMemory::PerJob(all)) if is(all, 1) => {
+                Some(SiteSetting::DefaultMemoryPerNode)
+            }
             Some(DefaultMemory::WholeNode) if all_there_is.is_some_and(|all| is(all, 1)) => {
                 Some(SiteSetting::DefaultMemoryPerNode)
             }
             Some(DefaultMemory::PerCore(each)) if is(each, request.cores) => {
                 Some(SiteSetting::DefaultMemoryPerCore)
             }
-            _ => request.memory_request.by_default.then_some(SiteSetting::DefaultMemoryPerCore),
+            _ if !request.memory_request.by_default => None,
+            _ if request.memory_request.per == Some(Per::Node) => {
+                Some(SiteSetting::DefaultMemoryPerNode)
+            }
+            _ => Some(SiteSetting::DefaultMemoryPerCore),
         }
     }
 }

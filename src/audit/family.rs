@@ -11,8 +11,6 @@ use crate::tally::{Busy, Group, stem_of_name, threads_per_core};
 const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
 /// A GPU that is used this much was worked on, whatever the cores did.
 const BUSY_GPU: f64 = 0.05;
-/// A run that failed with this part of its memory in use is taken to have run out.
-pub const NEARLY_ALL: f64 = 0.97;
 
 /// What a family's runs have in common, beside their GPU model and, if they did the work, their ranks.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -200,13 +198,8 @@ impl Family {
         self.groups.iter().filter(|group| test(group)).map(Group::jobs).sum()
     }
 
-    /// A run whose child was killed, or whose allocation was refused, is recorded as failed.
     pub fn ran_out_of_memory(&self) -> bool {
-        let nearly_all = self.request.memory.map(|held| held.times(NEARLY_ALL));
-        self.groups.iter().any(|group| match group.state() {
-            State::Failed => nearly_all.is_some() && group.peak() >= nearly_all,
-            state => state == State::OutOfMemory,
-        })
+        self.groups.iter().any(|group| group.key.class.ran_out_of_memory)
     }
 
     pub fn timed_out_busy(&self) -> bool {
@@ -269,6 +262,10 @@ impl Family {
             time_limit: self.request.time_limit,
             peak: all().filter_map(Group::peak).max(),
             even_peak: all().filter_map(|group| group.sums.usage.even_peak.nonzero()).max(),
+            peak_with_files: all()
+                .filter_map(|group| group.sums.usage.peak_with_files.nonzero())
+                .max(),
+            resident_peak: all().filter_map(|group| group.sums.usage.resident_peak.nonzero()).max(),
             busy_cores: highest(self.groups.iter().filter_map(Group::most_busy_cores)),
             busy_gpus: highest(self.groups.iter().filter_map(Group::most_gpu_use))
                 .map(|used| used * gpus),

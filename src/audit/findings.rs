@@ -15,7 +15,7 @@ use crate::model::{
     Action, Advice, Cause, Edit, Example, Exception, Finding, Pressure, Prices, Progress, Standing,
     Totals, Unit, text,
 };
-use crate::tally::{GpuReading, Group};
+use crate::tally::Group;
 
 const FAMILIES_SHOWN: usize = 5;
 const JOBS_SHOWN: usize = 5;
@@ -93,10 +93,10 @@ impl<'j> RuleWeek<'j> {
     fn share(&self, families: &[Wasteful]) -> f64 {
         let mut held = Totals::default();
         for family in families {
-            let facts = family.judged.context.facts;
+            let site = family.judged.context.site;
             family
                 .groups()
-                .for_each(|(group, _)| held.add(&group.totals(&Prices::default(), facts)));
+                .for_each(|(group, _)| held.add(&group.totals(&Prices::default(), site)));
         }
         (self.settings.definition.share)(&held, total_waste(families), &self.all).unwrap_or(0.0)
     }
@@ -142,9 +142,9 @@ impl<'j> RuleWeek<'j> {
             true => group.sums.usage.cpu_hours(),
             false => group.hours(),
         };
-        let gpu_hours = |group: &Group| match group.key.class.gpu {
-            GpuReading::None => group.hours(),
-            _ => group.sums.usage.gpu_use_hours(),
+        let gpu_hours = |group: &Group| match group.key.class.gpu.is_sound() {
+            true => group.sums.usage.gpu_use_hours(),
+            false => group.hours(),
         };
         // Runs that fail at our figure are no improvement, however little they leave unused.
         let followed = follows_advice(family, &judged.context);
@@ -231,7 +231,8 @@ impl<'j> RuleWeek<'j> {
     /// Pressure needs something to do, about enough of the waste, and in the message.
     fn pressure(&self, families: &[Wasteful], edits: &BTreeMap<usize, Edit>) -> Pressure {
         let is_their_own = |family: &&Wasteful| {
-            family.verdict.setting.is_none() && family.verdict.cause != Cause::Justified
+            family.verdict.setting.is_none()
+                && !matches!(family.verdict.cause, Cause::Justified | Cause::Spinning)
         };
         let has_lines = |family: &&Wasteful| self.edit_for(family, edits).is_some();
         let mut mailed = families.iter().take(Finding::FAMILIES_IN_A_MESSAGE).filter(is_their_own);
@@ -313,6 +314,10 @@ impl<'j> RuleWeek<'j> {
             cause,
             default: verdict.setting,
             frees: self.frees(wasteful, &edit),
+            peak_doubt: context.peak_doubt(family, edit.firmness.is_some()),
+            keeps_fewest_cores: context.limits.fewest_cores.is_some_and(|fewest| {
+                fewest > 1 && edit.cores.is_some_and(|cores| cores <= fewest)
+            }),
             edit,
             exceptions: exceptions_of(family),
             still_running: family.is_an_unfinished_array(),

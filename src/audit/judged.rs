@@ -5,7 +5,7 @@ use super::family::Family;
 use super::followed;
 use super::rulebook::RuleSettings;
 use super::verdict::Verdict;
-use crate::model::Action;
+use crate::model::{Action, NotJudged};
 
 pub struct Judged<'a> {
     pub family: &'a Family,
@@ -64,7 +64,10 @@ fn excused_or_not(settings: &RuleSettings, family: &Family, context: &Context) -
         return None;
     }
     let mut verdict = settings.rule.judge(family, context)?;
-    verdict.waste.0.retain(|(group, _)| !settings.excludes(&family.groups[*group]));
+    verdict.waste.0.retain(|(group, _)| {
+        let group = &family.groups[*group];
+        !settings.excludes(group) && group.key.class.not_judged != Some(NotJudged::MayBeForged)
+    });
 
     let is_ours = !verdict.cause.is_a_fault()
         && followed::is_our_doing(family, context, settings.definition.concerns);

@@ -1,7 +1,7 @@
 //! The memory figure that advice gives. `backtest` replays logs through [`memory_figure`].
 
 use super::recent::Recent;
-use crate::model::{Bytes, Firmness, Request};
+use crate::model::{Bytes, Firmness, Peaks, Request};
 
 /// How much to leave above the largest need, and the least part of the request to keep. The less
 /// history there is, the more of both.
@@ -15,6 +15,9 @@ const PROVISIONAL: Caution = Caution { margin: 2.0, least_part: 0.25 };
 const BARELY_SEEN: Caution = Caution { margin: 2.0, least_part: 0.5 };
 const JOBS_TO_BE_FIRM: u32 = 10;
 const JOBS_TO_BE_SEEN: u32 = 5;
+/// What is kept of a request where spikes can kill a job, and no peak shows them.
+const LEAST_PART_UNSEEN: f64 = 0.5;
+
 /// A smaller cut, of anything, is not worth anyone's risk.
 pub const LARGEST_PART_KEPT: f64 = 0.8;
 
@@ -27,6 +30,7 @@ pub fn memory_figure(
     request: &Request,
     after: &Request,
     recent: &Recent,
+    peaks: Peaks,
     may_be_firm: bool,
 ) -> Option<(Bytes, Firmness)> {
     let held = request.memory?;
@@ -46,8 +50,19 @@ pub fn memory_figure(
     };
 
     let figure = recent.even_need()?.times(caution.margin).max(held.times(caution.least_part));
-    let figure = round_up(figure, after);
+    let figure = round_up(figure, after).max(least_for_spikes(held, after, recent, peaks));
     (figure <= held.times(LARGEST_PART_KEPT)).then_some((figure, firmness))
+}
+
+/// Where peaks miss spikes, a death for memory shows that they say nothing of this work.
+pub fn least_for_spikes(held: Bytes, after: &Request, recent: &Recent, peaks: Peaks) -> Bytes {
+    if !peaks.miss_spikes() {
+        Bytes(0)
+    } else if recent.all().any(|runs| runs.out_of_memory) {
+        held
+    } else {
+        round_up(held.times(LEAST_PART_UNSEEN), after)
+    }
 }
 
 /// Rounds a total so that the figure written for it has two significant digits, unless it is whole

@@ -25,7 +25,7 @@ mod tool_setting;
 mod user_week;
 mod verdict;
 
-pub use family::{Member, NEARLY_ALL};
+pub use family::Member;
 pub use memory::memory_figure;
 pub use notes::notes_on;
 pub use recent::Recent;

@@ -2,7 +2,7 @@
 
 use super::family::highest;
 use crate::launcher::Launched;
-use crate::model::{ANY_NAME, Bytes, FamilyWeek, History, Request, Seconds, Week};
+use crate::model::{ANY_NAME, Bytes, FamilyWeek, History, Peaks, Request, Seconds, Week};
 
 /// What a raised figure leaves above the most that any run took.
 const ROOM: f64 = 1.25;
@@ -56,12 +56,28 @@ impl<'h> Recent<'h> {
         self.families.iter().copied().filter(|(_, family)| has_request(family, request))
     }
 
-    /// The most memory that any run needed.
+    /// The largest peak of any run, or what one held when it was killed for memory.
     pub fn need(&self) -> Option<Bytes> {
         self.all().filter_map(FamilyWeek::need).max()
     }
 
-    /// The same, for a request that is spread evenly over its nodes.
+    /// The most that any run may have needed, with files that it kept in memory.
+    pub fn possible_need(&self) -> Option<Bytes> {
+        self.need().max(self.all().filter_map(|runs| runs.peak_with_files).max())
+    }
+
+    /// The most that any run is known to have needed. File cache shows no need.
+    pub fn proven_need(&self, peaks: Peaks, request: &Request) -> Option<Bytes> {
+        let proven = |runs: &FamilyWeek| match runs.peak {
+            Some(peak) if peaks.may_be_cache(request, peak, runs.memory) => {
+                runs.resident_peak.max(runs.killed_at())
+            }
+            _ => runs.need(),
+        };
+        self.all().filter_map(proven).max()
+    }
+
+    /// What the runs may have needed, for a request that is spread evenly over its nodes.
     pub fn even_need(&self) -> Option<Bytes> {
         self.all().filter_map(FamilyWeek::even_need).max()
     }

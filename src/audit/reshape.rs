@@ -133,9 +133,12 @@ pub fn smaller(family: &Family, context: &Context, needs: &Needs) -> Shape {
 }
 
 fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
-    let wanted = wanted.max(fewest_in_time(context.recent.busy_gpus()?, family, context)?).max(1);
+    let in_time = fewest_in_time(context.recent.busy_gpus()?, family, context)?;
+    let wanted = wanted.max(in_time).max(context.limits.fewest_gpus.unwrap_or(1)).max(1);
     let after = if shape.ranks == shape.gpus {
-        let fewer = shape.with_ranks(wanted.max(ranks_for_busy_cores(shape, family, context)));
+        let for_the_site = context.limits.fewest_cores.unwrap_or(1).div_ceil(shape.threads());
+        let for_the_work = ranks_for_busy_cores(shape, family, context);
+        let fewer = shape.with_ranks(wanted.max(for_the_work).max(for_the_site));
         Shape { gpus: fewer.ranks, ..fewer }
     } else {
         // Each node keeps a GPU, and so does each rank that had some of its own.
@@ -171,9 +174,12 @@ fn with_cores(shape: Shape, wanted: u32, family: &Family, context: &Context) -> 
     let busy = context.recent.busy_cores().unwrap_or(0.0);
     let wanted =
         if is_serial { wanted } else { wanted.max(fewest_in_time(busy, family, context)?) };
-    let per_core = family.threads_per_core();
+    let (per_core, fewest) = (family.threads_per_core(), context.limits.fewest_cores.unwrap_or(1));
+    let wanted = wanted.max(fewest.div_ceil(per_core));
     // One CPU brings its whole core, and a program told of two would start two threads.
-    let cpus = |cores: u32| if cores > 1 { cores.saturating_mul(per_core) } else { 1 };
+    let cpus = |cores: u32| {
+        if cores > 1 || fewest > shape.ranks { cores.saturating_mul(per_core) } else { 1 }
+    };
 
     let after = if family.request.ranks.is_none() {
         // With no step on record, nothing shows how work on several nodes was laid out.
@@ -184,7 +190,7 @@ fn with_cores(shape: Shape, wanted: u32, family: &Family, context: &Context) -> 
     } else if shape.ranks <= shape.gpus {
         return None;
     } else {
-        let fewer = shape.with_ranks(cpus(wanted).div_ceil(shape.threads()));
+        let fewer = shape.with_ranks(cpus(wanted).max(fewest).div_ceil(shape.threads()));
         // Fewer nodes would take GPUs away.
         (shape.gpus == 0 || fewer.nodes == shape.nodes).then_some(fewer)?
     };
@@ -237,6 +243,22 @@ pub fn to_hold(
     (has_room && !frees_nothing).then_some(shape)
 }
 
+/// Whether the site takes it. What is no nearer a limit than it was has been taken already.
+pub fn is_allowed(shape: Shape, memory: Option<Bytes>, family: &Family, context: &Context) -> bool {
+    let (present, limits) = (Shape::of(&family.request), &context.limits);
+    let is_enough = |amount: fn(Shape) -> u32, fewest: Option<u32>| {
+        amount(shape) >= amount(present) || fewest.is_none_or(|fewest| amount(shape) >= fewest)
+    };
+    let is_within = |amount: fn(Shape) -> u32, most: Option<u32>| {
+        amount(shape) <= amount(present) || most.is_none_or(|most| amount(shape) <= most)
+    };
+    is_enough(|shape| shape.cores, limits.fewest_cores)
+        && is_enough(|shape| shape.gpus, limits.fewest_gpus)
+        && is_within(|shape| shape.cores, limits.most_cores)
+        && is_within(|shape| shape.cores.div_ceil(shape.nodes), limits.most_cores_per_node)
+        && (memory >= family.request.memory || memory >= limits.least_memory)
+}
+
 /// Whether it spreads evenly over its nodes, and each holds its part.
 fn fits(shape: Shape, memory: Option<Bytes>, family: &Family, context: &Context) -> bool {
     let (nodes, present) = (shape.nodes, Shape::of(&family.request));
@@ -251,8 +273,13 @@ fn fits(shape: Shape, memory: Option<Bytes>, family: &Family, context: &Context)
     let most_memory =
         on.and_then(|on| on.memory).or(family.request.memory.map(|held| Bytes(had(held.0))));
     let most_cores = on.map_or(had(present.cores.into()), |on| on.cpus.into());
-    let allowed = context.limits.most_memory_per_node.map(|each| each.times(nodes.into()));
+    let limits = &context.limits;
+    let allowed = limits.most_memory_per_node.map(|each| each.times(nodes.into()));
+    let is_within =
+        |all: u32, each: Option<u32>| each.is_none_or(|each| all.div_ceil(nodes) <= each);
     let has_room = memory <= most_memory
+        && is_within(shape.cores, limits.most_cores_per_node)
+        && is_within(shape.gpus, limits.most_gpus_per_node)
         && allowed.is_none_or(|most| memory <= Some(most))
         && u64::from(shape.cores) <= most_cores
         && on.is_none_or(|on| shape.gpus <= on.gpus);

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use super::context::Context;
 use super::family::Family;
 use super::verdict::Verdict;
-use crate::model::{Action, Missing, Totals, Unit, text};
-use crate::tally::{Group, Scheme, WeekFacts};
+use crate::model::{Action, Missing, Observed, Totals, Unit, text};
+use crate::tally::{Group, Scheme};
 
 /// A rule is its own settings, and one pure function.
 pub trait Rule: Send + Sync {
@@ -17,7 +17,7 @@ pub trait Rule: Send + Sync {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict>;
 
     /// The input that it lacks for the jobs behind `totals`.
-    fn lacks(&self, _: &Totals, _: &WeekFacts) -> Option<Missing> {
+    fn lacks(&self, _: &Totals, _: &Observed) -> Option<Missing> {
         None
     }
 

@@ -1,6 +1,6 @@
 //! What an audit is given, beside the jobs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::Context;
 use super::exempt::Exempt;
@@ -8,8 +8,11 @@ use super::family::Family;
 use super::recent::Recent;
 use super::rulebook::Rulebook;
 use crate::launcher::Launched;
-use crate::model::{Bytes, Exemption, History, Inventory, Prices, Seconds, Week};
-use crate::tally::{Scheme, WeekFacts};
+use crate::model::{
+    Advised, Bytes, Exemption, History, Limits, Prices, Seconds, Sharing, SiteFacts, Submitted,
+    Week,
+};
+use crate::tally::Scheme;
 
 /// Memory and GPU use are sampled, and a shorter run shows mostly its start.
 const MIN_RUNTIME: Seconds = Seconds(600);
@@ -58,8 +61,7 @@ impl Settings {
 pub struct ClusterWeek<'a> {
     pub cluster: &'a str,
     pub week: Week,
-    pub facts: &'a WeekFacts,
-    pub inventory: &'a Inventory,
+    pub site: &'a SiteFacts,
     /// The site's own figure for a core's share.
     pub memory_per_core: Option<Bytes>,
     /// The site bills what is requested, so a core's share of memory excuses nothing.
@@ -74,7 +76,12 @@ impl<'a> ClusterWeek<'a> {
         Exempt { exemptions: &settings.exemptions, scheme, cluster, week }
     }
 
-    pub(super) fn context_of(&self, family: &Family, history: &'a History) -> Context<'a> {
+    pub(super) fn context_of(
+        &self,
+        user: &str,
+        family: &Family,
+        history: &'a History,
+    ) -> Context<'a> {
         let (stem, partition) = (&family.id.stem, &family.id.partition);
         let mut recent = Recent::of(stem, &family.request, history, self.week);
         let mut advised = history.advice_for(stem, self.week);
@@ -88,12 +95,12 @@ impl<'a> ClusterWeek<'a> {
 
         Context {
             week: self.week,
-            facts: self.facts,
+            site: self.site,
             scheme: self.scheme,
-            limits: self.inventory.limits(partition),
+            limits: self.limits_on(user, family, &advised),
             recent,
             advised,
-            partition: self.facts.partitions.get(partition),
+            partition: self.site.seen.partitions.get(partition),
             memory_per_core: if self.charged_by_request {
                 Some(Bytes(0))
             } else {
@@ -101,5 +108,25 @@ impl<'a> ClusterWeek<'a> {
             },
             exempt: self.exempt(),
         }
+    }
+
+    /// One edit must suit every QOS and account that the family ran under, and its nodes.
+    fn limits_on(&self, user: &str, family: &Family, advised: &[&Advised]) -> Limits {
+        let earlier: Vec<_> = advised.iter().filter_map(|advised| advised.replaced).collect();
+        let partition = family.id.partition.as_str();
+        let keys = family.all_groups().map(|group| &group.key);
+        let ways: BTreeSet<_> = keys
+            .map(|key| Submitted { partition, qos: &key.qos, account: &key.account, user })
+            .collect();
+        let each = ways.into_iter().map(|way| self.site.limits(way, &earlier));
+        let mut limits = each.reduce(|all, more| all.and(&more)).unwrap_or_default();
+
+        limits.longest_time_limit = limits.longest_for(family.request.cores);
+        match family.placement.map(|nodes| nodes.sharing) {
+            Some(Sharing::Never) => limits.whole_nodes = true,
+            Some(Sharing::OnlyIfAsked) => limits.whole_nodes_by_default = Some(true),
+            _ => {}
+        }
+        limits
     }
 }

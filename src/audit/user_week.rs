@@ -52,8 +52,9 @@ pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> U
         let account = family.all_groups().next().map(|group| group.key.account.as_str());
         cluster.settings.rules.in_place(cluster.cluster, Some(&family.id.partition), account)
     };
-    let judge =
-        |family| Judged::new(family, cluster.context_of(family, history), rules_for(family));
+    let judge = |family| {
+        Judged::new(family, cluster.context_of(runs.user, family, history), rules_for(family))
+    };
     // A retry's request follows from that of the first attempt, which is the one to judge.
     let first_attempts = families.iter().filter(|family| !family.is(InPipeline::Retry));
     let judged: Vec<_> = first_attempts.map(judge).collect();
@@ -113,7 +114,7 @@ fn add_up<'g>(
     let mut possibly_unmeasured = Vec::new();
 
     for group in groups {
-        let totals = group.totals(&cluster.settings.prices, cluster.facts);
+        let totals = group.totals(&cluster.settings.prices, cluster.site);
         slices.entry((&group.key.account, &group.key.partition)).or_default().add(&totals);
 
         let Some(reason) = group.key.class.not_judged else { continue };
@@ -196,8 +197,8 @@ fn add_findings(
     }
     rules.retain(|rule| {
         let settings = rule.settings;
-        let could_run =
-            settings.action != Action::Off && settings.rule.lacks(&totals, cluster.facts).is_none();
+        let could_run = settings.action != Action::Off
+            && settings.rule.lacks(&totals, &cluster.site.seen).is_none();
         could_run || !rule.wasteful.is_empty()
     });
     let over_the_floors: Vec<_> =
@@ -242,7 +243,7 @@ fn without_the_exempt(families: &[Judged], rule: &str, cluster: &ClusterWeek) ->
 
     let mut totals = Totals::default();
     for group in groups().filter(|group| !cluster.exempt().covers(group, rule)) {
-        totals.add(&group.totals(&cluster.settings.prices, cluster.facts));
+        totals.add(&group.totals(&cluster.settings.prices, cluster.site));
     }
     Some(totals)
 }

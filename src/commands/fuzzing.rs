@@ -54,17 +54,16 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
         .ok()?;
     assert_eq!(read.read, read.used + read.skipped.values().sum::<u64>());
 
-    let tally = Tally::merge(tables).ok()?;
+    let tally = Tally::merge(tables, inventory.clone().into()).ok()?;
     let mut findings = 0;
     for user in &tally.users {
         let mut history = History::default();
         for (week, ended) in tally.groups_of(user).ok()? {
-            let facts = tally.facts.get(&user.cluster)?.get(&week)?;
+            let site = tally.facts.get(&user.cluster)?.get(&week)?;
             let cluster = ClusterWeek {
                 cluster: "cluster",
                 week,
-                facts,
-                inventory,
+                site,
                 memory_per_core: None,
                 charged_by_request: false,
                 settings,

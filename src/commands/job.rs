@@ -89,7 +89,7 @@ fn find(
     on_each.retain(|found| !found.jobs.is_empty());
     if on_each.is_empty() && failures.is_empty() {
         failures.push(format!(
-            "no job {id} was found. Give the id of a job, an array or one task, and not of a step. A log has a job only once it has ended"
+            "no job {id} was found. Give the id of a job, an array, a task or a range of tasks. A log has a job only once it has ended"
         ));
     }
     Ok((on_each, failures))

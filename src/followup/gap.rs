@@ -2,7 +2,7 @@
 
 use crate::model::JobsByDay;
 
-/// So many whole weeks show what is usual.
+/// Up to so many whole weeks show what is usual.
 pub const USUAL_WEEKS: usize = 4;
 /// With fewer, a day with none could be chance.
 const MANY: u64 = 10;
@@ -11,6 +11,6 @@ const MANY: u64 = 10;
 /// `earlier` weeks.
 pub fn missing_days(week: &JobsByDay, earlier: &[JobsByDay]) -> Vec<usize> {
     let is_usually_busy =
-        |day: usize| earlier.len() >= USUAL_WEEKS && earlier.iter().all(|other| other[day] >= MANY);
+        |day: usize| !earlier.is_empty() && earlier.iter().all(|other| other[day] >= MANY);
     (0..week.len()).filter(|day| week[*day] == 0 && is_usually_busy(*day)).collect()
 }

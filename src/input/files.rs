@@ -1,6 +1,7 @@
 //! From paths, folders and globs to files, oldest first.
 
 use std::cmp::Reverse;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -20,6 +21,13 @@ pub fn display_name(path: &Path) -> String {
 
 pub fn expand(pattern: &Path) -> Result<Vec<PathBuf>> {
     let name = display_name(pattern);
+    if let Some(folder) = closed_folder_above(pattern) {
+        bail!(
+            "cannot read {name}: permission denied, as the folder {} is closed to this user. Let them \
+             through it, or copy the files to a folder that they can read",
+            display_name(folder)
+        );
+    }
     let mut files = Vec::new();
     match pattern.to_str().filter(|text| text.contains(['*', '?', '[']) && !pattern.exists()) {
         Some(text) => {
@@ -35,6 +43,13 @@ pub fn expand(pattern: &Path) -> Result<Vec<PathBuf>> {
         bail!("cannot read {name}: no file is there; check the path and this user's access to it");
     }
     Ok(files)
+}
+
+fn closed_folder_above(path: &Path) -> Option<&Path> {
+    let is_hidden = |path: &&Path| {
+        path.metadata().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
+    };
+    path.ancestors().take_while(is_hidden).last()?.parent()
 }
 
 fn add(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<()> {

@@ -1,6 +1,6 @@
 //! What we say about one family, and why.
 
-use super::{Advised, Bytes, Edit, Request, Seconds, Week, named};
+use super::{Advised, Bytes, Edit, PeakDoubt, Request, Seconds, Week, named};
 
 named! {
     /// What a rule makes of a family. Its template has a sentence for each that it gives.
@@ -42,6 +42,8 @@ named! {
         /// Some of a job's GPUs read idle throughout.
         SomeIdle = "some-idle",
         Starved = "starved",
+        /// Its GPUs read busy, and showed no sign of work.
+        Spinning = "spinning",
         LongerRuns = "longer-runs",
         Scattered = "scattered",
         FitsSmaller = "fits-smaller",
@@ -53,7 +55,15 @@ named! {
 impl Cause {
     /// Whether it lies in what the jobs did, so that no request of ours can have brought it about.
     pub fn is_a_fault(self) -> bool {
-        matches!(self, Self::Stuck | Self::LeftOpen | Self::Broke | Self::Unused | Self::CrashLoop)
+        matches!(
+            self,
+            Self::Stuck
+                | Self::LeftOpen
+                | Self::Broke
+                | Self::Unused
+                | Self::Spinning
+                | Self::CrashLoop
+        )
     }
 }
 
@@ -73,10 +83,12 @@ named! {
         DefaultMemoryPerCore = "default-memory-per-core",
         DefaultMemoryPerGpu = "default-memory-per-gpu",
         DefaultCoresPerGpu = "default-cores-per-gpu",
+        DefaultWholeNodes = "default-whole-nodes",
         DefaultTimeLimit = "default-time-limit",
         MostMemoryPerCore = "most-memory-per-core",
         WholeNodes = "whole-nodes",
         Oversubscription = "oversubscription",
+        Minimum = "minimum",
     }
 }
 
@@ -134,6 +146,9 @@ pub struct Advice {
     /// The largest of this week's runs, and of other recent runs of the name if above it.
     pub peak: Option<Bytes>,
     pub earlier_peak: Option<Bytes>,
+    pub peak_doubt: Option<PeakDoubt>,
+    /// The edit leaves the fewest cores that the site takes.
+    pub keeps_fewest_cores: bool,
     pub longest: Seconds,
     /// The highest of the wasteful runs, from 0 to 1.
     pub gpu_use: Option<f64>,

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// A GPU with a lower average was idle. A program that only opens one leaves a trace of use.
 pub const IDLE_PERCENT: f64 = 0.5;
+/// A GPU of which this part was used is not an idle one.
+pub const PLAINLY_BUSY: f64 = 0.2;
 
 /// What a job holds, or its nodes have, of GPUs that several jobs run on at once.
 #[derive(

@@ -16,6 +16,10 @@ pub struct FamilyWeek {
     pub peak: Option<Bytes>,
     /// The least that a request, spread evenly over its nodes, had to be.
     pub even_peak: Option<Bytes>,
+    /// What any run needed if it kept files in memory, where that is more than its peak.
+    pub peak_with_files: Option<Bytes>,
+    /// A monitor's figure without file cache.
+    pub resident_peak: Option<Bytes>,
     /// The highest average of any run.
     pub busy_cores: Option<f64>,
     pub busy_gpus: Option<f64>,
@@ -31,7 +35,7 @@ pub struct FamilyWeek {
 
 impl FamilyWeek {
     /// A run that was killed for memory needed more than it held, whatever was sampled.
-    fn killed_at(&self) -> Option<Bytes> {
+    pub fn killed_at(&self) -> Option<Bytes> {
         self.memory.filter(|_| self.out_of_memory)
     }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use compact_str::CompactString;
 
+use super::gpu::{IDLE_PERCENT, PLAINLY_BUSY};
 use super::{Bytes, Seconds, SharedRequest, Timestamp, named};
 
 named! {
@@ -56,6 +57,10 @@ pub enum Doubt {
     Resized,
     /// The site records what was reserved as if it had been used.
     ReservedUsage,
+    /// A step was killed at a memory limit of its own, so the work was not done.
+    StepOutOfMemory,
+    /// Its records stand where the name of the job before it could have written them.
+    MayBeForged,
 }
 
 /// Whether usage covers every host of the run.
@@ -172,6 +177,10 @@ pub struct Job<'a> {
     pub cpu_seconds: Option<f64>,
     /// The most memory resident at once, over all hosts.
     pub memory_peak: Option<Bytes>,
+    /// What it needed if it kept files in memory that no peak shows, where that is more.
+    pub memory_with_files: Option<Bytes>,
+    /// A monitor's figure without file cache, where `memory_peak` may have that in it.
+    pub resident_peak: Option<Bytes>,
     /// An upper bound for any one host of a run on several.
     pub host_peak: Option<Bytes>,
     pub address_space_peak: Option<Bytes>,
@@ -181,6 +190,12 @@ pub struct Job<'a> {
     pub gpu_use: Option<f64>,
     /// How many of its GPUs read idle throughout, where each has a reading.
     pub idle_gpus: u32,
+    /// The most GPUs' worth of use that any source has shown.
+    pub busy_gpus_seen: f64,
+    /// Two sources contradict each other, so it has no `gpu_use`.
+    pub gpu_use_is_disputed: bool,
+    /// For how long all its GPUs read busy, and showed no sign of work.
+    pub gpu_spin: Seconds,
     /// The most used on one GPU.
     pub gpu_memory_peak: Option<Bytes>,
     pub energy_joules: Option<f64>,
@@ -228,11 +243,16 @@ impl Job<'_> {
             request,
             cpu_seconds: None,
             memory_peak: None,
+            memory_with_files: None,
+            resident_peak: None,
             host_peak: None,
             address_space_peak: None,
             gpu_type: "",
             gpu_use: None,
             idle_gpus: 0,
+            busy_gpus_seen: 0.0,
+            gpu_use_is_disputed: false,
+            gpu_spin: Seconds(0),
             gpu_memory_peak: None,
             energy_joules: None,
             spread: Spread::Measured,
@@ -271,6 +291,18 @@ impl Job<'_> {
 
     pub fn is_finished(&self) -> bool {
         !matches!(self.state, State::NeverStarted | State::Pending | State::Running)
+    }
+
+    /// Takes a monitor's average for each of its GPUs. If the monitor has GPUs idle that another
+    /// source saw at work, it may be watching a neighbour's, and neither is believed.
+    pub fn take_gpu_readings(&mut self, percents: &[f64]) {
+        let idle = percents.iter().filter(|percent| **percent < IDLE_PERCENT).count();
+        let (all, busy) = (percents.len() as f64, percents.iter().sum::<f64>() / 100.0);
+        self.gpu_use_is_disputed |=
+            idle > 0 && self.busy_gpus_seen >= all - idle as f64 + PLAINLY_BUSY;
+        self.busy_gpus_seen = self.busy_gpus_seen.max(busy);
+        (self.gpu_use, self.idle_gpus) =
+            if self.gpu_use_is_disputed { (None, 0) } else { (Some(busy / all), idle as u32) };
     }
 
     pub fn resource(&self, name: &str) -> Option<&Resource> {

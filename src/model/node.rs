@@ -1,10 +1,21 @@
-//! The sizes of a cluster's nodes and the limits of its partitions.
+//! What is listed of a cluster: the sizes of its nodes, its limits, and how it measures memory.
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::gpu::{self, GpuParts, slice_part};
-use super::{ByName, Bytes, Job, Limits, Request, hostlist};
+use super::{ByName, Bytes, Job, Limits, Peaks, Policies, Request, hostlist};
+
+/// Whether a node runs several jobs at once.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub enum Sharing {
+    #[default]
+    Usual,
+    OnlyIfAsked,
+    Never,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeSize {
@@ -19,6 +30,7 @@ pub struct NodeSize {
     pub gpu_parts: GpuParts,
     /// Some of its cards are cut into MIG slices.
     pub has_slices: bool,
+    pub sharing: Sharing,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +49,8 @@ pub struct Inventory {
     pub partitions: HashMap<String, Limits>,
     /// What holds wherever a partition says nothing else.
     pub everywhere: Limits,
+    pub policies: Policies,
+    pub peaks: Peaks,
 }
 
 /// The nodes of one run, added up.
@@ -54,6 +68,8 @@ pub struct Placement {
     pub gpu_nodes: u32,
     pub gpu_parts: GpuParts,
     pub has_slices: bool,
+    /// That of the node that is shared least.
+    pub sharing: Sharing,
 }
 
 /// The cards that a job holds: less than one for a part. `None` for shards on nodes not known to have any.
@@ -69,8 +85,18 @@ pub fn cards_held(request: &Request, nodes: Option<Placement>, model: &str) -> O
 impl Placement {
     fn of(size: &NodeSize) -> Self {
         let &NodeSize { cpus, threads_per_core, memory, gpus, gpu_parts, has_slices, .. } = size;
-        let gpu_nodes = u32::from(gpus > 0);
-        Self { nodes: 1, cpus, threads_per_core, memory, gpus, gpu_nodes, gpu_parts, has_slices }
+        let (gpu_nodes, sharing) = (u32::from(gpus > 0), size.sharing);
+        Self {
+            nodes: 1,
+            cpus,
+            threads_per_core,
+            memory,
+            gpus,
+            gpu_nodes,
+            gpu_parts,
+            has_slices,
+            sharing,
+        }
     }
 
     fn plus(self, other: Self) -> Self {
@@ -83,6 +109,7 @@ impl Placement {
             gpu_nodes: self.gpu_nodes + other.gpu_nodes,
             gpu_parts: self.gpu_parts.plus(other.gpu_parts),
             has_slices: self.has_slices || other.has_slices,
+            sharing: self.sharing.max(other.sharing),
         }
     }
 
@@ -103,6 +130,7 @@ impl Placement {
                 mps: scale(self.gpu_parts.mps),
             },
             has_slices: self.has_slices,
+            sharing: self.sharing,
         }
     }
 
@@ -153,6 +181,8 @@ impl Inventory {
             self.add_limits(Some(&name), limits);
         }
         self.add_limits(None, other.everywhere);
+        self.policies.absorb(other.policies);
+        self.peaks = other.peaks.or(self.peaks);
     }
 
     /// Those of a partition or, given none, of the whole cluster. They win over what was known.
@@ -174,6 +204,11 @@ impl Inventory {
 
     pub fn node(&self, host: &str) -> Option<&NodeSize> {
         self.nodes.get(short(host)).map(|node| &*node.size)
+    }
+
+    /// Whether any node keeps other jobs off unasked.
+    pub fn has_exclusive_nodes(&self) -> bool {
+        self.nodes.values().any(|node| node.size.sharing != Sharing::Usual)
     }
 
     pub fn node_count(&self) -> usize {

@@ -26,6 +26,12 @@ named! {
         NoStartTime = "no-start-time",
         NoGpuReadings = "no-gpu-readings",
         FewGpuReadings = "few-gpu-readings",
+        SomeGpusUnread = "some-gpus-unread",
+        GpuUseDisputed = "gpu-use-disputed",
+        PeaksHoldCache = "peaks-hold-cache",
+        PeaksMayHoldCache = "peaks-may-hold-cache",
+        PeaksSampled = "peaks-sampled",
+        QosUnlisted = "qos-unlisted",
         ShareAssumed = "share-assumed",
         ShareAssumedForSome = "share-assumed-for-some",
     }

@@ -79,6 +79,8 @@ pub struct Request {
     pub memory: Option<Bytes>,
     pub memory_request: MemoryRequest,
     pub time_limit: Option<Seconds>,
+    /// The scheduler chose the limit from a range, to fit a gap.
+    pub time_limit_is_fitted: bool,
     /// Grid Engine's parallel environment, else empty.
     pub parallel_env: CompactString,
     /// What the records quote of the user's own words. Only its scheduler reads it.

@@ -84,6 +84,10 @@ pub enum GpuReading {
         gpus: u32,
         time: Seconds,
     },
+    /// By that history, they have been at full use for so long, with no sign of work.
+    Spinning {
+        time: Seconds,
+    },
 }
 
 /// All that is kept of a job from one pass to the next. Times are how long it had run.
@@ -106,6 +110,8 @@ named! {
         AllGpusIdle = "all-gpus-idle",
         /// The others are at work.
         SomeGpusIdle = "some-gpus-idle",
+        /// They read 100%, and show no sign of work.
+        GpusSpin = "gpus-spin",
     }
 }
 
@@ -122,10 +128,10 @@ pub struct IdleJob {
 }
 
 impl IdleJob {
-    /// Whether the site's command may follow. It may not while any GPU works, or could be working unseen.
+    /// Whether the site's command may follow. It may not while the job computes, or any GPU works or
+    /// could be working unseen. Slurm reads zero for the GPUs of a process that has detached itself.
     pub fn is_idle_beyond_doubt(&self) -> bool {
-        self.sign != Sign::SomeGpusIdle
-            && (self.job.gpus == 0 || self.job.gpu_reading != GpuReading::None)
+        self.sign == Sign::Still && (self.job.gpus == 0 || self.job.gpu_reading != GpuReading::None)
     }
 }
 

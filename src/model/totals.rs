@@ -15,6 +15,8 @@ named! {
         ReservedUsage = "reserved-usage",
         TooManyFamilies = "too-many-families",
         Resized = "nodes-released",
+        StepOutOfMemory = "step-out-of-memory",
+        MayBeForged = "may-be-forged",
     }
 }
 

@@ -109,7 +109,7 @@ pub struct Batch<'a> {
     /// When the first and the latest record ended, whether or not they were wanted.
     pub first_end: Option<Timestamp>,
     pub last_end: Option<Timestamp>,
-    /// Counts of unreadable records, each with the end of the record before them.
+    /// Counts of unreadable jobs, each with the end of the record before them.
     pub unreadable: Vec<(Option<Timestamp>, u64)>,
     pub gaps: Vec<Gap>,
     /// A fault that makes the whole file untrustworthy.
@@ -183,7 +183,19 @@ impl<'a> Batch<'a> {
     }
 
     #[cold]
-    pub fn skip(&mut self, record: &str, Flaw(mut reason, mut detail): Flaw) {
+    pub fn skip(&mut self, record: &str, flaw: Flaw) {
+        if !self.skip_row(record, flaw).is_unreadable() {
+            return;
+        }
+        match self.unreadable.last_mut() {
+            Some((after, count)) if *after == self.last_end => *count += 1,
+            _ => self.unreadable.push((self.last_end, 1)),
+        }
+    }
+
+    /// The same for a further row of a job that has been counted as unreadable. Returns the reason.
+    #[cold]
+    pub fn skip_row(&mut self, record: &str, Flaw(mut reason, mut detail): Flaw) -> Skip {
         if reason.is_unreadable() && self.is_unterminated(record) {
             reason = Skip::HalfWritten;
             detail = format!("the last line is still being written: {detail}");
@@ -195,11 +207,7 @@ impl<'a> Batch<'a> {
             skipped.first.push((offset, detail));
         }
 
-        match self.unreadable.last_mut() {
-            _ if !reason.is_unreadable() => {}
-            Some((after, count)) if *after == self.last_end => *count += 1,
-            _ => self.unreadable.push((self.last_end, 1)),
-        }
+        reason
     }
 
     /// Takes a run, unless its figures or names are beyond belief.

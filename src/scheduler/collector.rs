@@ -245,7 +245,7 @@ impl Shared<'_> {
         let job = &entry.job;
         let outside = job.end > 0 && !entry.is_task && !self.period().contains(job.end);
         let elsewhere = self.cluster.settings.other_clusters.iter().any(|name| name == job.cluster);
-        if outside || elsewhere || !self.query.wants(job) {
+        if outside || elsewhere || !self.query.wants(job, entry.raw_id) {
             return Fate::PassedOver;
         }
 
@@ -317,10 +317,11 @@ impl Shared<'_> {
             }
 
             let job = &mut entry.job;
-            if let Some(settings) = &self.cluster.settings.gpu_use {
-                job.gpu_use = super::gpu_use::from_resource(settings, job)
-                    .filter(|_| job.idle_gpus == 0)
-                    .or(job.gpu_use);
+            if let Some(settings) = &self.cluster.settings.gpu_use
+                && job.idle_gpus == 0
+                && !job.gpu_use_is_disputed
+            {
+                job.gpu_use = super::gpu_use::from_resource(settings, job).or(job.gpu_use);
             }
             jobs.push(&*job);
         }
@@ -354,7 +355,7 @@ impl Shared<'_> {
         }
         if job.end > 0 {
             let jobs = u64::from(entry.fate == Fate::Used);
-            worker.days.add(job.end, entry.records, jobs, records);
+            worker.days.add(job.end, jobs, records);
         }
     }
 }

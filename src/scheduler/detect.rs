@@ -71,7 +71,8 @@ pub fn detect<'c>(
 /// Names the file if it is one that people mistake for accounting records.
 fn refusal(text: &str, first: &str, cluster: &Cluster, schedulers: &[&dyn Scheduler]) -> String {
     let settings = &cluster.settings;
-    let is_listing = schedulers.iter().any(|one| one.read_listing(text, &mut Site::default()));
+    let is_listing =
+        schedulers.iter().any(|one| one.read_listing(text, &mut Site::default()).unwrap_or(true));
     let known = if is_listing {
         Some("it lists nodes or scheduler settings, not jobs; pass it with --nodes")
     } else if text.get(257..262) == Some("ustar") {

@@ -82,8 +82,13 @@ pub trait Scheduler: Sync {
     }
 
     /// Takes in a listing of nodes, limits or resources, and returns whether the text was one.
-    fn read_listing(&self, _text: &str, _: &mut Site) -> bool {
-        false
+    fn read_listing(&self, _text: &str, _: &mut Site) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// One of its own commands, as it is run on this host.
+    fn program(&self, name: &str) -> Command {
+        Command::new(name)
     }
 
     /// Its cluster, if this host belongs to one.
@@ -139,6 +144,9 @@ pub trait Live {
     fn cluster_name(&self, settings: &ClusterSettings) -> Option<String>;
 
     fn listing_commands(&self, settings: &ClusterSettings) -> Vec<Command>;
+
+    /// Those for the limits that depend on who submits a job: of one user, or of all.
+    fn policy_commands(&self, settings: &ClusterSettings, user: Option<&str>) -> Vec<Command>;
 
     fn read(&self, collector: &mut Collector) -> Result<()>;
 

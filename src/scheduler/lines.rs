@@ -14,6 +14,10 @@ named! {
         /// The limit that kills a job is not in the records.
         RaiseMemoryLimit = "raise-memory-limit",
         MemoryIsPerSlot = "memory-is-per-slot",
+        /// PBS takes no array that may not be run again.
+        ArraysRerun = "arrays-rerun",
+        /// OpenLava and its forks take no second one.
+        OneRequirement = "one-requirement",
     }
 }
 
@@ -27,7 +31,7 @@ pub struct Lines {
     /// What they replace, as far as it is known to have been typed.
     pub replaces: Vec<String>,
     /// Options that must go, if they are there.
-    pub remove: Vec<&'static str>,
+    pub remove: Vec<String>,
     /// There is no script, so the records show every option that was given.
     pub shows_every_option: bool,
     /// Shell that takes the place of the script's command.
@@ -42,6 +46,10 @@ impl Lines {
 
     pub(super) fn set(&mut self, option: String) {
         self.options.push(option);
+    }
+
+    pub(super) fn drop_options<'o>(&mut self, options: impl IntoIterator<Item = &'o str>) {
+        self.remove.extend(options.into_iter().map(str::to_owned));
     }
 
     pub fn to_paste(&self) -> Vec<String> {

@@ -1,10 +1,12 @@
 //! Gathers what is known of a site, from its scheduler, saved listings and the settings.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
 use super::all::ALL;
+use super::cluster::Cluster;
 use super::local;
 use super::settings::ClusterSettings;
 use super::site::Site;
@@ -16,15 +18,8 @@ const LONGEST_WAIT: Seconds = Seconds(120);
 impl Site {
     /// Later sources win: the scheduler, then saved listings, then the settings.
     pub(super) fn load(settings: &ClusterSettings) -> Result<Self> {
-        let mut site = Self { gpu_resource: settings.gpu_resource.clone(), ..Self::default() };
-
-        for mut command in listing_commands(settings) {
-            let listing = command::output(&mut command, settings.time_limit().min(LONGEST_WAIT));
-            if let Err(error) = listing.and_then(|text| site.add_listing(&text)) {
-                site.notes.push(Note::ListingFailed(format!("{error:#}")));
-            }
-        }
-
+        let mut site = Self::of(settings);
+        site.ask(listing_commands(settings), settings);
         for path in settings.nodes.iter().chain(&settings.complexes) {
             let text = read_text(path)?;
             site.add_listing(&text).with_context(|| format!("cannot read {}", path.display()))?;
@@ -34,28 +29,61 @@ impl Site {
         Ok(site)
     }
 
+    fn of(settings: &ClusterSettings) -> Self {
+        let (gpu_resource, cluster_name) =
+            (settings.gpu_resource.clone(), settings.own_name().into());
+        Self { gpu_resource, cluster_name, ..Self::default() }
+    }
+
+    /// A command that fails leaves a note. One that prints nothing has nothing to list.
+    fn ask(&mut self, commands: Vec<Command>, settings: &ClusterSettings) {
+        for mut command in commands {
+            let outcome =
+                match command::output(&mut command, settings.time_limit().min(LONGEST_WAIT)) {
+                    Ok(text) if text.trim().is_empty() => Ok(()),
+                    Ok(text) => self.add_listing(&text),
+                    Err(error) => Err(error),
+                };
+            if let Err(error) = outcome {
+                self.notes.push(Note::ListingFailed(format!("{error:#}")));
+            }
+        }
+    }
+
     /// Takes in any listing that a scheduler prints, told apart by content.
     pub fn add_listing(&mut self, text: &str) -> Result<()> {
-        if !ALL.iter().any(|scheduler| scheduler.read_listing(text, self)) {
-            bail!(
-                "it is not a listing of nodes with their cores. Save the output of one of: \
-                 `scontrol -o show nodes`, `sinfo -N -o '%N|%P|%c|%z|%m|%G'`, `pbsnodes -a`, \
-                 `qhost -F`, `qconf -se HOST`, `qconf -sc`, `qconf -sp PE`, `lshosts -w`"
-            );
+        for scheduler in ALL {
+            if scheduler.read_listing(text, self)? {
+                return Ok(());
+            }
         }
-        Ok(())
+        bail!(
+            "it is not a listing of nodes with their cores, or of limits. Save the output of one of: \
+             `scontrol -o show nodes`, `sinfo -N -o '%N|%P|%c|%z|%m|%G'`, `sacctmgr -P show qos`, `pbsnodes -a`, \
+             `qhost -F`, `qconf -se HOST`, `qconf -sc`, `qconf -sp PE`, `lshosts -w`"
+        );
+    }
+}
+
+impl Cluster {
+    /// All that is listed of it, with the limits on one user or on all. Only advice needs those,
+    /// and a large site has many, so a live scheduler is not asked for them sooner.
+    pub fn with_policies(&self, user: Option<&str>, notes: &mut BTreeSet<Note>) -> Inventory {
+        let mut asked = Site::of(&self.settings);
+        if let Some(live) = self.settings.live()
+            && self.site.inventory.policies.may_bind()
+        {
+            asked.ask(live.policy_commands(&self.settings, user), &self.settings);
+        }
+        notes.extend(asked.notes);
+        asked.inventory.absorb(self.site.inventory.clone());
+        asked.inventory
     }
 }
 
 fn listing_commands(settings: &ClusterSettings) -> Vec<Command> {
     let mut commands = settings.live().map_or(Vec::new(), |live| live.listing_commands(settings));
-    for words in local::listings_for(settings) {
-        if let [program, arguments @ ..] = words {
-            let mut command = Command::new(program);
-            command.args(arguments);
-            commands.push(command);
-        }
-    }
+    commands.extend(local::listing_commands(settings));
     commands
 }
 

@@ -1,5 +1,7 @@
 //! Finds the scheduler of this host, for use without settings.
 
+use std::process::Command;
+
 use anyhow::{Context, Result};
 
 use super::all::{ALL, of_format};
@@ -14,10 +16,17 @@ pub fn find() -> Option<ClusterSettings> {
 
 /// The commands that list a cluster's nodes: none, unless it is this host's own and the settings
 /// give no sizes.
-pub(super) fn listings_for(cluster: &ClusterSettings) -> &'static [&'static [&'static str]] {
+pub(super) fn listing_commands(cluster: &ClusterSettings) -> Vec<Command> {
     let needs_them = !cluster.has_node_sizes() && !cluster.is_live();
-    let own = needs_them.then(find).flatten().filter(|found| found.files == cluster.files);
-    own.map_or(cluster.listing_commands, |found| found.listing_commands)
+    let found = needs_them.then(find).flatten().filter(|found| found.files == cluster.files);
+    let own = found.as_ref().unwrap_or(cluster);
+    let command = |words: &&[&str]| {
+        let (program, arguments) = words.split_first()?;
+        let mut command = of_format(own.format?)?.program(program);
+        command.args(arguments);
+        Some(command)
+    };
+    own.listing_commands.iter().filter_map(command).collect()
 }
 
 /// Gives a cluster the name that its scheduler has for it, or else that of its format.

@@ -1,6 +1,6 @@
 //! What to read.
 
-use crate::model::{Job, Period, State, Timestamp};
+use crate::model::{Job, Period, State, Timestamp, job_id};
 
 /// Which runs to hand on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ pub struct Query {
     /// Whether to parse site resources, which costs time.
     pub resources: bool,
     pub user: Option<String>,
-    /// A job, or all parts of an array.
+    /// A job, or all or some parts of an array.
     pub job: Option<String>,
     pub threads: usize,
 }
@@ -44,14 +44,9 @@ impl Query {
         }
     }
 
-    pub(super) fn wants(&self, job: &Job) -> bool {
-        let is_part_of = |id: &String| {
-            let full_id = job.full_id();
-            let rest = full_id.strip_prefix(id.as_str());
-            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['_', '.', '[', '+']))
-        };
+    pub(super) fn wants(&self, job: &Job, raw_id: &str) -> bool {
         self.user.as_ref().is_none_or(|user| user == job.user)
-            && self.job.as_ref().is_none_or(is_part_of)
+            && self.job.as_ref().is_none_or(|asked| job_id::is_named(job, raw_id, asked))
     }
 
     pub(super) fn hands_on(&self, job: &Job) -> bool {

@@ -64,6 +64,7 @@ pub struct Records {
     pub unreadable_in_no_week: u64,
 }
 
+/// These count jobs, however many rows each has.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WeekRecords {
     pub readable: u64,
@@ -95,7 +96,7 @@ impl Records {
         self.skipped.iter().filter(|(reason, _)| reason.is_unreadable()).map(|(_, n)| n).sum()
     }
 
-    /// The part of the records of these weeks that could not be read.
+    /// The part of the jobs of these weeks that could not be read.
     pub fn unreadable_share(&self, first: Week, last: Week) -> f64 {
         let (mut readable, mut unreadable) = (0, self.unreadable_in_no_week);
         for (_, week) in self.by_week.range(first..=last) {

@@ -17,6 +17,11 @@ pub trait Queue: Sync {
     /// Suspended ones too, and each with its reading if that comes with the list.
     fn running(&self, asking: &Asking) -> Result<Vec<RunningJob>>;
 
+    /// Why it lists only this user's own, if it does.
+    fn hides_jobs(&self, _: &Asking) -> Option<String> {
+        None
+    }
+
     /// Whether readings take calls of their own, and so are had only for some jobs.
     fn samples_apart(&self) -> bool {
         false
@@ -47,8 +52,14 @@ pub struct TooSlow(String);
 
 impl Asking<'_> {
     /// Hands on each line of a program's output as it comes, and returns its complaints.
-    pub(super) fn lines(
+    pub(super) fn lines(&self, command: &mut Command, take: impl FnMut(&str)) -> Result<String> {
+        self.lines_despite(&[], command, take)
+    }
+
+    /// The same for a program that also fails with complaints that are `harmless`.
+    pub(super) fn lines_despite(
         &self,
+        harmless: &[&str],
         command: &mut Command,
         mut take: impl FnMut(&str),
     ) -> Result<String> {
@@ -63,12 +74,14 @@ impl Asking<'_> {
             let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
             lines.for_each(|line| take(&input::text(&line)));
         })?;
+        let is_harmless = |line: &str| harmless.iter().any(|words| line.contains(words));
+        let only_grumbles = !finished.stderr.is_empty() && finished.stderr.lines().all(is_harmless);
         match finished.failure(limit) {
             Some(failure) if finished.status.is_none() => {
                 bail!(TooSlow(format!("{program} {failure}")))
             }
-            Some(failure) => bail!("{program} {failure}"),
-            None => Ok(finished.stderr),
+            Some(failure) if !only_grumbles => bail!("{program} {failure}"),
+            _ => Ok(finished.stderr),
         }
     }
 }

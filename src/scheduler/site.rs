@@ -24,6 +24,8 @@ pub struct Site {
     pub(super) fully_measured: BTreeMap<String, bool>,
     /// The site's word for a GPU, if it is not the usual one.
     pub(super) gpu_resource: Option<String>,
+    /// What its scheduler calls it, to find its rows in a listing of several clusters.
+    pub(super) cluster_name: String,
     /// Listings that could not be had.
     pub notes: Vec<Note>,
 }

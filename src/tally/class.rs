@@ -36,6 +36,14 @@ pub enum GpuReading {
     /// Which is also what a device that cannot report reads.
     Zero,
     AboveZero,
+    /// Two sources contradict each other.
+    Disputed,
+}
+
+impl GpuReading {
+    pub fn is_sound(self) -> bool {
+        matches!(self, Self::Zero | Self::AboveZero)
+    }
 }
 
 /// Under an eighth, a quarter or a half of what was held, or more. A run that needed a quarter or
@@ -62,6 +70,10 @@ pub struct Class {
     pub has_cpu_time: bool,
     /// `None` if no peak was seen.
     pub peak_band: Option<u8>,
+    /// Its peak fills its request, and may be file cache.
+    pub is_full_of_cache: bool,
+    /// It was recorded so, or failed with all its memory in use.
+    pub ran_out_of_memory: bool,
     pub has_address_space: bool,
     pub gpu: GpuReading,
     pub idle_gpus: u8,
@@ -86,6 +98,8 @@ impl Class {
             gpu,
             idle_gpus,
             has_gpu_memory,
+            is_full_of_cache,
+            ran_out_of_memory,
         } = *self;
         let not_judged = not_judged.map_or(u8::MAX, |reason| reason as u8);
         let busy = busy.map_or(u8::MAX, |busy| busy as u8);
@@ -103,8 +117,8 @@ impl Class {
             gpu as u8,
             idle_gpus,
             has_gpu_memory.into(),
-            0,
-            0,
+            is_full_of_cache.into(),
+            ran_out_of_memory.into(),
             0,
         ])
     }

@@ -1,13 +1,12 @@
 //! One user's runs that are alike in all that is asked of them.
 
-use super::class::{Busy, GpuReading};
-use super::facts::WeekFacts;
+use super::class::Busy;
 use super::key::Key;
 use super::run::threads_per_core;
 use super::sums::Sums;
 use super::totals::Measured;
 use super::usage::WHOLE;
-use crate::model::{Bytes, Prices, Request, Seconds, State, Totals, cards_held};
+use crate::model::{Bytes, Prices, Request, Seconds, SiteFacts, State, Totals, cards_held};
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -80,7 +79,7 @@ impl Group {
 
     /// The highest of any of its runs, from 0 to 1. `None` unless it is fully judged.
     pub fn most_gpu_use(&self) -> Option<f64> {
-        let is_read = self.is_fully_judged() && self.key.class.gpu != GpuReading::None;
+        let is_read = self.is_fully_judged() && self.key.class.gpu.is_sound();
         is_read.then(|| f64::from(self.sums.usage.most_gpu_use) / WHOLE)
     }
 
@@ -93,7 +92,7 @@ impl Group {
         self.key.class.idle_gpus = 0;
     }
 
-    pub fn totals(&self, prices: &Prices, facts: &WeekFacts) -> Totals {
+    pub fn totals(&self, prices: &Prices, site: &SiteFacts) -> Totals {
         let measured = Measured {
             request: self.request(),
             cores: self.cores(),
@@ -101,7 +100,7 @@ impl Group {
             class: &self.key.class,
             usage: &self.sums.usage,
             node_price: self.node_price(),
-            counts_stand_ins: !facts.reserves_memory,
+            counts_stand_ins: site.seen.stand_ins_reserve(),
         };
         measured.totals(prices)
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
-use super::facts::WeekFacts;
+use super::facts;
 use super::index::Index;
 use super::key::{HASHER, JobKey, Key};
 use super::lookup::Lookup;
@@ -17,7 +17,7 @@ use super::spill::{Spill, Spilled};
 use super::stem::counts_as_a_name;
 use super::sums::Sums;
 use super::warm::{warm, warm_all};
-use crate::model::{ANY_NAME, ByName, State, Week};
+use crate::model::{ANY_NAME, ByName, Observed, State, Week};
 
 /// Past this many name stems in a week, a user's names say nothing.
 pub const MOST_STEMS: usize = 100;
@@ -75,7 +75,7 @@ impl UserGroups {
 
 pub struct ClusterTable {
     pub name: CompactString,
-    pub facts: BTreeMap<Week, WeekFacts>,
+    pub facts: BTreeMap<Week, Observed>,
     users: ByName<u32>,
 }
 
@@ -142,7 +142,8 @@ impl Groups {
             return self.find_or_add(job, hash, key, resource_peaks);
         }
         if key.class.state != State::Running {
-            self.clusters[own.cluster].facts.entry(key.week).or_default().note(&own.name, &key);
+            let seen = self.clusters[own.cluster].facts.entry(key.week).or_default();
+            facts::note(seen, &own.name, &key);
         }
 
         self.scratch.clear();

@@ -32,6 +32,7 @@ pub struct Key<Text = CompactString, Held = Request> {
     pub partition: Text,
     pub request: Held,
     pub account: Text,
+    pub qos: Text,
     /// How many weeks before `week` it was submitted.
     pub age: u8,
     /// The kind of its nodes, and the model of their GPUs.
@@ -60,6 +61,7 @@ impl JobKey<'_> {
             partition,
             request,
             account,
+            qos,
             age,
             placement,
             gpu_type,
@@ -74,6 +76,7 @@ impl JobKey<'_> {
         state.write(stem.as_bytes());
         state.write(partition.as_bytes());
         state.write(account.as_bytes());
+        state.write(qos.as_bytes());
 
         state.write_u128(class.packed());
         let [size, parts, memory] = placement.as_ref().map_or([0; 3], packed);
@@ -97,11 +100,21 @@ impl JobKey<'_> {
 /// Different for every placement, and quicker to hash than its fields one by one.
 #[inline(always)]
 fn packed(placement: &Placement) -> [u128; 3] {
-    let Placement { nodes, cpus, threads_per_core, memory, gpus, gpu_nodes, gpu_parts, has_slices } =
-        *placement;
+    let Placement {
+        nodes,
+        cpus,
+        threads_per_core,
+        memory,
+        gpus,
+        gpu_nodes,
+        gpu_parts,
+        has_slices,
+        sharing,
+    } = *placement;
+    let flags = u32::from(has_slices) | (sharing as u32) << 1;
     [
         cast([nodes, cpus, threads_per_core, gpus]),
-        cast([gpu_nodes, gpu_parts.shards, gpu_parts.mps, has_slices.into()]),
+        cast([gpu_nodes, gpu_parts.shards, gpu_parts.mps, flags]),
         memory.map_or(u64::MAX, |memory| memory.0).into(),
     ]
 }

@@ -33,6 +33,7 @@ impl<'j, 'a> Lookup<'j, 'a> {
             partition: job.partition,
             request: &job.request,
             account: job.account,
+            qos: job.qos,
             age: self.age,
             placement: run.placement,
             gpu_type: run.gpu_type,

@@ -1,15 +1,15 @@
 //! All tables, read as one.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::facts::WeekFacts;
 use super::group::Group;
 use super::groups::{Groups, MOST_STEMS, Packed, check_clusters, check_users, warm_groups};
 use super::stem::counts_as_a_name;
 use super::tables::Tables;
-use crate::model::{ANY_NAME, Week};
+use crate::model::{ANY_NAME, Inventory, Observed, SiteFacts, Week};
 
 /// Someone who ran jobs on a cluster.
 pub struct User {
@@ -24,20 +24,21 @@ pub struct Tally {
     /// In order of cluster and name.
     pub users: Vec<User>,
     /// By cluster, for each week in which a job ended.
-    pub facts: BTreeMap<String, BTreeMap<Week, WeekFacts>>,
+    pub facts: BTreeMap<String, BTreeMap<Week, SiteFacts>>,
 }
 
 impl Tally {
-    pub fn merge(tables: Tables) -> Result<Self> {
+    pub fn merge(tables: Tables, listed: Arc<Inventory>) -> Result<Self> {
         let tables: Vec<_> = tables.into_each().map(|table| table.groups).collect();
-        let mut facts = BTreeMap::<String, BTreeMap<Week, WeekFacts>>::new();
+        let mut facts = BTreeMap::<String, BTreeMap<Week, SiteFacts>>::new();
+        let only_listed = || SiteFacts { listed: listed.clone(), seen: Observed::default() };
         let mut places = BTreeMap::<(&str, &str), Vec<_>>::new();
 
         for (table_number, table) in tables.iter().enumerate() {
             for cluster in &table.clusters {
                 let weeks = facts.entry(cluster.name.to_string()).or_default();
                 for (week, theirs) in &cluster.facts {
-                    weeks.entry(*week).or_default().merge(theirs);
+                    weeks.entry(*week).or_insert_with(only_listed).seen.merge(theirs);
                 }
             }
             for (number, user) in table.users.iter().enumerate() {

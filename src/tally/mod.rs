@@ -26,7 +26,6 @@ mod usage;
 mod warm;
 
 pub use class::{Busy, GpuReading};
-pub use facts::{PartitionFacts, WeekFacts};
 pub use group::Group;
 pub use merged::{Tally, User};
 pub use run::{Run, threads_per_core};

@@ -6,8 +6,8 @@ use super::totals::Measured;
 use super::usage::{Usage, WHOLE};
 use crate::model::gpu::slice_part;
 use crate::model::{
-    Bytes, Doubt, Inventory, Job, NotJudged, Placement, Prices, Request, Spread, State, Totals,
-    cards_held,
+    Bytes, Doubt, Exit, Inventory, Job, NotJudged, Placement, Prices, Request, Spread, State,
+    Totals, cards_held, fills,
 };
 
 /// No process is this small, so such a peak was never sampled.
@@ -16,6 +16,11 @@ const SMALLEST_PEAK: Bytes = Bytes(64 << 10);
 const MOST_CORES_OF_A_NODE: u32 = 128;
 /// A run with no length, whose end is this long after its start, had its length lost.
 const LONGEST_PROLOGUE: i64 = 360;
+
+/// A run that failed with this part of its memory in use is taken to have run out.
+const NEARLY_ALL: f64 = 0.97;
+/// How the kernel's killer ends a script, and a program that the script was waiting for.
+const KILLED: [Exit; 2] = [Exit::Signal(9), Exit::Code(137)];
 
 pub struct Run<'r, 'a> {
     pub job: &'r Job<'a>,
@@ -53,8 +58,11 @@ impl<'r, 'a> Run<'r, 'a> {
 
         let doubt = doubt_about(job, busy, peak.is_some(), placement);
         let is_short = job.elapsed < scheme.min_runtime;
-        let is_plainly_broken =
-            job.state == State::NodeFailure || job.doubt == Some(Doubt::Impossible);
+        let is_plainly_broken = job.state == State::NodeFailure
+            || matches!(
+                job.doubt,
+                Some(Doubt::Impossible | Doubt::StepOutOfMemory | Doubt::MayBeForged)
+            );
         let not_judged =
             if is_short && !is_plainly_broken { Some(NotJudged::TooShort) } else { doubt };
         let is_brief =
@@ -63,6 +71,9 @@ impl<'r, 'a> Run<'r, 'a> {
         let busy = busy.filter(|_| not_judged.is_none() || is_brief);
         let peak = peak.filter(|_| not_judged != Some(NotJudged::Impossible));
         let held = job.request.memory.unwrap_or_default();
+        let is_full_of_cache = peak.is_some_and(|peak| {
+            fills(peak, held) && inventory.peaks.may_be_cache(&job.request, peak, Some(held))
+        });
         let class = Class {
             state: job.state,
             not_judged,
@@ -73,8 +84,11 @@ impl<'r, 'a> Run<'r, 'a> {
             busy_band: busy.map_or(0, |busy| band(busy.max(1.0), cores.into())),
             has_cpu_time: job.cpu_seconds.is_some(),
             peak_band: peak.map(|peak| band(peak.gib(), held.gib())),
+            is_full_of_cache,
+            ran_out_of_memory: ran_out_of_memory(job, peak, is_full_of_cache),
             has_address_space: job.address_space_peak.is_some(),
             gpu: match job.gpu_use {
+                None if job.gpu_use_is_disputed => GpuReading::Disputed,
                 None => GpuReading::None,
                 Some(used) if used * WHOLE >= 0.5 => GpuReading::AboveZero,
                 Some(_) if cannot_report(job, gpu_type, placement) => GpuReading::None,
@@ -129,6 +143,17 @@ impl<'r, 'a> Run<'r, 'a> {
     }
 }
 
+/// A run whose child was killed, or whose allocation was refused, is recorded as failed. But cache
+/// fills the request of a run that fails for any other reason too.
+#[inline]
+fn ran_out_of_memory(job: &Job, peak: Option<Bytes>, is_full_of_cache: bool) -> bool {
+    if job.state != State::Failed || job.doubt == Some(Doubt::StepOutOfMemory) {
+        return job.state == State::OutOfMemory;
+    }
+    let was_full = job.request.memory.is_some_and(|held| peak >= Some(held.times(NEARLY_ALL)));
+    was_full && (!is_full_of_cache || job.exit.is_some_and(|exit| KILLED.contains(&exit)))
+}
+
 /// A MIG slice always reads zero, except to a monitor that has a reading for each device.
 fn cannot_report(job: &Job, gpu_type: &str, nodes: Option<Placement>) -> bool {
     let may_be_a_slice = job.gpu_type.is_empty() && nodes.is_some_and(|on| on.has_slices);
@@ -163,6 +188,9 @@ fn usage_of(job: &Job, cores: u32, busy: Option<f64>, peak: Option<Bytes>) -> Us
         least_peak: peak,
         peak,
         even_peak: even_peak(job, peak),
+        peak_with_files: job.memory_with_files.unwrap_or_default(),
+        resident_peak: job.resident_peak.unwrap_or_default(),
+        gpu_spin_seconds: job.gpu_spin.0.into(),
         gpu_use_seconds: gpu_use.saturating_mul(seconds),
         most_gpu_use: gpu_use as u32,
         idle_node_seconds: 0,
@@ -181,10 +209,14 @@ fn peak_of(job: &Job) -> Option<Bytes> {
 /// Where the records do not show the split, one host is taken to have used twice its part.
 #[inline]
 fn even_peak(job: &Job, peak: Bytes) -> Bytes {
-    match job.host_peak {
+    let spread = match job.host_peak {
         _ if job.request.nodes <= 1 || peak.0 == 0 => peak,
         Some(on_one) => on_one.times(job.request.nodes.into()).max(peak),
         None => peak.times(2.0),
+    };
+    match job.memory_with_files {
+        Some(with_files) if peak.0 > 0 => spread.times(with_files.gib() / peak.gib()),
+        _ => spread,
     }
 }
 
@@ -209,12 +241,14 @@ fn doubt_about(
     };
 
     Some(match job.doubt {
+        Some(Doubt::MayBeForged) => NotJudged::MayBeForged,
         _ if job.state == State::NodeFailure => NotJudged::NodeFailure,
         Some(Doubt::Impossible) => NotJudged::Impossible,
         _ if busy.is_some_and(|busy| busy > most_cores) => NotJudged::Impossible,
         Some(Doubt::ReservedUsage) => NotJudged::ReservedUsage,
         Some(Doubt::PartsMissing) => NotJudged::PartsMissing,
         Some(Doubt::Resized) => NotJudged::Resized,
+        Some(Doubt::StepOutOfMemory) => NotJudged::StepOutOfMemory,
         None if cores == 0.0 || !has_usage => NotJudged::NoUsage,
         None if may_hide_on_other_hosts => NotJudged::PossiblyUnmeasured,
         None => return None,

@@ -1,6 +1,6 @@
 //! What one run, or a group of them, held, used and cost.
 
-use super::class::{Busy, Class, GpuReading};
+use super::class::{Busy, Class};
 use super::usage::{Usage, WHOLE};
 use crate::model::{Prices, Request, Totals};
 
@@ -65,7 +65,7 @@ impl Measured<'_> {
             totals.gib_held_hours = totals.gib_hours;
             totals.gib_used_hours = usage.peak_gib_hours();
         }
-        if class.gpu != GpuReading::None {
+        if class.gpu.is_sound() {
             totals.gpu_held_hours = totals.gpu_hours;
             totals.gpu_used_hours = self.cards * usage.gpu_use_hours();
         }

@@ -25,12 +25,16 @@ pub struct Usage {
     pub peak: Bytes,
     /// The least that a request spread evenly over its nodes had to be.
     pub even_peak: Bytes,
+    /// As a job has these two.
+    pub peak_with_files: Bytes,
+    pub resident_peak: Bytes,
     /// In millionths, as are the next two.
     pub gpu_use_seconds: u64,
     pub most_gpu_use: u32,
     /// The part of its nodes that a run needed for nothing, times its length.
     pub idle_node_seconds: u64,
     pub gpu_memory_peak: Bytes,
+    pub gpu_spin_seconds: u64,
 }
 
 impl Usage {
@@ -44,6 +48,7 @@ impl Usage {
         add(&mut self.peak_kib_seconds, other.peak_kib_seconds);
         add(&mut self.gpu_use_seconds, other.gpu_use_seconds);
         add(&mut self.idle_node_seconds, other.idle_node_seconds);
+        add(&mut self.gpu_spin_seconds, other.gpu_spin_seconds);
 
         self.least_busy_millicores = self.least_busy_millicores.min(other.least_busy_millicores);
         self.least_peak = self.least_peak.min(other.least_peak);
@@ -52,6 +57,8 @@ impl Usage {
         self.most_busy_millicores = self.most_busy_millicores.max(other.most_busy_millicores);
         self.peak = self.peak.max(other.peak);
         self.even_peak = self.even_peak.max(other.even_peak);
+        self.peak_with_files = self.peak_with_files.max(other.peak_with_files);
+        self.resident_peak = self.resident_peak.max(other.resident_peak);
         self.most_gpu_use = self.most_gpu_use.max(other.most_gpu_use);
         self.gpu_memory_peak = self.gpu_memory_peak.max(other.gpu_memory_peak);
     }

@@ -12,7 +12,9 @@ use super::tool_words::ToolWords;
 use super::wording::Wording;
 use super::words::{family_name, has_other_names, listed, or_dash, quantity};
 use crate::launcher::Launched;
-use crate::model::{Advice, Cause, Example, Finding, Firmness, Request, Unit, text};
+use crate::model::{
+    Advice, Cause, Example, Finding, Firmness, PeakDoubt, Request, SiteSetting, Unit, text,
+};
 
 const JOBS_IN_A_MESSAGE: usize = 3;
 
@@ -232,7 +234,16 @@ fn which_jobs(advice: &Advice, all_shown: &[&Advice]) -> String {
 /// What bears on a family under any rule.
 fn circumstances(advice: &Advice) -> Vec<String> {
     let mut sentences = Vec::from_iter(tools_own_cure(advice));
-    sentences.extend(advice.default.map(|_| Detail::Default.phrase().to_owned()));
+    let default = advice.default.map(|setting| match setting {
+        SiteSetting::DefaultWholeNodes => Detail::DefaultWholeNodes,
+        _ => Detail::Default,
+    });
+    sentences.extend(default.map(|detail| detail.phrase().to_owned()));
+    if matches!(advice.cause, Cause::MemoryUnproven | Cause::Both)
+        && advice.peak_doubt == Some(PeakDoubt::Cache)
+    {
+        sentences.push(PeakDoubt::Cache.phrase().to_owned());
+    }
     for (needed_memory, detail) in
         [(true, Detail::MemoryExceptions), (false, Detail::CoreExceptions)]
     {

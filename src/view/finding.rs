@@ -123,7 +123,7 @@ pub struct Advice {
     pub lines: Option<Vec<String>>,
     /// Beside `lines`: the options that must go, if they are there.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub remove: Option<Vec<&'static str>>,
+    pub remove: Option<Vec<String>>,
     /// The site's default that the wasted amount equals.
     pub default: Option<SiteSetting>,
     /// The ids of the rare runs that needed far more, which the change does not fit.

@@ -137,7 +137,10 @@ pub fn details(advice: &Advice, unit: Unit) -> Vec<String> {
 
     let keeps_more_than_one =
         edit.cores.is_some_and(|cores| cores > 2 || (cores == 2 && request.cores_asked != Some(1)));
-    say(*cause == Cause::Serial && keeps_more_than_one, Detail::CoresForMemory);
+    let keeps_cores_for_memory =
+        *cause == Cause::Serial && keeps_more_than_one && !advice.keeps_fewest_cores;
+    say(keeps_cores_for_memory, Detail::CoresForMemory);
+    say(advice.keeps_fewest_cores, Detail::FewestCores);
     say(edit.cores.is_some_and(|cores| cores > request.cores), Detail::MoreCores);
     say(
         edit.gpus.is_some()
@@ -157,14 +160,16 @@ pub fn details(advice: &Advice, unit: Unit) -> Vec<String> {
     say(edit.firmness == Some(Firmness::Firm), Detail::Firm);
     say(edit.firmness == Some(Firmness::Provisional), Detail::Provisional);
 
-    let rests_on_the_peak =
-        edit.firmness.is_some() || (*cause == Cause::Serial && keeps_more_than_one);
+    let rests_on_the_peak = edit.firmness.is_some() || keeps_cores_for_memory;
     let text_gives_the_peak =
         matches!(cause, Cause::Memory | Cause::Both) || unit == Unit::GibHours;
     if let Some(peak) =
         advice.earlier_peak.or(advice.peak).filter(|_| rests_on_the_peak && !text_gives_the_peak)
     {
         details.push(Detail::Peak.phrase_with(&[("peak", &peak)]));
+    }
+    if edit.firmness.is_some() {
+        details.extend(advice.peak_doubt.map(|doubt| doubt.phrase().to_owned()));
     }
     if let Some(ranks) = edit.ranks {
         let (after, before) = (text::count(ranks, "rank"), request.rank_count());

@@ -8,7 +8,6 @@ use super::advice::WordedFinding;
 use super::finding::Finding;
 use super::phrases::{Phrase, Verdict};
 use crate::analysis::inspect::{Inspection, JobRecord};
-use crate::audit::NEARLY_ALL;
 use crate::model::text::count;
 use crate::model::{self, Bytes, Exit, NotJudged, Seconds, State, Timestamp};
 
@@ -179,9 +178,10 @@ pub fn verdict(found: &Inspection, findings: &[WordedFinding]) -> String {
 
     let failed = || jobs.iter().filter(|job| job.state == State::Failed);
     let are_most = |count: usize| count * 2 >= jobs.len();
-    let is_full = |job: &&&JobRecord| job.mem_efficiency.is_some_and(|used| used >= NEARLY_ALL);
+    let is_full = |job: &&&JobRecord| job.ran_out_of_memory;
     let verdict = match reason {
         _ if are_most(failed().filter(is_full).count()) => Verdict::NearItsMemory,
+        Some(NotJudged::StepOutOfMemory) if none_judged => Verdict::StepOutOfMemory,
         _ if found.is_outgrown => Verdict::Outgrown,
         Some(NotJudged::TooShort) if none_judged => Verdict::TooShort,
         Some(_) if none_judged => Verdict::NotJudged,

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::sync::LazyLock;
 
 use crate::model::{
-    Action, Cause, Caveat, Gap, Missing, NotJudged, Reason, Sign, SiteSetting, named,
+    Action, Cause, Caveat, Gap, Missing, NotJudged, PeakDoubt, Reason, Sign, SiteSetting, named,
 };
 use crate::scheduler::Hint;
 
@@ -70,6 +70,7 @@ named! {
         OutOfMemory = "out-of-memory",
         Timeout = "timeout",
         NearItsMemory = "near-its-memory",
+        StepOutOfMemory = "step-out-of-memory",
         Failed = "failed",
         Outgrown = "outgrown",
         SomeOutOfMemory = "some-out-of-memory",
@@ -158,6 +159,7 @@ named! {
     WatchRemark {
         NoIo = "no-io",
         GpusUnseen = "gpus-unseen",
+        SomeUnread = "some-unread",
         OtherLogin = "other-login",
         Broken = "broken",
         NoneEnded = "none-ended",
@@ -231,6 +233,7 @@ named! {
         SameMemory = "same-memory",
         MoreMemory = "more-memory",
         CoresForMemory = "cores-for-memory",
+        FewestCores = "fewest-cores",
         MoreCores = "more-cores",
         FewerRanks = "fewer-ranks",
         WithTheGpus = "with-the-gpus",
@@ -238,6 +241,7 @@ named! {
         LoopOverIndices = "loop-over-indices",
         LoopOverJobs = "loop-over-jobs",
         Default = "default",
+        DefaultWholeNodes = "default-whole-nodes",
         MemoryExceptions = "memory-exceptions",
         CoreExceptions = "core-exceptions",
         StillRunning = "still-running",
@@ -318,6 +322,7 @@ sections! {
     NotJudged = "not-judged",
     OnOwnPage = "own-page",
     Outlook = "outlook",
+    PeakDoubt = "peak-doubt",
     Reason = "reason",
     Remark = "note",
     Threshold = "threshold",

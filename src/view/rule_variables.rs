@@ -50,6 +50,8 @@ pub struct FindingVariables {
     pub justified: bool,
     /// The site bills all the memory that is requested.
     pub charged_by_request: bool,
+    /// Some GPUs read busy, and only seem to have done nothing.
+    pub spinning: bool,
 }
 
 impl FindingVariables {
@@ -63,6 +65,7 @@ impl FindingVariables {
             cost: finding.cost.map(|cost| prices.show(cost)),
             justified: finding.justified,
             charged_by_request: finding.charged_by_request,
+            spinning: finding.advice.iter().any(|advice| advice.cause == Cause::Spinning),
         }
     }
 }

@@ -61,8 +61,12 @@ pub fn judge(
     settings: &Settings,
 ) -> Judged {
     // A device that cannot report reads zero too.
-    let has_worked =
-        |job: &&&RunningJob| matches!(job.gpu_reading, GpuReading::Busy | GpuReading::Paused);
+    let has_worked = |job: &&&RunningJob| {
+        matches!(
+            job.gpu_reading,
+            GpuReading::Busy | GpuReading::Paused | GpuReading::Spinning { .. }
+        )
+    };
     let reporting: BTreeSet<_> = jobs.iter().filter(has_worked).map(|job| &job.gpu_model).collect();
 
     let mut judged = Judged::default();
@@ -131,11 +135,16 @@ fn idleness(
         (sign, time.min(job.ran), 0, gpus)
     });
 
+    let spinning = match job.gpu_reading {
+        GpuReading::Spinning { time } => Some((Sign::GpusSpin, time, 0, job.gpus)),
+        _ => None,
+    };
     let is_enough = |(_, time, cores, gpus): &(Sign, Seconds, u32, u32)| {
         let weight = f64::from(*gpus).max(f64::from(*cores) / Totals::CORES_TO_A_GPU);
         *time >= settings.idle_for && weight * time.hours() >= settings.min_waste
     };
-    let (sign, time, cores, gpus) = still.filter(is_enough).or(on_gpus.filter(is_enough))?;
+    let (sign, time, cores, gpus) =
+        [still, on_gpus, spinning].into_iter().flatten().find(is_enough)?;
     Some(IdleJob { cluster: cluster.to_owned(), job: job.clone(), sign, time, cores, gpus })
 }
 

@@ -54,7 +54,7 @@ pub fn track(
         _ if cpu > most_cpu * passed.as_f64() || io > STILL_IO * passed.as_f64() => {
             Interval::AtWork
         }
-        GpuReading::Busy => Interval::AtWork,
+        GpuReading::Busy | GpuReading::Spinning { .. } => Interval::AtWork,
         GpuReading::Idle { .. } if !gpus_read_idle => Interval::AtWork,
         GpuReading::Missing => Interval::Unknown,
         _ if is_a_gap || cpu < 0.0 || io < 0.0 => Interval::Unknown,

@@ -6,8 +6,10 @@ use crate::audit::context::Context;
 use crate::audit::family::Family;
 use crate::audit::rule::{self, Amount, Definition, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Bytes, Cause, Caveat, Missing, SiteSetting, Totals, Unit, text};
-use crate::tally::{Group, WeekFacts};
+use crate::model::{
+    Action, Bytes, Cause, Caveat, Missing, Observed, SiteSetting, Totals, Unit, text,
+};
+use crate::tally::Group;
 
 pub const DEFINITION: Definition = Definition {
     name: "gpu-hoarding",
@@ -99,7 +101,7 @@ fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footpri
     let request = &family.request;
     let (cores, gib) = held_by_choice(family, context);
     let busy = context.recent.busy_cores().unwrap_or(0.0) * f64::from(family.threads_per_core());
-    let need = context.recent.need().map_or(0.0, Bytes::gib);
+    let need = context.proven_need(family).map_or(0.0, Bytes::gib);
     if !request.is_a_gpu_job() {
         return Verdict::new(waste, Cause::NoGpu);
     }
@@ -130,7 +132,7 @@ fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footpri
     let default_memory = context.default_memory(family);
     let (cause, setting) = match (by_cores, by_memory) {
         (true, true) => (Cause::Both, default_cores.and(default_memory)),
-        (true, false) => (Cause::Cores, default_cores),
+        (true, false) => (Cause::Cores, default_cores.or(context.default_whole_nodes(family))),
         (false, _) => (Cause::Memory, default_memory),
     };
     let cause = if family.did_the_work() { cause } else { Cause::Unfinished };
@@ -164,17 +166,24 @@ impl Rule for GpuHoarding {
             return context.limits.whole_nodes.then_some(verdict);
         }
 
+        let fewest_cores = cores.min(context.limits.fewest_cores.unwrap_or(0).into());
+        let least_gib = gib.min(context.limits.least_memory.map_or(0.0, Bytes::gib));
+        let at_the_least = Waste::of(family, |group| blocked_hours(group, fewest_cores, least_gib));
+        if at_the_least.is_some_and(|forced| forced.total() >= waste.total()) {
+            return Some(Verdict::new(waste, Cause::Both).caused_by(SiteSetting::Minimum));
+        }
+
         let (worst, _) = waste.groups(family).max_by(|a, b| a.1.total_cmp(&b.1))?;
         let footprint = Footprint::of(worst)?;
         Some(explain(waste, family, context, &footprint))
     }
 
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
-        if !facts.on_known_nodes {
+    fn lacks(&self, totals: &Totals, seen: &Observed) -> Option<Missing> {
+        if !seen.on_known_nodes {
             return Some(Missing::NodeSizes);
         }
         let recorded =
-            totals.gpu_hours > 0.0 || facts.partitions.values().any(|seen| seen.records_gpus);
-        (facts.on_gpu_nodes && !recorded).then_some(Missing::GpuCounts)
+            totals.gpu_hours > 0.0 || seen.partitions.values().any(|seen| seen.records_gpus);
+        (seen.on_gpu_nodes && !recorded).then_some(Missing::GpuCounts)
     }
 }

@@ -7,8 +7,8 @@ use crate::audit::family::{Family, InPipeline};
 use crate::audit::memory::LARGEST_PART_KEPT;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Cause, Missing, SiteSetting, State, Totals, Unit};
-use crate::tally::{Group, WeekFacts};
+use crate::model::{Action, Cause, Missing, Observed, SiteSetting, State, Totals, Unit};
+use crate::tally::Group;
 
 pub const DEFINITION: Definition = Definition {
     name: "long-time-limit",
@@ -20,7 +20,7 @@ under `below` (0.2). Waste is cores x unused limit.
 Nothing is held after a job ends, but the scheduler plans with the limit: the job cannot fill a gap, \
 so it waits longer, and nodes are drained for it needlessly.
 
-Left alone: the partition's default limit; a family with no completed run, since a crash says nothing \
+Left alone: the partition's default limit, or one that the scheduler fitted to a gap; a family with no completed run, since a crash says nothing \
 of how long the work takes; an array with tasks still running; a pipeline's head job; and a limit at or below what we advised. \
 The default comes from the scheduler's listing or `default_time_limits`. Without those, the limit that most \
 people in a partition have is taken for its default, if they are three or more.
@@ -58,7 +58,8 @@ impl Rule for LongTimeLimit {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
         let limit = family.request.time_limit?;
         let longest = context.recent.longest();
-        let shorter = longest.times(2.0).rounded_up();
+        let shortest = context.limits.shortest_time_limit.unwrap_or_default();
+        let shorter = longest.times(2.0).max(shortest).rounded_up();
         let is_far_too_long =
             longest < limit.times(self.below.0) && shorter <= limit.times(LARGEST_PART_KEPT);
         // A run that was stopped shows only that the work takes longer than it had.
@@ -67,7 +68,11 @@ impl Rule for LongTimeLimit {
             completed.map(Group::longest).max() >= Some(family.longest().times(0.5));
         // A pipeline that is resumed ends early, and its head job must outlast a whole one.
         let may_take_longer = family.is_an_unfinished_array() || family.is(InPipeline::Head);
-        if !is_far_too_long || !shows_the_time || may_take_longer {
+        if !is_far_too_long
+            || !shows_the_time
+            || may_take_longer
+            || family.request.time_limit_is_fitted
+        {
             return None;
         }
 
@@ -84,7 +89,7 @@ impl Rule for LongTimeLimit {
             .then(|| verdict.needing(Needs { shorter_limit: Some(shorter), ..Needs::default() }))
     }
 
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
-        (!facts.has_time_limit || totals.judged_jobs == 0).then_some(Missing::TimeLimits)
+    fn lacks(&self, totals: &Totals, seen: &Observed) -> Option<Missing> {
+        (!seen.has_time_limit || totals.judged_jobs == 0).then_some(Missing::TimeLimits)
     }
 }

@@ -8,8 +8,8 @@ use crate::audit::reshape::is_plainly_serial;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
 use crate::launcher::Role;
-use crate::model::{Action, Bytes, Cause, Caveat, Missing, SiteSetting, Totals, Unit};
-use crate::tally::{Busy, Group, WeekFacts};
+use crate::model::{Action, Bytes, Cause, Caveat, Missing, Observed, SiteSetting, Totals, Unit};
+use crate::tally::{Busy, Group};
 
 /// Work that kept fewer cores busy can come down to one just by running slower.
 const PLAINLY_PARALLEL: f64 = 2.1;
@@ -72,9 +72,11 @@ struct Handout {
     jobs_per_core: f64,
     /// Cores come in lots of this many.
     lot: u32,
+    /// It takes no job with fewer.
+    fewest: u32,
 }
 
-const ONE_BY_ONE: Handout = Handout { jobs_per_core: 1.0, lot: 1 };
+const ONE_BY_ONE: Handout = Handout { jobs_per_core: 1.0, lot: 1, fewest: 1 };
 
 impl Handout {
     fn at_site(family: &Family, context: &Context) -> Self {
@@ -82,25 +84,26 @@ impl Handout {
         Self {
             jobs_per_core: context.limits.jobs_per_core.unwrap_or(1).into(),
             lot: if context.gives_whole_nodes(family) { on_a_node.max(1) } else { 1 },
+            fewest: context.limits.fewest_cores.unwrap_or(1).div_ceil(family.threads_per_core()),
         }
     }
 
     fn is_one_by_one(self) -> bool {
-        self.jobs_per_core == 1.0 && self.lot == 1
+        self.jobs_per_core == 1.0 && self.lot == 1 && self.fewest <= 1
     }
 
     /// The cores to hold for so many busy ones, and at least `for_memory`.
     fn cores_for(self, busy: f64, for_memory: u32) -> u32 {
         let busy = busy * self.jobs_per_core;
         let for_work = if Busy::of(busy) <= Busy::One { 1 } else { (busy - 1e-6).ceil() as u32 };
-        for_work.max(for_memory).div_ceil(self.lot).saturating_mul(self.lot)
+        for_work.max(for_memory).max(self.fewest).div_ceil(self.lot).saturating_mul(self.lot)
     }
 }
 
 /// The cores whose share of memory holds what a group needed. With no peak, that is all it held.
 fn cores_for_memory(group: &Group, family: &Family, context: &Context) -> u32 {
     let need = if group.peak().is_some() {
-        context.recent.need()
+        context.proven_need(family)
     } else {
         context.reserved_memory(family)
     };
@@ -121,7 +124,7 @@ impl LowCpu {
     /// Whether some recent run of its name kept enough cores busy to need the request.
     fn has_run_in_parallel(&self, family: &Family, context: &Context, handout: Handout) -> bool {
         let busy = context.recent.busy_cores().unwrap_or(0.0);
-        !self.is_wasteful(handout.cores_for(busy, 0), family.cores())
+        !self.is_wasteful(Handout { fewest: 1, ..handout }.cores_for(busy, 0), family.cores())
     }
 
     fn waste(&self, family: &Family, context: &Context, handout: Handout) -> Option<Waste> {
@@ -250,19 +253,25 @@ impl Rule for LowCpu {
         }
         let handout = Handout::at_site(family, context);
         let Some(waste) = self.waste(family, context, handout) else {
-            let whole_nodes = of_the_site(SiteSetting::WholeNodes, limits.whole_nodes);
-            return whole_nodes.or_else(|| {
-                of_the_site(SiteSetting::Oversubscription, limits.jobs_per_core.is_some())
-            });
+            return of_the_site(SiteSetting::WholeNodes, limits.whole_nodes)
+                .or_else(|| {
+                    of_the_site(SiteSetting::Oversubscription, limits.jobs_per_core.is_some())
+                })
+                .or_else(|| of_the_site(SiteSetting::Minimum, handout.fewest > 1));
         };
 
         let verdict = self.explain(waste, family, context, handout);
         let on_purpose = !verdict.cause.is_a_fault() && is_spread_on_purpose(family);
         let caveat = context.share_caveat(family).or(on_purpose.then_some(Caveat::HalfFilledNodes));
-        Some(Verdict { caveat, ..verdict })
+        let setting = if verdict.cause == Cause::Exclusive {
+            context.default_whole_nodes(family)
+        } else {
+            None
+        };
+        Some(Verdict { caveat, setting, ..verdict })
     }
 
-    fn lacks(&self, totals: &Totals, _: &WeekFacts) -> Option<Missing> {
+    fn lacks(&self, totals: &Totals, _: &Observed) -> Option<Missing> {
         (totals.cpu_held_hours <= totals.judged_core_hours * 0.1).then_some(Missing::CpuTime)
     }
 }

@@ -6,8 +6,8 @@ use crate::audit::context::Context;
 use crate::audit::family::Family;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Cause, Missing, SiteSetting, Totals, Unit};
-use crate::tally::{GpuReading, Group, WeekFacts};
+use crate::model::{Action, Cause, Missing, Observed, SiteSetting, Totals, Unit};
+use crate::tally::{GpuReading, Group};
 
 pub const DEFINITION: Definition = Definition {
     name: "low-gpu",
@@ -19,10 +19,13 @@ reads idle throughout a job. Waste is GPUs x idle part x hours, a MIG slice coun
 of a card. Use comes from a Jobstats summary (`JS1:`), from Slurm's `gres/gpuutil`, or from the \
 site resource that `gpu_use` names under `[[cluster]]`.
 
+Where Prometheus has power or tensor activity, a job whose GPUs all read 100% for hours with no sign of work, as \
+in a deadlock, gets one question, and no lines.
+
 GPUs are the scarcest thing on most clusters, and an idle one is usually a program that never \
 found it or that waits for its data.
 
-Left alone: jobs with no reading; jobs on shards or MPS shares, whose device others use too; a \
+Left alone: jobs with no reading, or with two that contradict each other; the fewest GPUs that the site takes; jobs on shards or MPS shares, whose device others use too; a \
 reading of exactly 0, unless other jobs on that GPU model read above 0 that week, or on that kind \
 of node where no model is named; Slurm's 0 from what may be a MIG slice; a reading that is more \
 than its GPUs could give; and `gres/gpuutil` from Slurm before 23.02.6. Before 24.05.1 Slurm \
@@ -70,6 +73,12 @@ fn idle_beside_busy(group: &Group) -> u32 {
     if reads_zero(group) { 0 } else { group.key.class.idle_gpus.into() }
 }
 
+/// Its GPUs' hours at full use with no sign of work.
+fn spin_hours(group: &Group) -> Option<f64> {
+    group.most_gpu_use()?;
+    Some(group.cards()? * group.sums.usage.gpu_spin_seconds as f64 / 3600.0)
+}
+
 impl LowGpu {
     /// Whether some recent run of its name needed the GPUs.
     fn has_been_busy(&self, held: u32, busy: f64) -> bool {
@@ -109,10 +118,8 @@ impl LowGpu {
         let gpus = Some(if family.timed_out_busy() { in_use.max(enough) } else { enough });
         verdict.needing(Needs { gpus: gpus.filter(|gpus| *gpus < held), ..Needs::default() })
     }
-}
 
-impl Rule for LowGpu {
-    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+    fn idle(&self, family: &Family, context: &Context) -> Option<Verdict> {
         let request = &family.request;
         let busy = context.recent.busy_gpus().filter(|_| request.gpu_count() > 0)?;
         let was_busy = self.has_been_busy(request.gpu_count(), busy);
@@ -120,7 +127,8 @@ impl Rule for LowGpu {
             group.most_gpu_use()?;
             if reads_zero(group) {
                 // A device that cannot report reads zero too.
-                let reports = context.facts.gpu_reports(&group.key.gpu_type, group.key.placement);
+                let reports =
+                    context.site.seen.gpu_reports(&group.key.gpu_type, group.key.placement);
                 reports.then(|| idle_hours(group))
             } else if was_busy {
                 let each = group.cards()? / f64::from(request.gpu_count());
@@ -137,11 +145,24 @@ impl Rule for LowGpu {
         if were_handed_out && !verdict.cause.is_a_fault() {
             return context.limits.whole_nodes.then(|| verdict.caused_by(SiteSetting::WholeNodes));
         }
+        let is_the_fewest = context.limits.fewest_gpus >= Some(request.gpu_count());
+        if is_the_fewest && matches!(verdict.cause, Cause::TooMany | Cause::SomeIdle) {
+            return Some(verdict.caused_by(SiteSetting::Minimum));
+        }
         Some(verdict)
     }
+}
 
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
-        let is_unread = totals.gpu_held_hours == 0.0 || !facts.any_gpu_reports();
+impl Rule for LowGpu {
+    fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        let spinning =
+            Waste::of(family, spin_hours).map(|waste| Verdict::new(waste, Cause::Spinning));
+        let both = self.idle(family, context).into_iter().chain(spinning);
+        both.max_by(|a, b| a.waste.total().total_cmp(&b.waste.total()))
+    }
+
+    fn lacks(&self, totals: &Totals, seen: &Observed) -> Option<Missing> {
+        let is_unread = totals.gpu_held_hours == 0.0 || !seen.any_gpu_reports();
         (totals.gpu_hours > 0.0 && is_unread).then_some(Missing::GpuUse)
     }
 }

@@ -6,8 +6,7 @@ use crate::audit::context::Context;
 use crate::audit::family::Family;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Cause, Caveat, Missing, Totals, Unit, text};
-use crate::tally::WeekFacts;
+use crate::model::{Action, Cause, Caveat, Missing, Observed, Totals, Unit, text};
 
 pub const DEFINITION: Definition = Definition {
     name: "low-memory",
@@ -19,7 +18,7 @@ Waste is (held - the larger of peak and share) x hours.
 
 Memory beyond a job's share strands the node's other cores: they are free, and nothing can run on them.
 
-Left alone: a family that ran out of memory, unless that run is a rare exception; a request within its \
+Left alone: a family that ran out of memory, unless that run is a rare exception; the least that the site takes; a request within its \
 share, however little of it is used, unless the cluster is `charged_by_request`; a request at or below what we advised; and whole nodes that the site \
 imposed. A default is called a default, and brings one notice.
 
@@ -53,9 +52,11 @@ impl Rule for LowMemory {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
         let request = &family.request;
         let held = context.reserved_memory(family)?.gib();
-        let need = context.recent.need()?.gib();
+        let least = context.limits.least_memory.unwrap_or_default();
+        let need = context.recent.possible_need()?.max(least).gib();
         if need >= held * self.below.0
             || request.is_a_gpu_job()
+            || context.peaks_have_misled()
             || context.gives_whole_nodes(family)
         {
             return None;
@@ -90,7 +91,7 @@ impl Rule for LowMemory {
         })
     }
 
-    fn lacks(&self, totals: &Totals, _: &WeekFacts) -> Option<Missing> {
+    fn lacks(&self, totals: &Totals, _: &Observed) -> Option<Missing> {
         (totals.gib_held_hours == 0.0).then_some(Missing::MemoryUse)
     }
 }

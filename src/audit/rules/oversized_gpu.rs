@@ -6,8 +6,8 @@ use crate::audit::context::Context;
 use crate::audit::family::Family;
 use crate::audit::rule::{self, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Bytes, Cause, Missing, Totals, Unit};
-use crate::tally::{Group, WeekFacts};
+use crate::model::{Action, Bytes, Cause, Missing, Observed, Totals, Unit};
+use crate::tally::Group;
 
 pub const DEFINITION: Definition = Definition {
     name: "oversized-gpu",
@@ -78,11 +78,11 @@ impl Rule for OversizedGpu {
         })
     }
 
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
+    fn lacks(&self, totals: &Totals, seen: &Observed) -> Option<Missing> {
         if self.smaller.is_empty() {
             return Some(Missing::SmallerGpus);
         }
-        let is_unread = totals.gpu_held_hours == 0.0 || !facts.has_gpu_memory;
+        let is_unread = totals.gpu_held_hours == 0.0 || !seen.has_gpu_memory;
         (totals.gpu_hours > 0.0 && is_unread).then_some(Missing::GpuMemory)
     }
 }

@@ -6,8 +6,8 @@ use crate::audit::context::Context;
 use crate::audit::family::Family;
 use crate::audit::rule::{self, Amount, Definition, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Bytes, Cause, Missing, Totals, Unit};
-use crate::tally::{Group, WeekFacts};
+use crate::model::{Action, Bytes, Cause, Missing, Observed, Totals, Unit};
+use crate::tally::Group;
 
 pub const DEFINITION: Definition = Definition {
     name: "scattered-job",
@@ -56,18 +56,21 @@ impl Rule for ScatteredJob {
             return None;
         }
 
-        let need = context.recent.need();
+        let need = context.recent.possible_need();
+        let fewest = context.limits.fewest_nodes.unwrap_or(1);
+        let enough_for = |group: &Group| Some(fits_on(group, need)?.max(fewest));
         let waste = Waste::of(family, |group| {
-            let is_scattered = group.is_fully_judged() && nodes >= 2 * fits_on(group, need)?;
+            let is_scattered =
+                group.is_fully_judged() && nodes >= enough_for(group)?.saturating_mul(2);
             is_scattered.then(|| f64::from(group.cores()) * group.hours())
         })?;
 
-        let enough = waste.groups(family).filter_map(|(group, _)| fits_on(group, need)).max();
+        let enough = waste.groups(family).filter_map(|(group, _)| enough_for(group)).max();
         let needs = Needs { nodes: enough, less_memory: true, ..Needs::default() };
         Some(Verdict::new(waste, Cause::Scattered).needing(needs))
     }
 
-    fn lacks(&self, _: &Totals, facts: &WeekFacts) -> Option<Missing> {
-        (!facts.on_known_nodes).then_some(Missing::NodeSizes)
+    fn lacks(&self, _: &Totals, seen: &Observed) -> Option<Missing> {
+        (!seen.on_known_nodes).then_some(Missing::NodeSizes)
     }
 }

@@ -89,18 +89,20 @@ impl ShortJobs {
         let each = short.iter().map(|group| group.longest()).max()?.as_f64().max(1.0);
 
         let sizes = BUNDLES.into_iter().filter(|tasks| tasks * 2 <= bundle.tasks());
-        let fitting =
-            sizes.clone().find(|tasks| f64::from(*tasks) * each <= Seconds::HOUR.as_f64());
-        bundle.tasks_a_job = fitting.or(sizes.min())?;
-
         // All the long tasks might fall to one job.
-        let tasks = f64::from(bundle.tasks_a_job);
         let long_seconds: f64 = long.iter().map(|group| group.sums.usage.seconds as f64).sum();
         let longest = long.iter().map(|group| group.longest().as_f64()).fold(0.0, f64::max);
-        let limit =
-            Seconds::checked(2.0 * (tasks * (each + 1.0) + long_seconds.min(tasks * longest)))?;
-
+        let time_for = |tasks: u32| {
+            let tasks = f64::from(tasks);
+            2.0 * (tasks * (each + 1.0) + long_seconds.min(tasks * longest))
+        };
         let most = context.limits.longest_time_limit.unwrap_or(LONGEST_BUNDLE);
+        let fitting = sizes.clone().find(|tasks| {
+            f64::from(*tasks) * each <= Seconds::HOUR.as_f64() && time_for(*tasks) <= most.as_f64()
+        });
+        bundle.tasks_a_job = fitting.or(sizes.min())?;
+
+        let limit = Seconds::checked(time_for(bundle.tasks_a_job))?;
         let can_be_pasted = bundle.indices.len() <= MOST_RUNS_OF_INDICES && limit <= most;
         can_be_pasted.then(|| Needs {
             bundle: Some(bundle),

@@ -6,8 +6,8 @@ use crate::audit::context::Context;
 use crate::audit::family::{Family, highest};
 use crate::audit::rule::{self, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Cause, Missing, ResourceAmount, Totals, Unit};
-use crate::tally::{Group, ResourceUse, Scheme, WeekFacts};
+use crate::model::{Action, Cause, Missing, Observed, ResourceAmount, Totals, Unit};
+use crate::tally::{Group, ResourceUse, Scheme};
 
 pub const DEFINITION: Definition = Definition {
     name: "unused-resource",
@@ -95,11 +95,11 @@ impl Rule for UnusedResource {
         )
     }
 
-    fn lacks(&self, totals: &Totals, facts: &WeekFacts) -> Option<Missing> {
+    fn lacks(&self, totals: &Totals, seen: &Observed) -> Option<Missing> {
         if self.resource.is_empty() {
             return Some(Missing::ResourceName);
         }
-        (!facts.has_resource_use || totals.judged_jobs == 0).then_some(Missing::ResourceUse)
+        (!seen.has_resource_use || totals.judged_jobs == 0).then_some(Missing::ResourceUse)
     }
 
     fn prepare(&self, scheme: &mut Scheme) {

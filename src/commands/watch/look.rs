@@ -7,9 +7,10 @@ use anyhow::{Result, bail};
 use super::pass::{Pass, Seen};
 use crate::commands::ending::refuse;
 use crate::config::Config;
-use crate::model::text::count;
+use crate::model::text::{self, count};
 use crate::model::{Action, Exemption, RunningJob, Timestamp, Week};
-use crate::scheduler::{self, Asking, ClusterSettings, prometheus};
+use crate::scheduler::{self, Asking, ClusterSettings, Queue, prometheus};
+use crate::view::phrases::{Phrase, WatchRemark};
 use crate::watch;
 
 /// So many jobs are enough to learn whether sampling is allowed.
@@ -66,8 +67,7 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
     let (config, now, name) = (pass.run.config, pass.run.now, &cluster.name);
     let (settings, queue) = (&config.watch, cluster.queue()?);
     let asking = Asking { settings: cluster, calendar: &config.calendar, now, deadline };
-    let mut running = queue.running(&asking)?;
-
+    let mut running = everyones_jobs(queue, &asking)?;
     let (earlier, exemptions) = (pass.store.samples(name)?, pass.store.exemptions()?);
     let week = pass.run.this_week();
     let mut watched: Vec<_> = running.iter_mut().collect();
@@ -88,14 +88,35 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
     }
     if let Some(server) = &cluster.prometheus {
         let (window, back) = (settings.idle_for, settings.look_back());
-        if let Err(error) = prometheus::add_gpu_readings(server, &mut watched, window, back, now) {
-            pass.notes.push(format!("{name}: jobs with GPUs are unmeasured: {error:#}"));
+        match prometheus::add_gpu_readings(server, &mut watched, window, back, now) {
+            Ok(unread) if unread.is_empty() => {}
+            Ok(unread) => {
+                let some = text::brief(&unread.join(", "), 200);
+                tracing::warn!(
+                    "{name}: GPU readings are missing for {}: {some}",
+                    count(unread.len(), "job")
+                );
+                pass.notes.push(WatchRemark::SomeUnread.phrase_with(&[("cluster", name)]));
+            }
+            Err(error) => {
+                pass.notes.push(format!("{name}: jobs with GPUs are unmeasured: {error:#}"))
+            }
         }
     }
 
     let watched: Vec<_> = watched.into_iter().map(|job| &*job).collect();
     let judged = watch::judge(name, &watched, &earlier, settings);
     Ok(Seen { settings: cluster.clone(), queue, running, judged })
+}
+
+/// A scheduler that hides other people's jobs lists none, and succeeds.
+fn everyones_jobs(queue: &dyn Queue, asking: &Asking) -> Result<Vec<RunningJob>> {
+    let running = queue.running(asking)?;
+    let shows_several_people = running.iter().any(|job| job.user != running[0].user);
+    if !shows_several_people && let Some(cause) = queue.hides_jobs(asking) {
+        bail!("{cause}");
+    }
+    Ok(running)
 }
 
 /// Whatever keeps the weekly run from writing about a job keeps `watch` from it too.
@@ -120,7 +141,7 @@ pub fn check(config: &Config, now: Timestamp) -> Vec<Result<String>> {
         let deadline = Instant::now() + config.watch.timeout.duration();
         let asking = Asking { settings: cluster, calendar: &config.calendar, now, deadline };
         let queue = cluster.queue()?;
-        let mut running = queue.running(&asking)?;
+        let mut running = everyones_jobs(queue, &asking)?;
         let all = count(running.len(), "running job");
 
         let mut some: Vec<_> =

@@ -1,7 +1,7 @@
 //! What a job held, from its `category` (`-l h_vmem=2G,gpu=1 -soft -l x=1 -pe smp 4`) and the
 //! site's complexes.
 
-use super::complexes::{self, USUAL_GPUS, USUAL_MEMORY};
+use super::complexes::{self, ONLY_A_LIMIT, SLOT_LIMITS, USUAL_GPUS, USUAL_MEMORY};
 use crate::input::fields::{clock_seconds, pairs, pieces};
 use crate::model::text::decimal;
 use crate::model::{Bytes, Gap, Job, MemoryRequest, Request, Seconds, Spread, Value};
@@ -204,6 +204,9 @@ impl<'s> Requests<'s> {
         let gpu_name = self.cluster.settings.gpu_resource.as_deref();
         if name == "s_rt" {
             Self::quote(name, value, job);
+        }
+        if SLOT_LIMITS.contains(&name) && self.memory.iter().all(|(known, _)| *known != name) {
+            Self::quote(&format!("{ONLY_A_LIMIT}{name}"), value, job);
         }
         if name == "h_rt" {
             job.request.time_limit =

@@ -10,6 +10,11 @@ pub const USUAL_MEMORY: [&str; 8] =
     ["h_vmem", "mem_free", "m_mem_free", "h_data", "virtual_free", "h_rss", "s_vmem", "mem"];
 pub const USUAL_GPUS: [&str; 5] = ["gpu", "gpus", "ngpus", "gpu_card", "cuda"];
 
+/// The limits that a job gets for each of its slots, whether or not they reserve anything.
+pub const SLOT_LIMITS: [&str; 6] = ["h_vmem", "s_vmem", "h_data", "s_data", "h_rss", "s_rss"];
+/// It stands before the name of such a limit in a request's `typed`, if that reserves nothing.
+pub const ONLY_A_LIMIT: &str = "limit:";
+
 pub fn limits_address_space(name: &str) -> bool {
     matches!(name, "h_vmem" | "s_vmem" | "h_data")
 }

@@ -39,12 +39,11 @@ impl Scheduler for GridEngine {
     }
 
     /// One file may hold several listings.
-    fn read_listing(&self, text: &str, site: &mut Site) -> bool {
+    fn read_listing(&self, text: &str, site: &mut Site) -> Result<bool> {
         let has_complexes = complexes::read(text, site);
         let has_queues = site.add_found(|_, found| queues::read(text, found));
-        site.add_found(|gpu_name, found| nodes::read(text, gpu_name, found))
-            || has_complexes
-            || has_queues
+        let has_nodes = site.add_found(|gpu_name, found| nodes::read(text, gpu_name, found));
+        Ok(has_nodes || has_complexes || has_queues)
     }
 
     fn on_this_host(&self) -> Option<ClusterSettings> {

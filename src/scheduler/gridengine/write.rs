@@ -1,6 +1,6 @@
 //! An edit as Grid Engine directives.
 
-use super::complexes;
+use super::complexes::{self, ONLY_A_LIMIT};
 use crate::input::fields::{clock_seconds, pairs};
 use crate::model::{Bytes, Edit, Per, Request, Seconds};
 use crate::scheduler::lines::{Hint, Lines, SHORT_UNITS, bundle_loop, clock, size, word};
@@ -15,6 +15,7 @@ pub fn lines(request: &Request, edit: &Edit) -> Lines {
     if edit.memory.is_some() {
         memory(request, &after, &mut lines);
     }
+    slot_limits(request, &after, &mut lines);
     if let Some(gpus) = edit.gpus {
         let typed = pairs(&request.typed, b',').find(|(_, value)| value.is_empty());
         lines.set(format!("-l {}={gpus}", word(typed.map_or("", |(name, _)| name), "gpu")));
@@ -46,15 +47,29 @@ fn soft_limit(request: &Request, hard: Seconds) -> Option<Seconds> {
     Some(Seconds(hard.0 - warning.min(hard.0 / 4)))
 }
 
+/// With fewer slots, a limit for each must grow, or the job no longer has the room that it had.
+fn slot_limits(before: &Request, after: &Request, lines: &mut Lines) {
+    for (name, value) in pairs(&before.typed, b',') {
+        let Some((name, each)) = name.strip_prefix(ONLY_A_LIMIT).zip(complexes::size(value)) else {
+            continue;
+        };
+        let rise = if after.memory > before.memory { after.gib() / before.gib() } else { 1.0 };
+        let new = each.times(rise * f64::from(before.cores) / f64::from(after.cores.max(1)));
+        if new > each {
+            lines.set(format!("-l {name}={}", size(new, SHORT_UNITS)));
+        }
+    }
+}
+
 /// A job may name several complexes for its memory, and they must change together.
 fn memory(before: &Request, after: &Request, lines: &mut Lines) {
     let Some((was, written)) = before.written_memory().zip(after.written_memory()) else { return };
     let main = &after.memory_request;
     lines.set(format!("-l {}={}", word(&main.name, "mem_free"), size(written, SHORT_UNITS)));
 
-    for (name, value) in
-        pairs(&before.typed, b',').filter(|(name, _)| *name != main.name && *name != "s_rt")
-    {
+    for (name, value) in pairs(&before.typed, b',').filter(|(name, _)| {
+        *name != main.name && *name != "s_rt" && !name.starts_with(ONLY_A_LIMIT)
+    }) {
         let Some(each) = complexes::size(value) else { continue };
         let parts = f64::from(before.memory_parts()) / f64::from(after.memory_parts());
         let same_total = each.times(parts);

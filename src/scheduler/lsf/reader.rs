@@ -65,7 +65,8 @@ impl<'s> Reader<'s> {
         let usage = status + 4;
         let mail_user = usage + 19;
         // OpenLava and Lava have no timeEvent before idx.
-        let index = mail_user + 5 + usize::from(t.is_text(mail_user + 5));
+        let is_lava = !t.is_text(mail_user + 5);
+        let index = mail_user + 5 + usize::from(!is_lava);
         if !(t.is_text(status + 2) && t.is_text(mail_user) && t.is_text(index + 4)) {
             return Err(cut_short());
         }
@@ -98,7 +99,7 @@ impl<'s> Reader<'s> {
             }
             _ => cores,
         };
-        let amounts = (cores as u32, tasks as u32, hosts.count, tail.run_limit);
+        let amounts = (cores as u32, tasks as u32, hosts.count, tail.run_limit, is_lava);
         let words = batch.known.words((asked, amounts));
         let parsed = match batch.known.get(words) {
             Some(known) => known,
@@ -148,7 +149,7 @@ impl<'s> Reader<'s> {
     fn parse_request(
         &self,
         asked: &str,
-        (cores, tasks, nodes, time_limit): (u32, u32, u32, Option<Seconds>),
+        (cores, tasks, nodes, time_limit, is_lava): (u32, u32, u32, Option<Seconds>, bool),
         words: Words,
         batch: &mut Batch,
     ) -> Parsed {
@@ -169,6 +170,9 @@ impl<'s> Reader<'s> {
         };
         let mut job = Job::holding(request.into());
         requirement::read(asked, tasks, &self.cluster.settings, &mut job, batch);
+        if is_lava {
+            job.request.typed.push_str(requirement::ON_LAVA);
+        }
         batch.known.remember(words, &job);
         job.into()
     }

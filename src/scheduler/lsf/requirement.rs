@@ -23,10 +23,16 @@ fn scoped(value: &str) -> (&str, Option<Scope>) {
 /// What stands in a request's `typed`, after any `/task` or the like, if each task has several cores.
 const THREADED: &str = " affinity";
 
+/// And after that, if the scheduler is OpenLava or a fork of it.
+pub const ON_LAVA: &str = " lava";
+
 /// The user's own `/task` or the like after an amount of memory, and whether tasks have several cores.
 pub fn typed(request: &Request) -> (&str, bool) {
-    let suffix = request.typed.strip_suffix(THREADED);
-    (suffix.unwrap_or(&request.typed), suffix.is_some())
+    (request.typed.split(' ').next().unwrap_or_default(), request.typed.contains(THREADED))
+}
+
+pub fn allows_only_one(request: &Request) -> bool {
+    request.typed.ends_with(ON_LAVA)
 }
 
 /// The `span` and `hosts=1` of each `span[hosts=1]`.

@@ -30,9 +30,9 @@ impl Scheduler for Lsf {
         Ok(reader::recognises(opening.line).then(|| Reader::of(reader::Reader::new(cluster))))
     }
 
-    fn read_listing(&self, text: &str, site: &mut Site) -> bool {
+    fn read_listing(&self, text: &str, site: &mut Site) -> Result<bool> {
         let has_queues = site.add_found(|_, found| queues::read(text, found));
-        site.add_found(|_, found| nodes::read(text, found)) || has_queues
+        Ok(site.add_found(|_, found| nodes::read(text, found)) || has_queues)
     }
 
     fn on_this_host(&self) -> Option<ClusterSettings> {
@@ -61,7 +61,7 @@ impl Scheduler for Lsf {
 
     fn restriction(&self, _: Dialect, user: &str) -> Option<Restriction> {
         let restrict = vec![
-            "# Add to lsb.resources:".into(),
+            "# Add to lsb.resources. OpenLava and its forks ignore that: there, set MAX_JOBS in lsb.users.".into(),
             "Begin Limit".into(),
             format!("USERS = {user}"),
             format!("JOBS = {}", Restriction::JOBS),
@@ -80,6 +80,7 @@ impl Scheduler for Lsf {
                 Some("RES_REQ")
             }
             SiteSetting::DefaultTimeLimit => Some("RUNLIMIT"),
+            SiteSetting::Minimum => Some("PROCLIMIT or TASKLIMIT"),
             _ => None,
         }
     }

@@ -69,7 +69,7 @@ fn time_limit(text: &str) -> Option<Seconds> {
 }
 
 fn lines(header: &Header, request: &Request, edit: &Edit) -> Lines {
-    let mut lines = write::lines(request, edit, "");
+    let mut lines = write::with_a_line_for_each_section(request, edit, "");
     let mut limit = None;
     for option in &mut lines.options {
         let between = |start: &str, end| option.strip_prefix(start)?.strip_suffix(end);
@@ -90,7 +90,21 @@ fn lines(header: &Header, request: &Request, edit: &Edit) -> Lines {
         lines.hints.clear();
     }
     lines.hints.retain(|hint| *hint != Hint::RaiseMemoryLimit || header.has("-M"));
+    if requirement::allows_only_one(request) {
+        keep_to_one_requirement(header, &mut lines);
+    }
     lines
+}
+
+/// A section that the script's own `-R` lacks would need a second one. The job did without it.
+fn keep_to_one_requirement(header: &Header, lines: &mut Lines) {
+    if header.items.iter().any(|item| item.key.starts_with("-R ")) {
+        let is_there = |sections: &str| {
+            keyed_sections(sections).all(|(key, _)| header.has(&format!("-R {key}")))
+        };
+        lines.options.retain(|option| option.strip_prefix("-R \"").is_none_or(is_there));
+    }
+    write::join_requirements(lines);
 }
 
 /// The user's `name=value` items, with ours in place of those of the same name.

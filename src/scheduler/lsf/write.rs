@@ -5,6 +5,24 @@ use crate::model::{Edit, Request};
 use crate::scheduler::lines::{Hint, Lines, SHORT_UNITS, bundle_loop, size, word};
 
 pub fn lines(request: &Request, edit: &Edit, name: &str) -> Lines {
+    let mut lines = with_a_line_for_each_section(request, edit, name);
+    if requirement::allows_only_one(request) {
+        join_requirements(&mut lines);
+    }
+    lines
+}
+
+pub fn join_requirements(lines: &mut Lines) {
+    let Some(first) = lines.options.iter().position(|option| option.starts_with("-R ")) else {
+        return;
+    };
+    let all: Vec<_> = lines.options.extract_if(.., |option| option.starts_with("-R ")).collect();
+    let sections = Vec::from_iter(all.iter().map(|option| option[3..].trim_matches('"')));
+    lines.options.insert(first, format!("-R \"{}\"", sections.join(" ")));
+    lines.hints.push(Hint::OneRequirement);
+}
+
+pub fn with_a_line_for_each_section(request: &Request, edit: &Edit, name: &str) -> Lines {
     let after = edit.applied_to(request);
     let mut lines = Lines::after("#BSUB ");
 
@@ -24,7 +42,7 @@ pub fn lines(request: &Request, edit: &Edit, name: &str) -> Lines {
         lines.set(format!("-R \"span[{span}]\""));
     }
     if edit.leaves_whole_nodes && request.cores_asked.is_some() {
-        lines.remove.push("-x");
+        lines.drop_options(["-x"]);
     }
 
     let reserved = reservations(&after, edit);

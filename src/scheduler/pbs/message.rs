@@ -73,6 +73,8 @@ pub enum Key {
     Mppwidth,
     Place,
     Walltime,
+    MinWalltime,
+    MaxWalltime,
     UsedCput,
     UsedMem,
     UsedVmem,
@@ -98,6 +100,8 @@ fn key(name: &str, gpu_name: Option<&str>) -> Key {
         (Some("mppwidth"), ..) => Key::Mppwidth,
         (Some("place"), ..) => Key::Place,
         (Some("walltime"), ..) => Key::Walltime,
+        (Some("min_walltime"), ..) => Key::MinWalltime,
+        (Some("max_walltime"), ..) => Key::MaxWalltime,
         (Some("gres"), ..) => Key::Gres,
         (Some("ngpus" | "gpus" | "gpu"), ..) => Key::Gpus,
         (requested @ Some(_), ..) if requested == gpu_name => Key::Gpus,
@@ -192,7 +196,7 @@ impl Place {
 
 /// One record's items. It is reused for the next record.
 pub struct Message<'a> {
-    gpu_name: Option<&'a str>,
+    pub gpu_name: Option<&'a str>,
     wants_resources: bool,
     text: &'a str,
     words: Fields<'a>,

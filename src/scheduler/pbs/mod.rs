@@ -4,6 +4,7 @@
 //! local time with no zone, so the epoch seconds of `end` place a job.
 
 mod chunks;
+mod host;
 mod made_up;
 mod message;
 mod nodes;
@@ -13,6 +14,7 @@ mod request;
 mod running;
 mod scheduler;
 mod script;
+mod typed;
 mod wrapped;
 mod write;
 

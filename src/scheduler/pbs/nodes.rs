@@ -1,14 +1,38 @@
 //! `pbsnodes -a` of both dialects, and Pro's `pbsnodes -a -F json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::input::fields::pairs;
-use crate::model::{Bytes, Inventory, NodeSize};
+use crate::model::{Bytes, Inventory, NodeSize, Sharing};
 
 type Attributes = BTreeMap<String, String>;
 
+/// Words in the names of resources that describe GPUs, and do not count them.
+const NOT_A_COUNT: [&str; 9] =
+    ["mem", "type", "model", "cap", "id", "arch", "cc", "version", "driver"];
+
+fn nodes_in(text: &str) -> Vec<(String, Attributes)> {
+    if text.trim_start().starts_with('{') { from_json(text) } else { from_text(text) }
+}
+
+/// The one resource that looks like a count of GPUs, at a site that has no `ngpus`.
+pub fn own_name_for_a_gpu(text: &str) -> Option<String> {
+    let nodes = nodes_in(text);
+    let counted = nodes
+        .iter()
+        .flat_map(|(_, attributes)| attributes)
+        .filter(|(_, value)| value.parse::<u8>().is_ok());
+    let names = counted.filter_map(|(key, _)| key.strip_prefix("resources_available."));
+    let counts_gpus =
+        |name: &&str| name.contains("gpu") && !NOT_A_COUNT.iter().any(|word| name.contains(word));
+    match Vec::from_iter(BTreeSet::from_iter(names.filter(counts_gpus)))[..] {
+        [only] if only != "ngpus" => Some(only.to_owned()),
+        _ => None,
+    }
+}
+
 pub fn read(text: &str, gpu_name: Option<&str>, inventory: &mut Inventory) {
-    let nodes = if text.trim_start().starts_with('{') { from_json(text) } else { from_text(text) };
+    let nodes = nodes_in(text);
     // With `-v`, a host is listed as several vnodes.
     let mut hosts = BTreeMap::<&str, NodeSize>::new();
     for (name, attributes) in &nodes {
@@ -32,6 +56,11 @@ pub fn read(text: &str, gpu_name: Option<&str>, inventory: &mut Inventory) {
             host.gpus.saturating_add(count(available(gpu_name.unwrap_or("ngpus")).or(get("gpus"))));
         host.memory =
             host.memory.into_iter().chain(memory).reduce(|a, b| Bytes(a.0.saturating_add(b.0)));
+        host.sharing = host.sharing.max(match get("sharing").unwrap_or_default() {
+            "force_excl" | "force_exclhost" => Sharing::Never,
+            "default_excl" | "default_exclhost" => Sharing::OnlyIfAsked,
+            _ => Sharing::Usual,
+        });
         if let Some(model) = available("gpu_type").or(available("gpu_model")) {
             host.gpu_type = model.to_owned();
         }
@@ -62,6 +91,7 @@ fn from_json(text: &str) -> Vec<(String, Attributes)> {
         };
         available
             .map(|(name, value)| (format!("resources_available.{name}"), plain(value)))
+            .chain([("sharing".to_owned(), plain(&node["sharing"]))])
             .collect()
     };
     let nodes = document["nodes"].as_object().into_iter().flatten();

@@ -42,12 +42,14 @@ pub fn recognises(line: &str) -> bool {
 pub struct Reader<'s> {
     cluster: &'s Cluster,
     is_wrapped: bool,
+    has_exclusive_nodes: bool,
 }
 
 impl<'s> Reader<'s> {
     /// `opening` is the start of the log, from its first record.
     pub fn new(cluster: &'s Cluster, opening: &str) -> Self {
-        Self { cluster, is_wrapped: wrapped::is_wrapped(opening, recognises) }
+        let has_exclusive_nodes = cluster.site.inventory.has_exclusive_nodes();
+        Self { cluster, has_exclusive_nodes, is_wrapped: wrapped::is_wrapped(opening, recognises) }
     }
 
     /// `released` is the id of the last job that had given nodes back.
@@ -106,7 +108,7 @@ impl<'s> Reader<'s> {
         let submit = message.whole(Key::Ctime).or_else(|| message.whole(Key::Qtime));
         job.submit = submit.map(|epoch| epoch as i64);
         (job.start, job.end, job.elapsed) = (start, end, elapsed);
-        request::place(job, message, hosts, &self.cluster.site.inventory);
+        request::place(job, message, hosts, &self.cluster.site.inventory, self.has_exclusive_nodes);
 
         let at_limit = job.request.time_limit.is_some_and(|limit| elapsed >= limit);
         // A script that is killed has 256 added to the signal.
@@ -213,7 +215,7 @@ impl Parser for Reader<'_> {
 
     fn parse<'a>(&'a self, _: &'a str, batch: &mut Batch<'a>) {
         let mut message =
-            Message::new(self.cluster.settings.gpu_resource.as_deref(), batch.query.resources);
+            Message::new(self.cluster.site.gpu_resource.as_deref(), batch.query.resources);
         let mut released = "";
         batch.each_line(|line, batch| self.record(line, &mut released, &mut message, batch));
     }

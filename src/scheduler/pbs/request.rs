@@ -2,15 +2,19 @@
 
 use super::chunks::{self, counted, task_total, total};
 use super::message::{Key, Message};
+use super::typed::Typed;
 use crate::input::fields::{clock_seconds, cut, pieces};
 use crate::model::text::whole;
-use crate::model::{Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds};
+use crate::model::{Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds, Sharing};
 use crate::scheduler::batch::Flaw;
 use crate::scheduler::hosts::{Hosts, hold_whole_hosts};
 use crate::scheduler::known_requests::{KnownRequests, Parsed};
 
 /// All that [`parse`] reads, but for the vnodes.
-const KEYS: [Key; 15] = [
+const KEYS: [Key; 18] = [
+    Key::Place,
+    Key::MinWalltime,
+    Key::MaxWalltime,
     Key::Slots,
     Key::TaskRequest,
     Key::Ncpus,
@@ -49,7 +53,9 @@ pub fn hosts(exec_host: &str) -> Hosts<'_> {
 pub fn read(message: &Message, hosts: &Hosts, known: &mut KnownRequests) -> Result<Parsed, Flaw> {
     let pro = message.has(Key::ExecVnode) || message.has(Key::Select) || message.has(Key::RunCount);
     let vnodes = if message.whole(Key::Ncpus).is_none() { message.get(Key::ExecVnode) } else { "" };
-    let words = known.words((message.values_of(&KEYS), vnodes, hosts.slots, hosts.count, pro));
+    let reserved = reserved_on_vnodes(message);
+    let words =
+        known.words((message.values_of(&KEYS), vnodes, reserved, hosts.slots, hosts.count, pro));
     if let Some(known) = known.get(words) {
         return Ok(known);
     }
@@ -59,16 +65,41 @@ pub fn read(message: &Message, hosts: &Hosts, known: &mut KnownRequests) -> Resu
     Ok(job.into())
 }
 
-pub fn place<'a>(job: &mut Job<'a>, message: &Message, hosts: Hosts<'a>, inventory: &Inventory) {
+/// `None` for a record with no chunks on vnodes, and 0 where they reserved none.
+#[inline]
+fn reserved_on_vnodes(message: &Message) -> Option<u64> {
+    if !message.has(Key::ExecVnode) || !message.has(Key::Select) {
+        return None;
+    }
+    let amounts = pieces(message.get(Key::ExecVnode), b'+').filter_map(|vnode| {
+        pieces(vnode.trim_end_matches(')'), b':').find_map(|item| bytes(item.strip_prefix("mem=")?))
+    });
+    Some(amounts.fold(0, u64::saturating_add))
+}
+
+pub fn place<'a>(
+    job: &mut Job<'a>,
+    message: &Message,
+    hosts: Hosts<'a>,
+    inventory: &Inventory,
+    has_exclusive_nodes: bool,
+) {
     // The daemons miss ranks started by ssh, and nothing in a record shows whether they did.
     if job.request.nodes > 1 || message.has(Key::Mppwidth) {
         job.spread = hosts.unproven_spread(&job.request);
     }
     job.hosts = hosts.list;
 
-    let is_exclusive =
-        |way| way == "exclhost" || (way == "excl" && !message.get(Key::ExecVnode).contains('['));
-    if pieces(message.get(Key::Place), b':').any(is_exclusive) {
+    let asks_for = |wanted| pieces(message.get(Key::Place), b':').any(|way| way == wanted);
+    // A node's own setting leaves no trace in the record.
+    let sharing =
+        if has_exclusive_nodes { inventory.place(job).map(|on| on.sharing) } else { None };
+    let holds_its_vnodes = match sharing {
+        Some(Sharing::Never) => true,
+        Some(Sharing::OnlyIfAsked) => !asks_for("shared"),
+        _ => asks_for("excl"),
+    };
+    if asks_for("exclhost") || (holds_its_vnodes && !message.get(Key::ExecVnode).contains('[')) {
         hold_whole_hosts(job, inventory);
     }
 }
@@ -87,18 +118,31 @@ fn parse(message: &Message, pro: bool, hosts: &Hosts) -> Result<Request, Flaw> {
         }
         count => count,
     };
-    let time_limit = clock_seconds(message.get(Key::Walltime)).and_then(Seconds::checked);
+    let time = |key| {
+        clock_seconds(message.get(key)).and_then(Seconds::checked).filter(|limit| limit.0 > 0)
+    };
 
     let mut request = Request {
         dialect: if pro { Dialect::PbsPro } else { Dialect::Torque },
         cores: cores(message, pro, node_list, hosts.slots)?,
         nodes,
         gpus: Some(gpus(message, chunks).min(Job::MOST_CORES) as u32),
-        time_limit: time_limit.filter(|limit| limit.0 > 0),
+        time_limit: time(Key::Walltime),
+        time_limit_is_fitted: message.has(Key::MinWalltime),
         ..Request::default()
     };
     read_memory(message, pro, &mut request)?;
     read_shape(chunks, pro, &mut request);
+    let has_vmem_too = !pro && message.has(Key::Mem);
+    let typed = Typed {
+        chunks,
+        place: message.get(Key::Place),
+        gpu_name: if request.gpu_count() > 0 { message.gpu_name } else { None },
+        min_walltime: time(Key::MinWalltime),
+        max_walltime: time(Key::MaxWalltime),
+        vmem: if has_vmem_too { bytes(message.get(Key::Vmem)).map(Bytes) } else { None },
+    };
+    request.typed = typed.to_keep();
     Ok(request)
 }
 
@@ -123,7 +167,9 @@ fn cores(message: &Message, pro: bool, node_list: &str, slots: u64) -> Result<u3
 
 fn gpus(message: &Message, chunks: &str) -> u64 {
     whole(message.get(Key::Gpus))
-        .or_else(|| total(chunks, &["ngpus", "gpus", "gpu"], whole))
+        .or_else(|| {
+            total(chunks, &[message.gpu_name.unwrap_or("ngpus"), "ngpus", "gpus", "gpu"], whole)
+        })
         .or_else(|| task_total(message.get(Key::TaskRequest), "gpus", whole))
         .or_else(|| whole(message.get(Key::Gres).strip_prefix("gpus:")?))
         .unwrap_or(0)
@@ -147,17 +193,27 @@ fn read_memory(message: &Message, pro: bool, request: &mut Request) -> Result<()
 
     let for_job = size(Key::Mem, "Resource_List.mem")?;
     let by_process = size(Key::Pmem, "Resource_List.pmem")?.map(on_all_cores);
+    let in_chunks = total(message.get(Key::Select), &["mem"], bytes);
     let resident = for_job
         .max(by_process)
-        .or_else(|| total(message.get(Key::Select), &["mem"], bytes))
+        .or(in_chunks)
         .or_else(|| task_total(message.get(Key::TaskRequest), "memory", bytes));
 
-    let (memory, way) = if by_process > for_job {
+    let (memory, way) = if let Some(reserved) = reserved_on_vnodes(message) {
+        // Beside a `select`, `pmem` and a queue's job-wide default are limits, and reserve nothing.
+        let by_default = in_chunks.is_none();
+        (
+            Some(reserved).filter(|all| *all > 0).or(in_chunks),
+            MemoryRequest { by_default, ..asked("", Per::Node) },
+        )
+    } else if by_process > for_job {
         (resident, asked("pmem", Per::Core))
     } else if pro {
         (resident, asked("", Per::Node))
     } else if resident.is_some() {
-        (resident, asked("", Per::Job))
+        // Someone who gives `vmem` the same figure means one amount, which must hold both.
+        let limits_address_space = for_job.is_some() && bytes(message.get(Key::Vmem)) == for_job;
+        (resident, MemoryRequest { limits_address_space, ..asked("", Per::Job) })
     } else {
         // Some Torque sites schedule by address space alone.
         let for_job = bytes(message.get(Key::Vmem));
@@ -177,11 +233,9 @@ fn read_memory(message: &Message, pro: bool, request: &mut Request) -> Result<()
     Ok(())
 }
 
-/// The ranks, and the chunks as they were typed.
 fn read_shape(chunks: &str, pro: bool, request: &mut Request) {
     let alike = chunks::alike(chunks);
     request.has_unlike_parts = alike.is_none();
-    request.typed = chunks.into();
 
     let ranks = match total(chunks, &["mpiprocs"], whole) {
         Some(ranks) => u32::try_from(ranks).ok(),

@@ -1,16 +1,20 @@
 //! Running jobs, from `qstat -f`. Its JSON is not used, as one job's variables can spoil all of that.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use anyhow::Result;
+use nix::unistd::{Uid, User};
 
-use super::{chunks, request};
+use super::{chunks, host, request};
 use crate::input::fields::clock_seconds;
 use crate::model::text::whole;
 use crate::model::{Reading, RunningJob, Seconds};
-use crate::scheduler::running::{Asking, Queue, if_all_hosts_count, is_one_job, words};
+use crate::scheduler::running::{Asking, Queue, TooSlow, if_all_hosts_count, is_one_job, words};
 use crate::scheduler::settings::ClusterSettings;
+
+const JOBS_A_CALL: usize = 1000;
+/// What qstat says of a job that ended since it was selected.
+const ENDED: [&str; 2] = ["Unknown Job Id", "Job has finished"];
 
 /// One job's attributes, in order.
 #[derive(Default)]
@@ -31,7 +35,7 @@ impl Queue for Running {
         };
 
         let mut entry = Entry::default();
-        asking.lines(Command::new("qstat").args(["-f", "-t"]), |line| {
+        let mut take = |line: &str| {
             if let Some(id) = line.strip_prefix("Job Id:") {
                 add(std::mem::replace(
                     &mut entry,
@@ -42,9 +46,48 @@ impl Queue for Running {
             } else if let Some((name, value)) = line.split_once(" = ") {
                 entry.attributes.push((name.trim().into(), value.into()));
             }
-        })?;
+        };
+        match selected(asking)? {
+            Some(ids) => {
+                for some in ids.chunks(JOBS_A_CALL) {
+                    asking.lines_despite(
+                        &ENDED,
+                        host::program("qstat").arg("-f").args(some),
+                        &mut take,
+                    )?;
+                }
+            }
+            None => drop(asking.lines(host::program("qstat").args(["-f", "-t"]), &mut take)?),
+        }
         add(entry);
         Ok(jobs.into_values().flatten().collect())
+    }
+
+    fn hides_jobs(&self, asking: &Asking) -> Option<String> {
+        let me = User::from_uid(Uid::effective()).ok()?.filter(|me| !me.uid.is_root())?;
+        let mut server = String::new();
+        let take = |line: &str| match line.strip_prefix('\t') {
+            Some(rest) => server += rest,
+            None => server += &format!("\n{line}"),
+        };
+        asking.lines(host::program("qstat").arg("-Bf"), take).ok()?;
+        let get = |name: &str| {
+            server.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(" = "))
+        };
+        let is_among = |role| {
+            get(role).is_some_and(|all| {
+                all.split(',').any(|one| one.split('@').next() == Some(&me.name))
+            })
+        };
+        let sees_all = get("query_other_jobs")
+            .is_some_and(|value| value.eq_ignore_ascii_case("true"))
+            || is_among("managers")
+            || is_among("operators");
+        (server.contains("\nServer: ") && !sees_all).then(|| format!(
+            "PBS has query_other_jobs off, so {0} sees only their own jobs. Make that user an operator: \
+             qmgr -c 'set server operators += {0}@HOST'",
+        me.name
+    ))
     }
 
     fn how_to_look(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
@@ -53,6 +96,20 @@ impl Queue for Running {
 
     fn how_to_cancel(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
         words(&["qdel", id])
+    }
+}
+
+/// The jobs and subjobs that hold nodes. Unless it is given these, qstat prints every waiting subjob
+/// too. `None` on Torque, whose qselect has no `-T`.
+fn selected(asking: &Asking) -> Result<Option<Vec<String>>> {
+    let mut ids = Vec::new();
+    let take = |line: &str| {
+        ids.extend(line.split_ascii_whitespace().filter(|id| is_one_job(id)).map(str::to_owned))
+    };
+    match asking.lines(host::program("qselect").args(["-T", "-s", "RSU"]), take) {
+        Ok(_) => Ok(Some(ids)),
+        Err(error) if error.is::<TooSlow>() => Err(error),
+        Err(_) => Ok(None),
     }
 }
 

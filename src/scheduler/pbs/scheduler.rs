@@ -1,11 +1,10 @@
 //! PBS Pro and Torque, as the rest of jobaudit sees it.
 
-use std::env;
-use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::Result;
 
-use super::{made_up, nodes, queues, reader, script, write};
+use super::{host, made_up, nodes, queues, reader, script, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{MadeUpLog, Opening, Reader, Restriction, Scheduler};
@@ -16,6 +15,23 @@ use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
 
 pub struct Pbs;
+
+/// `+=` replaces the entry that the user had, and `-=` does not bring that back, so it is saved first.
+fn restriction_on_pro(user: &str) -> Restriction {
+    let saved = format!("~/max_run.{user}");
+    let change =
+        |sign| format!("qmgr -c 'set server max_run {sign}= \"[u:{user}={}]\"'", Restriction::JOBS);
+    let restrict = vec![
+        "# The first line saves any limit that they have. PBS refuses the second beside a max_user_run.".into(),
+        format!("[ -e {saved} ] || qmgr -c 'print server' | grep '^set server max_run ' | grep -F '[u:{user}=' >{saved}"),
+        change('+'),
+    ];
+    let undo = vec![
+        change('-'),
+        format!("sed 's/ max_run = / max_run += /' {saved} | qmgr && rm {saved}"),
+    ];
+    Restriction { restrict, undo }
+}
 
 impl Scheduler for Pbs {
     fn format(&self) -> Format {
@@ -31,20 +47,22 @@ impl Scheduler for Pbs {
             .then(|| Reader::of(reader::Reader::new(cluster, opening.rest))))
     }
 
-    fn read_listing(&self, text: &str, site: &mut Site) -> bool {
-        let has_queues = site.add_found(|_, found| queues::read(text, found));
-        site.add_found(|gpu_name, found| nodes::read(text, gpu_name, found)) || has_queues
+    fn read_listing(&self, text: &str, site: &mut Site) -> Result<bool> {
+        site.gpu_resource = site.gpu_resource.take().or_else(|| nodes::own_name_for_a_gpu(text));
+        let has_queues = queues::read(text, site.gpu_resource.as_deref(), &mut site.inventory);
+        Ok(site.add_found(|gpu_name, found| nodes::read(text, gpu_name, found)) || has_queues)
+    }
+
+    fn program(&self, name: &str) -> Command {
+        host::program(name)
     }
 
     fn on_this_host(&self) -> Option<ClusterSettings> {
-        let usual = ["/var/spool/pbs", "/var/spool/torque"].map(PathBuf::from);
-        let homes = env::var_os("PBS_HOME").map(PathBuf::from).into_iter().chain(usual);
-        let logs =
-            homes.map(|home| home.join("server_priv/accounting")).find(|logs| logs.is_dir())?;
+        let logs = host::accounting_folder()?;
         Some(ClusterSettings {
             format: Some(Format::Pbs),
             files: vec![logs],
-            listing_commands: &[&["pbsnodes", "-a"], &["qstat", "-Qf"]],
+            listing_commands: &[&["pbsnodes", "-a"], &["qstat", "-Qf"], &["qstat", "-Bf"]],
             ..Default::default()
         })
     }
@@ -53,8 +71,10 @@ impl Scheduler for Pbs {
         Some(&super::running::Running)
     }
 
-    fn write(&self, request: &Request, edit: &Edit, _: &str) -> Lines {
-        write::lines(request, edit)
+    fn write(&self, request: &Request, edit: &Edit, name: &str) -> Lines {
+        // That is the name of a job from `qsub -I`, and of one whose script was piped in.
+        let command = (name == "STDIN").then_some("qsub");
+        Lines { command, ..write::lines(request, edit) }
     }
 
     fn script(&self) -> Option<&'static Syntax> {
@@ -64,9 +84,7 @@ impl Scheduler for Pbs {
     fn restriction(&self, dialect: Dialect, user: &str) -> Option<Restriction> {
         let jobs = Restriction::JOBS;
         if dialect == Dialect::PbsPro {
-            let command =
-                |sign| vec![format!("qmgr -c 'set server max_run {sign}= \"[u:{user}={jobs}]\"'")];
-            return Some(Restriction { restrict: command('+'), undo: command('-') });
+            return Some(restriction_on_pro(user));
         }
         let restrict = vec![
             "# Torque has no limit for one user. Add this to maui.cfg or moab.cfg, and restart that:".into(),
@@ -81,6 +99,11 @@ impl Scheduler for Pbs {
             SiteSetting::DefaultMemoryPerNode => Some("default_chunk.mem or resources_default.mem"),
             SiteSetting::DefaultMemoryPerCore => Some("resources_default.pmem"),
             SiteSetting::DefaultTimeLimit => Some("resources_default.walltime"),
+            SiteSetting::DefaultWholeNodes => {
+                Some("resources_default.place, or sharing = default_excl")
+            }
+            SiteSetting::WholeNodes => Some("sharing = force_excl"),
+            SiteSetting::Minimum => Some("resources_min"),
             _ => None,
         }
     }

@@ -1,5 +1,6 @@
 //! `#PBS` lines in a user's own script.
 
+use super::typed::Typed as Recorded;
 use super::{chunks, write};
 use crate::input::fields::{clock_seconds, pieces};
 use crate::model::text::whole;
@@ -37,6 +38,9 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
     let for_the_job = header.count("-l ncpus").or(header.count("-l procs"));
     let cores = in_chunks(&["ncpus", "ppn"]).or(for_the_job).or(chunks.map(one_each));
 
+    let gpu_name = write::gpu_name(request);
+    // Beside `min_walltime`, the scheduler overwrites it.
+    let walltime = if header.has("-l min_walltime") { None } else { header.get("-l walltime") };
     let asked = &request.memory_request;
     let name = if asked.name.is_empty() { "mem" } else { &asked.name };
     let per = if asked.per == Some(Per::Core) { Per::Core } else { Per::Job };
@@ -47,23 +51,25 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
         ranks: in_chunks(&["mpiprocs"]),
         // Several chunks can share a node.
         nodes: None,
-        gpus: in_chunks(&["ngpus", "gpus"]).or(header.count("-l ngpus")),
+        gpus: in_chunks(&[gpu_name, "gpus"]).or(header.count(&format!("-l {gpu_name}"))),
         memory: memory.map(|total| (Bytes(total), Per::Job)).or(by_name),
-        time_limit: header.get("-l walltime").and_then(clock_seconds).and_then(Seconds::checked),
+        time_limit: walltime.and_then(clock_seconds).and_then(Seconds::checked),
     })
 }
 
 /// A script keeps to its own of the three ways to ask, as a site may allow no other.
 fn lines(header: &Header, request: &Request, edit: &Edit) -> Lines {
     let mut as_written = request.clone();
+    let recorded = Recorded::of(&request.typed);
+    let with = |chunks| Recorded { chunks, ..recorded }.to_keep();
     let has_totals = header.has("-l ncpus") || header.has("-l procs") || header.has("-l mem");
     let mut lines = match (header.get("-l select"), header.get("-l nodes")) {
         (Some(chunks), _) => {
-            as_written.typed = chunks.into();
+            as_written.typed = with(chunks);
             write::lines(&as_written, edit)
         }
         (None, Some(nodes)) => {
-            (as_written.dialect, as_written.typed) = (Dialect::Torque, nodes.into());
+            (as_written.dialect, as_written.typed) = (Dialect::Torque, with(nodes));
             as_written.memory_request.per = whole_job_unless_by_core(request);
             write::lines(&as_written, edit)
         }
@@ -71,10 +77,11 @@ fn lines(header: &Header, request: &Request, edit: &Edit) -> Lines {
         (None, None) => write::lines(request, edit),
     };
 
-    let place = header.get("-l place").filter(|_| lines.remove.contains(&"-l place=excl"));
-    let shared: Vec<_> =
-        pieces(place.unwrap_or("excl"), b':').filter(|way| *way != "excl").collect();
-    lines.options.extend((!shared.is_empty()).then(|| format!("-l place={}", shared.join(":"))));
+    if request.dialect == Dialect::PbsPro
+        && !lines.options.iter().any(|it| it.starts_with("-l place="))
+    {
+        write::share_nodes(request, edit, &mut lines);
+    }
     lines
 }
 
@@ -92,7 +99,7 @@ fn totals(header: &Header, request: &Request, edit: &Edit) -> Lines {
 
     let cores = if header.has("-l procs") { "procs" } else { "ncpus" };
     lines.options.extend(edit.cores.map(|count| format!("-l {cores}={count}")));
-    lines.options.extend(edit.gpus.map(|count| format!("-l ngpus={count}")));
+    lines.options.extend(edit.gpus.map(|count| format!("-l {}={count}", write::gpu_name(request))));
     if let Some(written) = after.written_memory().filter(|_| edit.memory.is_some()) {
         let name = Some(after.memory_request.name.as_str()).filter(|name| !name.is_empty());
         lines.set(format!("-l {}={}", name.unwrap_or("mem"), size(written, write::UNITS)));

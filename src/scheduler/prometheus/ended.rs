@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::queries::Queries;
 use super::server::{Gpu, Point, Readings, Server, names_of};
 use super::settings::Settings;
-use crate::model::gpu::IDLE_PERCENT;
+use super::spin;
 use crate::model::{Bytes, Gap, Job, Note, Period, Seconds, Timestamp};
 
 const HOUR: i64 = 3600;
@@ -19,6 +19,9 @@ const MOST_NAMED: usize = 300;
 const LONGEST_RUN: i64 = 92 * DAY;
 /// A shorter run may fall between two samples.
 const SHORTEST_MISSED: Seconds = Seconds(600);
+
+/// A shorter spin may be a wait that ends.
+const SHORTEST_SPIN: Seconds = Seconds(2 * 3600);
 
 pub struct GpuHistory<'a> {
     settings: &'a Settings,
@@ -38,6 +41,20 @@ struct Used {
     count: f64,
     covered_seconds: f64,
     most_memory: Option<Bytes>,
+    /// By the end of each hour.
+    points: BTreeMap<Timestamp, Point>,
+}
+
+fn spin_of(gpus: &[Used], run: Period) -> Seconds {
+    let hours = gpus.first().into_iter().flat_map(|gpu| gpu.points.keys());
+    let stuck = hours.filter(|time| spin::are_stuck(gpus.iter().map(|gpu| gpu.points.get(time))));
+    let seconds: i64 = stuck.map(|time| overlap(*time, run)).sum();
+    Seconds::checked(seconds as f64).filter(|spin| *spin >= SHORTEST_SPIN).unwrap_or_default()
+}
+
+/// The seconds of a run that are in the hour which ends at `time`.
+fn overlap(time: Timestamp, run: Period) -> i64 {
+    time.min(run.to) - (time - HOUR).max(run.from)
 }
 
 impl<'a> GpuHistory<'a> {
@@ -85,9 +102,10 @@ impl<'a> GpuHistory<'a> {
             return;
         }
 
-        let percents = || used.iter().map(|gpu| (gpu.sum / gpu.count).min(100.0));
-        job.gpu_use = Some(percents().sum::<f64>() / gpus as f64 / 100.0);
-        job.idle_gpus = percents().filter(|percent| *percent < IDLE_PERCENT).count() as u32;
+        job.take_gpu_readings(&Vec::from_iter(
+            used.iter().map(|gpu| (gpu.sum / gpu.count).min(100.0)),
+        ));
+        job.gpu_spin = spin_of(&used, run);
         job.gpu_memory_peak =
             used.iter().filter_map(|gpu| gpu.most_memory).max().or(job.gpu_memory_peak);
         self.measured += u64::from(counts);
@@ -119,8 +137,12 @@ impl<'a> GpuHistory<'a> {
 
         let queries =
             Queries { settings: self.settings, step: Seconds::HOUR, ids: self.ids.as_deref() };
-        match server.readings(&queries, Period { from: day * DAY, to: (day + 1) * DAY }, true) {
-            Ok(readings) => drop(self.days.insert(day, readings)),
+        let period = Period { from: day * DAY, to: (day + 1) * DAY };
+        match server.readings(&queries, period, true) {
+            Ok(mut readings) => {
+                spin::mark(server, &queries, period, &mut readings);
+                self.days.insert(day, readings);
+            }
             Err(error) => self.server = Some(Err(error)),
         }
     }
@@ -140,13 +162,14 @@ impl Used {
     fn add(&mut self, time: Timestamp, point: &Point, run: Period, readings: &Readings) {
         // A missed epilog leaves a job's id on an idle GPU. Samples beyond those that the run had room
         // for are taken to be such zeros, which can only raise its average.
-        let overlap = (time.min(run.to) - (time - HOUR).max(run.from)) as f64;
+        let overlap = overlap(time, run) as f64;
         let room =
             readings.full_count.map_or(f64::MAX, |full| (overlap / HOUR as f64 * full).ceil());
         let count = f64::from(point.count).min(room);
 
         self.sum += f64::from(point.sum);
         self.count += count;
+        self.points.insert(time, *point);
         self.covered_seconds +=
             (count / readings.expected_count(Seconds::HOUR) * HOUR as f64).min(overlap);
         self.most_memory = self.most_memory.max(point.most_memory);

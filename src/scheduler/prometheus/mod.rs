@@ -2,10 +2,12 @@
 //! job unmeasured, and never idle.
 
 mod ended;
+mod presets;
 mod queries;
 mod running;
 mod server;
 mod settings;
+mod spin;
 
 pub use ended::GpuHistory;
 pub use running::{add_gpu_readings, check};

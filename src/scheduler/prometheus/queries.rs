@@ -1,30 +1,8 @@
-//! The PromQL for each exporter.
+//! The PromQL for an exporter's metrics, or for a site's own expressions.
 
-use super::settings::{Exporter, Settings};
+use super::presets::{Metric, Preset};
+use super::settings::Settings;
 use crate::model::Seconds;
-
-/// A metric, with the labels that it must have and what turns it into percent or bytes.
-type Metric = (&'static str, &'static str, f64);
-
-/// The first that a GPU has counts. A MIG slice has only the second, which runs from 0 to 1.
-fn use_metrics(exporter: Exporter) -> [Metric; 2] {
-    match exporter {
-        Exporter::Jobstats => {
-            [("nvidia_gpu_duty_cycle", "", 1.0), ("nvidia_gpu_graphics_util_percent", "", 100.0)]
-        }
-        Exporter::Dcgm => [
-            ("DCGM_FI_DEV_GPU_UTIL", "GPU_I_ID=\"\"", 1.0),
-            ("DCGM_FI_PROF_GR_ENGINE_ACTIVE", "GPU_I_ID!=\"\"", 100.0),
-        ],
-    }
-}
-
-fn memory_metric(exporter: Exporter) -> Metric {
-    match exporter {
-        Exporter::Jobstats => ("nvidia_gpu_memory_used_bytes", "", 1.0),
-        Exporter::Dcgm => ("DCGM_FI_DEV_FB_USED", "", 1024.0 * 1024.0),
-    }
-}
 
 /// Each gives a series for each GPU of each job, with a point for each step.
 pub struct Queries<'a> {
@@ -35,9 +13,12 @@ pub struct Queries<'a> {
 }
 
 impl Settings {
+    pub(super) fn preset(&self) -> &'static Preset {
+        Preset::of(self.exporter)
+    }
+
     pub(super) fn job_label(&self) -> &str {
-        let usual = if self.exporter == Some(Exporter::Dcgm) { "hpc_job" } else { "jobid" };
-        self.job_label.as_deref().unwrap_or(usual)
+        self.job_label.as_deref().unwrap_or(self.preset().job_label)
     }
 }
 
@@ -53,30 +34,44 @@ impl Queries<'_> {
 
     /// In bytes.
     pub fn most_memory(&self) -> Option<String> {
-        let exporters = self.settings.exporter.filter(|_| self.settings.query.is_none());
-        let (range, scale) = match (&self.settings.memory_query, exporters.map(memory_metric)) {
-            (Some(own), _) => (self.range_of_own(own), 1.0),
-            (None, metric) => metric.map(|metric| (self.range_of(metric), metric.2))?,
-        };
-        Some(format!("{scale} * {}", self.by_gpu("max", "max_over_time", &range)))
+        match &self.settings.memory_query {
+            Some(own) => Some(self.by_gpu("max", "max_over_time", &self.range_of_own(own))),
+            None => self.extreme("max", self.settings.preset().memory),
+        }
+    }
+
+    /// `which` is `max` or `min`. `None` where the exporter has no such metric, or is not used.
+    pub fn extreme(&self, which: &str, metrics: &[Metric]) -> Option<String> {
+        let is_there = self.settings.query.is_none() && !metrics.is_empty();
+        is_there.then(|| self.first_of(metrics, which, &format!("{which}_over_time"), true))
     }
 
     fn of_use(&self, function: &str, is_scaled: bool) -> String {
-        if let Some(own) = &self.settings.query {
-            return self.by_gpu("sum", function, &self.range_of_own(own));
+        match &self.settings.query {
+            Some(own) => self.by_gpu("sum", function, &self.range_of_own(own)),
+            None => self.first_of(self.settings.preset().usage, "sum", function, is_scaled),
         }
-        let of_metric = |metric: Metric| {
+    }
+
+    fn first_of(
+        &self,
+        metrics: &[Metric],
+        aggregate: &str,
+        function: &str,
+        is_scaled: bool,
+    ) -> String {
+        let of_metric = |metric: &Metric| {
             let scale = if is_scaled { metric.2 } else { 1.0 };
-            format!("{scale} * {}", self.by_gpu("sum", function, &self.range_of(metric)))
+            format!("{scale} * {}", self.by_gpu(aggregate, function, &self.range_of(*metric)))
         };
-        use_metrics(self.settings.exporter.unwrap_or(Exporter::Jobstats))
-            .map(of_metric)
-            .join(" or ")
+        Vec::from_iter(metrics.iter().map(of_metric)).join(" or ")
     }
 
     fn by_gpu(&self, aggregate: &str, function: &str, range: &str) -> String {
+        let Preset { gpu_labels, model_label, .. } = self.settings.preset();
         let gpu = match &self.settings.gpu_labels[..] {
-            [] => "instance, uuid, UUID, GPU_I_ID".into(),
+            [] if self.settings.query.is_some() => (*gpu_labels).to_owned(),
+            [] => format!("{gpu_labels}, {model_label}"),
             own => own.join(", "),
         };
         format!("{aggregate} by ({}, {gpu}) ({function}({range}))", self.settings.job_label())

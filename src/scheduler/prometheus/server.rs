@@ -22,6 +22,8 @@ pub struct Point {
     pub sum: f32,
     pub count: f32,
     pub most_memory: Option<Bytes>,
+    /// It was at full use, with no sign of work.
+    pub is_spinning: bool,
 }
 
 /// By time.
@@ -46,6 +48,8 @@ impl Readings {
 pub struct Gpu {
     labels: String,
     pub is_a_slice: bool,
+    /// Its model, or else its host.
+    pub kind: String,
 }
 
 #[derive(Deserialize)]
@@ -68,8 +72,10 @@ struct Series {
 }
 
 impl Series {
-    fn job_and_gpu(&mut self, job_label: &str) -> Option<(String, Gpu)> {
-        let job = self.metric.remove(job_label)?;
+    fn job_and_gpu(&mut self, settings: &Settings) -> Option<(String, Gpu)> {
+        let job = self.metric.remove(settings.job_label())?;
+        let kind = self.metric.get(settings.preset().model_label).or(self.metric.get("instance"));
+        let kind = kind.cloned().unwrap_or_default();
         let is_a_slice =
             self.metric.iter().any(|(name, value)| name == "GPU_I_ID" || value.starts_with("MIG-"));
         Some((
@@ -77,6 +83,7 @@ impl Series {
             Gpu {
                 labels: Vec::from_iter(self.metric.values().map(String::as_str)).join(" "),
                 is_a_slice,
+                kind,
             },
         ))
     }
@@ -110,25 +117,22 @@ impl<'a> Server<'a> {
         })
     }
 
-    /// `period` is a whole number of steps.
+    /// `period` starts and ends at multiples of the step, as some servers round any other down.
     pub fn readings(
         &self,
         queries: &Queries,
         period: Period,
         with_memory: bool,
     ) -> Result<Readings> {
-        let (label, step) = (self.settings.job_label(), queries.step);
         let mut jobs = BTreeMap::<String, BTreeMap<Gpu, Points>>::new();
         let mut add = |query: &str, set: fn(&mut Point, f64)| {
-            for mut series in self.series(query, period, step)? {
-                let Some((job, gpu)) = series.job_and_gpu(label) else { continue };
+            self.each_series(query, period, queries.step, |job, gpu, values| {
                 let points = jobs.entry(job).or_default().entry(gpu).or_default();
                 let unknown = Point { sum: f32::NAN, ..Point::default() };
-                series
-                    .points()
-                    .for_each(|(time, value)| set(points.entry(time).or_insert(unknown), value));
-            }
-            anyhow::Ok(())
+                values
+                    .iter()
+                    .for_each(|(time, value)| set(points.entry(*time).or_insert(unknown), *value));
+            })
         };
         add(&queries.sum(), |point, sum| point.sum = sum as f32)?;
         add(&queries.count(), |point, count| point.count = count as f32)?;
@@ -148,6 +152,22 @@ impl<'a> Server<'a> {
             full_count = whole_steps.chain(full_count).reduce(f64::max);
         }
         Ok(Readings { jobs, full_count })
+    }
+
+    /// Calls `take` with each series' job, its GPU and its values by time.
+    pub fn each_series(
+        &self,
+        query: &str,
+        period: Period,
+        step: Seconds,
+        mut take: impl FnMut(String, Gpu, &[(Timestamp, f64)]),
+    ) -> Result<()> {
+        for mut series in self.series(query, period, step)? {
+            if let Some((job, gpu)) = series.job_and_gpu(self.settings) {
+                take(job, gpu, &Vec::from_iter(series.points()));
+            }
+        }
+        Ok(())
     }
 
     /// A period that is too much for the server is asked for in halves.

@@ -9,7 +9,7 @@ use ureq::http::Uri;
 use crate::model::{Seconds, named};
 
 named! {
-    Exporter { Jobstats = "jobstats", Dcgm = "dcgm" }
+    Exporter { Jobstats = "jobstats", Dcgm = "dcgm", Amd = "amd", SlurmJobExporter = "slurm-job-exporter" }
 }
 
 /// `docs/prometheus.md` explains each key.
@@ -56,7 +56,9 @@ impl Settings {
         } else if self.username.is_some() && self.token_file.is_none() {
             Err("`username` needs `token_file`, which then holds the password")
         } else if self.exporter.is_none() && self.query.is_none() {
-            Err("set `exporter` to \"jobstats\" or \"dcgm\", or give a `query` of your own")
+            Err(
+                "set `exporter` to \"jobstats\", \"dcgm\", \"amd\" or \"slurm-job-exporter\", or give a `query` of your own",
+            )
         } else if self.query.is_some() && self.selector.is_some() {
             Err("`selector` is for an exporter's metrics; with a `query`, put the labels in that")
         } else if !self.job_label.iter().chain(&self.gpu_labels).all(is_a_label) {

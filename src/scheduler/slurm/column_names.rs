@@ -10,7 +10,7 @@ const WIDTHS: [(usize, &str); 8] = [
     (8, "NNodes NTasks ExitCode ReqCPUS ReqNodes"),
     (9, "User Group"),
     (12, "JobID JobIDRaw"),
-    (14, "Comment AdminComment TRESUsageInTot TRESUsageInMax TRESUsageInAve"),
+    (14, "Comment AdminComment TRESUsageInTot TRESUsageInMax TRESUsageInAve TRESUsageOutTot"),
     (15, "NodeList"),
     (19, "Submit Eligible Start End"),
     (20, "SubmitLine WorkDir"),

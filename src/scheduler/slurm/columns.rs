@@ -7,9 +7,11 @@ use crate::input::fields::{Fields, take_line, unquote};
 use crate::model::Gap;
 
 /// What to tell someone whose saved output lacks something.
-pub const SAVE_COMMAND: &str = "sacct -a -P -D -S now-14days -E now -o JobID,User,Account,Partition,\
+/// No job's name can hold a delimiter that is drawn at random, so none can pass for a row.
+pub const SAVE_COMMAND: &str = "sacct -a -P -D --delimiter=\"|$(od -An -N8 -tu8 /dev/urandom | tr -d ' ')|\" \
+-S now-14days -E now -o JobID,User,Account,Partition,\
 QOS,State,Submit,Start,End,ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,ReqTRES,AllocTRES,TotalCPU,\
-MaxRSS,TRESUsageInTot,AdminComment,SubmitLine,JobName";
+MaxRSS,TRESUsageInTot,TRESUsageOutTot,AdminComment,SubmitLine,JobName";
 
 macro_rules! columns {
     ($($column:ident = $names:literal),+ $(,)?) => {
@@ -31,7 +33,7 @@ columns! {
     Tasks = "NTasks", ReqCpus = "ReqCPUS", AllocCpus = "AllocCPUS NCPUS", ReqMem = "ReqMem",
     ReqTres = "ReqTRES", AllocTres = "AllocTRES", AllocGres = "AllocGRES", TotalCpu = "TotalCPU",
     UserCpu = "UserCPU", SystemCpu = "SystemCPU", MaxRss = "MaxRSS", UsageTotal = "TRESUsageInTot",
-    UsageMax = "TRESUsageInMax", AdminComment = "AdminComment", SubmitLine = "SubmitLine",
+    UsageMax = "TRESUsageInMax", UsageOut = "TRESUsageOutTot", AdminComment = "AdminComment", SubmitLine = "SubmitLine",
     Comment = "Comment", Suspended = "Suspended", Energy = "ConsumedEnergyRaw",
 }
 
@@ -56,6 +58,12 @@ pub enum Shape {
     /// The place after the delimiter that `sacct -p` ends a row with.
     Empty,
     Other,
+}
+
+impl Shape {
+    pub fn is_free(self) -> bool {
+        matches!(self, Self::Name | Self::FreeText)
+    }
 }
 
 pub enum Separator {
@@ -250,6 +258,10 @@ impl Layout {
             }
         }
         Ok(())
+    }
+
+    pub fn has_free_text(&self) -> bool {
+        self.shapes.iter().any(|shape| shape.is_free())
     }
 
     pub fn is_fixed(&self) -> bool {

@@ -11,7 +11,7 @@ pub fn share_out(layout: &Layout, fields: &Fields, widths: &mut [usize]) {
     if line >= widths.len() {
         return;
     }
-    let is_free = |shape: &&Shape| matches!(shape, Shape::Name | Shape::FreeText);
+    let is_free = |shape: &&Shape| shape.is_free();
     let first = line - layout.shapes[..line].iter().rev().take_while(is_free).count();
     let end = line + layout.shapes[line..].iter().take_while(is_free).count();
     let spare = widths[first..end].iter().sum::<usize>() - (end - first);

@@ -9,7 +9,6 @@ use base64::Engine;
 use flate2::bufread::GzDecoder;
 use serde::Deserialize;
 
-use crate::model::gpu::IDLE_PERCENT;
 use crate::model::{Bytes, Job, Spread};
 use crate::scheduler::batch::cpu_seconds;
 
@@ -44,17 +43,20 @@ pub fn add_summary(comment: &str, job: &mut Job) {
     if let Some(all) =
         readings.filter(complete).filter(|all| all.iter().all(|p| (0.0..=100.0).contains(p)))
     {
-        job.idle_gpus = all.iter().filter(|percent| **percent < IDLE_PERCENT).count() as u32;
-        job.gpu_use = Some(all.iter().sum::<f64>() / all.len() as f64 / 100.0);
+        job.take_gpu_readings(&all);
     }
     let gpu_memory = nodes.values().flat_map(|node| node.gpu_used_memory.values());
     job.gpu_memory_peak =
         gpu_memory.filter_map(|bytes| Bytes::checked((*bytes)?)).max().or(job.gpu_memory_peak);
 
-    if job.memory_peak.is_none() && !nodes.is_empty() && nodes.len() >= job.request.nodes as usize {
-        let memory = nodes.values().map(|node| node.used_memory);
-        job.memory_peak =
-            memory.clone().sum::<Option<f64>>().and_then(Bytes::checked).and_then(Bytes::nonzero);
+    if nodes.is_empty() || nodes.len() < job.request.nodes as usize {
+        return;
+    }
+    let memory = nodes.values().map(|node| node.used_memory);
+    job.resident_peak =
+        memory.clone().sum::<Option<f64>>().and_then(Bytes::checked).and_then(Bytes::nonzero);
+    if job.memory_peak.is_none() {
+        job.memory_peak = job.resident_peak;
         job.host_peak = memory.filter_map(|bytes| Bytes::checked(bytes?)).max();
         let cpu = nodes.values().map(|node| node.total_time).sum::<Option<f64>>();
         if let Some(cpu) = cpu.and_then(cpu_seconds).filter(|_| job.memory_peak.is_some()) {

@@ -9,7 +9,7 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 
 use super::json_record::Record;
-use super::values;
+use super::steps::Gathering;
 use crate::input::open::text_stream;
 use crate::model::State;
 use crate::scheduler::batch::{Batch, Entry, Flaw};
@@ -63,7 +63,7 @@ struct Walk<'w, 's> {
     collector: &'w mut Collector<'s>,
     meter: &'w Meter,
     first_line: u64,
-    version: Option<values::Version>,
+    gathering: Gathering,
     resized: Vec<String>,
     /// An error that is not the document's fault.
     failure: Option<anyhow::Error>,
@@ -72,6 +72,7 @@ struct Walk<'w, 's> {
 impl Walk<'_, '_> {
     fn take(&mut self, json: &str) -> Result<()> {
         let record = serde_json::from_str::<Record>(json);
+        let raw_id = record.as_ref().map(Record::raw_id).unwrap_or_default();
         // The line end keeps a flaw from being taken for a half-written last line.
         let mut batch = Batch::new("\n", self.query);
         let allocation = record.as_ref().map_err(|error| Flaw::malformed(error.to_string()));
@@ -86,11 +87,11 @@ impl Walk<'_, '_> {
                 if goes_on || is_noted {
                     allocation.start_at_resize();
                 }
-                allocation.add_steps(&record.steps(self.query.resources), self.version);
+                allocation.add_steps(&record.steps(self.query.resources), self.gathering);
                 let job = allocation.job;
                 batch.saw_end(job.end);
                 let identity = (job.cluster, job.submit);
-                batch.push(json, Entry::new(job, identity));
+                batch.push(json, Entry { raw_id: &raw_id, ..Entry::new(job, identity) });
             }
             Err(flaw) => batch.skip(json, flaw),
         }
@@ -149,13 +150,13 @@ pub fn read(input: &mut dyn Read, collector: &mut Collector) -> Result<()> {
     let mut json = serde_json::Deserializer::from_reader(metered);
 
     let (query, first_line) = (collector.query(), collector.line());
-    let version = values::version(&collector.cluster().settings);
+    let gathering = Gathering::of(collector.cluster());
     let mut walk = Walk {
         query,
         collector,
         meter: &meter,
         first_line,
-        version,
+        gathering,
         resized: Vec::new(),
         failure: None,
     };

@@ -79,7 +79,7 @@ parts! {
     StepId { id: Json }
     StepNodes { count: Number, range: Text }
     StepTasks { count: Number }
-    StepTres { requested: Usage }
+    StepTres { requested: Usage, consumed: Usage, allocated: Vec<Tres> }
     Usage { total: Vec<Tres>, max: Vec<Tres> }
 }
 
@@ -166,7 +166,11 @@ impl StepRecord {
             resources: own_usage
                 .filter_map(|tres| Some((tres.full_name(), Value::from(tres.count.get()?))))
                 .collect(),
-            cores: None,
+            cores: amount(&self.tres.allocated, "cpu")
+                .and_then(|cores| Number::Plain(cores).count()),
+            memory_limit: size(&self.tres.allocated, "mem")
+                .map(|mib| Bytes::MIB.times(mib.0 as f64)),
+            written: size(&self.tres.consumed.total, "disk"),
         }
     }
 }
@@ -185,6 +189,11 @@ impl Record {
                 _ => id(self.job_id)?.to_string(),
             },
         )
+    }
+
+    /// The number that a task of an array has for itself.
+    pub fn raw_id(&self) -> String {
+        self.job_id.get().map(|id| id.to_string()).unwrap_or_default()
     }
 
     pub fn steps(&self, resources: bool) -> Vec<Step<'_>> {

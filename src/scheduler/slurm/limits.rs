@@ -2,28 +2,10 @@
 
 use super::values;
 use crate::input::fields::pairs;
-use crate::model::{Bytes, DefaultMemory, Inventory, Limits};
+use crate::model::{Bytes, DefaultMemory, Limits};
 
 /// What `OverSubscribe=FORCE` means without a count.
 const FORCED_JOBS_PER_CORE: u32 = 4;
-
-/// The cluster's own settings, which have the same names as a partition's.
-pub fn read_config(text: &str, inventory: &mut Inventory) {
-    let settings: Vec<_> = text.lines().filter_map(|line| line.split_once(" = ")).collect();
-    let get = |wanted: &str| {
-        let found = settings.iter().find(|(name, _)| name.trim() == wanted);
-        found.map_or("", |(_, value)| value.trim())
-    };
-    if get("SelectType").is_empty() {
-        return;
-    }
-
-    let mut limits = of(get);
-    limits.whole_nodes = get("SelectType") == "select/linear";
-    // With no default anywhere, a job that names no memory gets all of its nodes'.
-    limits.default_memory.get_or_insert(DefaultMemory::WholeNode);
-    inventory.add_limits(None, limits);
-}
 
 /// `get` gives the value of a setting, or nothing.
 pub fn of<'a>(get: impl Fn(&str) -> &'a str) -> Limits {
@@ -52,6 +34,8 @@ pub fn of<'a>(get: impl Fn(&str) -> &'a str) -> Limits {
         default_cores_per_gpu: values::count(for_gpus("DefCpuPerGPU")),
         most_memory_per_core: size(get("MaxMemPerCPU")),
         most_memory_per_node: size(get("MaxMemPerNode")),
+        most_cores_per_node: values::count(get("MaxCPUsPerNode")),
         fewest_nodes: values::count(get("MinNodes")),
+        ..Limits::default()
     }
 }

@@ -3,14 +3,14 @@
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use nix::unistd::{Uid, User};
 
-use super::programs::{QUICK, setting, slurm};
+use super::policies;
+use super::programs::{QUICK, hides_jobs, setting, slurm};
 use super::scheduler::Slurm;
 use super::values::{self, Version};
 use crate::input::command;
 use crate::input::fields::pairs;
-use crate::model::{Bytes, Period, Seconds, text};
+use crate::model::{Bytes, Period, Seconds, job_id, text};
 use crate::scheduler::batch::cpu_seconds;
 use crate::scheduler::collector::{Collector, Slice};
 use crate::scheduler::interface::{Live, UsageSoFar};
@@ -21,7 +21,7 @@ use crate::scheduler::stream;
 /// All exist from 20.11 on.
 const FIELDS: &str = "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,State,ExitCode,Submit,Start,End,\
 ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,AllocCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,\
-MaxRSS,TRESUsageInTot,ConsumedEnergyRaw,AdminComment,Comment";
+MaxRSS,TRESUsageInTot,TRESUsageOutTot,ConsumedEnergyRaw,AdminComment,Comment";
 const FIRST_WITH_SUBMIT_LINE: Version = (21, 8, 0);
 const ENDED_STATES: &str = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO";
 /// slurmdbd builds each reply whole in memory, so it is asked for a day at a time.
@@ -56,26 +56,8 @@ impl Live for Slurm {
     }
 
     fn hides_jobs(&self, settings: &ClusterSettings) -> Option<String> {
-        let me = User::from_uid(Uid::effective()).ok()?.filter(|me| !me.uid.is_root())?;
         // slurmdbd has the setting too, and that one decides what sacct shows.
-        let is_private = |program| {
-            setting(program, "PrivateData", settings).is_some_and(|list| list.contains("jobs"))
-        };
-        let own_user = setting("scontrol", "SlurmUser", settings).unwrap_or_default();
-        if own_user.split('(').next() == Some(&me.name)
-            || !["scontrol", "sacctmgr"].into_iter().any(is_private)
-        {
-            return None;
-        }
-
-        let mut level = slurm("sacctmgr", settings);
-        level.args(["-nP", "show", "user", &format!("name={}", me.name), "format=adminlevel"]);
-        let level = command::output(&mut level, QUICK).ok()?;
-        matches!(level.trim(), "" | "None").then(|| format!(
-            "Slurm has PrivateData=jobs, so {0} sees only their own jobs. Make that user an operator: \
-             sacctmgr modify user name={0} set AdminLevel=Operator",
-            me.name
-        ))
+        hides_jobs(&["scontrol", "sacctmgr"], settings)
     }
 
     fn listing_commands(&self, settings: &ClusterSettings) -> Vec<Command> {
@@ -84,11 +66,17 @@ impl Live for Slurm {
             command.args(["-a", "-o", "show", what]);
             command
         };
-        if settings.has_node_sizes() {
-            Vec::new()
-        } else {
-            ["nodes", "partitions", "config"].map(show).into()
-        }
+        let nodes = if settings.has_node_sizes() { None } else { Some("nodes") };
+        nodes.into_iter().chain(["partitions", "config"]).map(show).collect()
+    }
+
+    fn policy_commands(&self, settings: &ClusterSettings, user: Option<&str>) -> Vec<Command> {
+        let [mut qos, mut associations] = [(); 2].map(|()| slurm("sacctmgr", settings));
+        qos.args(["-P", "show", "qos", policies::QOS_FORMAT]);
+        associations.args(["-P", "show", "assoc", policies::ASSOCIATION_FORMAT]);
+        let user = user.filter(|user| text::is_plain_name(user));
+        associations.args(user.map(|user| format!("user={user}")));
+        vec![qos, associations]
     }
 
     fn read(&self, collector: &mut Collector) -> Result<()> {
@@ -97,7 +85,7 @@ impl Live for Slurm {
             if !values::is_id(id) {
                 bail!("`{}` is not a Slurm job id, such as 1234 or 1234_5", text::printable(id));
             }
-            return sacct(collector, &["-j", id]);
+            return sacct(collector, &["-j", job_id::to_ask_slurm(id)]);
         }
 
         let length = if query.user.is_some() { SLICE_OF_ONE_USER } else { SLICE };

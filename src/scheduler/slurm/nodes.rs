@@ -22,6 +22,9 @@ pub fn read_scontrol(text: &str, inventory: &mut Inventory) {
         };
         if let Some(("PartitionName", name)) = record.first() {
             inventory.add_limits(Some(name), limits::of(get));
+            if !values::is_unset(get("QoS")) {
+                inventory.policies.qos_of_partitions.insert((*name).into(), get("QoS").into());
+            }
             continue;
         }
         let size = size_of(get);
@@ -67,6 +70,7 @@ pub fn node(cpus: u32, threads_per_core: u32, memory: Option<Bytes>, gpus: &Gpus
         gpu_type: gpus.model.to_owned(),
         gpu_parts: gpus.parts(),
         has_slices: gpus.has_slices(),
+        ..NodeSize::default()
     }
 }
 

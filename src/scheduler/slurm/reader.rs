@@ -6,24 +6,21 @@ use foldhash::HashMap;
 use super::clock::Clock;
 use super::columns::{Column, Layout};
 use super::fixed_width;
+use super::forgery::{self, LONGEST_FORGERY, Listed, Suspicion};
 use super::record::Row;
 use super::rows;
-use super::steps::{Allocation, Step};
-use super::values::{self, Version};
+use super::steps::{Allocation, Gathering, Step};
 use crate::input::fields::{Fields, cut};
-use crate::model::State;
+use crate::model::{Doubt, State};
 use crate::scheduler::batch::{Batch, Entry, Fate, Flaw, Parser};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::records::Skip;
 use crate::scheduler::seen::Identity;
 
-/// No job name is this long, so rows further than this inside a job were not forged by its name.
-const LONGEST_FORGERY: usize = 8 << 10;
-
 pub struct Reader<'s> {
     layout: Layout,
     cluster: &'s Cluster,
-    version: Option<Version>,
+    gathering: Gathering,
 }
 
 /// An allocation row, while its steps are being gathered.
@@ -31,6 +28,8 @@ struct Draft<'a> {
     record: &'a str,
     id: &'a str,
     is_resized: bool,
+    /// What shows whether it is a forgery, or could hold one.
+    listed: Listed<'a>,
     /// `None` once it is passed over or skipped.
     allocation: Option<Box<Allocation<'a>>>,
 }
@@ -51,6 +50,8 @@ struct Block<'a> {
     /// The index of each step's draft.
     owners: Vec<usize>,
     strays: Vec<Stray<'a>>,
+    /// The id of the last job that had an unreadable row.
+    last_unreadable: &'a str,
     /// Where a step's list of usage is split.
     items: Fields<'a>,
 }
@@ -59,9 +60,9 @@ impl<'s> Reader<'s> {
     /// A reader for `text` if it starts with a header or a row of the named columns, and how
     /// many lines that header has.
     pub fn detect(text: &str, cluster: &'s Cluster) -> Result<Option<(Self, usize)>> {
-        let version = values::version(&cluster.settings);
+        let gathering = Gathering::of(cluster);
         let found = Layout::detect(text, &cluster.settings.columns)?;
-        Ok(found.map(|(layout, length)| (Self { layout, cluster, version }, length)))
+        Ok(found.map(|(layout, length)| (Self { layout, cluster, gathering }, length)))
     }
 
     fn take_row<'a>(
@@ -75,6 +76,7 @@ impl<'s> Reader<'s> {
             fixed_width::name_what_is_cut_off(row, batch);
         }
         let id = row.id();
+        let end = batch.offset(row.text) + row.text.len();
         let last = block.drafts.last().map(|draft| draft.id);
         let job = match cut(id, b'.') {
             Some((job, _)) => Some(job),
@@ -90,10 +92,16 @@ impl<'s> Reader<'s> {
             if let Some(allocation) = allocation.as_mut().filter(|_| goes_on) {
                 allocation.shares_step_numbers = true;
             }
-            block.drafts.push(Draft { record: row.text, id, is_resized, allocation });
+            let listed = row.as_listed(end);
+            block.drafts.push(Draft { record: row.text, id, is_resized, listed, allocation });
             return outcome;
         };
         let position = block.drafts.len();
+        if let Some(Draft { listed, .. }) = block.drafts.last_mut()
+            && last == Some(job)
+        {
+            (listed.has_steps, listed.end) = (true, end);
+        }
         if last != Some(job) {
             let mut step = Step::default();
             row.read_step(&mut step, &mut block.items, clock, batch.query.resources);
@@ -110,6 +118,40 @@ impl<'s> Reader<'s> {
 }
 
 impl<'a> Block<'a> {
+    /// Sees to the rows that the name of a job with no steps could have written.
+    fn doubt_forgeries(&mut self, batch: &mut Batch<'a>) {
+        let listed: Vec<_> = self.drafts.iter().map(|draft| draft.listed).collect();
+        for (at, suspicion) in forgery::suspects(&listed) {
+            let draft = &mut self.drafts[at];
+            if suspicion == Suspicion::Possible {
+                draft.allocation.iter_mut().for_each(|allocation| allocation.may_be_forged = true);
+            } else if draft.allocation.take().is_some() {
+                let detail = "it follows a job that never ran, as part of that job's name would";
+                batch.skip(draft.record, Flaw(Skip::Forged, detail.into()));
+            }
+        }
+    }
+
+    /// Counts each job as unreadable once, however many of its rows are.
+    fn skip(&mut self, record: &'a str, flaw: Flaw, batch: &mut Batch<'a>) {
+        let is_a_step_of = |id: &str| {
+            record.match_indices(id).any(|(at, _)| record[at + id.len()..].starts_with('.'))
+        };
+        if let Some(Draft { id, allocation: Some(allocation), .. }) = self.drafts.last_mut()
+            && is_a_step_of(id)
+        {
+            allocation.lost_a_step = true;
+        }
+        let is_in_an_id = |c: char| c.is_ascii_digit() || matches!(c, '_' | '+');
+        let job = record.trim_start().split(|c| !is_in_an_id(c)).next().unwrap_or_default();
+        if !job.is_empty() && job == self.last_unreadable && is_a_step_of(job) {
+            batch.skip_row(record, flaw);
+        } else {
+            batch.skip(record, flaw);
+        }
+        self.last_unreadable = job;
+    }
+
     /// Gives each stray step to the nearest job of its id.
     ///
     /// sacct prints a job's steps straight after it. If that holds for nearly all the block, then
@@ -189,17 +231,11 @@ impl Parser for Reader<'_> {
             let row = Row { layout: &self.layout, fields: rows.fields.as_split(), text: record };
             let outcome = split.and_then(|()| self.take_row(&row, &mut clock, &mut block, batch));
             if let Err(flaw) = outcome {
-                // If this was one of the last job's steps, that job's usage is incomplete.
-                if let Some(Draft { id, allocation: Some(allocation), .. }) =
-                    block.drafts.last_mut()
-                    && record
-                        .match_indices(*id)
-                        .any(|(at, _)| record[at + id.len()..].starts_with('.'))
-                {
-                    allocation.lost_a_step = true;
-                }
-                batch.skip(record, flaw);
+                block.skip(record, flaw, batch);
             }
+        }
+        if forgery::is_possible_in(&self.layout) {
+            block.doubt_forgeries(batch);
         }
         if !block.strays.is_empty() {
             block.settle_strays(batch);
@@ -220,7 +256,10 @@ impl Parser for Reader<'_> {
             if resized.contains(&draft.id) {
                 allocation.start_at_resize();
             }
-            allocation.add_steps(own, self.version);
+            allocation.add_steps(own, self.gathering);
+            if allocation.may_be_forged {
+                allocation.job.doubt = Some(Doubt::MayBeForged);
+            }
             let identity =
                 Identity::of(&allocation.job, (allocation.job.cluster, allocation.job.submit));
             let (records, raw_id) = (1 + own.len() as u64, allocation.raw_id);

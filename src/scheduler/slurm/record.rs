@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use super::clock::{Clock, TimeError};
 use super::columns::{Column, Layout};
+use super::forgery::Listed;
 use super::gres::Gpus;
 use super::steps::{Allocation, Step, StepKind};
 use super::submit_line;
@@ -77,6 +78,31 @@ impl<'a> Row<'a, '_> {
     /// Only a step has none.
     pub fn lacks_user(&self) -> bool {
         self.layout.has(Column::User) && self.get(Column::User).is_empty()
+    }
+
+    /// For a job's own row, which ends at `end` in its block.
+    #[inline]
+    pub fn as_listed(&self, end: usize) -> Listed<'a> {
+        let is_filled = |column| !self.layout.has(column) || !self.whole_field(column).is_empty();
+        let never_ran = self.whole_field(Column::NodeList).starts_with("None a")
+            || self.whole_field(Column::State).starts_with("PENDING")
+            || matches!(self.whole_field(Column::Start), "None" | "Unknown");
+        Listed {
+            id: self.id(),
+            user: self.get(Column::User),
+            never_ran,
+            is_complete: [Column::Partition, Column::Submit, Column::ElapsedRaw]
+                .into_iter()
+                .all(is_filled),
+            has_steps: false,
+            row_end: end,
+            end,
+        }
+    }
+
+    /// One item of a column such as `cpu=4,mem=8G`.
+    fn amount(&self, column: Column, wanted: &str) -> Option<&'a str> {
+        pairs(self.get(column), b',').find(|(name, _)| *name == wanted).map(|(_, value)| value)
     }
 
     fn bad(&self, column: Column, expected: &str) -> Flaw {
@@ -396,6 +422,13 @@ impl<'a> Row<'a, '_> {
         step.tasks = self.count(Column::Tasks);
         step.cores = self.count(Column::AllocCpus);
         step.out_of_memory = self.whole_field(Column::State).starts_with("OUT_OF_ME");
+        if step.out_of_memory {
+            let given = |name| self.amount(Column::AllocTres, name);
+            step.memory_limit = given("mem").and_then(|size| Bytes::parse(size, Bytes::MIB));
+            step.cores = step.cores.or(given("cpu").and_then(values::count));
+        }
+        let written = self.amount(Column::UsageOut, "fs/disk");
+        step.written = written.and_then(|size| Bytes::parse(size, Bytes(1)));
         (step.cpu_seconds, step.garbled) = (cpu.flatten().unwrap_or(0.0), cpu == Some(None));
 
         let size = |text: &str, garbled: &mut bool| {
@@ -428,8 +461,8 @@ impl<'a> Row<'a, '_> {
             }
         }
         if step.largest_task.is_none() {
-            let largest = pairs(self.get(Column::UsageMax), b',').find(|(name, _)| *name == "mem");
-            step.largest_task = largest.and_then(|(_, value)| size(value, &mut step.garbled));
+            let largest = self.amount(Column::UsageMax, "mem");
+            step.largest_task = largest.and_then(|value| size(value, &mut step.garbled));
         }
         if step.is_numbered() || !step.is_sampled() {
             let [start, end] =

@@ -8,8 +8,11 @@ use crate::input::blocks::LONGEST_RECORD;
 use crate::input::fields::{Fields, is_blank, take_line, unquote};
 use crate::scheduler::batch::{Batch, Flaw, too_long};
 
-/// The most lines that one record is put together from. `--wrap` can hold a whole script.
-const MOST_LINES: usize = 200;
+/// The most text that one record is put together from. `--wrap` can hold a whole script, and this
+/// is twice what Linux lets one argument be.
+const LONGEST_BROKEN_RECORD: usize = 256 << 10;
+/// The most lines that are tried as the end of one record.
+const MOST_ENDINGS: usize = 200;
 /// The most delimiters that a record's free text may hold.
 const MOST_EXTRA_FIELDS: usize = 512;
 
@@ -75,6 +78,13 @@ pub fn split<'a>(layout: &Layout, text: &'a str, fields: &mut Fields<'a>) -> boo
         return false;
     }
     values::is_id(Row { layout, fields: fields.as_split(), text }.id())
+}
+
+/// Whether it is a row, or what is left of one.
+fn starts_a_row<'a>(layout: &Layout, line: &'a str, fields: &mut Fields<'a>) -> bool {
+    split(layout, line, fields)
+        || (fields.count() > 2
+            && values::is_id(Row { layout, fields: fields.as_split(), text: line }.id()))
 }
 
 #[cold]
@@ -148,8 +158,15 @@ impl<'a> Rows<'a> {
                 continue;
             }
             let found = self.fields.count();
-            if let Some(record) = self.with_following_lines(line) {
-                return Some((self.with_rest_of_last_column(record), Ok(())));
+            if self.breaks_off_in_free_text() {
+                if let Some(record) = self.with_following_lines(line) {
+                    return Some((self.with_rest_of_last_column(record), Ok(())));
+                }
+                if let Some(record) = self.with_stray_lines(line) {
+                    let detail =
+                        "its free text has too many lines or delimiters to tell where it ends";
+                    return Some((record, Err(Flaw::malformed(detail))));
+                }
             }
             if columns::header(line).is_some() {
                 let cause = "a different header starts here; put each listing in a file of its own";
@@ -167,29 +184,60 @@ impl<'a> Rows<'a> {
         None
     }
 
+    /// Whether the line in `self.fields` starts as a row does, and ends in or after free text.
+    #[cold]
+    fn breaks_off_in_free_text(&self) -> bool {
+        let shapes = &self.layout.shapes;
+        let reached = shapes.get(..self.fields.count()).unwrap_or(shapes);
+        let starts_well =
+            |free: usize| (0..free).all(|column| fits(reached[column], self.fields.get(column)));
+        // A row that is whole, only ambiguous, must not swallow the next.
+        reached.iter().position(|shape| shape.is_free()).is_some_and(starts_well)
+            && align(shapes, &self.fields, true).is_none()
+    }
+
     /// Completes a row that a newline broke in the middle. Whole rows on the way may be text in a
     /// name, so only a line that is no row can end it.
     #[cold]
     fn with_following_lines(&mut self, first: &'a str) -> Option<&'a str> {
-        let is_free = |shape: &Shape| matches!(shape, Shape::Name | Shape::FreeText);
-        let reached = self.layout.shapes.get(..self.fields.count()).unwrap_or(&self.layout.shapes);
-        let free = reached.iter().position(is_free)?;
-        // A row that is whole, only ambiguous, must not swallow the next.
-        align(&self.layout.shapes, &self.fields, true).is_none().then_some(())?;
-        (0..free).all(|column| fits(reached[column], self.fields.get(column))).then_some(())?;
-        let mut rest = self.rest;
-        for _ in 0..MOST_LINES {
-            let line = (!rest.is_empty()).then(|| take_line(&mut rest))?;
-            let record = Some(self.join(first, line)).filter(|text| text.len() < 256 << 10)?;
-            if !split(self.layout, line, &mut self.ahead)
-                && split(self.layout, record, &mut self.fields)
-                && align(&self.layout.shapes, &self.fields, true).is_some()
-            {
-                self.rest = rest;
-                return Some(record);
+        let (mut rest, mut tried, mut rows) = (self.rest, 0, 0);
+        while !rest.is_empty() && tried.max(rows) < MOST_ENDINGS {
+            let line = take_line(&mut rest);
+            let record =
+                Some(self.join(first, line)).filter(|it| it.len() < LONGEST_BROKEN_RECORD)?;
+            if split(self.layout, line, &mut self.ahead) {
+                rows += 1;
+            } else if self.ahead.count() > 1 || self.layout.quoted {
+                tried += 1;
+                if split(self.layout, record, &mut self.fields)
+                    && align(&self.layout.shapes, &self.fields, true).is_some()
+                {
+                    self.rest = rest;
+                    return Some(record);
+                }
             }
         }
         None
+    }
+
+    /// Takes the lines up to the next that has an id where a row does, as they are more of one job's text.
+    #[cold]
+    fn with_stray_lines(&mut self, first: &'a str) -> Option<&'a str> {
+        let (mut rest, mut record) = (self.rest, None);
+        while !rest.is_empty() {
+            let line = take_line(&mut rest);
+            let is_too_far = self.join(first, line).len() >= LONGEST_BROKEN_RECORD;
+            if is_too_far
+                || starts_a_row(self.layout, line, &mut self.ahead)
+                || columns::header(line).is_some()
+            {
+                break;
+            }
+            if !is_blank(line) {
+                (record, self.rest) = (Some(self.join(first, line)), rest);
+            }
+        }
+        record
     }
 
     /// Where free text is the last column, lines that are no rows may be the rest of it. They are,
@@ -197,9 +245,7 @@ impl<'a> Rows<'a> {
     #[inline]
     fn with_rest_of_last_column(&mut self, line: &'a str) -> &'a str {
         let mut rest = self.rest;
-        if rest.is_empty()
-            || !matches!(self.layout.shapes.last(), Some(Shape::Name | Shape::FreeText))
-        {
+        if rest.is_empty() || !self.layout.shapes.last().is_some_and(|shape| shape.is_free()) {
             return line;
         }
         let next = take_line(&mut rest);
@@ -213,15 +259,22 @@ impl<'a> Rows<'a> {
         let layout = self.layout;
         let id = Row { layout, fields: self.fields.as_split(), text: line }.id();
         let (job, step) = id.split_once('.').unwrap_or((id, ""));
-        let may_be_name = self.multiline_name && step.starts_with(|c: char| c.is_ascii_digit());
+        // A step has a command line of its own.
+        let ends_in_a_name = layout.shapes.last() == Some(&Shape::Name);
+        let may_be_name = (self.multiline_name || !ends_in_a_name)
+            && step.starts_with(|c: char| c.is_ascii_digit());
         if !step.is_empty() && !may_be_name {
             return line;
         }
         let (mut rest, mut taken, mut scratch) = (self.rest, None, Fields::default());
         let (mut plain, mut own_step_follows) = (true, false);
-        for _ in 0..MOST_LINES {
+        let most_lines = if ends_in_a_name { MOST_ENDINGS } else { usize::MAX };
+        for _ in 0..most_lines {
+            if rest.is_empty() {
+                break;
+            }
             let next = take_line(&mut rest);
-            if next.len() > 64 << 10 {
+            if self.join(line, next).len() > LONGEST_BROKEN_RECORD {
                 break;
             }
             if split(layout, next, &mut scratch) {
@@ -234,7 +287,9 @@ impl<'a> Rows<'a> {
                 if next.starts_with(job) && next[job.len()..].starts_with('.') {
                     break;
                 }
-                plain &= scratch.count() == 1 && (!rest.is_empty() || self.text.ends_with('\n'));
+                let is_only_text = scratch.count() == 1
+                    || !(ends_in_a_name || starts_a_row(layout, next, &mut scratch));
+                plain &= is_only_text && (!rest.is_empty() || self.text.ends_with('\n'));
                 taken = Some((next, rest));
             }
         }

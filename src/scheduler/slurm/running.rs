@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::programs::slurm;
+use super::programs::{hides_jobs, slurm};
 use super::{sstat, values};
 use crate::input::fields::pairs;
 use crate::model::text::whole;
@@ -54,6 +54,10 @@ impl Queue for Running {
             }
         })?;
         Ok(jobs.into_values().collect())
+    }
+
+    fn hides_jobs(&self, asking: &Asking) -> Option<String> {
+        hides_jobs(&["scontrol"], asking.settings)
     }
 
     fn samples_apart(&self) -> bool {

@@ -5,7 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{columns, json, limits, made_up, nodes, reader, script, sinfo, submit_line, write};
+use super::{
+    columns, config, json, made_up, nodes, policies, reader, script, sinfo, submit_line, write,
+};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::interface::{Live, MadeUpLog, Opening, Reader, Restriction, Scheduler};
@@ -64,12 +66,14 @@ impl Scheduler for Slurm {
         })
     }
 
-    fn read_listing(&self, text: &str, site: &mut Site) -> bool {
-        let has_config = site.add_found(|_, found| limits::read_config(text, found));
-        site.add_found(|_, found| nodes::read_scontrol(text, found))
+    fn read_listing(&self, text: &str, site: &mut Site) -> Result<bool> {
+        let has_config = config::read(text, &mut site.inventory);
+        let has_policies = policies::read(text, &site.cluster_name, &mut site.inventory.policies)?;
+        Ok(site.add_found(|_, found| nodes::read_scontrol(text, found))
             || has_config
+            || has_policies
             || site.add_found(|_, found| nodes::read_json(text, found))
-            || site.add_found(|_, found| sinfo::read(text, found))
+            || site.add_found(|_, found| sinfo::read(text, found)))
     }
 
     fn on_this_host(&self) -> Option<ClusterSettings> {
@@ -121,6 +125,8 @@ impl Scheduler for Slurm {
             SiteSetting::MostMemoryPerCore => "MaxMemPerCPU",
             SiteSetting::WholeNodes => "OverSubscribe=EXCLUSIVE",
             SiteSetting::Oversubscription => "OverSubscribe=FORCE",
+            SiteSetting::Minimum => "MinTRESPerJob",
+            SiteSetting::DefaultWholeNodes => return None,
         })
     }
 

@@ -96,7 +96,7 @@ fn lines(header: &Header, request: &Request, edit: &Edit) -> Lines {
 
     let mut lines = write::lines(&as_written, edit);
     keep_tasks_per_node(&mut lines, header, edit.applied_to(request).node_count());
-    lines.remove.extend(edit.cores.map(|_| "--mincpus"));
+    lines.drop_options(edit.cores.map(|_| "--mincpus"));
     let goes_without_saying = |option: &String| {
         ["--ntasks", "--cpus-per-task"].iter().any(|name| {
             !header.has(name) && option.strip_prefix(name).is_some_and(|value| value == "=1")

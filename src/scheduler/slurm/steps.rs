@@ -2,13 +2,27 @@
 
 use std::borrow::Cow;
 
-use super::jobstats;
 use super::submit_line::Typed;
-use super::values::Version;
+use super::values::{self, Version};
+use super::{jobstats, memory};
 use crate::input::fields::cut;
 use crate::model::text::whole;
-use crate::model::{Bytes, Doubt, Job, Seconds, Spread, State, Timestamp, Value};
+use crate::model::{Bytes, Doubt, Job, Peaks, Seconds, Spread, State, Timestamp, Value};
+use crate::scheduler::cluster::Cluster;
 use crate::scheduler::hosts::doubt_if_unseen;
+
+/// What decides the meaning of a step's figures.
+#[derive(Clone, Copy)]
+pub struct Gathering {
+    version: Option<Version>,
+    peaks: Peaks,
+}
+
+impl Gathering {
+    pub fn of(cluster: &Cluster) -> Self {
+        Self { version: values::version(&cluster.settings), peaks: cluster.site.inventory.peaks }
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum StepKind {
@@ -41,6 +55,10 @@ pub struct Step<'a> {
     pub tasks: Option<u32>,
     pub cores: Option<u32>,
     pub out_of_memory: bool,
+    /// What it was given, on all its nodes. It matters only if it ran out.
+    pub memory_limit: Option<Bytes>,
+    /// To files of any kind.
+    pub written: Option<Bytes>,
     pub cpu_seconds: f64,
     /// MaxRSS.
     pub largest_task: Option<Bytes>,
@@ -64,30 +82,18 @@ impl Step<'_> {
     }
 
     /// The most tasks that it can have had.
-    fn task_count(&self, job: &Job) -> f64 {
+    pub fn task_count(&self, job: &Job) -> f64 {
         f64::from(self.tasks.filter(|tasks| *tasks > 0).unwrap_or_else(|| match self.kind {
             StepKind::Script => 1,
             StepKind::Extern => job.request.nodes.max(1),
             StepKind::Numbered(_) => self.cores.unwrap_or(job.request.cores).max(1),
         }))
     }
-
-    fn memory(&self, job: &Job) -> f64 {
-        let largest = self.largest_task.map_or(0.0, |size| size.0 as f64);
-        self.all_tasks.map_or(largest * self.task_count(job), |all| largest.max(all.0 as f64))
-    }
-
-    /// The most that it can have used on one of its nodes.
-    fn memory_on_one_host(&self, job: &Job) -> f64 {
-        let nodes = f64::from(self.nodes.unwrap_or(job.request.nodes).max(1));
-        let tasks = (self.task_count(job) / nodes).ceil();
-        self.memory(job).min(self.largest_task.map_or(f64::MAX, |size| size.0 as f64 * tasks))
-    }
 }
 
 /// The largest sum of `amount` over steps that ran at the same time. A step with no times is
 /// taken to overlap all others.
-fn most_at_once(steps: &[Step], amount: impl Fn(&Step) -> f64) -> f64 {
+pub fn most_at_once(steps: &[Step], amount: impl Fn(&Step) -> f64) -> f64 {
     if steps.iter().filter(|step| step.is_numbered()).count() < 2 {
         return steps.iter().map(amount).sum();
     }
@@ -115,6 +121,7 @@ pub struct Allocation<'a> {
     pub cpu: Option<Option<f64>>,
     pub comment: &'a str,
     pub lost_a_step: bool,
+    pub may_be_forged: bool,
     /// Its steps are numbered on from those of an earlier record, or of another component.
     pub shares_step_numbers: bool,
 }
@@ -123,7 +130,15 @@ impl<'a> Allocation<'a> {
     #[inline(always)]
     pub fn new(job: Job<'a>, raw_id: &'a str, cpu: Option<Option<f64>>, comment: &'a str) -> Self {
         let shares_step_numbers = job.id.contains('+');
-        Self { job, raw_id, cpu, comment, lost_a_step: false, shares_step_numbers }
+        Self {
+            job,
+            raw_id,
+            cpu,
+            comment,
+            lost_a_step: false,
+            may_be_forged: false,
+            shares_step_numbers,
+        }
     }
 
     /// Before 23.02 the record that follows a resize repeats the time of the one before it.
@@ -138,7 +153,7 @@ impl<'a> Allocation<'a> {
     }
 
     /// Completes its job.
-    pub fn add_steps(&mut self, steps: &[Step<'a>], version: Option<Version>) {
+    pub fn add_steps(&mut self, steps: &[Step<'a>], Gathering { version, peaks }: Gathering) {
         let Self { ref mut job, cpu, comment, lost_a_step, shares_step_numbers, .. } = *self;
         let step_cpu: f64 = steps.iter().map(|step| step.cpu_seconds).sum();
         let total_cpu = cpu.flatten().unwrap_or(0.0).max(step_cpu);
@@ -161,10 +176,10 @@ impl<'a> Allocation<'a> {
             long && step.kind != StepKind::Extern && !step.is_sampled() && step.cpu_seconds > 60.0
         });
         if sampled && !garbled && !unseen_cpu && !unseen_step {
-            add_memory(job, steps);
+            memory::add_peaks(job, steps, peaks);
         }
-        if steps.iter().any(|step| step.out_of_memory) {
-            job.state = if job.is_finished() { State::OutOfMemory } else { job.state };
+        if job.is_finished() {
+            add_deaths_for_memory(job, steps);
         }
         // Its request is copied if it changes.
         let ranks = ranks(steps, job.request.cores);
@@ -189,7 +204,8 @@ impl<'a> Allocation<'a> {
                 job.add_resource(name, None, Some(value.clone()));
             }
         }
-        if job.request.gpu_count() > 0 || job.memory_peak.is_none() {
+        let may_be_cache = |peak| peaks.may_be_cache(&job.request, peak, job.request.memory);
+        if job.request.gpu_count() > 0 || job.memory_peak.is_none_or(may_be_cache) {
             jobstats::add_summary(comment, job);
         }
         // After salloc or srun, so little use is a session that was left open.
@@ -208,17 +224,16 @@ fn ranks(steps: &[Step], cores: u32) -> Option<u32> {
     Some(in_one_step.max(at_once)).filter(|ranks| *ranks > 1)
 }
 
-fn add_memory(job: &mut Job, steps: &[Step]) {
-    let mut peak = Bytes::checked(most_at_once(steps, |step| step.memory(job)));
-    // MaxRSS times the tasks is only a bound, and so is what the job was given.
-    let estimated = steps.iter().any(|step| step.all_tasks.is_none() && step.task_count(job) > 1.0);
-    if let Some(held) = job.request.memory.filter(|_| estimated) {
-        let certain = steps.iter().filter_map(|step| step.all_tasks.or(step.largest_task)).max();
-        peak = peak.min(Some(held)).max(certain);
+/// Slurm may call a job completed though a step of it was killed.
+fn add_deaths_for_memory(job: &mut Job, steps: &[Step]) {
+    let mut killed = steps.iter().filter(|step| step.out_of_memory).peekable();
+    if killed.peek().is_none() {
+        return;
     }
-    job.memory_peak = peak;
-    if job.request.nodes > 1 {
-        job.host_peak = Bytes::checked(most_at_once(steps, |step| step.memory_on_one_host(job)));
+    if killed.all(|step| memory::died_at_its_own_limit(step, job)) {
+        (job.state, job.doubt) = (State::Failed, Some(Doubt::StepOutOfMemory));
+    } else {
+        job.state = State::OutOfMemory;
     }
 }
 
@@ -262,6 +277,7 @@ fn add_gpu_use(job: &mut Job, steps: &[Step], version: Option<Version>) {
     if version.is_none_or(|version| version < (24, 5, 1)) && percent <= 100.0 * tasks {
         gpus = gpus.min(tasks.max(1.0));
     }
+    job.busy_gpus_seen = percent / 100.0;
     job.gpu_use = Some((percent / 100.0 / gpus).min(1.0));
     let memory = most_at_once(steps, |step| step.gpu_memory.map_or(0.0, |size| size.0 as f64));
     job.gpu_memory_peak = Bytes::checked(memory).and_then(Bytes::nonzero);

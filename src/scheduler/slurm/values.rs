@@ -9,7 +9,11 @@ use crate::scheduler::settings::ClusterSettings;
 pub type Version = (u32, u32, u32);
 
 pub fn version(settings: &ClusterSettings) -> Option<Version> {
-    let text = settings.slurm_version.as_deref()?.trim_start_matches(|c: char| !c.is_ascii_digit());
+    parse_version(settings.slurm_version.as_deref()?)
+}
+
+pub fn parse_version(text: &str) -> Option<Version> {
+    let text = text.trim_start_matches(|c: char| !c.is_ascii_digit());
     let mut parts = text.split(|c: char| !c.is_ascii_digit()).map(|part| part.parse().ok());
     Some((parts.next()??, parts.next()??, parts.next().flatten().unwrap_or(0)))
 }

@@ -234,7 +234,7 @@ impl Writer<'_> {
             command: self.typed.command().filter(|_| on_command_line),
             options: self.set.iter().map(|(option, value)| format!("{option}={value}")).collect(),
             replaces: self.set.iter().filter_map(as_typed).collect(),
-            remove: self.clashing.iter().copied().filter(may_be_there).collect(),
+            remove: self.clashing.iter().copied().filter(may_be_there).map(str::to_owned).collect(),
             shows_every_option: everything,
             body: body.unwrap_or_default(),
             hints: self.hints,

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::request::{Change, Request};
 use crate::model::{
-    self, Action, Bytes, Cause, Caveat, Exception, Pressure, Seconds, SiteSetting, Unit, Week,
+    self, Action, Bytes, Cause, Caveat, Exception, PeakDoubt, Pressure, Seconds, SiteSetting, Unit,
+    Week,
 };
 
 /// One rule's waste for one user and week.
@@ -146,6 +147,10 @@ pub struct Advice {
     namesake: Option<String>,
     #[serde(default)]
     waste_by_account: Vec<(String, f64)>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    peak_doubt: Option<PeakDoubt>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    keeps_fewest_cores: bool,
 }
 
 impl From<&model::Advice> for Advice {
@@ -182,6 +187,8 @@ impl From<&model::Advice> for Advice {
             is_a_step: advice.is_a_step,
             namesake: advice.namesake.clone(),
             waste_by_account: advice.waste_by_account.clone(),
+            peak_doubt: advice.peak_doubt,
+            keeps_fewest_cores: advice.keeps_fewest_cores,
         }
     }
 }
@@ -218,6 +225,8 @@ impl From<Advice> for model::Advice {
             is_a_step: stored.is_a_step,
             namesake: stored.namesake,
             waste_by_account: stored.waste_by_account,
+            peak_doubt: stored.peak_doubt,
+            keeps_fewest_cores: stored.keeps_fewest_cores,
             gpu_use: stored.gpu_util,
         }
     }

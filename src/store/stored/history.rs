@@ -29,6 +29,10 @@ pub struct Peak {
     busy_gpus: Option<f64>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     had_exceptions: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    peak_with_files_bytes: Option<Bytes>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    resident_peak_bytes: Option<Bytes>,
 }
 
 impl From<&model::FamilyWeek> for Peak {
@@ -48,6 +52,8 @@ impl From<&model::FamilyWeek> for Peak {
             busy_cores: family.busy_cores,
             busy_gpus: family.busy_gpus,
             had_exceptions: family.had_exceptions,
+            peak_with_files_bytes: family.peak_with_files,
+            resident_peak_bytes: family.resident_peak,
         }
     }
 }
@@ -69,6 +75,8 @@ impl From<Peak> for model::FamilyWeek {
             out_of_memory: stored.out_of_memory,
             timed_out: stored.timed_out,
             had_exceptions: stored.had_exceptions,
+            peak_with_files: stored.peak_with_files_bytes,
+            resident_peak: stored.resident_peak_bytes,
         }
     }
 }

@@ -48,6 +48,8 @@ pub fn finding(rule: &Definition, cause: Cause, week: Week, prices: &Prices) -> 
         is_retried: false,
         is_a_step: false,
         namesake: None,
+        peak_doubt: None,
+        keeps_fewest_cores: false,
         waste_by_account: Vec::new(),
         earlier_busy_cores: None,
         idle_gpus: 0,

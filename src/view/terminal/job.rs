@@ -91,6 +91,11 @@ fn one_run(out: &mut Printout, job: &JobRecord, calendar: &Calendar) {
     out.bar("CPU", job.cpu_efficiency, cpu);
 
     match (job.mem_peak_bytes, job.mem_bytes) {
+        (Some(_), Some(held)) if job.is_full_of_cache => out.bar(
+            "Memory",
+            job.mem_efficiency,
+            format!("all {held} at its peak, which may be file cache"),
+        ),
         (Some(peak), Some(held)) => {
             out.bar("Memory", job.mem_efficiency, format!("{peak} of {held} at its peak"))
         }

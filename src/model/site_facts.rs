@@ -1,0 +1,50 @@
+//! All that is known of a site, as one value.
+
+use std::sync::Arc;
+
+use super::limits::lower;
+use super::{Inventory, Limits, Observed, Peaks, Size, Submitted};
+
+/// Slurm makes this QOS itself, with no limits.
+const STOCK_QOS: &str = "normal";
+
+/// Those of one cluster in one week.
+#[derive(Clone, Debug)]
+pub struct SiteFacts {
+    /// What its scheduler and the settings say.
+    pub listed: Arc<Inventory>,
+    /// What everyone's jobs show.
+    pub seen: Observed,
+}
+
+impl SiteFacts {
+    pub fn peaks(&self) -> Peaks {
+        self.listed.peaks
+    }
+
+    /// What a job must keep to. Where that is unknown, it is what was seen accepted there, which
+    /// takes in the `earlier` requests of the same work.
+    pub fn limits(&self, job: Submitted, earlier: &[Size]) -> Limits {
+        let mut limits = self.listed.policies.limits(job, self.listed.limits(job.partition));
+        if self.may_hide_limits(job) {
+            let mut accepted = self.seen.accepted(job.partition, job.qos);
+            earlier.iter().for_each(|size| accepted.add(*size));
+            limits.longest_time_limit = lower(limits.longest_time_limit, accepted.time_limit);
+            limits.most_memory = lower(limits.most_memory, accepted.memory);
+        }
+        limits
+    }
+
+    /// Whether a QOS bears on the job, and its limits are not listed.
+    pub fn may_hide_limits(&self, Submitted { partition, qos, .. }: Submitted) -> bool {
+        let policies = &self.listed.policies;
+        let of_partition = policies.qos_of_partitions.get(partition);
+        let has_limits = match qos {
+            "" => false,
+            STOCK_QOS => self.seen.gave_others_longer(partition, qos),
+            _ => true,
+        };
+        of_partition.is_some_and(|name| policies.leaves_open(name))
+            || (has_limits && policies.leaves_open(qos))
+    }
+}
