@@ -4,7 +4,7 @@ use super::context::Context;
 use super::family::{Family, InPipeline};
 use super::rule::Amount;
 use super::verdict::Needs;
-use crate::model::{Advised, FamilyWeek, Shortage, Size};
+use crate::model::{Advised, Bytes, FamilyWeek, Shortage, Size, fills};
 use crate::tally::Busy;
 
 const AMOUNTS: [Amount; 5] =
@@ -86,7 +86,9 @@ pub fn is_our_doing(family: &Family, context: &Context, amounts: &[Amount]) -> b
     let failed_them = |advised: &Advised| {
         let mut since = context.recent.families.iter().filter(|(week, _)| *week > advised.week);
         since.any(|(_, since)| {
-            shortage(since, advised, context).is_some() || was_slower(since, advised, family)
+            shortage(since, advised, context).is_some()
+                || was_slower(since, advised, family)
+                || was_full(since, advised)
         }) || context.advised.iter().any(|later| corrects(later, advised))
     };
     !amounts.is_empty()
@@ -99,6 +101,14 @@ fn was_slower(trial: &FamilyWeek, advised: &Advised, family: &Family) -> bool {
         && is_near(Some(trial.cores.into()), advised, Amount::Cores)
         && trial.busy_cores.is_some_and(|busy| Busy::of(busy) == Busy::Several)
         && trial.longest > family.longest().times(MUCH_LONGER)
+}
+
+/// Whether runs filled the memory that we gave. That may have been file cache, which is no reason
+/// for us to raise it, and reason enough for their owner.
+fn was_full(trial: &FamilyWeek, advised: &Advised) -> bool {
+    cut(advised, Amount::Memory)
+        && is_near(trial.memory.map(Bytes::gib), advised, Amount::Memory)
+        && trial.peak.zip(trial.memory).is_some_and(|(peak, held)| fills(peak, held))
 }
 
 /// Whether `later` raised a figure that `earlier` had cut. This outlasts the runs that ran short.

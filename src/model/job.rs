@@ -175,6 +175,8 @@ pub struct Job<'a> {
     pub elapsed: Seconds,
     pub request: SharedRequest,
     pub cpu_seconds: Option<f64>,
+    /// It was killed, and that figure may lack the time of the programs that were running then.
+    pub cpu_may_be_lost: bool,
     /// The most memory resident at once, over all hosts.
     pub memory_peak: Option<Bytes>,
     /// What it needed if it kept files in memory that no peak shows, where that is more.
@@ -242,6 +244,7 @@ impl Job<'_> {
             elapsed: Seconds(0),
             request,
             cpu_seconds: None,
+            cpu_may_be_lost: false,
             memory_peak: None,
             memory_with_files: None,
             resident_peak: None,

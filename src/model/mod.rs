@@ -13,7 +13,6 @@ pub mod gpu;
 mod history;
 pub mod hostlist;
 mod job;
-pub mod job_id;
 mod limits;
 pub mod made_up;
 mod named;

@@ -1,6 +1,6 @@
 //! What a recorded peak of memory means at a site.
 
-use super::{Bytes, Dialect, Request, named};
+use super::{Bytes, Request, named};
 
 /// A peak within this range of the request has filled it. The kernel lets a job pass its limit a little.
 const FULL: std::ops::RangeInclusive<f64> = 0.97..=1.03;
@@ -45,9 +45,7 @@ impl Peaks {
     /// said, that is so of one that just fills its request, as a program's own use seldom does.
     #[inline]
     pub fn may_be_cache(self, request: &Request, peak: Bytes, held: Option<Bytes>) -> bool {
-        let can_use_cgroups = !matches!(request.dialect, Dialect::GridEngine | Dialect::Trace);
-        can_use_cgroups
-            && !request.memory_request.limits_address_space
+        !(request.memory_request.limits_address_space || request.peak_is_resident)
             && self.hold_cache.unwrap_or_else(|| held.is_some_and(|held| fills(peak, held)))
     }
 

@@ -78,6 +78,8 @@ pub struct Request {
     pub has_unlike_parts: bool,
     pub memory: Option<Bytes>,
     pub memory_request: MemoryRequest,
+    /// Its scheduler takes peaks from the processes themselves, so they never hold file cache.
+    pub peak_is_resident: bool,
     pub time_limit: Option<Seconds>,
     /// The scheduler chose the limit from a range, to fit a gap.
     pub time_limit_is_fitted: bool,

@@ -26,10 +26,16 @@ impl SiteFacts {
     /// takes in the `earlier` requests of the same work.
     pub fn limits(&self, job: Submitted, earlier: &[Size]) -> Limits {
         let mut limits = self.listed.policies.limits(job, self.listed.limits(job.partition));
-        if self.may_hide_limits(job) {
-            let mut accepted = self.seen.accepted(job.partition, job.qos);
-            earlier.iter().for_each(|size| accepted.add(*size));
+        let mut accepted = self.seen.accepted(job.partition, job.qos);
+        earlier.iter().for_each(|size| accepted.add(*size));
+
+        let knows_the_partition = self.listed.partitions.contains_key(job.partition)
+            || limits.longest_time_limit.is_some();
+        if self.may_hide_limits(job) || !knows_the_partition {
             limits.longest_time_limit = lower(limits.longest_time_limit, accepted.time_limit);
+        }
+        // A partition seldom allows less memory than its nodes have.
+        if self.may_hide_limits(job) || !(knows_the_partition || self.seen.on_known_memory) {
             limits.most_memory = lower(limits.most_memory, accepted.memory);
         }
         limits

@@ -13,6 +13,7 @@ mod gpu_use;
 mod gridengine;
 mod hosts;
 mod interface;
+mod job_id;
 mod known_requests;
 mod lines;
 mod listings;

@@ -1,6 +1,7 @@
 //! What to read.
 
-use crate::model::{Job, Period, State, Timestamp, job_id};
+use super::job_id;
+use crate::model::{Job, Period, State, Timestamp};
 
 /// Which runs to hand on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

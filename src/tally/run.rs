@@ -53,7 +53,8 @@ impl<'r, 'a> Run<'r, 'a> {
             1 => job.request.cores,
             threads => job.request.cores.div_ceil(threads),
         };
-        let (busy, peak) = (job.busy_cores(), peak_of(job));
+        let shows_its_work = |busy: &f64| !job.cpu_may_be_lost || Busy::of(*busy) > Busy::UnderHalf;
+        let (busy, peak) = (job.busy_cores().filter(shows_its_work), peak_of(job));
         let gpu_type = if job.request.gpu_count() > 0 { inventory.gpu_type(job) } else { "" };
 
         let doubt = doubt_about(job, busy, peak.is_some(), placement);

@@ -161,7 +161,7 @@ mod tests {
         drop(in_use);
         assert_eq!(lock(&tables.each[0]).groups.users.len(), 40);
 
-        let tally = Tally::merge(tables)?;
+        let tally = Tally::merge(tables, Default::default())?;
         assert_eq!(tally.users.len(), 40);
         for user in &tally.users {
             let groups = tally.groups_of(user)?.into_values().flatten();

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::audit::context::Context;
 use crate::audit::family::Family;
+use crate::audit::memory::memory_figure;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
 use crate::model::{Action, Cause, Caveat, Missing, Observed, Totals, Unit, text};
@@ -53,8 +54,12 @@ impl Rule for LowMemory {
         let request = &family.request;
         let held = context.reserved_memory(family)?.gib();
         let least = context.limits.least_memory.unwrap_or_default();
-        let need = context.recent.possible_need()?.max(least).gib();
-        if need >= held * self.below.0
+        let recorded = context.recent.need()?.max(least).gib();
+let need = context.recent.possible_need()?.max(least).gib();
+// Where its steps may add up to a fair use, there is nothing to say unless a cut holds them all.
+let has_a_cut = || memory_figure(request, request, &context.recent, context.site.peaks(), true).is_some();
+if recorded >= held * self.below.0
+|| (need >= held * self.below.0 && !has_a_cut())
             || request.is_a_gpu_job()
             || context.peaks_have_misled()
             || context.gives_whole_nodes(family)

@@ -120,6 +120,7 @@ impl<'s> Requests<'s> {
     #[inline]
     pub fn read(&self, category: &str, job: &mut Job, batch: &mut Batch) -> Result<(), Flaw> {
         job.request.gpus = Some(0);
+        job.request.peak_is_resident = true;
         self.read_scope("global", category, job, batch)?;
         if category.contains("-scope master") || category.contains("-scope slave") {
             self.add_scope("master", 1, category, job, batch)?;

@@ -61,7 +61,7 @@ pub fn add_summary(comment: &str, job: &mut Job) {
         let cpu = nodes.values().map(|node| node.total_time).sum::<Option<f64>>();
         if let Some(cpu) = cpu.and_then(cpu_seconds).filter(|_| job.memory_peak.is_some()) {
             job.cpu_seconds = Some(cpu.max(job.cpu_seconds.unwrap_or(0.0)));
-            job.spread = Spread::Measured;
+            (job.spread, job.cpu_may_be_lost) = (Spread::Measured, false);
         }
     }
 }

@@ -9,7 +9,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::gres::Gpus;
-use super::steps::{Allocation, Step, StepKind};
+use super::step::{Step, StepKind};
+use super::steps::Allocation;
 use super::submit_line;
 use super::values;
 use crate::model::{
@@ -159,6 +160,7 @@ impl StepRecord {
             out_of_memory: state(&self.state) == Some(State::OutOfMemory),
             cpu_seconds: self.time.total.get().unwrap_or(0.0).max(sampled.unwrap_or(0.0).floor()),
             garbled: self.time.total.get().is_none(),
+            has_sampled_usage: !usage.total.is_empty(),
             largest_task: size(&usage.max, "mem"),
             all_tasks: size(&usage.total, "mem"),
             gpu_percent: amount(&usage.total, "gpuutil").filter(|percent| *percent >= 0.0),

@@ -1,6 +1,6 @@
 //! A job's memory, from the peaks of its steps.
 
-use super::steps::{Step, most_at_once};
+use super::step::{Step, most_at_once};
 use crate::model::{Bytes, Job, Peaks, fills};
 
 /// What rounding may do to an amount of memory.

@@ -30,6 +30,7 @@ mod scheduler;
 mod script;
 mod sinfo;
 mod sstat;
+mod step;
 mod steps;
 mod submit_line;
 mod values;

@@ -6,7 +6,8 @@ use super::clock::{Clock, TimeError};
 use super::columns::{Column, Layout};
 use super::forgery::Listed;
 use super::gres::Gpus;
-use super::steps::{Allocation, Step, StepKind};
+use super::step::{Step, StepKind};
+use super::steps::Allocation;
 use super::submit_line;
 use super::values;
 use crate::input::fields::{Fields, Split, cut, pairs, undouble, unquote};
@@ -438,6 +439,7 @@ impl<'a> Row<'a, '_> {
             size.and_then(Bytes::nonzero)
         };
         step.largest_task = size(self.get(Column::MaxRss), &mut step.garbled);
+        step.has_sampled_usage = !self.get(Column::UsageTotal).is_empty();
         items.split(self.get(Column::UsageTotal), ",");
         let items = items.as_split();
         for item in (0..items.count()).map(|at| items.get(at)) {

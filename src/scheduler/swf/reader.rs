@@ -84,6 +84,7 @@ impl Reader {
             elapsed: elapsed.unwrap_or_default(),
             request: Request {
                 dialect: Dialect::Trace,
+                peak_is_resident: true,
                 cores,
                 memory: memory(number(10)?),
                 memory_request: MemoryRequest { per: Some(Per::Core), ..Default::default() },

@@ -1,7 +1,7 @@
 //! The ways in which people name a job.
 
-use super::text::whole;
-use super::{Dialect, Job};
+use crate::model::text::whole;
+use crate::model::{Dialect, Job};
 
 /// Whether `asked` names the job, its array, a range of tasks that it is in, or one of its steps.
 /// `raw_id` is the number that a task of a Slurm array has for itself.
