@@ -112,13 +112,14 @@ impl<'a> ClusterWeek<'a> {
 
     /// One edit must suit every QOS and account that the family ran under, and its nodes.
     fn limits_on(&self, user: &str, family: &Family, advised: &[&Advised]) -> Limits {
-        let earlier: Vec<_> = advised.iter().filter_map(|advised| advised.replaced).collect();
+        let earlier = advised.iter().filter_map(|advised| advised.replaced);
+        let own: Vec<_> = earlier.chain([family.request.size()]).collect();
         let partition = family.id.partition.as_str();
         let keys = family.all_groups().map(|group| &group.key);
         let ways: BTreeSet<_> = keys
             .map(|key| Submitted { partition, qos: &key.qos, account: &key.account, user })
             .collect();
-        let each = ways.into_iter().map(|way| self.site.limits(way, &earlier));
+        let each = ways.into_iter().map(|way| self.site.limits(way, &own));
         let mut limits = each.reduce(|all, more| all.and(&more)).unwrap_or_default();
 
         limits.longest_time_limit = limits.longest_for(family.request.cores);

@@ -23,11 +23,14 @@ impl SiteFacts {
     }
 
     /// What a job must keep to. Where that is unknown, it is what was seen accepted there, which
-    /// takes in the `earlier` requests of the same work.
-    pub fn limits(&self, job: Submitted, earlier: &[Size]) -> Limits {
+    /// takes in the work's `own` requests, past and present.
+    pub fn limits(&self, job: Submitted, own: &[Size]) -> Limits {
         let mut limits = self.listed.policies.limits(job, self.listed.limits(job.partition));
         let mut accepted = self.seen.accepted(job.partition, job.qos);
-        earlier.iter().for_each(|size| accepted.add(*size));
+        own.iter().for_each(|size| accepted.add(*size));
+        if own.iter().any(|size| size.time_limit.is_none()) {
+            accepted.time_limit = None;
+        }
 
         let knows_the_partition = self.listed.partitions.contains_key(job.partition)
             || limits.longest_time_limit.is_some();

@@ -153,7 +153,7 @@ fn a_job_that_failed_is_not_told_that_all_is_well() {
         ..good("ana")
     };
     site.write("logs/10", log(10, &[failed("a", 16.0), failed("b", 12.0)]));
-    site.run("job 10000001").says("so it may have run out");
+    site.run("job 10000001").says("which may be file cache").says("so look at its output");
     site.run("job 10000002").says("It failed, so look at its output");
     assert!(!job("1").out.contains("exit code 0"), "it timed out");
 }

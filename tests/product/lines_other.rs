@@ -3,6 +3,9 @@
 use crate::support::cluster::{Cluster, assert_table};
 use crate::support::others::*;
 
+/// Without it, no limit rises above the longest in the log.
+const TWO_DAYS: &str = "limits = [{ max_time = \"48h\" }]";
+
 /// Each row has the lines that its runs get, joined by `; `, and the request that those make.
 #[track_caller]
 fn assert_advice(heron: &mut Cluster, format: Format, table: &[(Runs, &str, &str)]) {
@@ -36,7 +39,12 @@ fn a_new_select_keeps_ranks_and_threads() {
             "select=1:ncpus=9:mpiprocs=3:ompthreads=3:mem=12gb",
         ),
     ];
-    assert_advice(&mut Cluster::new(""), pbs, &table);
+    assert_advice(&mut Cluster::new(TWO_DAYS), pbs, &table);
+    // It has no limit for a cut to outgrow, whatever others have.
+    let mut heron = Cluster::new("");
+    play(&mut heron, pbs, &table.map(|row| row.0));
+    assert_eq!(heron.notice("hybrid").lines(), [table[2].1]);
+    assert_eq!(heron.notice("threads").lines(), [""; 0]);
 }
 
 #[test]
@@ -66,8 +74,12 @@ fn vmem_is_the_memory_where_nothing_else_reserves_any() {
     let (mut alone, mut mixed) = (Cluster::new(""), Cluster::new(""));
     play(&mut alone, pbs, &[maps("ana", 33), maps("ben", 140)]);
     alone.assert_heard(&[("ana", "1 notice"), ("ben", "")]);
-    play(&mut mixed, pbs, &[maps("ana", 33), runs("ben", "nodes=1:ppn=3,mem=12gb", 2.9, 9)]);
+    let reserves = |user| runs(user, "nodes=1:ppn=3,mem=12gb", 2.9, 9);
+    play(&mut mixed, pbs, &[maps("ana", 33), reserves("ben"), reserves("cy")]);
     mixed.assert_heard(&[("ana", "")]);
+    let mut one_odd = Cluster::new("");
+    play(&mut one_odd, pbs, &[maps("ana", 33), maps("ben", 140), reserves("cy")]);
+    one_odd.assert_heard(&[("ana", "1 notice")]);
     let held = |heron: &Cluster| heron.site.audit("logs")["users"][0]["gib_hours"].as_f64();
     assert_eq!([held(&alone), held(&mixed)], [Some(160.0 * 96.0), Some(0.0)]);
 }
@@ -165,10 +177,12 @@ fn a_bundle_uses_its_schedulers_array_and_index() {
         ),
     ];
     for (format, request, directives, index) in table {
-        let mut heron = Cluster::new("");
+        let mut heron = Cluster::new(TWO_DAYS);
         play(&mut heron, format, &[Runs { tasks: 1050, ..runs("ana", request, 1.0, 1) }]);
         let letter = heron.notice("ana");
         assert_eq!(letter.lines()[..2], directives);
+        // PBS refuses an array that cannot be run again.
+        assert_eq!(letter.lines().contains(&"#PBS -r y"), index == "PBS_ARRAY_INDEX");
         assert_eq!(letter.tasks_run(index, 11), Vec::from_iter((2..=2100).step_by(2)), "{index}");
     }
 }
@@ -176,6 +190,7 @@ fn a_bundle_uses_its_schedulers_array_and_index() {
 #[test]
 fn a_soft_time_limit_rises_with_the_hard_one() {
     let mut heron = with_complexes();
+    heron.configure("", &format!("complexes = \"complexes\"\n{TWO_DAYS}"), "");
     play(
         &mut heron,
         grid_engine,

@@ -127,7 +127,7 @@ fn going_back_after_our_figure_failed_brings_no_reminder() {
 #[test]
 fn jobs_that_our_cut_made_too_slow_get_more_time() {
     let wide = work("ana", "-c 40 --mem=4G -t 9:00:00").busy(6.0);
-    let mut heron = Cluster::new("");
+    let mut heron = Cluster::new("limits = [{ max_time = \"48h\" }]");
     heron.play(std::slice::from_ref(&wide));
     heron.play(&[wide.following(&heron.notice("ana")).hours(14).ending("TIMEOUT")]);
     heron.assert_heard(&[("ana", "1 notice, 2 correction")]);
@@ -170,11 +170,20 @@ fn a_correction_covers_what_other_runs_of_the_name_needed() {
 }
 
 #[test]
-fn a_failure_at_our_memory_figure_is_corrected_and_going_back_is_left_alone() {
-    let mut heron = Cluster::new("");
-    heron.play(&[roomy("ana")]);
-    heron.play(&[roomy("ana").following(&heron.notice("ana")).peak(39.9).ending("FAILED")]);
-    heron.repeat(5, &[roomy("ana")]).assert_heard(&[("ana", "1 notice, 2 correction")]);
+fn a_failure_at_our_memory_figure_is_corrected_only_if_the_peak_holds_no_cache() {
+    for (gatherer, heard) in [("linux", "1 notice, 2 correction"), ("cgroup", "1 notice")] {
+        let mut heron = Cluster::new("nodes = \"config\"");
+        heron.site.write(
+            "config",
+            format!(
+                "JobAcctGatherType = jobacct_gather/{gatherer}\nProctrackType = proctrack/cgroup\n"
+            ),
+        );
+        heron.play(&[roomy("ana")]);
+        heron.play(&[roomy("ana").following(&heron.notice("ana")).peak(39.9).ending("FAILED")]);
+        // Either way, going back is left alone.
+        heron.repeat(5, &[roomy("ana")]).assert_heard(&[("ana", heard)]);
+    }
 }
 
 #[test]

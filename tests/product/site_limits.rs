@@ -1,7 +1,7 @@
 //! What the site forced or gave by default: who hears of it, and what advice must keep within.
 
 use crate::support::cluster::{A_QUESTION, Cluster, NOTHING};
-use crate::support::work::{hoarding, roomy, serial, work};
+use crate::support::work::{hoarding, honest, roomy, serial, work};
 use crate::support::{assert_has, pick};
 
 /// The same limits for the partition `main`, from the scheduler's listing and from the settings.
@@ -158,10 +158,12 @@ fn no_cut_is_offered_that_the_longest_limit_cannot_hold() {
             // 120 hours of CPU time in the 10 that are to spare.
             (long("just", 20), "--ntasks=1 --cpus-per-task=12 --mem=4G"),
             (long("full", 28), A_QUESTION),
+            // Nothing says what this partition allows, beyond the 40 hours that it gave.
             (
                 long("elsewhere", 28).asking("-p long -c 40 --mem=4G -t 30:00:00"),
-                "--ntasks=1 --cpus-per-task=8 --mem=4G --time=2-01:00:00",
+                "--ntasks=1 --cpus-per-task=14 --mem=4G --time=1-16:00:00",
             ),
+            (honest("longer").asking("-p long -c 6 --mem=24G -t 40:00:00").hours(30), NOTHING),
         ]);
     }
 }

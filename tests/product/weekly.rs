@@ -120,7 +120,7 @@ fn the_fuse_and_an_empty_week_are_told_once_and_block_nothing() {
     assert_has(&told[0], "blew the fuse");
 
     site.write("logs/week10", log(10, &week(10)) + &"no|record\n".repeat(30));
-    site.weekly(11, "--week 2025-W10 --force").exits(1).says("7% of the records are unreadable");
+    site.weekly(11, "--week 2025-W10 --force").exits(1).says("13% of the records are unreadable");
     site.write("logs/week10", log(10, &week(10)));
     site.weekly(11, "--week 2025-W10 --force").exits(0);
     assert_eq!(site.contacts().len(), 10);
