@@ -36,6 +36,7 @@ mod pbs;
 mod prometheus;
 mod proof;
 mod readers;
+mod real_sites;
 mod relays;
 mod release;
 mod review;

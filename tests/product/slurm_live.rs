@@ -1,8 +1,5 @@
 //! Asking Slurm itself, through stand-ins for its commands.
 
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
-
 use crate::support::sacct::{self, Jobs, good, serial};
 use crate::support::*;
 
@@ -81,20 +78,9 @@ fn hidden_jobs_are_a_failure_until_the_user_is_an_operator() {
     site.script("bin/scontrol", "case \"$*\" in *config*) echo 'PrivateData = jobs,usage';; esac");
     site.script("bin/sacctmgr", "case \"$*\" in *user*) cat level;; esac");
 
-    // Root sees everything, so the run is someone else's, who needs a binary that they can reach.
-    site.script("jobaudit", "");
-    let copy =
-        format!("cp '{}' '{}'", env!("CARGO_BIN_EXE_jobaudit"), site.path("jobaudit").display());
-    Ran::of(std::process::Command::new("sh").args(["-c", &copy])).exits(0);
-    std::fs::set_permissions(site.path(""), PermissionsExt::from_mode(0o777)).unwrap();
     let run = |level: &str| {
         site.write("level", level);
-        let mut command = std::process::Command::new(site.path("jobaudit"));
-        command.args(["run", "--config", "config.toml", "--now", "2025-03-10T07:00:00"]);
-        if nix::unistd::Uid::effective().is_root() {
-            command.uid(65_534).gid(65_534);
-        }
-        Ran::of(command.current_dir(site.path("")))
+        Ran::of(&mut site.as_a_user("run --now 2025-03-10T07:00:00"))
     };
 
     run("None").exits(1).says("PrivateData=jobs");

@@ -11,6 +11,7 @@ pub mod work;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -134,7 +135,7 @@ impl Site {
                 .unwrap()
                 .success()
         );
-        fs::set_permissions(self.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        self.set_mode(name, 0o755);
     }
 
     pub fn read(&self, name: &str) -> String {
@@ -150,6 +151,26 @@ impl Site {
             .env_remove("COLUMNS")
             .env_remove("SUDO_USER");
         command
+    }
+
+    /// Root sees everything, so under root this is someone else, with a binary that they can reach.
+    pub fn as_a_user(&self, words: &str) -> Command {
+        let binary = self.path("jobaudit");
+        if !binary.exists() {
+            Ran::of(Command::new("cp").arg(env!("CARGO_BIN_EXE_jobaudit")).arg(&binary)).exits(0);
+        }
+        self.set_mode("", 0o777);
+        let mut command = Command::new(binary);
+        command.args(words.split_whitespace()).args(["--config", "config.toml"]);
+        command.current_dir(self.folder.path()).stdin(Stdio::null());
+        if nix::unistd::Uid::effective().is_root() {
+            command.uid(65_534).gid(65_534);
+        }
+        command
+    }
+
+    pub fn set_mode(&self, name: &str, mode: u32) {
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(mode)).unwrap();
     }
 
     pub fn run(&self, words: &str) -> Ran {

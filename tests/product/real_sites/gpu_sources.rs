@@ -1,0 +1,22 @@
+//! GPU readings that disagree, or that some jobs lack.
+
+use crate::support::cluster::Cluster;
+use crate::support::work::work;
+
+#[test]
+fn two_sources_that_disagree_accuse_nobody() {
+    let idle =
+        |user| work(user, "--gres=gpu:2 -c 8 --mem=40G").busy(6.0).peak(30.0).each_gpu(&[0, 0]);
+    let mut heron = Cluster::new("");
+    heron.play(&[idle("agreed").gpus_busy(0.0), idle("disputed").gpus_busy(1.8)]);
+    heron.assert_heard(&[("agreed", "1 notice"), ("disputed", "")]);
+    heron.digest().says("disagree");
+}
+
+#[test]
+fn administrators_hear_when_some_jobs_lack_readings() {
+    let unread = work("ana", "--gres=gpu:2 -c 8 --mem=40G").busy(6.0).peak(30.0);
+    let mut heron = Cluster::new("");
+    heron.play(&[unread]).assert_heard(&[("ana", "")]);
+    heron.digest().says("some GPU jobs");
+}

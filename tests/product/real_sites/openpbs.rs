@@ -1,0 +1,67 @@
+//! Real records and listings of OpenPBS. `tests/data/README.md` says what each job did.
+
+use super::{lab, lines};
+use crate::support::cluster::assert_table;
+use crate::support::*;
+
+fn site() -> Site {
+    lab("openpbs", "accounting", &["qstat-Qf.txt", "qstat-Bf.txt", "pbsnodes-a.txt"], "")
+}
+
+#[test]
+fn each_job_gets_lines_that_its_queue_accepts() {
+    let site = site();
+    let table = [
+        // Leaving `place` out would bring a default back, so it is always named.
+        ("13", "#PBS -l select=1:ncpus=1:mem=2gb:host=numa1; #PBS -l place=shared"),
+        ("35", "#PBS -l select=1:ncpus=1:mem=2gb; #PBS -l place=scatter:shared"),
+        ("30", ""),
+        ("37", "#PBS -l select=1:ncpus=1:mem=12gb"),
+        ("38", "#PBS -l select=2:ncpus=1:mem=12gb"),
+        ("41", ""),
+        ("94", "-l select=1:ncpus=1:mem=4gb"),
+    ];
+    assert_table(&table, |id| lines(&site, id));
+}
+
+#[test]
+fn a_default_is_called_the_sites() {
+    let site = site();
+    site.run("job 35").says("Whole nodes are the site's default");
+    for id in [37, 38] {
+        site.run(&format!("job {id}")).says("That amount is the site's default");
+    }
+}
+
+#[test]
+fn a_job_holds_what_its_nodes_reserved() {
+    let jobs = site().json("jobs");
+    let held = |id| pick([by_id(&jobs, &format!("{id}.head"))], &["cores", "mem_bytes", "gpus"]);
+    // 25 asked for `pmem`, and 41 got a default for the whole job. 51 asked for `gpucards`.
+    let found = [25, 41, 38, 13, 51].map(held).concat();
+    let gib = |gib: u64| gib * GIB;
+    let expected = [
+        "4 null 0".into(),
+        "1 null 0".into(),
+        format!("2 {} 0", gib(48)),
+        format!("32 {} 0", gib(2)),
+        format!("24 {} 1", gib(8)),
+    ];
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn nobody_is_told_to_share_a_node_that_is_never_shared() {
+    let site = site();
+    let (nodes, rest) = site
+        .read("listings")
+        .split_once("node4\n")
+        .map(|(a, b)| (a.to_owned(), b.to_owned()))
+        .unwrap();
+    site.write(
+        "listings",
+        format!("{nodes}node4\n{}", rest.replacen("default_shared", "force_excl", 1)),
+    );
+    assert_eq!(lines(&site, "99"), "");
+    assert_eq!(by_id(&site.json("jobs"), "99.head")["cores"], 64);
+}
