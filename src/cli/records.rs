@@ -113,10 +113,18 @@ impl Job {
         let more =
             selection.input.files.extract_if(.., is_an_id).map(|id| id.display().to_string());
         let lists: Vec<_> = [self.id].into_iter().chain(more).collect();
-        let ids: Vec<_> =
-            lists.iter().flat_map(|list| list.split_terminator(',')).map(str::to_owned).collect();
+        let ids: Vec<_> = lists.iter().flat_map(|list| each_id(list)).map(str::to_owned).collect();
         job::run(&ids, &selection, self.output.form(), context, screen)
     }
+}
+
+/// A comma in brackets is part of an array's range.
+fn each_id(list: &str) -> impl Iterator<Item = &str> {
+    let mut in_brackets = false;
+    list.split_terminator(move |sign| {
+        in_brackets = sign == '[' || (in_brackets && sign != ']');
+        sign == ',' && !in_brackets
+    })
 }
 
 /// Show your own jobs as the weekly run would judge them

@@ -16,6 +16,11 @@ const MOST_ENDINGS: usize = 200;
 /// The most delimiters that a record's free text may hold.
 const MOST_EXTRA_FIELDS: usize = 512;
 
+const ENDLESS: &str = "its free text has too many lines or delimiters to tell where it ends";
+
+/// Its text, and whether it can be read.
+type Record<'a> = (&'a str, Result<(), Flaw>);
+
 fn fits(shape: Shape, field: &str) -> bool {
     let field = unquote(field.trim());
     match shape {
@@ -144,15 +149,15 @@ impl<'a> Rows<'a> {
         (line, line.len() <= LONGEST_RECORD && split(self.layout, line, &mut self.fields))
     }
 
-    /// The next record's text, and whether `self.fields` now holds its columns.
-    pub fn next_record(&mut self, batch: &mut Batch) -> Option<(&'a str, Result<(), Flaw>)> {
+    /// If it has no flaw, `self.fields` now holds its columns.
+    pub fn next_record(&mut self, batch: &mut Batch) -> Option<Record<'a>> {
         while !self.rest.is_empty() {
             let (line, is_row) = self.next_line();
             if line.len() > LONGEST_RECORD {
                 return Some((line, Err(too_long())));
             }
             if is_row {
-                return Some((self.with_rest_of_last_column(line), Ok(())));
+                return Some(self.with_rest_of_last_column(line));
             }
             if self.is_filler(line) {
                 continue;
@@ -160,12 +165,10 @@ impl<'a> Rows<'a> {
             let found = self.fields.count();
             if self.breaks_off_in_free_text() {
                 if let Some(record) = self.with_following_lines(line) {
-                    return Some((self.with_rest_of_last_column(record), Ok(())));
+                    return Some(self.with_rest_of_last_column(record));
                 }
                 if let Some(record) = self.with_stray_lines(line) {
-                    let detail =
-                        "its free text has too many lines or delimiters to tell where it ends";
-                    return Some((record, Err(Flaw::malformed(detail))));
+                    return Some((record, Err(Flaw::malformed(ENDLESS))));
                 }
             }
             if columns::header(line).is_some() {
@@ -243,28 +246,30 @@ impl<'a> Rows<'a> {
     /// Where free text is the last column, lines that are no rows may be the rest of it. They are,
     /// if this job's own step comes next or they could not be taken for a damaged row.
     #[inline]
-    fn with_rest_of_last_column(&mut self, line: &'a str) -> &'a str {
+    fn with_rest_of_last_column(&mut self, line: &'a str) -> Record<'a> {
         let mut rest = self.rest;
         if rest.is_empty() || !self.layout.shapes.last().is_some_and(|shape| shape.is_free()) {
-            return line;
+            return (line, Ok(()));
         }
         let next = take_line(&mut rest);
         let is_row = next.len() <= LONGEST_RECORD && split(self.layout, next, &mut self.ahead);
         self.looked_ahead = Some((next, rest, is_row));
-        if is_row { line } else { self.take_fragments(line) }
+        if is_row { (line, Ok(())) } else { self.take_fragments(line) }
     }
 
     #[cold]
-    fn take_fragments(&mut self, line: &'a str) -> &'a str {
+    fn take_fragments(&mut self, line: &'a str) -> Record<'a> {
         let layout = self.layout;
         let id = Row { layout, fields: self.fields.as_split(), text: line }.id();
         let (job, step) = id.split_once('.').unwrap_or((id, ""));
-        // A step has a command line of its own.
-        let ends_in_a_name = layout.shapes.last() == Some(&Shape::Name);
+        // A step has a command line of its own. A delimiter in a script can make its first line pass
+        // for the rest of the row.
+        let ends_in_a_name =
+            layout.shapes.last() == Some(&Shape::Name) && !line.contains(" --wrap");
         let may_be_name = (self.multiline_name || !ends_in_a_name)
             && step.starts_with(|c: char| c.is_ascii_digit());
         if !step.is_empty() && !may_be_name {
-            return line;
+            return (line, Ok(()));
         }
         let (mut rest, mut taken, mut scratch) = (self.rest, None, Fields::default());
         let (mut plain, mut own_step_follows) = (true, false);
@@ -293,13 +298,16 @@ impl<'a> Rows<'a> {
                 taken = Some((next, rest));
             }
         }
-        let Some((last, rest)) = taken.filter(|_| own_step_follows || plain) else { return line };
+        let Some((last, rest)) = taken.filter(|_| own_step_follows || plain) else {
+            return (line, Ok(()));
+        };
         let record = self.join(line, last);
-        if split(layout, record, &mut scratch) {
-            (self.fields, self.rest, self.looked_ahead) = (scratch, rest, None);
-            self.multiline_name = true;
-            return record;
+        let is_read = split(layout, record, &mut scratch);
+        if !is_read && ends_in_a_name {
+            return (line, Ok(()));
         }
-        line
+        (self.fields, self.rest, self.looked_ahead) = (scratch, rest, None);
+        self.multiline_name = true;
+        (record, if is_read { Ok(()) } else { Err(Flaw::malformed(ENDLESS)) })
     }
 }

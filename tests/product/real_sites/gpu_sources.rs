@@ -10,7 +10,7 @@ fn two_sources_that_disagree_accuse_nobody() {
     let mut heron = Cluster::new("");
     heron.play(&[idle("agreed").gpus_busy(0.0), idle("disputed").gpus_busy(1.8)]);
     heron.assert_heard(&[("agreed", "1 notice"), ("disputed", "")]);
-    heron.digest().says("disagree");
+    heron.digest().says("may label the wrong GPU");
 }
 
 #[test]

@@ -4,8 +4,20 @@ use super::{lab, lines};
 use crate::support::cluster::assert_table;
 use crate::support::*;
 
+const LISTINGS: [&str; 3] = ["qstat-Qf.txt", "qstat-Bf.txt", "pbsnodes-a.txt"];
+
 fn site() -> Site {
-    lab("openpbs", "accounting", &["qstat-Qf.txt", "qstat-Bf.txt", "pbsnodes-a.txt"], "")
+    lab("openpbs", "accounting", &LISTINGS, "")
+}
+
+#[test]
+fn a_sites_own_name_for_a_gpu_is_set_or_found_in_the_listing() {
+    let (set, listed) =
+        (lab("openpbs", "accounting", &LISTINGS, "gpu_resource = \"gpucards\""), site());
+    listed.write("listings", listed.read("listings").replace("ngpus", "gpucards"));
+    for site in [set, listed] {
+        assert_eq!(by_id(&site.json("jobs"), "51.head")["gpus"], 1);
+    }
 }
 
 #[test]
@@ -36,18 +48,10 @@ fn a_default_is_called_the_sites() {
 #[test]
 fn a_job_holds_what_its_nodes_reserved() {
     let jobs = site().json("jobs");
-    let held = |id| pick([by_id(&jobs, &format!("{id}.head"))], &["cores", "mem_bytes", "gpus"]);
-    // 25 asked for `pmem`, and 41 got a default for the whole job. 51 asked for `gpucards`.
-    let found = [25, 41, 38, 13, 51].map(held).concat();
-    let gib = |gib: u64| gib * GIB;
-    let expected = [
-        "4 null 0".into(),
-        "1 null 0".into(),
-        format!("2 {} 0", gib(48)),
-        format!("32 {} 0", gib(2)),
-        format!("24 {} 1", gib(8)),
-    ];
-    assert_eq!(found, expected);
+    let held = |id| pick([by_id(&jobs, &format!("{id}.head"))], &["cores", "mem_bytes"]);
+    // 25 asked for `pmem`, and 41 got a default for the whole job.
+    assert_eq!([25, 41].map(held).concat(), ["4 null", "1 null"]);
+    assert_eq!([38, 13].map(held).concat(), [format!("2 {}", 48 * GIB), format!("32 {}", 2 * GIB)]);
 }
 
 #[test]

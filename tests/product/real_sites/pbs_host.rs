@@ -8,7 +8,7 @@ use crate::support::running::Watched;
 use crate::support::*;
 
 fn installed_in_its_own_folder() -> Site {
-    let site = Site::new("[[cluster]]\nname = \"head\"\nformat = \"pbs\"");
+    let site = Site::new("");
     let [home, programs] = ["home", "exec"].map(|name| site.path(name).display().to_string());
     site.write("pbs.conf", format!("PBS_SERVER=head\nPBS_HOME={home}\nPBS_EXEC={programs}\n"));
     site.write(

@@ -37,8 +37,9 @@ fn a_peak_that_fills_the_request_shows_no_need_and_no_death() {
     let site = with_cgroups();
     for id in ["2", "16", "40"] {
         let shown = site.run(&format!("job {id}")).exits(0).says("which may be file cache").out;
-        assert!(!shown.contains("run out") && !shown.contains("--mem"), "{shown}");
+        assert!(!shown.contains("run out") && !shown.contains("Unused memory"), "{shown}");
     }
+    assert!(lines(&site, "16").ends_with("--cpus-per-task=1; #SBATCH --mem=200M"));
     site.run("job 4").says("out of memory");
     site.run("audit").says("JobAcctGatherParams=no_file_cache");
 }
@@ -68,7 +69,7 @@ fn a_sampled_peak_under_a_hard_limit_is_cut_by_half_at_most() {
 
     let (mut sampled, mut exact) = (gathering_by("linux"), gathering_by("cgroup"));
     sampled.repeat(3, &[roomy("ana")]).assert_told(&[("ana", "--mem=80G")]);
-    exact.repeat(3, &[roomy("ana")]).assert_told(&[("ana", "--mem=12G")]);
+    exact.repeat(3, &[roomy("ana")]).assert_told(&[("ana", "--mem=40G")]);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn an_association_binds_its_user_alone() {
     let mut heron = listing(&format!("{}{own}", PARTITION.replace(" QoS=wide", "")));
     heron.play(&[long("bound", 20), long("free", 20)]).assert_told(&[
         ("bound", "--ntasks=1 --cpus-per-task=12 --mem=50G --time=1-06:00:00"),
-        ("free", "--ntasks=1 --cpus-per-task=8 --mem=50G --time=1-11:00:00"),
+        ("free", "--ntasks=1 --cpus-per-task=8 --mem=32G --time=1-11:00:00"),
     ]);
 }
 
@@ -90,7 +90,7 @@ fn limits_that_the_site_does_not_enforce_bind_nobody() {
     let config = "ClusterName = heron\nAccountingStorageEnforce = none\n";
     let mut heron = listing(&format!("{config}{PARTITION}{QOS}"));
     heron.play(&[within_the_qos()[0].0.clone()]);
-    heron.assert_told(&[("few", "--ntasks=1 --cpus-per-task=1 --mem=50G")]);
+    heron.assert_told(&[("few", "--ntasks=1 --cpus-per-task=1 --mem=13G")]);
 }
 
 #[test]
