@@ -10,6 +10,7 @@ mod corpus;
 mod gridengine_lab;
 mod prometheus_lab;
 mod slurm_lab;
+mod slurm_limits_lab;
 mod snakemake;
 
 use std::process::Command;

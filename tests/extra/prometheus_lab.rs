@@ -58,6 +58,12 @@ fn samples() -> String {
 
             add("nvidia_gpu_memory_used_bytes", &jobstats, &|_| 3.0 * GIB as f64);
             add("DCGM_FI_DEV_FB_USED", &dcgm, &|_| 3072.0);
+            let amd = format!("job_id=\"{id}\",gpu_id=\"{gpu}\",gpu_partition_id=\"0\"");
+            add("gpu_gfx_activity", &amd, &|percent| percent);
+            add("gpu_used_vram", &amd, &|_| 3072.0);
+            let by_cgroup = format!("slurmjobid=\"{id}\",gpu=\"{gpu}\"");
+            add("slurm_job_utilization_gpu", &by_cgroup, &|percent| percent);
+            add("slurm_job_memory_usage_gpu", &by_cgroup, &|_| 3.0 * GIB as f64);
             add("DCGM_FI_DEV_GPU_UTIL", &dcgm, &|percent| if are_slices { 0.0 } else { percent });
             if are_slices {
                 add("nvidia_gpu_graphics_util_percent", &jobstats, &|percent| percent / 100.0);
@@ -113,23 +119,67 @@ fn gpu_use(site: &Watched) -> Vec<String> {
     site.heron.site.json("jobs").iter().map(percent).collect()
 }
 
-/// One pass as they end. Returns `id sign idle_gpu_hours`.
+/// One pass as they end. Returns `id sign idle_gpu_hours`, to the hour.
 fn idle_now(site: &mut Watched) -> Vec<String> {
     let held = ["", "cpu=4,gres/gpu=1", "cpu=4,gres/gpu=2", "", "cpu=4,gres/gpu=4"];
     let jobs = JOBS.map(|(id, gpus, _)| Job { held: held[gpus.len()], ..busy(id, "ana") });
-    pick(&site.pass(&jobs, "--json").exits(0).rows(), &["id", "sign", "idle_gpu_hours"])
+    let mut rows = site.pass(&jobs, "--json").exits(0).rows();
+    for row in &mut rows {
+        row["idle_gpu_hours"] = row["idle_gpu_hours"].as_f64().unwrap().round().into();
+    }
+    pick(&rows, &["id", "sign", "idle_gpu_hours"])
+}
+
+/// Returns the server, and the setting that names it.
+fn serving(samples: &str) -> (Lab, String) {
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let lab = Lab::up_with("prometheus-lab", "PROM_LAB_DIR", &[("PROM_LAB_PORT", &port)]);
+    std::fs::write(lab.path("samples"), samples).unwrap();
+    lab.run(&["load", &lab.path("samples")]).exits(0);
+    (lab, format!("url = \"http://127.0.0.1:{port}\""))
+}
+
+/// Both GPUs of job 102 are deadlocked, and those of 107 train.
+fn samples_at_full_use() -> String {
+    let mut text = String::new();
+    for (id, tensor, memory, watts) in [(102, 0.0, 0.001, 90.0), (107, 0.45, 0.3, 380.0)] {
+        let metrics = [
+            ("DEV_GPU_UTIL", 100.0),
+            ("PROF_PIPE_TENSOR_ACTIVE", tensor),
+            ("PROF_DRAM_ACTIVE", memory),
+            ("DEV_POWER_USAGE", watts),
+        ];
+        for (gpu, (name, value)) in (0..2).flat_map(|gpu| metrics.map(|metric| (gpu, metric))) {
+            let labels = format!("hpc_job=\"{id}\",UUID=\"GPU-{id}-{gpu}\",modelName=\"H100\"");
+            for time in (30..LENGTH).step_by(60).map(|time| monday(1) + START + time) {
+                writeln!(text, "DCGM_FI_{name}{{{labels}}} {value} {time}").unwrap();
+            }
+        }
+    }
+    text
 }
 
 #[test]
 #[ignore = "needs Prometheus, or root to install it"]
-fn both_exporters_give_the_known_answers_and_a_dead_server_gives_none() {
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
-    let lab = Lab::up_with("prometheus-lab", "PROM_LAB_DIR", &[("PROM_LAB_PORT", &port)]);
-    std::fs::write(lab.path("samples"), samples()).unwrap();
-    lab.run(&["load", &lab.path("samples")]).exits(0);
-    let url = format!("url = \"http://127.0.0.1:{port}\"");
+fn a_gpu_that_reads_full_and_does_nothing_gets_a_question_and_no_stop() {
+    let (_lab, url) = serving(&samples_at_full_use());
+    let mut site = site(&format!("{url}, exporter = \"dcgm\""));
+    let jobs = [102, 107].map(|id| Job { held: "cpu=4,gres/gpu=2", ..busy(id, "ana") });
+    let found = site.pass(&jobs, "--json").exits(0).rows();
+    assert_eq!(pick(&found, &["id", "sign"]), ["102 gpus-spin"]);
+    site.heron.letter("ana").says("Is its output still growing?").never_says("will be stopped");
 
-    for exporter in ["jobstats", "dcgm"] {
+    site.heron.site.weekly(1, "").exits(0);
+    assert_eq!(site.heron.notice("user102").says("A deadlock between ranks").lines(), [""; 0]);
+    assert!(site.heron.letters("user107").is_empty());
+}
+
+#[test]
+#[ignore = "needs Prometheus, or root to install it"]
+fn each_exporter_gives_the_known_answers_and_a_dead_server_gives_none() {
+    let (lab, url) = serving(&samples());
+
+    for exporter in ["jobstats", "dcgm", "amd", "slurm-job-exporter"] {
         let mut site = site(&format!("{url}, exporter = \"{exporter}\""));
         assert_eq!(gpu_use(&site), ["60", "0", "50", "-", "25", "-", "-", "-"], "{exporter}");
         site.run("check").says("ok prometheus GPU readings for");

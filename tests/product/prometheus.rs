@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::support::cluster::Cluster;
 use crate::support::relay::tls_for_loopback;
+use crate::support::running::{Job, Watched, busy};
 use crate::support::work::work;
 
 const EMPTY: &str = r#"{"status":"success","data":{"resultType":"matrix","result":[]}}"#;
@@ -73,6 +74,30 @@ fn a_bad_answer_leaves_gpus_unmeasured_with_a_note_and_the_audit_goes_on() {
         assert_eq!(heron.cases(), ["ben low-cpu notified"]);
         heron.digest().says("Prometheus");
         assert!(requests.lock().unwrap().len() <= 3 * 8, "three a day, and none for each job");
+    }
+}
+
+/// Thanos, Mimir and VictoriaMetrics can round any other range down, and answer for other moments.
+#[test]
+fn every_range_starts_and_ends_at_a_multiple_of_its_step() {
+    let (port, requests) = serve(200, EMPTY, None);
+    let mut watched = Watched::new("slurm", "");
+    let server =
+        format!("prometheus = {{ exporter = \"dcgm\", url = \"http://127.0.0.1:{port}\" }}");
+    watched.heron.configure("", &format!("format = \"slurm\"\n{server}"), "");
+    watched.time = 427;
+    watched.pass(&[Job { held: "cpu=4,gres/gpu=2", ..busy(7, "ana") }], "");
+    let by_watch = requests.lock().unwrap().len();
+    site(&format!("url = \"http://127.0.0.1:{port}\"")).site.weekly(1, "").exits(0);
+
+    let requests = requests.lock().unwrap();
+    assert!(0 < by_watch && by_watch < requests.len());
+    for request in requests.iter() {
+        let value = |name| {
+            request.split(name).nth(1).unwrap().split('&').next().unwrap().parse::<i64>().unwrap()
+        };
+        let step = value("&step=");
+        assert_eq!([value("&start=") % step, value("&end=") % step], [0, 0], "{request}");
     }
 }
 

@@ -9,7 +9,7 @@ use crate::model::Gap;
 /// What to tell someone whose saved output lacks something.
 /// No job's name can hold a delimiter that is drawn at random, so none can pass for a row.
 pub const SAVE_COMMAND: &str = "sacct -a -P -D --delimiter=\"|$(od -An -N8 -tu8 /dev/urandom | tr -d ' ')|\" \
--S now-14days -E now -o JobID,User,Account,Partition,\
+-S now-14days -E now -o JobID,JobIDRaw,User,Account,Partition,\
 QOS,State,Submit,Start,End,ElapsedRaw,TimelimitRaw,NNodes,NodeList,NTasks,ReqCPUS,ReqTRES,AllocTRES,TotalCPU,\
 MaxRSS,TRESUsageInTot,TRESUsageOutTot,AdminComment,SubmitLine,JobName";
 
