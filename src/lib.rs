@@ -10,6 +10,7 @@ mod input;
 mod scheduler;
 
 mod launcher;
+mod script;
 
 mod tally;
 

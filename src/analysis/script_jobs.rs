@@ -6,7 +6,8 @@ use super::inspect::Inspection;
 use crate::audit;
 use crate::launcher::{self, Role};
 use crate::model::{Action, Advice, Caveat, Finding, Request, Timestamp, Week, text};
-use crate::scheduler::{self, Cluster, Query, Script};
+use crate::scheduler::{self, Cluster, Query};
+use crate::script::Script;
 
 /// A run of the script's name.
 #[derive(Clone)]

@@ -25,6 +25,7 @@ pub struct Context<'a> {
     pub(super) partition: Option<&'a ObservedPartition>,
     pub(super) memory_per_core: Option<Bytes>,
     pub(super) exempt: Exempt<'a>,
+    pub(super) chose_whole_nodes: bool,
 }
 
 impl<'a> Context<'a> {
@@ -89,11 +90,12 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the site, and not the user, chose whole nodes. A user's own request for them looks the
-    /// same, so it counts as their choice only where other jobs share nodes.
+    /// same, so it counts as their choice only where other jobs share nodes, or their script shows it.
     pub fn gives_whole_nodes(&self, family: &Family) -> bool {
         let shares_nodes = self.partition.is_some_and(|partition| partition.shares_nodes);
+        let is_a_choice = shares_nodes || self.chose_whole_nodes;
         self.limits.whole_nodes
-            || (family.was_widened() && !shares_nodes && !self.memory_explains_cores(family))
+            || (family.was_widened() && !is_a_choice && !self.memory_explains_cores(family))
     }
 
     /// The default behind its whole nodes, if it held some that it need not have asked for.

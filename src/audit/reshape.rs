@@ -7,8 +7,9 @@ use super::context::Context;
 use super::family::Family;
 use super::memory::LARGEST_PART_KEPT;
 use super::verdict::Needs;
+use crate::model::gpu::least_gpu_memory;
 use crate::model::{Bytes, Edit, NotJudged, Request, Seconds};
-use crate::tally::Busy;
+use crate::tally::{Busy, Group};
 
 /// Cores are as the scheduler counts them.
 #[derive(Clone, Copy, PartialEq)]
@@ -134,7 +135,8 @@ pub fn smaller(family: &Family, context: &Context, needs: &Needs) -> Shape {
 
 fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
     let in_time = fewest_in_time(context.recent.busy_gpus()?, family, context)?;
-    let wanted = wanted.max(in_time).max(context.limits.fewest_gpus.unwrap_or(1)).max(1);
+    let wanted = wanted.max(in_time).max(context.limits.fewest_gpus.unwrap_or(1));
+    let wanted = wanted.max(gpus_for_their_memory(family)).max(1);
     let after = if shape.ranks == shape.gpus {
         let for_the_site = context.limits.fewest_cores.unwrap_or(1).div_ceil(shape.threads());
         let for_the_work = ranks_for_busy_cores(shape, family, context);
@@ -147,6 +149,18 @@ fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> O
         Shape { gpus: wanted.checked_next_multiple_of(holders)?, ..shape }
     };
     (after.gpus < shape.gpus).then_some(after)
+}
+
+/// The fewest that hold what its runs had in GPU memory, which may be one model spread over them all.
+fn gpus_for_their_memory(family: &Family) -> u32 {
+    let for_a_group = |group: &Group| {
+        let in_use = group.sums.usage.gpu_memory_in_all.0;
+        let worked = family.request.gpu_count().saturating_sub(group.key.class.idle_gpus.into());
+        let of_a_card =
+            least_gpu_memory(&group.key.gpu_type).0.max(in_use.div_ceil(worked.max(1).into()));
+        in_use.div_ceil(of_a_card) as u32
+    };
+    family.all_groups().map(for_a_group).max().unwrap_or(0)
 }
 
 /// Each rank takes its cores with it, and those that were busy must stay. One busy core a rank shows

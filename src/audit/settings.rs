@@ -30,6 +30,8 @@ pub struct Settings {
     pub exemptions: Vec<Exemption>,
     /// The owner of each job that `watch` warned about, by its id.
     pub warned: BTreeMap<String, String>,
+    /// The jobs' own script is at hand, and asks for whole nodes.
+    pub script_takes_whole_nodes: bool,
     /// Past this many bytes, groups move to a temporary file.
     pub memory_budget: usize,
 }
@@ -107,6 +109,7 @@ impl<'a> ClusterWeek<'a> {
                 self.memory_per_core
             },
             exempt: self.exempt(),
+            chose_whole_nodes: self.settings.script_takes_whole_nodes,
         }
     }
 

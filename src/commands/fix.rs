@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, anyhow, bail};
 
 use super::context::login;
 use super::ending::refuse;
@@ -12,8 +12,9 @@ use super::reading::copy_pipes;
 use super::{Context, Ending, Selection};
 use crate::analysis::script_jobs::{ScriptJob, is_for_directives};
 use crate::model::{Advice, Finding, History, Period, text};
-use crate::render::{Screen, diff, file};
-use crate::scheduler::{self, Cluster, ClusterSettings, Query, Script};
+use crate::render::{Screen, diff};
+use crate::scheduler::{self, Cluster, ClusterSettings, Query};
+use crate::script::{self, Script};
 use crate::view::fix;
 
 /// Slurm takes no larger a script.
@@ -37,7 +38,9 @@ pub fn run(
     let _copies = copy_pipes(&mut clusters)?;
 
     let (job, cluster, query) = latest_job(wanted, &script, &clusters)?;
-    let findings = job.findings(cluster, &query, &selection.settings(context), context.now)?;
+    let mut settings = selection.settings(context);
+    settings.script_takes_whole_nodes = script.asks_for_whole_nodes(&job.request);
+    let findings = job.findings(cluster, &query, &settings, context.now)?;
     let advice = findings.first().and_then(|finding| finding.advice.first());
     let advice = advice.filter(|advice| is_for_directives(advice));
     let id = text::printable(&job.id);
@@ -67,15 +70,16 @@ pub fn run(
         return Ok(Ending::Done);
     };
 
-    let fixed = script
-        .edited(&job.request, &advice.edit)
-        .with_context(|| format!("{path} was left as it is"))?;
+    let fixed = script.edited(&job.request, &advice.edit).map_err(|obstacle| {
+        anyhow!(
+            "{path} was left as it is: {obstacle}. `jobaudit job {id}` has the lines to set by hand"
+        )
+    })?;
     diff::write(screen, wanted.script, script.bytes(), &fixed.script)?;
     screen.flush()?;
     if wanted.write {
-        file::overwrite(wanted.script, script.bytes(), &fixed.script).with_context(|| {
-            format!("cannot write {path}; check its permissions and your quota")
-        })?;
+        script::save(wanted.script, script.bytes(), &fixed.script)
+            .with_context(|| format!("cannot write {path}, so it was left as it is"))?;
     }
 
     let other_file = job.script_file.filter(|file| !wanted.script.ends_with(file));

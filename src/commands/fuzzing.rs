@@ -7,7 +7,8 @@ use crate::audit::{self, ClusterWeek, Runs, rules};
 use crate::config::Config;
 use crate::mail::{self, ListOf};
 use crate::model::{Bytes, Dialect, Edit, Finding, History, Period, Request, Week, hostlist};
-use crate::scheduler::{Cluster, ClusterSettings, Format, Query, Script, Site};
+use crate::scheduler::{Cluster, ClusterSettings, Format, Query, Site};
+use crate::script::Script;
 use crate::tally::{Table, Tables, Tally};
 use crate::view::instructions::Instructions;
 

@@ -87,6 +87,7 @@ impl Config {
                 prices: file.prices,
                 exemptions: Vec::new(),
                 warned: Default::default(),
+                script_takes_whole_nodes: false,
             },
             followup: file.followup,
             watches: file.watch.is_some(),

@@ -2,10 +2,46 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Bytes;
+
 /// A GPU with a lower average was idle. A program that only opens one leaves a trace of use.
 pub const IDLE_PERCENT: f64 = 0.5;
 /// A GPU of which this part was used is not an idle one.
 pub const PLAINLY_BUSY: f64 = 0.2;
+
+/// GiB in the smallest version of each model. The first that a name has in it counts.
+const MEMORY_OF_MODELS: [(&str, u64); 17] = [
+    ("b200", 180),
+    ("gh200", 96),
+    ("h200", 141),
+    ("h100", 80),
+    ("a100", 40),
+    ("a40", 48),
+    ("l40", 48),
+    ("a6000", 48),
+    ("a30", 24),
+    ("a10", 24),
+    ("l4", 24),
+    ("v100", 16),
+    ("t4", 16),
+    ("mi300", 128),
+    ("mi250", 64),
+    ("mi210", 64),
+    ("mi100", 32),
+];
+/// Few cards in a cluster have less.
+const MEMORY_OF_ANY_MODEL: u64 = 11;
+
+/// The least memory that a card of this model has, where nothing records it.
+pub fn least_gpu_memory(model: &str) -> Bytes {
+    let model = model.to_ascii_lowercase();
+    let is_it = |name: &str| {
+        model.split(name).nth(1).is_some_and(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    let known =
+        MEMORY_OF_MODELS.iter().find(|(name, _)| is_it(name) && slice_part(&model).is_none());
+    Bytes(known.map_or(MEMORY_OF_ANY_MODEL, |(_, gib)| *gib) << 30)
+}
 
 /// What a job holds, or its nodes have, of GPUs that several jobs run on at once.
 #[derive(

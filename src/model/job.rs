@@ -200,6 +200,8 @@ pub struct Job<'a> {
     pub gpu_spin: Seconds,
     /// The most used on one GPU.
     pub gpu_memory_peak: Option<Bytes>,
+    /// What all those that worked had in use.
+    pub gpu_memory_in_all: Option<Bytes>,
     pub energy_joules: Option<f64>,
     pub spread: Spread,
     pub doubt: Option<Doubt>,
@@ -257,6 +259,7 @@ impl Job<'_> {
             gpu_use_is_disputed: false,
             gpu_spin: Seconds(0),
             gpu_memory_peak: None,
+            gpu_memory_in_all: None,
             energy_joules: None,
             spread: Spread::Measured,
             doubt: None,

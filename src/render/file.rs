@@ -2,10 +2,10 @@
 
 use std::fs::OpenOptions;
 use std::io::Write;
-use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 /// Readable by its owner and group, for whatever names people.
 pub const PRIVATE: u32 = 0o640;
@@ -32,22 +32,4 @@ pub fn write_through(path: &Path, content: &str, mode: u32) -> Result<()> {
         return written.with_context(|| format!("cannot write to {}", path.display()));
     }
     replace(path, content, mode)
-}
-
-/// Edits a user's own file in place, which keeps its links, owner, mode and access list. A longer
-/// text gets its room first, so that a full disk leaves the file as it was.
-pub fn overwrite(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
-    if std::fs::read(path)? != old {
-        bail!("it was changed in the meantime");
-    }
-    let file = OpenOptions::new().write(true).open(path)?;
-    let more = new.get(old.len()..).unwrap_or_default();
-    if let Err(error) = file.write_all_at(more, old.len() as u64).and_then(|()| file.sync_data()) {
-        file.set_len(old.len() as u64)?;
-        return Err(error.into());
-    }
-
-    file.write_all_at(new, 0)?;
-    file.set_len(new.len() as u64)?;
-    Ok(file.sync_all()?)
 }

@@ -1,8 +1,8 @@
 //! The list of schedulers, and the questions that go to whichever one is meant.
 
+use super::directives::syntax::Syntax;
 use super::interface::{Live, Restriction, Scheduler};
 use super::lines::Lines;
-use super::script::syntax::Syntax;
 use super::settings::{ClusterSettings, Format};
 use super::{gridengine, lsf, pbs, slurm, swf};
 use crate::model::{Dialect, Edit, Job, Request, SiteSetting, text};
@@ -46,7 +46,7 @@ pub fn script_file<'j>(job: &'j Job) -> Option<&'j str> {
     speaking(job.request.dialect)?.script_file(job.submit_line)
 }
 
-pub(super) fn script_syntax(dialect: Dialect) -> Option<&'static Syntax> {
+pub fn script_syntax(dialect: Dialect) -> Option<&'static Syntax> {
     speaking(dialect)?.script()
 }
 

@@ -9,6 +9,7 @@ mod cluster;
 mod collector;
 mod days;
 mod detect;
+pub mod directives;
 mod gpu_use;
 mod gridengine;
 mod hosts;
@@ -29,7 +30,7 @@ mod query;
 mod read;
 mod records;
 mod running;
-mod script;
+
 mod seen;
 mod settings;
 mod site;
@@ -38,13 +39,12 @@ mod slurm;
 mod stream;
 mod swf;
 
-pub use all::{lines, restriction, script_file, setting_name};
+pub use all::{lines, restriction, script_file, script_syntax, setting_name};
 pub use cluster::Cluster;
 pub use lines::{Hint, Lines};
 pub use query::{Keep, Query};
 pub use records::{Problem, Records, Skip};
 pub use running::{Asking, Queue};
-pub use script::{Fixed, Script};
 pub use settings::{ClusterSettings, Format};
 #[cfg(any(test, fuzzing))]
 pub use site::Site;

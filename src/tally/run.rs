@@ -196,6 +196,7 @@ fn usage_of(job: &Job, cores: u32, busy: Option<f64>, peak: Option<Bytes>) -> Us
         most_gpu_use: gpu_use as u32,
         idle_node_seconds: 0,
         gpu_memory_peak: job.gpu_memory_peak.unwrap_or_default(),
+        gpu_memory_in_all: job.gpu_memory_in_all.unwrap_or_default(),
     }
 }
 

@@ -34,6 +34,7 @@ pub struct Usage {
     /// The part of its nodes that a run needed for nothing, times its length.
     pub idle_node_seconds: u64,
     pub gpu_memory_peak: Bytes,
+    pub gpu_memory_in_all: Bytes,
     pub gpu_spin_seconds: u64,
 }
 
@@ -61,6 +62,7 @@ impl Usage {
         self.resident_peak = self.resident_peak.max(other.resident_peak);
         self.most_gpu_use = self.most_gpu_use.max(other.most_gpu_use);
         self.gpu_memory_peak = self.gpu_memory_peak.max(other.gpu_memory_peak);
+        self.gpu_memory_in_all = self.gpu_memory_in_all.max(other.gpu_memory_in_all);
     }
 
     pub fn hours(&self) -> f64 {

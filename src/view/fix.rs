@@ -4,7 +4,7 @@ use super::advice::WordedFinding;
 use super::instructions::details;
 use super::phrases::{Detail, FixNote, Phrase};
 use crate::model::{Advice, Unit, text};
-use crate::scheduler::Fixed;
+use crate::script::Fixed;
 
 /// A paragraph for each finding.
 pub fn explanation(findings: &[WordedFinding]) -> Vec<String> {
@@ -28,13 +28,19 @@ pub fn notes(
     other_file: Option<&str>,
     was_written: bool,
 ) -> Vec<String> {
-    let mut notes = details(advice, Unit::CoreHours);
-    if let Some((before, after)) = fixed.fewer_ranks.filter(|_| advice.edit.ranks.is_none()) {
+    let mut notes =
+        details(&Advice { edit: fixed.edit.clone(), ..advice.clone() }, Unit::CoreHours);
+    if let Some((before, after)) = fixed.fewer_ranks.filter(|_| fixed.edit.ranks.is_none()) {
         let after = text::count(after, "rank");
         notes.push(Detail::FewerRanks.phrase_with(&[("after", &after), ("before", &before)]));
     }
-    let threads = |line: usize| FixNote::MaySetThreads.phrase_with(&[("line", &line)]);
-    notes.extend(fixed.may_set_threads.map(threads));
+    if fixed.has_new_figures {
+        notes.push(FixNote::NewFigures.phrase().to_owned());
+        notes.extend(fixed.edit.gpus.map(|_| FixNote::BatchSize.phrase().to_owned()));
+    }
+    notes.extend(
+        fixed.held_back.as_ref().map(|cause| FixNote::CutLess.phrase_with(&[("cause", cause)])),
+    );
     notes.extend(fixed.hints.iter().map(|hint| hint.phrase().to_owned()));
     let ran_as = |file| FixNote::OtherFile.phrase_with(&[("file", &text::brief(file, 80))]);
     notes.extend(other_file.map(ran_as));

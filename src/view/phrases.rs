@@ -263,7 +263,9 @@ named! {
         Fine = "fine",
         NoEdit = "no-edit",
         OtherFile = "other-file",
-        MaySetThreads = "may-set-threads",
+        NewFigures = "new-figures",
+BatchSize = "batch-size",
+CutLess = "cut-less",
         Written = "written",
         NotWritten = "not-written",
     }

@@ -10,7 +10,7 @@ const ROWS: &[&[&str]] = &[
     &["model"],
     &["input"],
     &["scheduler"],
-    &["launcher"],
+    &["launcher", "script"],
     &["tally"],
     &["audit"],
     &["followup", "watch"],
@@ -24,7 +24,7 @@ const ROWS: &[&[&str]] = &[
     &["cli"],
 ];
 const CORE: &[&str] =
-    &["model", "input", "scheduler", "launcher", "tally", "audit", "followup", "watch"];
+    &["model", "input", "scheduler", "launcher", "script", "tally", "audit", "followup", "watch"];
 
 /// The names along a path, such as `["model", "job", "Job"]`.
 type Names = Vec<String>;

@@ -3,9 +3,9 @@
 use super::{complexes, write};
 use crate::input::fields::clock_seconds;
 use crate::model::{Edit, Per, Request, Seconds};
+use crate::scheduler::directives::header::{Grammar, Header, Item, Typed};
+use crate::scheduler::directives::syntax::{Part, Stated, Syntax, Variable};
 use crate::scheduler::lines::Lines;
-use crate::scheduler::script::header::{Grammar, Header, Item, Typed};
-use crate::scheduler::script::syntax::{Stated, Syntax};
 
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#$", reads_past_commands: true, items },
@@ -13,6 +13,7 @@ pub const SYNTAX: Syntax = Syntax {
     script_name: |name, _| name,
     stated,
     lines,
+    variables: &[Variable::always("NSLOTS", Part::Cores), Variable::always("NHOSTS", Part::Nodes)],
 };
 
 /// The stock short names of complexes, which the records spell out.

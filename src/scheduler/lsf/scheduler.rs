@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::{made_up, nodes, queues, reader, script, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
+use crate::scheduler::directives::syntax::Syntax;
 use crate::scheduler::interface::{MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
 use crate::scheduler::running::Queue;
-use crate::scheduler::script::syntax::Syntax;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
 

@@ -3,9 +3,9 @@
 use super::{requirement, write};
 use crate::input::fields::place;
 use crate::model::{Bytes, Edit, Per, Request, Seconds};
+use crate::scheduler::directives::header::{Grammar, Header, Item, Typed};
+use crate::scheduler::directives::syntax::{Part, Stated, Syntax, Variable};
 use crate::scheduler::lines::{Hint, Lines};
-use crate::scheduler::script::header::{Grammar, Header, Item, Typed};
-use crate::scheduler::script::syntax::{Stated, Syntax};
 
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#BSUB", reads_past_commands: false, items },
@@ -13,6 +13,7 @@ pub const SYNTAX: Syntax = Syntax {
     script_name,
     stated,
     lines,
+    variables: &[Variable::always("LSB_DJOB_NUMPROC", Part::Cores)],
 };
 
 fn items<'s>(option: &Typed<'s>) -> Vec<Item<'s>> {
@@ -57,6 +58,7 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
         ranks: threads.and(tasks),
         memory: memory.map(|written| (written, asked.per.unwrap_or(Per::Node))),
         time_limit: header.get("-W").and_then(time_limit),
+        whole_nodes: header.has("-x"),
         ..Stated::default()
     })
 }

@@ -5,9 +5,9 @@ use super::{chunks, write};
 use crate::input::fields::{clock_seconds, pieces};
 use crate::model::text::whole;
 use crate::model::{Bytes, Dialect, Edit, Per, Request, Seconds};
+use crate::scheduler::directives::header::{Grammar, Header, Item, Typed};
+use crate::scheduler::directives::syntax::{Part, Stated, Syntax, Variable};
 use crate::scheduler::lines::{Lines, size};
-use crate::scheduler::script::header::{Grammar, Header, Item, Typed};
-use crate::scheduler::script::syntax::{Stated, Syntax};
 
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#PBS", reads_past_commands: false, items },
@@ -15,6 +15,11 @@ pub const SYNTAX: Syntax = Syntax {
     script_name,
     stated,
     lines,
+    variables: &[
+        Variable::always("PBS_NP", Part::Ranks),
+        Variable::always("PBS_NUM_PPN", Part::CoresPerNode),
+        Variable::always("PBS_NUM_NODES", Part::Nodes),
+    ],
 };
 
 fn items<'s>(option: &Typed<'s>) -> Vec<Item<'s>> {
@@ -54,6 +59,7 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
         gpus: in_chunks(&[gpu_name, "gpus"]).or(header.count(&format!("-l {gpu_name}"))),
         memory: memory.map(|total| (Bytes(total), Per::Job)).or(by_name),
         time_limit: walltime.and_then(clock_seconds).and_then(Seconds::checked),
+        whole_nodes: header.get("-l place").is_some_and(|place| place.contains("excl")),
     })
 }
 

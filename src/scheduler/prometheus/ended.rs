@@ -108,6 +108,10 @@ impl<'a> GpuHistory<'a> {
         job.gpu_spin = spin_of(&used, run);
         job.gpu_memory_peak =
             used.iter().filter_map(|gpu| gpu.most_memory).max().or(job.gpu_memory_peak);
+        let in_use = used.iter().filter(|gpu| gpu.sum > 0.0).filter_map(|gpu| gpu.most_memory);
+        job.gpu_memory_in_all = in_use
+            .reduce(|all, more| Bytes(all.0.saturating_add(more.0)))
+            .or(job.gpu_memory_in_all);
         self.measured += u64::from(counts);
     }
 

@@ -49,6 +49,17 @@ pub fn add_summary(comment: &str, job: &mut Job) {
     job.gpu_memory_peak =
         gpu_memory.filter_map(|bytes| Bytes::checked((*bytes)?)).max().or(job.gpu_memory_peak);
 
+    // Some libraries take memory on every card, and never use it.
+    let in_use = nodes.values().flat_map(|node| {
+        let worked = |card| node.gpu_utilization.get(card).is_none_or(|used| *used != Some(0.0));
+        node.gpu_used_memory
+            .iter()
+            .filter(move |(card, _)| worked(*card))
+            .filter_map(|(_, bytes)| *bytes)
+    });
+    job.gpu_memory_in_all =
+        Bytes::checked(in_use.sum()).and_then(Bytes::nonzero).or(job.gpu_memory_in_all);
+
     if nodes.is_empty() || nodes.len() < job.request.nodes as usize {
         return;
     }

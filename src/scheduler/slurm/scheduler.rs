@@ -10,10 +10,10 @@ use super::{
 };
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
+use crate::scheduler::directives::syntax::Syntax;
 use crate::scheduler::interface::{Live, MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
 use crate::scheduler::running::Queue;
-use crate::scheduler::script::syntax::Syntax;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
 

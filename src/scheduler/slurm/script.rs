@@ -4,9 +4,9 @@ use super::gres::Gpus;
 use super::submit_line::{long_name, memory_per, sizes_in, usual_name};
 use super::{values, write};
 use crate::model::{Bytes, Edit, Per, Request, Seconds};
+use crate::scheduler::directives::header::{Grammar, Header, Item, Typed, unquote};
+use crate::scheduler::directives::syntax::{Part, Stated, Syntax, Variable};
 use crate::scheduler::lines::Lines;
-use crate::scheduler::script::header::{Grammar, Header, Item, Typed, unquote};
-use crate::scheduler::script::syntax::{Stated, Syntax};
 
 pub const SYNTAX: Syntax = Syntax {
     grammar: Grammar { prefix: "#SBATCH", reads_past_commands: false, items },
@@ -14,6 +14,20 @@ pub const SYNTAX: Syntax = Syntax {
     script_name: |name, _| name,
     stated,
     lines,
+    variables: &[
+        Variable::with(&["--cpus-per-task"], "SLURM_CPUS_PER_TASK", Part::CoresPerRank),
+        Variable::with(&["--ntasks", "--ntasks-per-node"], "SLURM_NTASKS", Part::Ranks),
+        Variable::with(&["--ntasks", "--ntasks-per-node"], "SLURM_NPROCS", Part::Ranks),
+        Variable::with(&["--ntasks-per-node"], "SLURM_NTASKS_PER_NODE", Part::RanksPerNode),
+        Variable::always("SLURM_TASKS_PER_NODE", Part::RanksPerNode),
+        Variable::always("SLURM_CPUS_ON_NODE", Part::CoresPerNode),
+        Variable::always("SLURM_JOB_CPUS_PER_NODE", Part::CoresPerNode),
+        Variable::always("SLURM_JOB_NUM_NODES", Part::Nodes),
+        Variable::always("SLURM_NNODES", Part::Nodes),
+        Variable::always("SLURM_GPUS_ON_NODE", Part::GpusPerNode),
+        Variable::with(&["--gpus-per-node"], "SLURM_GPUS_PER_NODE", Part::GpusPerNode),
+        Variable::with(&["--gpus"], "SLURM_GPUS", Part::Gpus),
+    ],
 };
 
 fn items<'s>(option: &Typed<'s>) -> Vec<Item<'s>> {
@@ -54,7 +68,9 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
         cores: by_task.or(for_the_gpus).or((!is_up_to_the_site).then_some(tasks)),
         ranks: Some(tasks),
         nodes,
-        gpus: Some(gpus),
+        // A whole node comes with all its GPUs.
+        gpus: Some(gpus).filter(|gpus| !header.has("--exclusive") || *gpus >= request.gpu_count()),
+        whole_nodes: header.get("--exclusive") == Some(""),
         memory: ways.into_iter().find_map(memory),
         time_limit: header.get("--time").and_then(time_limit),
     })

@@ -193,4 +193,5 @@ fn add_gpu_use(job: &mut Job, steps: &[Step], version: Option<Version>) {
     job.gpu_use = Some((percent / 100.0 / gpus).min(1.0));
     let memory = most_at_once(steps, |step| step.gpu_memory.map_or(0.0, |size| size.0 as f64));
     job.gpu_memory_peak = Bytes::checked(memory).and_then(Bytes::nonzero);
+    job.gpu_memory_in_all = job.gpu_memory_peak;
 }

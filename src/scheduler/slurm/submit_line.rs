@@ -116,9 +116,15 @@ pub fn script_file(line: &str) -> Option<&str> {
     words.next()?.rsplit('/').next()
 }
 
-/// Slurm has a second name for this one option.
+/// Slurm takes any start of a name that no other name shares, and has a second name for one option.
 pub fn usual_name(option: &str) -> &str {
-    if option == "tasks-per-node" { "ntasks-per-node" } else { option }
+    let known = SIZES.into_iter().chain(["tasks-per-node", "job-name", "mincpus"]);
+    let mut longer = known.filter(|name| name.starts_with(option));
+    match (longer.next(), longer.next()) {
+        (Some("tasks-per-node"), None) => "ntasks-per-node",
+        (Some(only), None) => only,
+        _ => option,
+    }
 }
 
 /// Where there is no `SubmitLine`, Slurm's own names for jobs with no script still show the command.
@@ -139,7 +145,7 @@ fn next_option<'a>(
     if let Some(long) = option.strip_prefix('-') {
         return Some(match long.split_once('=') {
             Some(pair) => pair,
-            None if FLAGS.contains(&long) => (long, ""),
+            None if FLAGS.contains(&usual_name(long)) => (long, ""),
             None => (long, words.next()?),
         });
     }

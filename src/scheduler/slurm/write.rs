@@ -69,7 +69,9 @@ impl Writer<'_> {
 
         // Memory for each node holds only if the ranks are spread evenly.
         let evens_out = nodes > 1 && ranks > 1 && self.sets("--nodes");
-        if self.edit.reshapes() || evens_out {
+        // Cores that came with the GPUs would go with them.
+        let may_follow_gpus = self.edit.gpus.is_some() && !self.was_typed("--cpus-per-task");
+        if self.edit.reshapes() || evens_out || may_follow_gpus {
             self.tasks();
         }
         if self.edit.leaves_whole_nodes {
@@ -85,7 +87,12 @@ impl Writer<'_> {
             .filter(|asked| *asked > 0)
             .unwrap_or(u32::MAX)
             .min(self.after.cores);
-        if gpus > 0 && self.was_typed("--cpus-per-gpu") && self.edit.ranks.is_none() && nodes == 1 {
+        if gpus > 0
+            && self.was_typed("--cpus-per-gpu")
+            && self.edit.ranks.is_none()
+            && nodes == 1
+            && (cores.is_multiple_of(gpus) || self.edit.cores.is_some())
+        {
             return self.set("--cpus-per-gpu", cores.div_ceil(gpus));
         }
 

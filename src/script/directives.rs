@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::header::{Grammar, Header, Item, options};
 use crate::input::fields::place;
 use crate::model::Bytes;
-use crate::scheduler::lines::Lines;
+use crate::scheduler::Lines;
+use crate::scheduler::directives::header::{Grammar, Header, Item, options};
 
 /// How often a script may state one option.
 const MOST_REPEATS: usize = 100;

@@ -15,6 +15,42 @@ pub struct Syntax {
     pub stated: fn(&Header, &Request) -> Option<Stated>,
     /// An edit, in the way that this header is written.
     pub lines: fn(&Header, &Request, &Edit) -> Lines,
+    /// Those that tell a job its size, the best known first.
+    pub variables: &'static [Variable],
+}
+
+/// An amount that a job has, for all of it or for a part.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Part {
+    Cores,
+    CoresPerNode,
+    CoresPerRank,
+    Ranks,
+    RanksPerNode,
+    Nodes,
+    Gpus,
+    GpusPerNode,
+    Memory,
+    MemoryPerNode,
+    MemoryPerRank,
+}
+
+/// One that the scheduler sets in a job.
+pub struct Variable {
+    pub name: &'static str,
+    pub holds: Part,
+    /// It is set only with one of these items, if any are named.
+    pub set_by: &'static [&'static str],
+}
+
+impl Variable {
+    pub const fn always(name: &'static str, holds: Part) -> Self {
+        Self { name, holds, set_by: &[] }
+    }
+
+    pub const fn with(set_by: &'static [&'static str], name: &'static str, holds: Part) -> Self {
+        Self { name, holds, set_by }
+    }
 }
 
 /// What directives ask for. An amount is `None` where they leave it to the site.
@@ -28,6 +64,7 @@ pub struct Stated {
     /// As written, and what that is multiplied by.
     pub memory: Option<(Bytes, Per)>,
     pub time_limit: Option<Seconds>,
+    pub whole_nodes: bool,
 }
 
 /// An amount that a script and a job disagree on, with its unit.

@@ -1,0 +1,201 @@
+//! The figures that a smaller request would no longer hold, and what can be written in their place.
+
+use std::ops::Range;
+
+use super::figures::{Figure, Found, Sureness};
+use super::programs::Counts;
+use super::room::Room;
+use super::values::is_a_name;
+use crate::input::fields::place;
+use crate::scheduler::directives::syntax::Part;
+
+/// A program's own budget gets at most the first of these parts of the memory, to leave room for the
+/// rest of it. Advice leaves a quarter above the peak, so the second still holds that.
+const MOST_FOR_A_BUDGET: f64 = 0.9;
+const LEAST_FOR_A_BUDGET: f64 = 0.8;
+/// So many values for one name are a study of scaling, which needs them all.
+const VALUES_OF_A_STUDY: usize = 3;
+/// Smaller numbers are too common for one to be taken for the cores by its value alone.
+const FEWEST_TO_STAND_OUT: u64 = 8;
+
+/// A script with a request, and what its commands then fix.
+pub struct Reading<'s> {
+    pub text: &'s str,
+    pub room: Room,
+    pub found: Found<'s>,
+}
+
+pub struct Misfit<'s> {
+    /// The figure's name, in the script as it was.
+    pub name: &'s str,
+    pub part: Part,
+    pub amount: u64,
+    pub is_sure: bool,
+    /// A range of the edited script, and what takes its place.
+    pub rewrite: Option<(Range<usize>, String)>,
+}
+
+impl Reading<'_> {
+    /// Each place where the script's work reads the variable, with what follows its name.
+    fn uses<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.found.words.iter().flat_map(move |word| {
+            let in_a_sum = word.contains("$((");
+            let around =
+                word.match_indices(name).map(|(at, _)| (&word[..at], &word[at + name.len()..]));
+            around.filter(move |(before, after)| {
+                let is_read = before.ends_with('$')
+                    || before.ends_with("${")
+                    || (in_a_sum && before.contains('(') && !before.ends_with(is_a_name));
+                is_read && !after.starts_with(is_a_name)
+            })
+        })
+    }
+
+    pub fn reads(&self, name: &str) -> bool {
+        self.uses(name).next().is_some()
+    }
+
+    fn figures_through(&self, variable: &str) -> impl Iterator<Item = &Figure<'_>> {
+        let all = self.found.figures.iter().filter(|figure| figure.sureness != Sureness::Bare);
+        all.filter(move |figure| figure.value.through.contains(&variable))
+    }
+
+    /// A variable is what its uses make it, and nothing if it has none.
+    fn counts(&self, figure: &Figure) -> bool {
+        let is_known_better = |other: &Figure| {
+            !other.is_a_variable
+                && other.sureness == Sureness::Known
+                && other.counts != figure.counts
+        };
+        let is_for_programs = matches!(figure.counts, Counts::Threads | Counts::Devices)
+            || self.found.words.iter().any(|word| *word == "export");
+        !figure.is_a_variable
+            || ((is_for_programs || self.reads(figure.name))
+                && !self.figures_through(figure.name).any(is_known_better))
+    }
+
+    /// Whether another value for the variable would change nothing but figures of this kind.
+    fn can_change(&self, variable: &str, counts: Counts) -> bool {
+        let is_in_a_name = |(before, after): (&str, &str)| {
+            let start = before.trim_end_matches(['$', '{']);
+            let starts_well = start.is_empty()
+                || start.starts_with('-') && start.len() <= 4
+                || start.ends_with(['=', ':']);
+            !before.contains("$((") && !(starts_well && !after.contains(['/', '.', '_']))
+        };
+        let is_named_so = |figure: &Figure| figure.is_a_variable && figure.name == variable;
+        let mut own = self
+            .figures_through(variable)
+            .filter(|figure| figure.value.through.last() == Some(&variable));
+        let is_only_that = self.found.figures.iter().any(is_named_so)
+            || (own.by_ref().filter(|figure| figure.counts == counts).count()
+                >= self.uses(variable).count());
+        is_only_that && !self.uses(variable).any(is_in_a_name)
+    }
+
+    fn is_a_study(&self, figure: &Figure) -> bool {
+        let alike = self.found.figures.iter().filter(|other| other.name == figure.name);
+        let mut values = Vec::from_iter(alike.filter_map(Figure::amount));
+        values.sort_unstable();
+        values.dedup();
+        values.len() >= VALUES_OF_A_STUDY
+    }
+
+    /// Whether the number of ranks also stands where it may share out the work.
+    fn repeats(&self, figure: &Figure) -> bool {
+        let number = figure.value.number.unwrap_or_default().to_string();
+        let written = self.found.figures.iter().filter(|other| other.counts == figure.counts);
+        let written =
+            written.filter_map(|other| other.value.written).filter(|word| word.text == number);
+        let mut places = Vec::from_iter(written.map(|word| word.text.as_ptr()));
+        places.sort_unstable();
+        places.dedup();
+        let is_it = |word: &&&str| word.rsplit('=').next() == Some(&number);
+        self.found.words.iter().filter(is_it).count() > places.len()
+    }
+
+    fn can_rewrite(&self, figure: &Figure) -> bool {
+        let mut variables =
+            figure.value.through.iter().chain(figure.is_a_variable.then_some(&figure.name));
+        figure.sureness == Sureness::Known
+            && !self.is_a_study(figure)
+            && !(figure.counts == Counts::Ranks && self.repeats(figure))
+            && variables.all(|variable| self.can_change(variable, figure.counts))
+    }
+
+    /// The part of the request that a figure took, and how much of it.
+    fn taken_by(&self, figure: &Figure) -> Option<(Part, u64)> {
+        if figure.sureness == Sureness::Unseen {
+            let part = if figure.counts == Counts::Ranks { Part::Ranks } else { Part::Gpus };
+            return Some((part, self.room.of(part)));
+        }
+        let amount = figure.amount().filter(|_| self.counts(figure))?;
+        let part = self.room.part_for(figure.counts, amount, self.found.starter.is_some())?;
+        let stands_out = match figure.sureness {
+            Sureness::Likely => amount * 2 >= self.room.of(part),
+            Sureness::Bare => amount == self.room.of(part) && amount >= FEWEST_TO_STAND_OUT,
+            _ => true,
+        };
+        stands_out.then_some((part, amount))
+    }
+}
+
+/// The two readings are of the same commands, so they have the same figures in the same order.
+pub fn misfits<'s>(
+    before: &Reading<'s>,
+    after: &Reading,
+    is_a_shell_script: bool,
+) -> Vec<Misfit<'s>> {
+    let misfit = |(old, new): (&Figure<'s>, &Figure)| {
+        let (part, amount) = before.taken_by(old)?;
+        let now = if old.sureness == Sureness::Unseen { amount } else { new.amount()? };
+        (now > after.room.of(part)).then_some(())?;
+
+        let took_it_all = amount == before.room.of(part);
+        let written = new.value.written.filter(|_| before.can_rewrite(old));
+        let rewrite = written.and_then(|word| {
+            let text =
+                lower(new, part, &after.room, took_it_all, word.expands && is_a_shell_script)?;
+            Some((place(after.text, word.text), text))
+        });
+        let is_sure = !matches!(old.sureness, Sureness::Likely | Sureness::Bare);
+        Some(Misfit { name: old.name, part, amount: now, is_sure, rewrite })
+    };
+    before.found.figures.iter().zip(&after.found.figures).filter_map(misfit).collect()
+}
+
+/// What to write for a figure that is too high, if anything will do.
+fn lower(
+    figure: &Figure,
+    part: Part,
+    room: &Room,
+    took_it_all: bool,
+    expands: bool,
+) -> Option<String> {
+    let most = room.of(part);
+    match figure.counts {
+        Counts::Threads => {
+            let is_the_same = |name: &&str| expands && room.variable(name) == Some(most);
+            Some(match room.names_of(&[Part::CoresPerRank, Part::Cores]).find(is_the_same) {
+                Some(name) => format!("${{{name}:-{most}}}"),
+                None => most.to_string(),
+            })
+        }
+        // Ranks need not be alike, so a peak says nothing of what each needs.
+        Counts::Memory if part != Part::MemoryPerNode => None,
+        Counts::Memory => {
+            let share = if figure.is_for_a_step { 1.0 } else { MOST_FOR_A_BUDGET };
+            let number = (most as f64 * share) as u64 / figure.unit.max(1);
+            ((number * figure.unit) as f64 >= most as f64 * LEAST_FOR_A_BUDGET)
+                .then(|| number.to_string())
+        }
+        Counts::Devices => {
+            let are_the_first = figure.value.list.iter().copied().eq(0..figure.amount()?);
+            let list = Vec::from_iter((0..most).map(|device| device.to_string())).join(",");
+            // Alone, a 0 could be taken for a count.
+            let is_plain = most > 1 || figure.name.ends_with("VISIBLE_DEVICES");
+            (are_the_first && is_plain && most > 0).then_some(list)
+        }
+        _ => (took_it_all && most > 0).then(|| most.to_string()),
+    }
+}
