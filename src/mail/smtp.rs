@@ -10,24 +10,23 @@ use lettre::transport::smtp::commands::{Data, Mail, Rcpt, Rset};
 
 use super::Settings;
 use super::connect::{code, connect, relay};
-use super::refusal::{Blame, blame};
+use super::refusal::{Blame, blame, names};
 use super::transport::{Outcome, Parcel, Transport};
 
 const CLOSING: u16 = 421;
-const WHAT_TO_CHECK: &str = "check `from` and `username`, and that it takes mail from this host";
+const WHAT_TO_CHECK: &str =
+    "check `from` and `username`, their quota, and that it takes mail from this host";
 
 pub struct Smtp<'a> {
     settings: &'a Settings,
     connection: Option<SmtpConnection>,
     /// The relay has taken some recipient, so it does not refuse them all.
     has_taken_any: bool,
-    /// Likewise for some message.
-    has_sent_any: bool,
 }
 
 impl<'a> Smtp<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, connection: None, has_taken_any: false, has_sent_any: false }
+        Self { settings, connection: None, has_taken_any: false }
     }
 
     /// Leaves the connection in `self.connection` only if it can take another message.
@@ -51,12 +50,12 @@ impl<'a> Smtp<'a> {
         }
         let outcome = match connection.command(Rcpt::new(parcel.to.clone(), Vec::new())) {
             Err(error) if is_over(&error) => return Ok(interrupted(error)),
-            Err(error) => self.refused_recipient(&error, &mut connection)?,
+            Err(error) => self.refused_recipient(&error, parcel.to, &mut connection)?,
             Ok(_) => {
                 self.has_taken_any = true;
                 match connection.command(Data) {
                     Err(error) if is_over(&error) => return Ok(interrupted(error)),
-                    Err(error) => self.refused_message(&error),
+                    Err(error) => self.refused_message(&error, parcel.to),
                     Ok(reply) if u16::from(reply.code()) == 354 => {
                         return self.send_body(connection, parcel);
                     }
@@ -86,7 +85,7 @@ impl<'a> Smtp<'a> {
 
         Ok(match reply {
             Ok(reply) => {
-                (self.connection, self.has_sent_any) = (Some(connection), true);
+                self.connection = Some(connection);
                 let words = reply.first_line().unwrap_or_default();
                 Outcome::Sent(format!("{} {words}", reply.code()))
             }
@@ -98,7 +97,7 @@ impl<'a> Smtp<'a> {
             }
             Err(error) => {
                 self.keep(connection);
-                self.refused_message(&error)
+                self.refused_message(&error, parcel.to)
             }
         })
     }
@@ -107,21 +106,23 @@ impl<'a> Smtp<'a> {
         self.connection = connection.command(Rset).is_ok().then_some(connection);
     }
 
-    /// Each relay has its own words for disliking a client, so it is asked about addresses of the site's own.
+    /// Each relay has its own words for disliking a client, so it is asked about addresses of the site's
+    /// own. It is asked anew each time, as a quota can run out between two messages.
     fn refused_recipient(
-        &mut self,
+        &self,
         error: &Error,
+        to: &Address,
         connection: &mut SmtpConnection,
     ) -> Result<Outcome> {
-        if error.is_transient() || blame(&error.to_string()) == Blame::Us {
-            return Ok(self.refused_message(error));
+        let blame = blame(&error.to_string());
+        if error.is_transient() || blame == Blame::Us {
+            return Ok(self.refused_message(error, to));
         }
-        if !self.has_taken_any {
-            let own = self.own_addresses()?;
-            self.has_taken_any =
-                own.iter().any(|address| self.would_take(address, connection).is_ok());
-        }
-        Ok(match self.has_taken_any {
+
+        let own = self.own_addresses()?;
+        let takes_others = (blame == Blame::NoMailbox && self.has_taken_any)
+            || own.iter().any(|address| self.would_take(address, connection).is_ok());
+        Ok(match takes_others {
             true => Outcome::Refused(error.to_string()),
             false => Outcome::Distrusted(format!(
                 "{} refuses every recipient; {WHAT_TO_CHECK}: {error}",
@@ -130,13 +131,16 @@ impl<'a> Smtp<'a> {
         })
     }
 
-    fn refused_message(&self, error: &Error) -> Outcome {
-        match blame(&error.to_string()) {
-            _ if error.is_transient() => Outcome::Deferred(error.to_string()),
-            Blame::Mailbox => Outcome::Refused(error.to_string()),
-            Blame::Unclear if self.has_sent_any => Outcome::Refused(error.to_string()),
-            Blame::Unclear | Blame::Us => Outcome::Distrusted(format!(
-                "{} refused to take it from us; {WHAT_TO_CHECK}: {error}",
+    /// The relay has had its turn to refuse the recipient, so they are blamed now only in plain words.
+    /// A message that waits in vain expires, but an address that is blamed gets no more mail.
+    fn refused_message(&self, error: &Error, to: &Address) -> Outcome {
+        let reply = error.to_string();
+        match blame(&reply) {
+            _ if error.is_transient() => Outcome::Deferred(reply),
+            Blame::NoMailbox => Outcome::Refused(reply),
+            Blame::SomeMailbox if names(&reply, to) => Outcome::Refused(reply),
+            Blame::SomeMailbox | Blame::Unclear | Blame::Us => Outcome::Distrusted(format!(
+                "{} refused to take it from us; {WHAT_TO_CHECK}: {reply}",
                 relay(self.settings)
             )),
         }
@@ -156,7 +160,7 @@ impl<'a> Smtp<'a> {
             .map_err(|error| anyhow!("{relay} refused the sender {from}: {error}"))?;
         match connection.command(Rcpt::new(to.clone(), Vec::new())) {
             Ok(_) => Ok(()),
-            Err(error) if blame(&error.to_string()) == Blame::Mailbox => {
+            Err(error) if blame(&error.to_string()) == Blame::NoMailbox => {
                 bail!(
                     "{relay} knows no mailbox {to}; check `admins`, `domain` and the addresses: {error}"
                 )

@@ -49,6 +49,60 @@ fn a_relay_that_refuses_us_makes_nobody_undeliverable_and_check_finds_it() {
 }
 
 #[test]
+fn a_sender_whose_quota_runs_out_between_two_messages_keeps_the_rest_queued() {
+    for (at, reply) in [
+        (
+            Stage::Body,
+            "554 5.2.2 mailbox full; STOREDRV.Submission.Exception:QuotaExceededException",
+        ),
+        (Stage::Body, "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException"),
+        (Stage::Body, "554 5.2.252 SendAsDenied; hpc@example.org not allowed to send as x"),
+        (Stage::Body, "552 5.2.2 <hpc@example.org>: mailbox full"),
+        (Stage::Body, "552 5.2.2 over quota"),
+        (Stage::Data, "550 words that nobody has seen before"),
+        (Stage::Recipient, "550 5.1.8 Access denied, bad outbound sender"),
+        (Stage::Recipient, "552 5.2.2 mailbox full"),
+        (Stage::Recipient, "550 no credits left"),
+    ] {
+        let relay = Relay::start();
+        let site = site(&relay, "none");
+        let mut has_had_one = false;
+        relay.script(move |stage, _| {
+            let act = if has_had_one && stage == at { Act::Reply(reply) } else { Act::Accept };
+            has_had_one |= stage == Stage::Body;
+            act
+        });
+        site.weekly(10, "").exits(1);
+        assert_eq!(statuses(&site), "sent queued queued", "{reply}");
+
+        relay.behave();
+        site.run(&format!("send --now {}", monday(11) + 9 * 3600)).exits(0);
+        assert_eq!(relay.recipients(), EVERYONE, "{reply}");
+    }
+}
+
+#[test]
+fn a_recipient_is_still_blamed_for_their_own_mailbox() {
+    for (at, reply) in [
+        (Stage::Recipient, "552 5.2.2 mailbox full"),
+        (Stage::Body, "552 5.2.2 <ben@example.org>: mailbox full"),
+        (Stage::Body, "550 5.1.1 no such user"),
+    ] {
+        let relay = Relay::start();
+        let site = site(&relay, "none");
+        let mut is_for_ben = false;
+        relay.script(move |stage, line| {
+            if stage == Stage::Recipient {
+                is_for_ben = line.contains("<ben@");
+            }
+            if is_for_ben && stage == at { Act::Reply(reply) } else { Act::Accept }
+        });
+        site.weekly(10, "").exits(1);
+        assert_eq!(statuses(&site), "sent failed sent", "{reply}");
+    }
+}
+
+#[test]
 fn one_unknown_mailbox_fails_alone_even_if_it_comes_first() {
     let relay = Relay::start();
     let site = site(&relay, "none");
