@@ -4,8 +4,8 @@
 set -euo pipefail
 
 # The most exposure allowed, in tenths of systemd's scale from 0 (best) to 10.
-# `watch` must be able to run sudo.
-readonly threshold=20 threshold_with_sudo=66
+# `watch` must be able to run sudo, and the word of a failure any sendmail.
+declare -rA thresholds=([jobaudit]=20 [jobaudit-send]=20 [jobaudit-watch]=66 [jobaudit-failed@]=85)
 
 if [[ $# -ne 1 || ! -f $1 || ! -x $1 ]]; then
     echo "usage: $0 BINARY" >&2
@@ -30,7 +30,7 @@ mkdir "$folder/units" "$folder/misspelt" "$folder/root" "$folder/root/etc"
 # The program must exist. A link spares its real path from sed's and systemd's quoting.
 ln -s "$(realpath "$1")" "$folder/jobaudit"
 units=(jobaudit.service jobaudit.timer jobaudit-send.service jobaudit-send.timer
-    jobaudit-watch.service jobaudit-watch.timer)
+    jobaudit-watch.service jobaudit-watch.timer jobaudit-failed@.service)
 for unit in "${units[@]}"; do
     sed "s|^ExecStart=/usr/bin/jobaudit |ExecStart=$folder/jobaudit |" \
         "$originals/$unit" >"$folder/units/$unit"
@@ -51,16 +51,23 @@ for unit in "${units[@]}"; do
 done
 
 for service in "$folder"/units/*.service; do
-    read -r program command < <(sed -n 's/^ExecStart=//p' "$service")
-    "$program" "$command" --help >/dev/null || fail "jobaudit has no command $command"
+    read -ra command < <(sed -n 's/%i/jobaudit.service/; s/^ExecStart=//p' "$service")
+    "${command[@]}" --help >/dev/null || fail "jobaudit has no command ${command[*]:1}"
 
-    [[ $command == watch ]] && most=$threshold_with_sudo || most=$threshold
+    most=${thresholds[$(basename "$service" .service)]}
     if ! scores=$(systemd-analyze security --offline=true --threshold="$most" "$service"); then
         echo "$scores" >&2
         fail "${service##*/} is too exposed"
     fi
     grep -o 'Overall exposure.*[0-9]' <<<"$scores"
 done
+
+mkdir "$folder/units/jobaudit.service.d"
+cp "$originals/sendmail.conf" "$folder/units/jobaudit.service.d"
+if ! remarks=$(verify "$folder/units/jobaudit.service" 2>&1) || [[ $remarks == *sendmail.conf* ]]; then
+    fail "sendmail.conf: $remarks"
+fi
+echo "sendmail.conf is valid"
 
 systemd-sysusers --dry-run --root="$folder/root" - <"$originals/jobaudit.sysusers" 2>"$folder/log" ||
     fail "jobaudit.sysusers: $(<"$folder/log")"

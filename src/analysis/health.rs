@@ -9,7 +9,7 @@ use crate::store::{MessageFilter, MessageRow, Store, WeekRow};
 /// How long after a week's end its run is late.
 const SECONDS_TO_RUN: i64 = 36 * 3600;
 /// The outbox is emptied every hour.
-const SECONDS_TO_SEND: i64 = 2 * 3600;
+pub const SECONDS_TO_SEND: i64 = 2 * 3600;
 
 /// What a site that works would show.
 pub struct Expected<'a> {
@@ -35,6 +35,8 @@ pub struct Health {
     pub to_do: ToDo,
     /// Of the last pass, at a site that watches running jobs.
     pub watch_faults: Vec<String>,
+    /// Why the last run did not finish, which the database cannot know.
+    pub failure: Option<String>,
 }
 
 /// The newest week that should be on record by now.
@@ -80,6 +82,7 @@ impl Health {
             about_to_expire: to_do.held.iter().filter(is_old).count(),
             to_do,
             watch_faults: if expected.watches { store.watch_faults()? } else { Vec::new() },
+            failure: None,
         })
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use super::{changes, completions, control, history, records, tools, weekly};
-use crate::commands::{Context, Ending};
+use crate::commands::{Context, Ending, failed, handing_over, run};
 use crate::render::Screen;
 
 /// Finds waste in HPC accounting records, tells each user what to change, and follows whether they do
@@ -98,6 +98,18 @@ impl Cli {
             }};
         }
 
+        // For those that write what the service must be able to write again.
+        macro_rules! writing {
+            ($args:ident) => {
+                writing!($args, Context::load(settings, now)?)
+            };
+            ($args:ident, $context:expr) => {{
+                let context = $context;
+                handing_over(&context.config, || $args.run(&context, screen))
+                    .map_err(|error| context.explain(error))
+            }};
+        }
+
         match self.command {
             Command::Demo(args) => args.run(now, screen),
             Command::Init(args) => args.run(settings, screen),
@@ -106,6 +118,9 @@ impl Cli {
             Command::Generate(args) => args.run(screen),
             Command::Completions(args) => args.run(Self::command(), screen),
             Command::Man(args) => args.run(Self::command()),
+            Command::Send(weekly::Send { failed: Some(service), .. }) => {
+                failed::run(service, settings, now, screen)
+            }
 
             Command::Audit(args) => with_settings!(args),
             Command::Jobs(args) => with_settings!(args),
@@ -114,22 +129,25 @@ impl Cli {
             Command::Me(args) => with_settings!(args),
             Command::Fix(args) => with_settings!(args),
             Command::Check(args) => with_settings!(args),
-            Command::Run(args) => with_settings!(args),
-            Command::Send(args) => with_settings!(args),
-            Command::Watch(args) => with_settings!(args),
+            Command::Run(args) => {
+                let told = |error| run::with_broken_settings(error, args.options(), settings, now);
+                writing!(args, Context::load(settings, now).map_err(told)?)
+            }
+            Command::Send(args) => writing!(args),
+            Command::Watch(args) => writing!(args),
             Command::Contacts(args) => with_settings!(args),
             Command::Cases(args) => with_settings!(args),
             Command::User(args) => with_settings!(args),
             Command::Impact(args) => with_settings!(args),
-            Command::Report(args) => with_settings!(args),
+            Command::Report(args) => writing!(args),
             Command::Statement(args) => with_settings!(args),
             Command::Status(args) => with_settings!(args),
-            Command::Review(args) => with_settings!(args),
+            Command::Review(args) => writing!(args),
             Command::Preview(args) => with_settings!(args),
             Command::Tune(args) => with_settings!(args),
-            Command::Exempt(args) => with_settings!(args),
-            Command::Note(args) => with_settings!(args),
-            Command::Forget(args) => with_settings!(args),
+            Command::Exempt(args) => writing!(args),
+            Command::Note(args) => writing!(args),
+            Command::Forget(args) => writing!(args),
             Command::Backup(args) => with_settings!(args),
             Command::Backtest(args) => with_settings!(args),
             Command::Rules(args) => with_settings!(args),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::shared::{InputArgs, Output};
-use crate::commands::{Context, Ending, check, init, run, send, watch};
+use crate::commands::{Context, Ending, Service, check, init, run, send, watch};
 use crate::model::{Status, Week};
 use crate::render::Screen;
 
@@ -37,16 +37,24 @@ impl Init {
 }
 
 /// Test the settings, templates, records, running jobs, Prometheus and mail, changing nothing
+///
+/// It also compares the settings with the systemd services that use them. Run as root, it does its
+/// tests inside each service's sandbox, as its user and with its credential.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  sudo -u jobaudit jobaudit check")]
+#[command(after_help = "Examples:
+  sudo jobaudit check
+  sudo -u jobaudit jobaudit check")]
 pub struct Check {
+    /// This process has been given that service's sandbox, so test what it does
+    #[arg(long, hide = true, value_name = "UNIT")]
+    inside: Option<Service>,
     #[command(flatten)]
     input: InputArgs,
 }
 
 impl Check {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
-        check::run(&self.input.into(), context, screen)
+        check::run(&self.input.into(), self.inside, context, screen)
     }
 }
 
@@ -80,10 +88,14 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn options(&self) -> run::Options {
+        let Self { week, since, dry_run, no_mail, force, .. } = *self;
+        run::Options { week, since, dry_run, no_mail, force }
+    }
+
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
-        let Self { week, since, dry_run, no_mail, force, input } = self;
-        let options = run::Options { week, since, dry_run, no_mail, force };
-        run::run(&input.into(), options, context, screen)
+        let options = self.options();
+        run::run(&self.input.into(), options, context, screen)
     }
 }
 
@@ -102,6 +114,9 @@ pub struct Send {
     /// Retry only this user's
     #[arg(long, value_name = "NAME", requires = "retry")]
     user: Option<String>,
+    /// Tell administrators that this service has failed, if it could not
+    #[arg(long, hide = true, value_name = "UNIT", conflicts_with = "retry")]
+    pub failed: Option<Service>,
 }
 
 impl Send {

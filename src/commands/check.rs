@@ -1,14 +1,20 @@
 //! `check`: tries everything that a weekly run depends on, and changes nothing.
 
+mod folders;
+mod results;
+mod sandbox;
+mod sendmail;
+mod units;
+
 use std::collections::BTreeSet;
-use std::io::Write;
+use std::fs::File;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use lettre::Address;
-use nix::unistd::AccessFlags;
 
 use super::ending::refuse;
-use super::{Context, Ending, Input, watch};
+use super::{Context, Ending, Input, Service, watch};
 use crate::analysis::overview::Overview;
 use crate::config::Config;
 use crate::followup::{self, Delivery};
@@ -19,14 +25,26 @@ use crate::render::Screen;
 use crate::scheduler::{Cluster, ClusterSettings, Query, prometheus};
 use crate::store::{self, Store};
 use crate::view::words;
+use folders::Folder;
+use results::Results;
 
 /// A site's command may be slow, so only so many users are looked up.
 const MOST_LOOKUPS: usize = 50;
 
-pub fn run(input: &Input, context: &Context, screen: &mut Screen) -> Result<Ending> {
+/// `inside` is the service whose sandbox this process was started in.
+pub fn run(
+    input: &Input,
+    inside: Option<Service>,
+    context: &Context,
+    screen: &mut Screen,
+) -> Result<Ending> {
     let config = &context.config;
     let templates = config.templates().map_err(refuse)?;
     let mut results = Results { screen, failures: Vec::new() };
+    if inside.is_some() {
+        try_the_work(input, inside, &config.mail, context, &mut results)?;
+        return Ok(Ending::after(&results.failures));
+    }
 
     match &config.path {
         Some(path) => results.fine("settings", &path.display().to_string())?,
@@ -35,6 +53,45 @@ pub fn run(input: &Input, context: &Context, screen: &mut Screen) -> Result<Endi
     let own = templates.replaced_count();
     results.fine("templates", &format!("all can be filled in; {own} of the site's own"))?;
 
+    let units = units::using(config);
+    for unit in &units {
+        units::compare(unit, config, &mut results)?;
+    }
+
+    let is_root = nix::unistd::geteuid().is_root();
+    let as_the_timers = input.files.is_empty() && input.nodes.is_empty() && input.cluster.is_none();
+    if is_root && as_the_timers && !units.is_empty() {
+        for unit in &units {
+            sandbox::check_inside(unit, context, &mut results)?;
+        }
+    } else {
+        let mut mail = config.mail.clone();
+        if mail.needs_the_credential() {
+            mail.password_file = units.iter().find_map(units::password_file);
+        }
+        try_the_work(input, None, &mail, context, &mut results)?;
+        if !units.is_empty() {
+            let note = "`sudo jobaudit check` does these tests inside each service's sandbox";
+            results.note("service", note)?;
+        }
+    }
+    if let Some(note) = mail_note(&config.mail) {
+        results.note("mail", &note)?;
+    }
+    Ok(Ending::after(&results.failures))
+}
+
+/// That of one service, or of them all.
+fn try_the_work(
+    input: &Input,
+    only: Option<Service>,
+    mail: &mail::Settings,
+    context: &Context,
+    results: &mut Results,
+) -> Result<()> {
+    let config = &context.config;
+    let does = |service| only.is_none_or(|only| only == service);
+
     results.of("database", database(config).map_err(|error| context.explain(error)))?;
     if let Some(kind) = store::network_filesystem(&config.state_dir) {
         let note = format!(
@@ -42,12 +99,36 @@ pub fn run(input: &Input, context: &Context, screen: &mut Screen) -> Result<Endi
         );
         results.note("database", &note)?;
     }
+    for folder in folders::written_by(only.unwrap_or(Service::Weekly), config) {
+        if folder.path != config.state_dir {
+            results.of("folders", folder.try_writing())?;
+        }
+    }
 
+    let sample = if does(Service::Weekly) { weekly(input, context, results)? } else { None };
+    if does(Service::Watch) && config.watches {
+        for outcome in watch::check(config, context.now) {
+            results.of("watch", outcome)?;
+        }
+    }
+
+    // The units have been compared with the settings, and only systemd need read their password.
+    let is_roots = |file: &PathBuf| File::open(file).is_err();
+    if config.mail.needs_the_credential() && mail.password_file.as_ref().is_some_and(is_roots) {
+        return results
+            .note("mail", "the relay was not tried, as this user cannot read the password");
+    }
+    results.of("mail", mail::check(mail, &config.state_dir, sample.as_ref()))
+}
+
+/// Returns one user's address.
+fn weekly(input: &Input, context: &Context, results: &mut Results) -> Result<Option<Address>> {
+    let config = &context.config;
     let mut users = BTreeSet::new();
     match input.clusters(context) {
         Ok(clusters) => {
             for cluster in clusters {
-                users.extend(records(cluster, input.threads(), context, &mut results)?);
+                users.extend(records(cluster, input.threads(), context, results)?);
             }
         }
         Err(error) => results.of("records", Err(error))?,
@@ -56,65 +137,13 @@ pub fn run(input: &Input, context: &Context, screen: &mut Screen) -> Result<Endi
     for server in config.clusters.iter().filter_map(|cluster| cluster.prometheus.as_ref()) {
         results.of("prometheus", prometheus::check(server, context.now))?;
     }
-    if config.watches {
-        watch::check(config, context.now)
-            .into_iter()
-            .try_for_each(|one| results.of("watch", one))?;
-    }
-
-    let sample = addresses(&config.mail, &users, &mut results)?;
-    results.of("mail", mail::check(&config.mail, &config.state_dir, sample.as_ref()))?;
-    if let Some(note) = mail_note(&config.mail) {
-        results.note("mail", &note)?;
-    }
-    Ok(Ending::after(&results.failures))
-}
-
-/// Shows each result as soon as it is known, since the next may take a while.
-struct Results<'a> {
-    screen: &'a mut Screen,
-    failures: Vec<String>,
-}
-
-impl Results<'_> {
-    fn show(&mut self, label: &str, subject: &str, detail: &str) -> Result<()> {
-        self.screen.item(&format!("{label:<5} {subject:<10} "), detail)?;
-        Ok(self.screen.flush()?)
-    }
-
-    fn fine(&mut self, subject: &str, detail: &str) -> Result<()> {
-        self.show("ok", subject, detail)
-    }
-
-    fn note(&mut self, subject: &str, detail: &str) -> Result<()> {
-        self.show("note", subject, detail)
-    }
-
-    fn failed(&mut self, subject: &str, detail: &str) -> Result<()> {
-        self.failures.push(format!("{subject}: {detail}"));
-        self.show("FAIL", subject, detail)
-    }
-
-    fn of(&mut self, subject: &str, outcome: Result<String>) -> Result<()> {
-        match outcome {
-            Ok(detail) => self.fine(subject, &detail),
-            Err(error) => self.failed(subject, &format!("{error:#}")),
-        }
-    }
+    addresses(&config.mail, &users, results)
 }
 
 fn database(config: &Config) -> Result<String> {
-    let folder = std::path::absolute(&config.state_dir)?;
     let path = store::path_in(&config.state_dir);
-
-    let nearest = folder.ancestors().find(|folder| folder.exists()).unwrap_or(&folder);
-    let writable = |path: &std::path::Path| nix::unistd::access(path, AccessFlags::W_OK).is_ok();
-    if !writable(nearest) || (path.exists() && !writable(&path)) {
-        bail!(
-            "this user cannot write in {}; run as the service's user, or set `state_dir`",
-            folder.display()
-        );
-    }
+    Folder::state(config).try_writing()?;
+    store::check_access(&config.state_dir)?;
 
     if !path.exists() {
         return Ok(format!("the first run will make {}", path.display()));

@@ -8,6 +8,7 @@ pub mod check;
 pub mod contacts;
 pub mod demo;
 pub mod exempt;
+pub mod failed;
 pub mod fix;
 pub mod forget;
 pub mod generate;
@@ -31,14 +32,19 @@ pub mod tune;
 pub mod user;
 pub mod watch;
 
+mod alarm;
+mod as_root;
 mod context;
 mod ending;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod reading;
 mod selection;
+mod unit;
 mod weekly;
 
+pub use as_root::handing_over;
 pub use context::Context;
 pub use ending::{Ending, Refusal};
 pub use selection::{Input, Selection, When};
+pub use unit::Service;

@@ -2,15 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
+use std::path::Path;
 
 use anyhow::Result;
 
 pub use super::weekly::Options;
 
+use super::alarm::{self, Failure};
 use super::ending::refuse;
 use super::reading::warn_of_skips;
 use super::weekly::{self, Outcome, Recorded, Run};
 use super::{Context, Ending, Input};
+use crate::config;
 use crate::followup::Delivery;
 use crate::model::text::{count, share};
 use crate::model::{Audience, Status};
@@ -37,19 +40,24 @@ pub fn run(
         )));
     }
 
-    let mut clusters = input.clusters(context)?;
+    let told = |error| tell_administrators(error, options, context);
+    let names_its_input = input.cluster.is_some() || !input.files.is_empty();
+    let clusters = input.clusters(context);
+    let mut clusters = if names_its_input { clusters? } else { clusters.map_err(told)? };
     for unnamed in clusters.iter_mut().filter(|cluster| cluster.name.is_empty()) {
         unnamed.name = ClusterSettings::UNNAMED.into();
     }
 
     let config = &context.config;
-    let told = |error| tell_administrators(error, options, context);
     let templates = config.templates().map_err(refuse).map_err(told)?;
     let run = Run::new(config, &templates, options, input.threads(), context.now);
     let run = run.map_err(refuse).map_err(told)?;
     run.owners.faults().for_each(|fault| tracing::warn!("{fault}"));
 
     let (outcome, store) = weekly::run(&run, &clusters).map_err(told)?;
+    if !options.dry_run {
+        Failure::slip(&config.state_dir).remove();
+    }
     log_notes(&outcome);
     let printed = print(&run, &outcome, &store, screen);
 
@@ -62,13 +70,31 @@ pub fn run(
 
 /// Of an error that ends a run before it can queue word of it. Nobody may be watching the timer.
 fn tell_administrators(error: anyhow::Error, options: Options, context: &Context) -> anyhow::Error {
+    if !options.dry_run && options.picks_its_weeks() {
+        weekly::keep_the_week_due(&context.config, context.now);
+    }
     let error = context.explain(error);
-    if !(options.dry_run || options.no_mail || error.is::<AnotherRun>())
-        && let Err(also) = weekly::alert_without_the_database(context, &format!("{error:#}"))
-    {
-        tracing::warn!("administrators could not be told: {also:#}");
+    if !(options.dry_run || options.no_mail || error.is::<AnotherRun>()) {
+        alarm::tell(alarm::keep(&format!("{error:#}"), context), context);
     }
     error
+}
+
+/// For a run whose settings cannot be loaded. What is left of them says whom to tell.
+pub fn with_broken_settings(
+    error: anyhow::Error,
+    options: Options,
+    settings: Option<&Path>,
+    now: Option<&str>,
+) -> anyhow::Error {
+    let Ok(context) = config::salvage(settings).and_then(|config| Context::new(config, now)) else {
+        return error;
+    };
+    // Without it the site is still being set up, and whoever does that is reading the error.
+    if !context.config.state_dir.exists() {
+        return error;
+    }
+    tell_administrators(error, options, &context)
 }
 
 /// Those of each cluster's newest week.

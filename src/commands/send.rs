@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::alarm::{self, Failure};
 use super::{Context, Ending};
 use crate::mail;
 use crate::model::Status;
@@ -17,6 +18,9 @@ pub fn run(
     screen: &mut Screen,
 ) -> Result<Ending> {
     let Context { config, now } = context;
+    if let Some(failure) = Failure::slip(&config.state_dir).read() {
+        alarm::tell(failure, context);
+    }
     if !store::path_in(&config.state_dir).try_exists().unwrap_or(true) {
         screen.say("Nothing to send: no run has been made yet.")?;
         return Ok(Ending::Done);

@@ -4,6 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
+use super::alarm::Failure;
 use super::{Context, Ending};
 use crate::analysis::health::{Expected, Health};
 use crate::render::{Form, Screen};
@@ -19,7 +20,8 @@ pub fn run(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending>
         now: *now,
     };
     let health = context.store_if_any()?.map(|store| Health::of(&store, &expected)).transpose()?;
-    let status = Status::from(&health.unwrap_or_default());
+    let failure = Failure::slip(&config.state_dir).read().map(|failure| failure.cause);
+    let status = Status::from(&Health { failure, ..health.unwrap_or_default() });
 
     let shown = match form {
         Form::People => screen.show(status.printout()),

@@ -3,6 +3,7 @@
 mod audit;
 mod clock;
 mod decide;
+mod owed;
 mod plan;
 mod post;
 mod run;
@@ -15,9 +16,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 
+pub use owed::keep_the_week_due;
 pub use post::post;
 pub use run::{Options, Outcome, Recorded, Run};
-pub use to_administrators::{alert, alert_without_the_database};
+pub use to_administrators::alert;
 
 use crate::scheduler::ClusterSettings;
 use crate::store::{self, Lock, Store};
@@ -34,6 +36,9 @@ pub fn run(run: &Run, clusters: &[ClusterSettings]) -> Result<(Outcome, Store)> 
 
     let state_dir = &run.config.state_dir;
     let _only_run = Lock::for_run(state_dir)?;
+    if run.options.picks_its_weeks() {
+        keep_the_week_due(run.config, run.now);
+    }
     if let Some(kind) = store::network_filesystem(state_dir) {
         tracing::warn!(
             "{} is on {kind}, where faulty locks can corrupt a database; move state_dir to a local disk",
@@ -51,6 +56,10 @@ pub fn run(run: &Run, clusters: &[ClusterSettings]) -> Result<(Outcome, Store)> 
         // With the database in doubt, no mail goes to anyone.
         Err(error) if error.is::<rusqlite::Error>() => return Err(error),
         other => outcome.note_failure(other),
+    }
+    let has_every_cluster = clusters.len() >= run.config.clusters.len();
+    if outcome.failures.is_empty() && run.options.picks_its_weeks() && has_every_cluster {
+        owed::settle(state_dir);
     }
     sender.send_from(0, &mut outcome)?;
 

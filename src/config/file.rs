@@ -56,7 +56,7 @@ impl File {
         }
 
         // A bare program name is looked up on PATH, as in a shell.
-        let mut commands = vec![&mut self.mail.address_command];
+        let mut commands = vec![&mut self.mail.address_command, &mut self.mail.token_command];
         commands.extend(self.watch.as_mut().map(|watch| &mut watch.command));
         commands.extend(self.cluster.iter_mut().filter_map(|cluster| cluster.sstat.as_mut()));
         for program in commands.into_iter().filter_map(|words| words.first_mut()) {

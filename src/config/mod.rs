@@ -2,11 +2,13 @@
 
 mod file;
 mod mistake;
+mod salvage;
 mod settings;
 mod starting;
 mod trying;
 mod validate;
 mod zone;
 
+pub use salvage::salvage;
 pub use settings::{Config, DEFAULT_PATH};
 pub use starting::starting;

@@ -1,20 +1,18 @@
 //! Reaching the relay: the greeting, TLS and the login.
 
 use std::net::{IpAddr, UdpSocket};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use lettre::transport::smtp::Error;
-use lettre::transport::smtp::authentication::{Credentials, Mechanism};
+use lettre::transport::smtp::authentication::Mechanism;
 use lettre::transport::smtp::client::{Certificate, SmtpConnection, TlsParameters};
 use lettre::transport::smtp::extension::ClientId;
 
+use super::login::Login;
 use super::settings::{Settings, Tls};
 use crate::model::text;
 
-/// The name that the units give the password as a systemd credential.
-const CREDENTIAL: &str = "smtp-password";
 const WHAT_TO_CHECK: &str =
     "check that it is up, and `host`, `port`, `tls` and `ca_file` under [mail]";
 const LONGEST_CONNECT: Duration = Duration::from_secs(60);
@@ -68,28 +66,11 @@ fn tls(settings: &Settings) -> Result<TlsParameters> {
     Ok(builder.build()?)
 }
 
-fn password(settings: &Settings) -> Result<String> {
-    let credential = std::env::var_os("CREDENTIALS_DIRECTORY")
-        .map(|folder| PathBuf::from(folder).join(CREDENTIAL));
-    let path = settings.password_file.clone().or(credential);
-    let path = path.with_context(|| {
-        format!(
-            "`username` is set but there is no password; set `password_file`, or load the systemd \
-             credential {CREDENTIAL}"
-        )
-    })?;
-    Ok(crate::input::read_text(&path)?.trim_end_matches(['\r', '\n']).to_owned())
-}
-
 pub fn connect(settings: &Settings) -> Result<SmtpConnection> {
     let relay = relay(settings);
     let hello = own_name(settings);
     let tls = (settings.tls != Tls::None).then(|| tls(settings)).transpose()?;
-    let login = settings
-        .username
-        .clone()
-        .map(|name| anyhow::Ok((name, password(settings)?)))
-        .transpose()?;
+    let login = Login::of(settings)?;
 
     let limit = settings.timeout().duration();
     let wrapper = tls.as_ref().filter(|_| settings.tls == Tls::Implicit);
@@ -104,17 +85,16 @@ pub fn connect(settings: &Settings) -> Result<SmtpConnection> {
             )
         })?;
     }
-    if let Some((name, password)) = login {
+    if let Some(Login { credentials, mechanisms, what_to_check }) = login
+        && let Err(error) = connection.auth(mechanisms, &credentials)
+    {
         // Only the code is shown, as a relay may repeat what it was sent.
-        if let Err(error) = connection
-            .auth(&[Mechanism::Plain, Mechanism::Login], &Credentials::new(name, password))
-        {
-            let cause = code(&error)
-                .map_or("no reply, or neither PLAIN nor LOGIN is offered".into(), |code| {
-                    format!("code {code}")
-                });
-            bail!("{relay} refused the login ({cause}). Check `username` and the password");
-        }
+        let tried = Vec::from_iter(mechanisms.iter().map(Mechanism::to_string)).join(" or ");
+        let cause = match code(&error) {
+            Some(code) => format!("code {code}"),
+            None => format!("it did not offer {tried}, or did not accept it"),
+        };
+        bail!("{relay} refused the login ({cause}). {what_to_check}");
     }
     connection.set_timeout(Some(limit))?;
     Ok(connection)

@@ -10,7 +10,8 @@ use anyhow::{Result, bail};
 use lettre::Address;
 
 use super::compose::compose;
-use super::local::{Files, Sendmail, name_of};
+use super::local::{Files, name_of};
+use super::sendmail::Sendmail;
 use super::settings::{Settings, TransportKind, address};
 use super::smtp::Smtp;
 use super::transport::{Outcome, Parcel, Transport};
@@ -35,7 +36,7 @@ pub struct Delivered {
 fn transport<'a>(settings: &'a Settings, state_dir: &Path) -> Box<dyn Transport + 'a> {
     match settings.transport() {
         Some(TransportKind::Smtp) => Box::new(Smtp::new(settings)),
-        Some(TransportKind::Sendmail) => Box::new(Sendmail(settings)),
+        Some(TransportKind::Sendmail) => Box::new(Sendmail::new(settings, state_dir)),
         Some(TransportKind::Files) | None => Box::new(Files::under(state_dir)),
     }
 }

@@ -63,6 +63,8 @@ pub struct Settings {
     pub ca_file: Option<PathBuf>,
     pub username: Option<String>,
     pub password_file: Option<PathBuf>,
+    #[serde(deserialize_with = "words")]
+    pub token_command: Vec<String>,
     pub sendmail: Option<PathBuf>,
     pub max_per_minute: Option<std::num::NonZeroU32>,
     #[serde(deserialize_with = "Seconds::setting")]
@@ -138,6 +140,30 @@ impl Settings {
         self.expire_after.unwrap_or(Seconds(5 * 86_400))
     }
 
+    /// Whether the password can come only from systemd.
+    pub fn needs_the_credential(&self) -> bool {
+        self.transport() == Some(TransportKind::Smtp)
+            && self.username.is_some()
+            && self.password_file.is_none()
+            && self.token_command.is_empty()
+    }
+
+    pub fn exposes_the_login(&self) -> bool {
+        let loopback = self.host() == "localhost"
+            || self.host().parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
+        self.username.is_some() && self.tls == Tls::None && !loopback
+    }
+
+    /// For word to administrators when the usual way is shut: this host's own mail system, and its
+    /// root if they are not known.
+    pub fn last_resort(&self) -> Self {
+        let mut admins = self.admins.clone();
+        if admins.is_empty() {
+            admins.extend("root@localhost".parse::<Named>());
+        }
+        Self { transport: Some(TransportKind::Sendmail), admins, ..self.clone() }
+    }
+
     pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
         [
             &mut self.ca_file,
@@ -153,8 +179,6 @@ impl Settings {
     /// The key at fault, and what is wrong.
     pub fn validate(&self) -> Result<(), (&'static str, String)> {
         let sends = matches!(self.transport(), Some(TransportKind::Smtp | TransportKind::Sendmail));
-        let loopback = self.host() == "localhost"
-            || self.host().parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
         let finds_addresses = self.domain.is_some()
             || self.address_file.is_some()
             || !self.address_command.is_empty();
@@ -173,7 +197,9 @@ impl Settings {
             ("domain", "`domain` must be what follows the @ of an address, such as \"example.org\"")
         } else if self.password_file.is_some() && self.username.is_none() {
             ("password_file", "`password_file` needs `username`")
-        } else if self.username.is_some() && self.tls == Tls::None && !loopback {
+        } else if !self.token_command.is_empty() && self.username.is_none() {
+            ("token_command", "`token_command` needs `username`")
+        } else if self.exposes_the_login() {
             (
                 "tls",
                 "the password would cross the network unencrypted; set `tls` to \"starttls\" or \"tls\"",

@@ -19,6 +19,7 @@ impl Lock {
         super::open::create_folder(state_dir)?;
         let path = state_dir.join(name);
         let file = File::options().append(true).create(true).mode(0o640).open(&path);
+        super::owner::leave_to_the_service(&path);
         // Reading is enough to lock a file that another user made.
         let file = file.or_else(|error| File::open(&path).map_err(|_| error));
         Ok(Self(file.with_context(|| {

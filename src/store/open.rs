@@ -6,9 +6,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use nix::unistd::{AccessFlags, access};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::Store;
+use super::owner::{leave_to_the_owner_of, leave_to_the_service};
 
 /// The format's version is the number of these that have run. A released one is never edited.
 const MIGRATIONS: &[&str] = &[
@@ -59,6 +61,7 @@ impl Store {
             let _ = fs::remove_file(&draft);
             let _ = fs::remove_file(path.with_extension("db.new-journal"));
             create_private(&draft)?;
+            leave_to_the_service(&draft);
             Self { db: connect(&draft)?, path: draft.clone() }.migrate(0, MIGRATIONS)?;
             fs::rename(&draft, &path)?;
         }
@@ -166,6 +169,8 @@ impl Store {
     /// Writes a consistent, checked copy to a file that must not exist.
     pub fn backup(&self, to: &Path) -> Result<()> {
         drop(create_private(to)?);
+        // So that it can be put in the database's place as it is.
+        leave_to_the_owner_of(&self.path, to);
         let write = || {
             let mut copy = Self { db: connect(to)?, path: self.path.clone() };
             self.copy_into(&mut copy.db)?;
@@ -175,7 +180,7 @@ impl Store {
     }
 }
 
-/// A first run made as root leaves files that the service's user cannot write.
+/// A copy that root has restored is a file that the service's user cannot write.
 pub(super) fn how_to_get_access(path: &Path) -> String {
     let owner = |path: &Path| fs::metadata(path).ok().map(|file| file.uid());
     match path.parent().filter(|folder| owner(path) == Some(0) && owner(folder) != Some(0)) {
@@ -185,6 +190,19 @@ pub(super) fn how_to_get_access(path: &Path) -> String {
         ),
         None => "run as the service's user, who must be able to write it and its folder".into(),
     }
+}
+
+/// Whether this user may use the files that are there already.
+pub fn check_access(state_dir: &Path) -> Result<()> {
+    let locks = ["run.lock", "outbox.lock", "watch.lock"];
+    let locks = locks.map(|name| (state_dir.join(name), AccessFlags::R_OK));
+    for (path, needed) in [(super::path_in(state_dir), AccessFlags::W_OK)].into_iter().chain(locks)
+    {
+        if path.exists() && access(&path, needed).is_err() {
+            bail!("this user cannot use {}; {}", path.display(), how_to_get_access(&path));
+        }
+    }
+    Ok(())
 }
 
 fn damaged(path: &Path) -> String {

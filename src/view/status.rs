@@ -41,7 +41,9 @@ impl From<&Health> for Status {
 }
 
 fn problems(health: &Health) -> Vec<String> {
-    let mut problems: Vec<_> = health.to_do.unread.iter().map(words::unread).collect();
+    let failed = |cause| format!("The last run did not finish: {}", on_one_line(cause));
+    let mut problems = Vec::from_iter(health.failure.as_deref().map(failed));
+    problems.extend(health.to_do.unread.iter().map(words::unread));
     match health.last_week {
         None => problems.push(Trouble::NoRun.phrase().into()),
         Some(_) => problems.extend(health.late.iter().map(|(cluster, week)| {
@@ -63,6 +65,10 @@ fn problems(health: &Health) -> Vec<String> {
         problems.push(trouble.phrase_with(&[("messages", &count(messages, "message"))]));
     }
     problems
+}
+
+fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
 }
 
 impl Status {

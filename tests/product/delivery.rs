@@ -81,6 +81,45 @@ fn tls_of_both_kinds_needs_the_sites_authority_and_keeps_the_password_secret() {
 }
 
 #[test]
+fn a_token_takes_the_place_of_the_password_and_is_never_shown() {
+    let relay = Relay::start();
+    let login = "username = \"hpc\"\ntoken_command = [\"./token\", \"s3cret\"]\ntimeout = \"2s\"";
+    let site = site(&(relay.settings("none") + login));
+    relay.script(|stage, _| match stage {
+        Stage::Login => Act::Reply("535 s3cret has expired"),
+        _ => Act::Accept,
+    });
+    for (script, cause) in [
+        ("echo $1; echo $1 >&2; exit 3", "failed (exit status: 3)"),
+        ("echo $1; exec tail -f /dev/null", "did not finish"),
+        ("echo '{\"access_token\":\"'$1'\"}'", "must print one token"),
+        ("true", "must print one token"),
+        ("echo $1", "refused the login (code 535)"),
+    ] {
+        site.script("token", script);
+        let ran = site.weekly(10, "-vv").exits(1).says("token_command").says(cause);
+        assert!(!format!("{ran:?}{:?}", site.json("contacts")).contains("s3cret"), "{ran:?}");
+        assert_eq!(statuses(&site), "queued queued queued");
+    }
+
+    relay.behave();
+    send(&site, 0, "").exits(0);
+    // printf 'user=hpc\1auth=Bearer s3cret\1\1' | base64
+    let logins = Vec::from_iter(relay.received().into_iter().filter_map(|mail| mail.login));
+    assert_eq!(logins, ["dXNlcj1ocGMBYXV0aD1CZWFyZXIgczNjcmV0AQE="; 3]);
+}
+
+#[test]
+fn a_token_needs_a_name_and_a_safe_way() {
+    for (keys, cause) in
+        [("", "needs `username`"), ("username = \"hpc\"\ntls = \"none\"", "unencrypted")]
+    {
+        let mail = "host = \"smtp.example.org\"\ntoken_command = [\"true\"]\n";
+        site(&format!("{TO_FILES}{mail}{keys}")).run("check").exits(2).says(cause);
+    }
+}
+
+#[test]
 fn starttls_is_never_given_up_on() {
     let relay = Relay::start();
     site(&relay.settings("starttls")).weekly(10, "").exits(1).says("cannot start TLS");

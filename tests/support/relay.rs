@@ -148,9 +148,9 @@ impl Shared {
                 (Act::Reply(reply), _) => reply,
                 (_, Some(Stage::Greeting)) => "220 relay",
                 (_, Some(Stage::Hello)) if self.tls.is_some() => {
-                    "250-relay\r\n250-STARTTLS\r\n250 AUTH PLAIN"
+                    "250-relay\r\n250-STARTTLS\r\n250 AUTH PLAIN XOAUTH2"
                 }
-                (_, Some(Stage::Hello)) => "250-relay\r\n250 AUTH PLAIN",
+                (_, Some(Stage::Hello)) => "250-relay\r\n250 AUTH PLAIN XOAUTH2",
                 (_, Some(Stage::Login)) => "235 welcome",
                 (_, Some(Stage::Data)) => "354 go on",
                 (_, Some(Stage::Quit)) => "221 bye",

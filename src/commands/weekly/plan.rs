@@ -1,5 +1,6 @@
 //! Which weeks a run audits, and what becomes of their mail.
 
+use super::owed;
 use super::run::Run;
 use crate::followup::Delivery;
 use crate::model::Week;
@@ -51,13 +52,14 @@ fn first_week(run: &Run, recorded: &[&WeekRow], last: Week) -> Week {
     if let Some(week) = run.options.since.or(run.options.week) {
         return week;
     }
+    let owed = owed::first_week(&run.config.state_dir, last).unwrap_or(last);
     // An empty week long before any other is no sign that the site had begun.
     let is_a_start =
         |row: &&&WeekRow| row.status != WeekStatus::Empty || row.week >= last - WEEKS_TO_FILL;
-    let Some(earliest) = recorded.iter().find(is_a_start) else { return last };
+    let Some(earliest) = recorded.iter().find(is_a_start) else { return owed };
 
     let latest = recorded.iter().rfind(|row| row.week <= last).map_or(last, |row| row.week);
-    latest.min(last - WEEKS_TO_FILL).max(earliest.week).min(last)
+    latest.min(last - WEEKS_TO_FILL).max(earliest.week.min(owed)).min(last)
 }
 
 /// Whether a recorded week was not over then, or has yet to have the mail that is now asked for.
@@ -66,6 +68,7 @@ fn is_unfinished(run: &Run, row: &WeekRow, delivery: Delivery) -> bool {
     let is_the_last = row.week == run.this_week() - 1;
     // The last week's missing records may have come.
     let was_partial = row.status == WeekStatus::Partial && (row.cause.is_none() || is_the_last);
+    let was_empty = row.status == WeekStatus::Empty && is_the_last;
     // Under a clock that was ahead, it may only have seemed to be over.
     let seemed_over = is_the_last && row.recorded_at > run.now + CLOCK_SLACK;
     let was_not_over = was_partial || seemed_over || (!row.status.counts() && has_ended_since);
@@ -76,5 +79,5 @@ fn is_unfinished(run: &Run, row: &WeekRow, delivery: Delivery) -> bool {
         Delivery::Rehearsal | Delivery::Preview => row.delivery != delivery,
         _ => run.options.week.is_some(),
     };
-    was_not_over || (unmailed && delivery.writes() && row.status.counts())
+    was_not_over || was_empty || (unmailed && delivery.writes() && row.status.counts())
 }

@@ -19,6 +19,13 @@ pub struct Options {
     pub force: bool,
 }
 
+impl Options {
+    /// As the timer's run does.
+    pub fn picks_its_weeks(self) -> bool {
+        self.week.is_none() && self.since.is_none()
+    }
+}
+
 pub struct Run<'a> {
     pub config: &'a Config,
     pub templates: &'a Templates,

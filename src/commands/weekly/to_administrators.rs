@@ -7,11 +7,8 @@ use anyhow::Result;
 use super::post::post;
 use super::run::Run;
 use crate::analysis::digest::{self, Digest};
-use crate::commands::context::Context;
 use crate::followup::Delivery;
-use crate::mail;
 use crate::model::{Audience, Kind, Week};
-use crate::render::Templates;
 use crate::store::{NewMessage, Store, WeekRow};
 use crate::view::mail::{Alert, Mail, OwnerSummary, WeeklyDigest};
 
@@ -73,20 +70,6 @@ pub fn alert(run: &Run, store: &Store, failures: &[String], of_watch: bool) -> R
 
     let mail = Mail::Alert(Alert::new(&run.config.site, failures, of_watch));
     to_each_administrator(run, store, run.this_week(), &key, &mail)
-}
-
-/// For a run that could not start, or could not use its database. The site's own templates may be what
-/// stopped it, so the built-in one stands in.
-pub fn alert_without_the_database(Context { config, now }: &Context, cause: &str) -> Result<()> {
-    if config.mail.delivery() == Delivery::Preview {
-        return Ok(());
-    }
-    let templates = config.templates().or_else(|_| Templates::load(None))?;
-    let message =
-        templates.message(&Mail::Alert(Alert::new(&config.site, &[cause.to_owned()], false)))?;
-
-    let new = about_nobody(Audience::Admin, Kind::Alert, config.calendar.week_of(*now), "");
-    mail::send_unrecorded(&config.mail, &config.state_dir, &new, &message, *now)
 }
 
 fn to_each_administrator(

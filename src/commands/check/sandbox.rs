@@ -1,0 +1,70 @@
+//! Has systemd run `check` with a service's own user, sandbox, environment and credentials. Only root may.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::Result;
+use tracing::subscriber::NoSubscriber;
+
+use super::results::Results;
+use crate::commands::context::Context;
+use crate::commands::unit::{Unit, why_it_did_not_start};
+use crate::input::command;
+use crate::model::Seconds;
+
+const LONGEST_CHECK: Seconds = Seconds(3600);
+/// Keys that start so say what runs and for how long, and not what it may do.
+const NOT_COPIED: [&str; 8] =
+    ["Exec", "Type", "Restart", "Remain", "Timeout", "Standard", "Syslog", "SuccessExit"];
+
+pub fn check_inside(unit: &Unit, context: &Context, results: &mut Results) -> Result<()> {
+    let service = unit.service;
+    results.screen.line(format!("Inside {service}:"))?;
+    results.screen.flush()?;
+
+    let mut systemd_run = Command::new("systemd-run");
+    systemd_run.args(["--quiet", "--pipe", "--wait", "--collect"]);
+    systemd_run.arg(format!("--property=RuntimeMaxSec={}", LONGEST_CHECK.0));
+    for (key, value) in &unit.lines {
+        if !NOT_COPIED.iter().any(|start| key.starts_with(start)) {
+            systemd_run.arg(format!("--property={key}={value}"));
+        }
+    }
+    systemd_run.arg("--").arg(program(unit)?);
+    systemd_run.args(["check", "--inside", service.name(), "--now", &context.now.to_string()]);
+    systemd_run.arg("--config").arg(unit.settings());
+
+    // A unit may hold a secret, so the command is kept out of the log.
+    let mut any_failed = false;
+    let show = |output| {
+        for line in BufReader::new(output).lines().map_while(Result::ok) {
+            any_failed |= line.starts_with("FAIL");
+            let _ = results.screen.line(line);
+            let _ = results.screen.flush();
+        }
+    };
+    let unlogged = || command::run(&mut systemd_run, &[], LONGEST_CHECK, show);
+    let finished = match tracing::subscriber::with_default(NoSubscriber::default(), unlogged) {
+        Ok(finished) => finished,
+        Err(error) => return results.of("service", Err(error)),
+    };
+
+    let Some(failure) = finished.failure(LONGEST_CHECK) else { return Ok(()) };
+    if any_failed {
+        results.failures.push(format!("a test failed inside {service}"));
+        return Ok(());
+    }
+    match finished.status.and_then(|status| status.code()).and_then(why_it_did_not_start) {
+        Some(why) => results.failed("service", &format!("{service} cannot start: {why}")),
+        None => results.failed("service", &format!("inside {service}, `check` {failure}")),
+    }
+}
+
+/// The unit's own, unless that is a site's wrapper.
+fn program(unit: &Unit) -> Result<PathBuf> {
+    match unit.words("ExecStart").first() {
+        Some(own) if own.starts_with('/') && own.ends_with("/jobaudit") => Ok(own.into()),
+        _ => Ok(std::env::current_exe()?),
+    }
+}

@@ -1,0 +1,119 @@
+//! `send --failed`: systemd runs it when one of our services has failed. It tells administrators what
+//! that service could not, once a day, and needs neither sound settings nor the database nor the relay.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+
+use super::alarm::{self, Failure};
+use super::unit::{Service, Unit, why_it_did_not_start};
+use super::weekly::{self, Options, Run};
+use super::{Context, Ending};
+use crate::analysis::health::SECONDS_TO_SEND;
+use crate::config::{self, Config};
+use crate::model::{Audience, Status};
+use crate::render::Screen;
+use crate::store::{MessageFilter, MessageRow, Slip};
+use crate::view::mail::Alert;
+
+pub fn run(
+    service: Service,
+    settings: Option<&Path>,
+    now: Option<&str>,
+    screen: &mut Screen,
+) -> Result<Ending> {
+    let its_own = || Some(Unit::installed(service)?.settings()).filter(|path| path.exists());
+    let settings = settings.map(Path::to_owned).or_else(its_own);
+    let (config, broken) = match Config::load(settings.as_deref()) {
+        Ok(config) => (config, None),
+        Err(error) => {
+            let salvaged = config::salvage(settings.as_deref());
+            (salvaged.or_else(|_| Config::parse("", None))?, Some(error))
+        }
+    };
+    let context = Context::new(config, now)?;
+    let state_dir = &context.config.state_dir;
+
+    let ending = bad_ending(service);
+    if service == Service::Weekly
+        && let Some(ending) = &ending
+    {
+        weekly::keep_the_week_due(&context.config, context.now);
+        alarm::keep(ending, &context);
+    }
+
+    // Not in state_dir if it can be helped, as a full disk there would bring an alert for each pass.
+    let in_memory = std::env::var_os("RUNTIME_DIRECTORY").map(PathBuf::from);
+    let last_told = Slip::new(in_memory.as_deref().unwrap_or(state_dir), "told");
+    let today = Some(alarm::today(&context));
+    let kept = Failure::slip(state_dir).read();
+    if last_told.read() == today || kept.as_ref().is_some_and(|kept| kept.told_on == today) {
+        screen.say("Administrators have been told today.")?;
+        return Ok(Ending::Done);
+    }
+
+    let fault = broken.or_else(|| find_fault(&context).map_err(|it| context.explain(it)).err());
+    let mut causes = Vec::from_iter(kept.as_ref().map(|kept| kept.cause.clone()));
+    causes.extend(ending);
+    causes.extend(fault.map(|fault| format!("{fault:#}")));
+    causes.dedup();
+    if causes.is_empty() {
+        screen.say("Mail to administrators works, so the digest or an alert says what failed.")?;
+        return Ok(Ending::Done);
+    }
+
+    causes.iter().for_each(|cause| tracing::error!("{cause}"));
+    tell_by_any_way(service, &causes, &context)?;
+    last_told.write(&alarm::today(&context));
+    if let Some(kept) = kept {
+        alarm::mark_told(kept, &context);
+    }
+    screen.say("Administrators were told.")?;
+    Ok(Ending::Done)
+}
+
+/// One that jobaudit had no say in.
+fn bad_ending(service: Service) -> Option<String> {
+    let result = service.property("Result")?;
+    let status = service.property("ExecMainStatus")?.parse().ok()?;
+    let what = match (result.as_str(), why_it_did_not_start(status)) {
+        ("success", _) => return None,
+        ("exit-code", _) if status <= 2 => return None,
+        ("exit-code", Some(why)) => format!("did not start: {why}"),
+        ("exit-code", None) => format!("crashed with status {status}"),
+        _ => format!("was stopped before it had finished ({result})"),
+    };
+    Some(format!("{service} {what}"))
+}
+
+/// Looks for what keeps every service from working, or from saying so.
+fn find_fault(context: &Context) -> Result<()> {
+    let Context { config, now } = context;
+    Run::new(config, &config.templates()?, Options::default(), 1, *now)?;
+    let Some(store) = context.store_if_any()? else { return Ok(()) };
+
+    let queued = MessageFilter { status: Some(Status::Queued), ..Default::default() };
+    let queued = store.checked()?.messages(&queued)?;
+    let is_stuck = |message: &MessageRow| {
+        message.audience == Audience::Admin || now - message.queued_at > SECONDS_TO_SEND
+    };
+    match queued.iter().find_map(|message| message.reply.as_ref()) {
+        Some(reply) if queued.iter().any(is_stuck) => {
+            anyhow::bail!("mail is not going out: {reply}")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn tell_by_any_way(service: Service, causes: &[String], context: &Context) -> Result<()> {
+    let config = &context.config;
+    let alert = || Alert::of_unit(&config.site, causes, service.name());
+    if alarm::has_a_way(&config.mail) {
+        match alarm::send(alert(), &config.mail, context) {
+            Ok(()) => return Ok(()),
+            Err(error) => tracing::warn!("trying this host's sendmail, as {error:#}"),
+        }
+    }
+    alarm::send(alert(), &config.mail.last_resort(), context)
+        .context("administrators could not be told")
+}
