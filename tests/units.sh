@@ -5,7 +5,7 @@ set -euo pipefail
 
 # The most exposure allowed, in tenths of systemd's scale from 0 (best) to 10.
 # `watch` must be able to run sudo, and the word of a failure any sendmail.
-declare -rA thresholds=([jobaudit]=20 [jobaudit-send]=20 [jobaudit-watch]=66 [jobaudit-failed@]=85)
+declare -rA thresholds=([jobaudit]=20 [jobaudit-send]=20 [jobaudit-watch]=66 [jobaudit-failed@]=68)
 
 if [[ $# -ne 1 || ! -f $1 || ! -x $1 ]]; then
     echo "usage: $0 BINARY" >&2

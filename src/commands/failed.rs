@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 
 use super::alarm::{self, Failure};
 use super::unit::{Service, Unit, why_it_did_not_start};
@@ -11,9 +11,9 @@ use super::weekly::{self, Options, Run};
 use super::{Context, Ending};
 use crate::analysis::health::SECONDS_TO_SEND;
 use crate::config::{self, Config};
-use crate::model::{Audience, Status};
+use crate::model::{Audience, Status, Timestamp};
 use crate::render::Screen;
-use crate::store::{MessageFilter, MessageRow, Slip};
+use crate::store::{MessageFilter, Slip, Store};
 use crate::view::mail::Alert;
 
 pub fn run(
@@ -90,19 +90,33 @@ fn bad_ending(service: Service) -> Option<String> {
 fn find_fault(context: &Context) -> Result<()> {
     let Context { config, now } = context;
     Run::new(config, &config.templates()?, Options::default(), 1, *now)?;
-    let Some(store) = context.store_if_any()? else { return Ok(()) };
+    if let Some(store) = context.store_if_any()?
+        && let Some(reply) = why_mail_is_stuck(&store.checked()?, *now)?
+    {
+        bail!("mail is not going out: {reply}");
+    }
+    if !alarm::has_a_way(&config.mail) {
+        bail!("it could tell nobody why, as [mail] has no `admins` or no transport");
+    }
+    Ok(())
+}
+
+fn why_mail_is_stuck(store: &Store, now: Timestamp) -> Result<Option<String>> {
+    let to_admins = MessageFilter { audience: Some(Audience::Admin), ..Default::default() };
+    let mut to_admins = store.messages(&to_admins)?;
+    let newest = to_admins.last().map(|message| message.queued_at);
+    to_admins.retain(|message| Some(message.queued_at) == newest);
+    let have_heard =
+        to_admins.is_empty() || to_admins.iter().any(|message| message.status == Status::Sent);
 
     let queued = MessageFilter { status: Some(Status::Queued), ..Default::default() };
-    let queued = store.checked()?.messages(&queued)?;
-    let is_stuck = |message: &MessageRow| {
-        message.audience == Audience::Admin || now - message.queued_at > SECONDS_TO_SEND
-    };
-    match queued.iter().find_map(|message| message.reply.as_ref()) {
-        Some(reply) if queued.iter().any(is_stuck) => {
-            anyhow::bail!("mail is not going out: {reply}")
-        }
-        _ => Ok(()),
+    let mut stuck = store.messages(&queued)?;
+    if have_heard {
+        stuck.retain(|message| now - message.queued_at > SECONDS_TO_SEND);
+    } else {
+        stuck.extend(to_admins);
     }
+    Ok(stuck.into_iter().find_map(|message| message.reply))
 }
 
 fn tell_by_any_way(service: Service, causes: &[String], context: &Context) -> Result<()> {

@@ -47,6 +47,7 @@ pub fn check(settings: &Settings, state_dir: &Path, sample: Option<&Address>) ->
 }
 
 /// Sends a message to each administrator with no record of it, for when the database cannot be used.
+/// It is enough that one of them has it.
 pub fn send_unrecorded(
     settings: &Settings,
     state_dir: &Path,
@@ -55,15 +56,24 @@ pub fn send_unrecorded(
     now: Timestamp,
 ) -> Result<()> {
     let mut transport = transport(settings, state_dir);
-    let mut failure = None;
+    let (mut any_has_it, mut failure) = (false, None);
     for (number, admin) in settings.admins.iter().enumerate() {
         let (_, raw) = compose(settings, new, &admin.email, message, now)?;
         let name = format!("{}-{}-admin-{now}x{number}", new.week, new.kind);
         let outcome =
             transport.send(&Parcel { name, to: &admin.email, raw: &raw, commit: &|| Ok(true) })?;
+        any_has_it |= matches!(outcome, Outcome::Sent(_));
         failure = failure.or(recorded_as(&outcome, &admin.email).2);
+        if matches!(outcome, Outcome::Halted(_)) {
+            break;
+        }
     }
-    failure.map_or(Ok(()), |failure| bail!("{failure}"))
+    match failure {
+        Some(failure) if any_has_it => tracing::warn!("{failure}"),
+        Some(failure) => bail!("{failure}"),
+        None => {}
+    }
+    Ok(())
 }
 
 fn tell(count: usize, what: &str, status: Status) -> Option<String> {

@@ -155,12 +155,10 @@ impl Settings {
     }
 
     /// For word to administrators when the usual way is shut: this host's own mail system, and its
-    /// root if they are not known.
+    /// root as well, since their addresses may be what is wrong.
     pub fn last_resort(&self) -> Self {
         let mut admins = self.admins.clone();
-        if admins.is_empty() {
-            admins.extend("root@localhost".parse::<Named>());
-        }
+        admins.extend("root@localhost".parse::<Named>());
         Self { transport: Some(TransportKind::Sendmail), admins, ..self.clone() }
     }
 

@@ -1,6 +1,6 @@
 //! A Monday that fails is not forgotten, and administrators hear of it.
 
-use crate::support::relay::{Act, Relay};
+use crate::support::relay::{Act, Relay, Stage};
 use crate::support::sacct::{good, log, monday, serial};
 use crate::support::*;
 use crate::systemd;
@@ -12,7 +12,7 @@ fn site(relay: &Relay) -> Site {
     let site = Site::new(&format!("{CLUSTER}{mail}"));
     site.write("logs/week10", log(10, &[serial("ana")]));
     systemd::install(&site);
-    site.script("bin/sendmail", "echo \"for $5\" >> by-sendmail; cat >> by-sendmail");
+    site.script("bin/sendmail", "cat >> for-$5");
     site
 }
 
@@ -32,10 +32,11 @@ fn text(raw: &str) -> String {
     mail_parser::MessageParser::default().parse(raw).unwrap().body_text(0).unwrap().into_owned()
 }
 
+/// The one message for this address.
 fn by_sendmail(site: &Site, to: &str) -> String {
-    let all = site.read("by-sendmail");
-    assert_eq!(all.matches("\nSubject: ").count(), 1, "{all}");
-    text(all.strip_prefix(&format!("for {to}\n")).unwrap())
+    let raw = site.read(&format!("for-{to}"));
+    assert_eq!(raw.matches("\nSubject: ").count(), 1, "{raw}");
+    text(&raw)
 }
 
 #[test]
@@ -169,5 +170,35 @@ fn what_a_run_has_told_itself_is_not_told_again() {
     on_monday(&site, 6, "run").exits(1);
     failed(&site, 6).exits(0);
     assert_eq!(relay.recipients(), ["admins"]);
-    assert!(!site.path("by-sendmail").exists());
+    assert!(!site.path("for-root@localhost").exists());
+}
+
+#[test]
+fn root_is_told_if_administrators_have_no_address_that_works() {
+    let relay = Relay::start();
+    relay.script(|stage, line| match stage == Stage::Recipient && line.contains("<gone@") {
+        true => Act::Reply("550 5.1.1 no such user"),
+        false => Act::Accept,
+    });
+    for (admins, cause) in [("\"gone@example.org\"", "no such user"), ("", "no `admins`")] {
+        let site = site(&relay);
+        change(&site, "\"admins@example.org\"", admins);
+        change(&site, "\"logs\"", "\"no-logs\"");
+        on_monday(&site, 6, "run").exits(1);
+        failed(&site, 6).exits(0);
+        assert_has(&by_sendmail(&site, "root@localhost"), cause);
+    }
+}
+
+#[test]
+fn one_administrators_dead_address_does_not_bring_the_others_an_alert_each_hour() {
+    let relay = Relay::start();
+    relay
+        .script(|_, line| if line.contains("<gone@") { Act::Reply("550 no") } else { Act::Accept });
+    let site = site(&relay);
+    change(&site, "admins = [", "typo = 1\nadmins = [\"gone@example.org\", ");
+    on_monday(&site, 6, "run").exits(2);
+    change(&site, "typo = 1", "");
+    on_monday(&site, 7, "send").exits(0);
+    assert_eq!(relay.recipients(), ["admins"]);
 }
