@@ -1,9 +1,10 @@
 //! `send --failed`: systemd runs it when one of our services has failed. It tells administrators what
-//! that service could not, once a day, and needs neither sound settings nor the database nor the relay.
+//! that service could not, and needs neither sound settings nor the database nor the relay.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use serde::{Deserialize, Serialize};
 
 use super::alarm::{self, Failure};
 use super::unit::{Service, Unit, why_it_did_not_start};
@@ -15,6 +16,13 @@ use crate::model::{Audience, Status, Timestamp};
 use crate::render::Screen;
 use crate::store::{MessageFilter, Slip, Store};
 use crate::view::mail::Alert;
+
+/// What administrators have heard on one day.
+#[derive(Deserialize, Serialize)]
+struct Told {
+    day: String,
+    kinds: Vec<String>,
+}
 
 pub fn run(
     service: Service,
@@ -42,34 +50,42 @@ pub fn run(
         alarm::keep(ending, &context);
     }
 
-    // Not in state_dir if it can be helped, as a full disk there would bring an alert for each pass.
-    let in_memory = std::env::var_os("RUNTIME_DIRECTORY").map(PathBuf::from);
-    let last_told = Slip::new(in_memory.as_deref().unwrap_or(state_dir), "told");
-    let today = Some(alarm::today(&context));
     let kept = Failure::slip(state_dir).read();
-    if last_told.read() == today || kept.as_ref().is_some_and(|kept| kept.told_on == today) {
-        screen.say("Administrators have been told today.")?;
-        return Ok(Ending::Done);
-    }
-
     let fault = broken.or_else(|| find_fault(&context).map_err(|it| context.explain(it)).err());
     let mut causes = Vec::from_iter(kept.as_ref().map(|kept| kept.cause.clone()));
     causes.extend(ending);
     causes.extend(fault.map(|fault| format!("{fault:#}")));
     causes.dedup();
+
+    // Not in state_dir if it can be helped, as a full disk there would bring an alert for each pass.
+    let in_memory = std::env::var_os("RUNTIME_DIRECTORY").map(PathBuf::from);
+    let slip = Slip::<Told>::new(in_memory.as_deref().unwrap_or(state_dir), "told");
+    let day = alarm::today(&context);
+    let mut told =
+        slip.read().filter(|told| told.day == day).unwrap_or(Told { day, kinds: vec![] });
+    if let Some(kept) = kept.as_ref().filter(|kept| kept.told_on.as_ref() == Some(&told.day)) {
+        told.kinds.push(kind_of(&kept.cause));
+    }
+    causes.retain(|cause| !told.kinds.contains(&kind_of(cause)));
     if causes.is_empty() {
-        screen.say("Mail to administrators works, so the digest or an alert says what failed.")?;
+        screen.say("Administrators have had word already.")?;
         return Ok(Ending::Done);
     }
 
     causes.iter().for_each(|cause| tracing::error!("{cause}"));
     tell_by_any_way(service, &causes, &context)?;
-    last_told.write(&alarm::today(&context));
+    told.kinds.extend(causes.iter().map(|cause| kind_of(cause)));
+    slip.write(&told);
     if let Some(kept) = kept {
         alarm::mark_told(kept, &context);
     }
     screen.say("Administrators were told.")?;
     Ok(Ending::Done)
+}
+
+/// Its start, as the rest may be a relay's words, which change from try to try.
+fn kind_of(cause: &str) -> String {
+    cause.split(':').next().unwrap_or_default().to_owned()
 }
 
 /// One that jobaudit had no say in.

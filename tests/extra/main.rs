@@ -6,8 +6,11 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod as_root;
 mod corpus;
 mod gridengine_lab;
+mod host;
+mod host_lab;
 mod prometheus_lab;
 mod slurm_lab;
 mod snakemake;

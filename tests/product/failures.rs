@@ -132,6 +132,8 @@ fn a_relay_that_is_down_is_told_through_sendmail_once_a_day() {
     }
     assert_has(&by_sendmail(&site, "admins@example.org"), "mail is not going out: cannot connect");
     failed(&site, 30).exits(0).says("were told");
+    change(&site, "files =", "flies =");
+    failed(&site, 31).exits(0).says("were told").says("flies");
 }
 
 #[test]

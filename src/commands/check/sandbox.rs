@@ -1,5 +1,6 @@
 //! Has systemd run `check` with a service's own user, sandbox, environment and credentials. Only root may.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::Command;
@@ -26,11 +27,7 @@ pub fn check_inside(unit: &Unit, context: &Context, results: &mut Results) -> Re
     let mut systemd_run = Command::new("systemd-run");
     systemd_run.args(["--quiet", "--pipe", "--wait", "--collect"]);
     systemd_run.arg(format!("--property=RuntimeMaxSec={}", LONGEST_CHECK.0));
-    for (key, value) in &unit.lines {
-        if !NOT_COPIED.iter().any(|start| key.starts_with(start)) {
-            systemd_run.arg(format!("--property={key}={value}"));
-        }
-    }
+    systemd_run.args(properties(unit).iter().map(|line| format!("--property={line}")));
     systemd_run.arg("--").arg(program(unit)?);
     systemd_run.args(["check", "--inside", service.name(), "--now", &context.now.to_string()]);
     systemd_run.arg("--config").arg(unit.settings());
@@ -59,6 +56,22 @@ pub fn check_inside(unit: &Unit, context: &Context, results: &mut Results) -> Re
         Some(why) => results.failed("service", &format!("{service} cannot start: {why}")),
         None => results.failed("service", &format!("inside {service}, `check` {failure}")),
     }
+}
+
+/// systemd-run does not add lines up as a unit does. An empty `RestrictAddressFamilies=` would allow
+/// none in place of all, and a second list of capabilities would replace the first.
+fn properties(unit: &Unit) -> Vec<String> {
+    let keys: BTreeSet<_> = unit.lines.iter().map(|(key, _)| key.as_str()).collect();
+    let mut properties = Vec::new();
+    for key in keys {
+        let values = unit.values(key);
+        if key == "CapabilityBoundingSet" && !values.concat().contains('~') {
+            properties.push(format!("{key}={}", values.join(" ")));
+        } else if !NOT_COPIED.iter().any(|start| key.starts_with(start)) {
+            properties.extend(values.iter().map(|value| format!("{key}={value}")));
+        }
+    }
+    properties
 }
 
 /// The unit's own, unless that is a site's wrapper.
