@@ -78,7 +78,11 @@ pub struct Request {
     pub has_unlike_parts: bool,
     pub memory: Option<Bytes>,
     pub memory_request: MemoryRequest,
+    /// Its scheduler takes peaks from the processes themselves, so they never hold file cache.
+    pub peak_is_resident: bool,
     pub time_limit: Option<Seconds>,
+    /// The scheduler chose the limit from a range, to fit a gap.
+    pub time_limit_is_fitted: bool,
     /// Grid Engine's parallel environment, else empty.
     pub parallel_env: CompactString,
     /// What the records quote of the user's own words. Only its scheduler reads it.

@@ -9,7 +9,8 @@ use std::borrow::Cow;
 use serde::Deserialize;
 
 use super::gres::Gpus;
-use super::steps::{Allocation, Step, StepKind};
+use super::step::{Step, StepKind};
+use super::steps::Allocation;
 use super::submit_line;
 use super::values;
 use crate::model::{
@@ -79,7 +80,7 @@ parts! {
     StepId { id: Json }
     StepNodes { count: Number, range: Text }
     StepTasks { count: Number }
-    StepTres { requested: Usage }
+    StepTres { requested: Usage, consumed: Usage, allocated: Vec<Tres> }
     Usage { total: Vec<Tres>, max: Vec<Tres> }
 }
 
@@ -159,6 +160,7 @@ impl StepRecord {
             out_of_memory: state(&self.state) == Some(State::OutOfMemory),
             cpu_seconds: self.time.total.get().unwrap_or(0.0).max(sampled.unwrap_or(0.0).floor()),
             garbled: self.time.total.get().is_none(),
+            has_sampled_usage: !usage.total.is_empty(),
             largest_task: size(&usage.max, "mem"),
             all_tasks: size(&usage.total, "mem"),
             gpu_percent: amount(&usage.total, "gpuutil").filter(|percent| *percent >= 0.0),
@@ -166,7 +168,11 @@ impl StepRecord {
             resources: own_usage
                 .filter_map(|tres| Some((tres.full_name(), Value::from(tres.count.get()?))))
                 .collect(),
-            cores: None,
+            cores: amount(&self.tres.allocated, "cpu")
+                .and_then(|cores| Number::Plain(cores).count()),
+            memory_limit: size(&self.tres.allocated, "mem")
+                .map(|mib| Bytes::MIB.times(mib.0 as f64)),
+            written: size(&self.tres.consumed.total, "disk"),
         }
     }
 }
@@ -185,6 +191,11 @@ impl Record {
                 _ => id(self.job_id)?.to_string(),
             },
         )
+    }
+
+    /// The number that a task of an array has for itself.
+    pub fn raw_id(&self) -> String {
+        self.job_id.get().map(|id| id.to_string()).unwrap_or_default()
     }
 
     pub fn steps(&self, resources: bool) -> Vec<Step<'_>> {
