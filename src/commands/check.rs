@@ -53,7 +53,7 @@ pub fn run(
     let own = templates.replaced_count();
     results.fine("templates", &format!("all can be filled in; {own} of the site's own"))?;
 
-    let units = units::using(config);
+    let units = units::using(config, &mut results)?;
     for unit in &units {
         units::compare(unit, config, &mut results)?;
     }

@@ -70,7 +70,7 @@ fn check_finds_a_closed_folder(host: &Host) {
     host.must("install -d -o jobaudit -g jobaudit /srv/www");
     host.run(CHECKS[0]).exits(1).says("/srv/www is read-only here");
     host.run(CHECKS[1]).exits(1).says("ReadWritePaths=/srv/www");
-    edit_unit(host, "jobaudit", "report", "ReadWritePaths=/srv/www");
+    edit_unit(host, "jobaudit", "report", "ReadWritePaths=/srv/www\nKeyOfALaterSystemd=yes");
     CHECKS.iter().for_each(|check| drop(host.must(check)));
 }
 

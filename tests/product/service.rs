@@ -64,6 +64,14 @@ fn an_edit_that_systemd_has_not_loaded_fails() {
 }
 
 #[test]
+fn a_unit_that_cannot_be_read_is_not_passed_over_in_silence() {
+    let site = site("", TO_FILES);
+    fs::remove_file(site.path("units/jobaudit.service.conf")).unwrap();
+    site.write("units/jobaudit.service.LoadState", "loaded\n");
+    check(&site).exits(0).says("cannot read all of jobaudit.service");
+}
+
+#[test]
 fn folders_are_tried_without_systemd_too() {
     let site = site("report_dir = \"a-file/www\"\nmetrics_file = \"none/metrics\"", TO_FILES);
     site.write("a-file", "");

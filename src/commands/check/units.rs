@@ -17,10 +17,21 @@ const SYSTEM: [&str; 3] = ["/usr", "/boot", "/efi"];
 const SENDMAIL_DROP_IN: &str = "/usr/share/jobaudit/sendmail.conf";
 
 /// The installed services that read these settings, and have work under them.
-pub fn using(config: &Config) -> Vec<Unit> {
-    let Some(path) = &config.path else { return Vec::new() };
-    let services = Service::ALL.iter().filter(|it| **it != Service::Watch || config.watches);
-    services.filter_map(|it| Unit::installed(*it)).filter(|unit| unit.reads(path)).collect()
+pub fn using(config: &Config, results: &mut Results) -> Result<Vec<Unit>> {
+    let mut units = Vec::new();
+    let Some(path) = &config.path else { return Ok(units) };
+    for &service in Service::ALL.iter().filter(|it| **it != Service::Watch || config.watches) {
+        match Unit::installed(service) {
+            Some(unit) if unit.reads(path) => units.push(unit),
+            None if service.property("LoadState").as_deref() == Some("loaded") => {
+                let note =
+                    format!("this user cannot read all of {service}; run `sudo jobaudit check`");
+                results.note("service", &note)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(units)
 }
 
 pub fn compare(unit: &Unit, config: &Config, results: &mut Results) -> Result<()> {
