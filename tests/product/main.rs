@@ -37,6 +37,7 @@ mod pbs;
 mod prometheus;
 mod proof;
 mod readers;
+mod real_sites;
 mod relays;
 mod release;
 mod review;
