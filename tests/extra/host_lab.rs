@@ -208,6 +208,8 @@ const UNSEEN_SPIKE: Job = ("l-spike", "256M", "sleep 2; load 0 0 200; load 35 0 
 #[ignore = "needs root and cargo-deb, and takes ten minutes"]
 fn no_job_dies_of_our_memory_advice() {
     let host = host();
+    // Advice never goes below a core's share, and this node's is more than any of the jobs asks for.
+    change_settings(&host, "/^name =/a memory_per_core = \"50M\"");
     let once = [IO_BIG, OOM_STEP, SHM_STEPS, STAGE];
     let before = run_afresh(&host, "alice", &once, 1);
     assert_eq!(before, [0, 1, 0, 0]);
@@ -219,6 +221,9 @@ fn no_job_dies_of_our_memory_advice() {
     host.set_clock("2027-01-13 12:00");
     run_afresh(&host, "bob", &often, 5);
     assert_eq!(follow_the_advice(&host, "bob", &often), [0, 0]);
+    for user in ["alice", "bob"] {
+        assert_ne!(memory_in(&host, user, STAGE.0), STAGE.1, "{user} had no advice to follow");
+    }
 
     // No record shows what these need, so what becomes of them is printed and not demanded.
     host.must("sed -i s,jobacct_gather/cgroup,jobacct_gather/linux, /etc/slurm/slurm.conf");
@@ -255,8 +260,12 @@ fn follow_the_advice(host: &Host, user: &str, jobs: &[Job]) -> Vec<usize> {
     }
     let killed = run(host, user, jobs);
     for ((name, memory, _), killed) in jobs.iter().zip(&killed) {
-        let now = host.must(&format!("grep -o -- '--mem.*' /home/{user}/{name}.sh | head -1"));
+        let now = memory_in(host, user, name);
         println!("{user}'s {name}: from {memory} to {now}; steps killed for memory: {killed}");
     }
     killed
+}
+
+fn memory_in(host: &Host, user: &str, name: &str) -> String {
+    host.must(&format!("sed -n 's/^#SBATCH --mem[a-z-]*=//p' /home/{user}/{name}.sh"))
 }
