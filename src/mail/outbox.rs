@@ -10,7 +10,8 @@ use anyhow::{Result, bail};
 use lettre::Address;
 
 use super::compose::compose;
-use super::local::{Files, Sendmail, name_of};
+use super::local::{Files, name_of};
+use super::sendmail::Sendmail;
 use super::settings::{Settings, TransportKind, address};
 use super::smtp::Smtp;
 use super::transport::{Outcome, Parcel, Transport};
@@ -35,7 +36,7 @@ pub struct Delivered {
 fn transport<'a>(settings: &'a Settings, state_dir: &Path) -> Box<dyn Transport + 'a> {
     match settings.transport() {
         Some(TransportKind::Smtp) => Box::new(Smtp::new(settings)),
-        Some(TransportKind::Sendmail) => Box::new(Sendmail(settings)),
+        Some(TransportKind::Sendmail) => Box::new(Sendmail::new(settings, state_dir)),
         Some(TransportKind::Files) | None => Box::new(Files::under(state_dir)),
     }
 }
@@ -46,6 +47,7 @@ pub fn check(settings: &Settings, state_dir: &Path, sample: Option<&Address>) ->
 }
 
 /// Sends a message to each administrator with no record of it, for when the database cannot be used.
+/// It is enough that one of them has it.
 pub fn send_unrecorded(
     settings: &Settings,
     state_dir: &Path,
@@ -54,15 +56,24 @@ pub fn send_unrecorded(
     now: Timestamp,
 ) -> Result<()> {
     let mut transport = transport(settings, state_dir);
-    let mut failure = None;
+    let (mut any_has_it, mut failure) = (false, None);
     for (number, admin) in settings.admins.iter().enumerate() {
         let (_, raw) = compose(settings, new, &admin.email, message, now)?;
         let name = format!("{}-{}-admin-{now}x{number}", new.week, new.kind);
         let outcome =
             transport.send(&Parcel { name, to: &admin.email, raw: &raw, commit: &|| Ok(true) })?;
+        any_has_it |= matches!(outcome, Outcome::Sent(_));
         failure = failure.or(recorded_as(&outcome, &admin.email).2);
+        if matches!(outcome, Outcome::Halted(_)) {
+            break;
+        }
     }
-    failure.map_or(Ok(()), |failure| bail!("{failure}"))
+    match failure {
+        Some(failure) if any_has_it => tracing::warn!("{failure}"),
+        Some(failure) => bail!("{failure}"),
+        None => {}
+    }
+    Ok(())
 }
 
 fn tell(count: usize, what: &str, status: Status) -> Option<String> {
