@@ -199,11 +199,12 @@ impl<'s> Reader<'s, '_> {
         is_a_variable: bool,
     ) {
         let entry = PROGRAMS.entry(program, name);
-        let is_often_threads = PROGRAMS.often_threads.iter().any(|option| option == name);
         for value in values {
             let found = match entry {
                 Some(entry) => known(name, entry, value),
-                None if is_often_threads => figure(name, Counts::Threads, Sureness::Likely, value),
+                None if PROGRAMS.may_be_threads(program, name) => {
+                    figure(name, Counts::Threads, Sureness::Likely, value)
+                }
                 None => continue,
             };
             self.found.figures.push(Figure {

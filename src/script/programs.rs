@@ -33,7 +33,7 @@ pub struct Programs {
     pub starters: Vec<String>,
     pub once_a_node: Vec<String>,
     pub other_jobs: Vec<String>,
-    pub often_threads: Vec<String>,
+    often_threads: Vec<String>,
     figures: Vec<Entry>,
 }
 
@@ -61,6 +61,15 @@ impl Programs {
         let of_figures = self.figures.iter().flat_map(|entry| &entry.programs);
         let mut known = self.starters.iter().chain(&self.once_a_node).chain(of_figures);
         known.find(|known| known.eq_ignore_ascii_case(name)).map(String::as_str)
+    }
+
+    /// Whether an option that the table lacks may well be a program's threads.
+    pub fn may_be_threads(&self, program: Option<&str>, option: &str) -> bool {
+        let has_its_own = |entry: &Entry| {
+            entry.counts == Counts::Threads && !entry.programs.is_empty() && entry.is_for(program)
+        };
+        self.often_threads.iter().any(|often| often == option)
+            && !self.figures.iter().any(has_its_own)
     }
 
     pub fn entry(&self, program: Option<&str>, name: &str) -> Option<&Entry> {

@@ -79,9 +79,12 @@ fn packing_keeps_ranks_and_threads() {
 #[test]
 fn fewer_gpus_keep_the_model_and_take_their_cores_and_memory_along() {
     let idle = |user, gpus| work(user, &format!("{gpus} -c 6 --mem=48G")).peak(30.0).gpus_busy(0.5);
-    let any = "--mem=48G --gres=gpu:1";
+    let any = "--ntasks=1 --cpus-per-task=6 --mem=48G --gres=gpu:1";
     Cluster::new("").assert_advice(&[
-        (idle("model", "--gres=gpu:h100:4"), "--mem=48G --gres=gpu:h100:1"),
+        (
+            idle("model", "--gres=gpu:h100:4"),
+            "--ntasks=1 --cpus-per-task=6 --mem=48G --gres=gpu:h100:1",
+        ),
         (idle("gres", "--gres=gpu:4"), any),
         (idle("job", "--gpus=4"), any),
         (idle("node", "--gpus-per-node=4"), any),

@@ -159,8 +159,8 @@ fn the_sudo_rule_allows_just_what_is_run() {
     site.heron.site.script("bin/sudo", "echo \"$*\" > sudo.calls");
     site.passes(1, &[idle(1, "ana"), idle(2, "ana")]);
 
-    let (_, allowed) = include_str!("../../config/sudoers").split_once("NOEXEC: ").unwrap();
-    let allowed = allowed.split(", !").next().unwrap().replace('\\', "").replace("[0-9]*", "1,2\n");
+    let (_, allowed) = include_str!("../../config/sudoers").rsplit_once("NOPASSWD: ").unwrap();
+    let allowed = allowed.lines().next().unwrap().replace('\\', "").replace('*', "1,2\n");
     assert_eq!(site.heron.site.read("sudo.calls"), allowed);
 }
 

@@ -32,6 +32,8 @@ pub struct Work {
     pub peak: f64,
     /// GPUs, on average.
     pub gpus_busy: Option<f64>,
+    /// GiB, on all its GPUs together.
+    gpu_gib: u32,
     /// Whether a step starts a rank for each task, or the script does the work itself.
     srun: bool,
     /// The command that has the options on its line, where they are not in a script.
@@ -60,6 +62,7 @@ pub fn work(user: &str, options: &str) -> Work {
         busy: 1.0,
         peak: 3.0,
         gpus_busy: None,
+        gpu_gib: 6,
         srun: false,
         command: None,
         submit_line: None,
@@ -101,24 +104,25 @@ macro_rules! setters {
 
 impl Work {
     setters! {
-        by: user from &str,
-        named: name from &str,
-        account: account from &str,
-        ending: state from &str,
-        runs: runs from u32,
-        seconds: seconds from i64,
-        busy: busy from f64,
-        peak: peak from f64,
-        gpus_busy: gpus_busy from f64,
-        typed_after: command from &str,
-        submitted_by: submit_line from &str,
-        on: host from &str,
-        given_cores: given_cores from u32,
-        given_gib: given_gib from f64,
-        largest_rank: largest_rank from f64,
-        each_gpu: each_gpu from &[u32],
-        req_mem: req_mem from &str,
-    }
+            by: user from &str,
+            named: name from &str,
+            account: account from &str,
+            ending: state from &str,
+            runs: runs from u32,
+            seconds: seconds from i64,
+            busy: busy from f64,
+            peak: peak from f64,
+            gpus_busy: gpus_busy from f64,
+            gpu_gib: gpu_gib from u32,
+    typed_after: command from &str,
+            submitted_by: submit_line from &str,
+            on: host from &str,
+            given_cores: given_cores from u32,
+            given_gib: given_gib from f64,
+            largest_rank: largest_rank from f64,
+            each_gpu: each_gpu from &[u32],
+            req_mem: req_mem from &str,
+        }
 
     pub fn hours(&self, hours: i64) -> Self {
         self.seconds(hours * 3600)
@@ -242,8 +246,9 @@ impl Work {
         let (step, ranks) = if self.srun { ("0", request.tasks()) } else { ("batch", 1) };
         let kib = |gib: f64| (gib * 1_048_576.0) as u64;
         let largest = kib(self.largest_rank.unwrap_or(self.peak / f64::from(ranks)));
-        let gpu =
-            self.gpus_busy.map(|busy| format!(",gres/gpumem=6G,gres/gpuutil={:.0}", busy * 100.0));
+        let gpu = self
+            .gpus_busy
+            .map(|busy| format!(",gres/gpumem={}G,gres/gpuutil={:.0}", self.gpu_gib, busy * 100.0));
         let used = match is_running {
             true => "|".into(),
             false => format!("{largest}K|mem={}K{}", kib(self.peak), gpu.unwrap_or_default()),

@@ -1,6 +1,6 @@
 //! GPU readings that disagree, or that some jobs lack.
 
-use crate::support::cluster::Cluster;
+use crate::support::cluster::{A_QUESTION, Cluster};
 use crate::support::work::work;
 
 #[test]
@@ -11,6 +11,19 @@ fn two_sources_that_disagree_accuse_nobody() {
     heron.play(&[idle("agreed").gpus_busy(0.0), idle("disputed").gpus_busy(1.8)]);
     heron.assert_heard(&[("agreed", "1 notice"), ("disputed", "")]);
     heron.digest().says("may label the wrong GPU");
+}
+
+#[test]
+fn fewer_gpus_hold_the_gpu_memory_in_use() {
+    let holding = |user, gib| {
+        work(user, "--gres=gpu:4 -c 8 --mem=40G").busy(6.0).peak(30.0).gpus_busy(0.4).gpu_gib(gib)
+    };
+    let mut heron = Cluster::new("");
+    // An H100 has 80 GiB.
+    heron.play(&[holding("small", 70), holding("half", 150), holding("full", 296)]);
+    let gpus = |user| heron.told(user).split_once("gpu:").map(|(_, rest)| rest[..1].to_owned());
+    assert_eq!(["small", "half"].map(gpus), [Some("1".into()), Some("2".into())]);
+    heron.assert_told(&[("full", A_QUESTION)]);
 }
 
 #[test]

@@ -7,6 +7,9 @@ use crate::support::others::{self, Format, runs};
 use crate::support::work::{Work, serial, work};
 use crate::support::*;
 
+mod commands;
+mod saving;
+
 const FIX: &str = "fix relax logs --user ana";
 const SERIAL: &str = "#!/bin/sh\n#SBATCH -c 24\n#SBATCH --mem=24G\n";
 
@@ -151,7 +154,7 @@ fn the_diff_has_the_scripts_own_bytes_and_writing_goes_through_a_link() {
 }
 
 #[test]
-fn it_refuses_a_script_that_its_jobs_did_not_run_as_or_that_would_contradict_the_edit() {
+fn it_refuses_a_script_that_its_jobs_did_not_run_as() {
     let site = after(&[serial("ana"), serial("ana").named("typed").typed_after("sbatch")]);
     for (script, reason) in [
         (format!("{SERIAL}#SBATCH -J other\n"), "ana has no recent job called \"other\""),
@@ -160,18 +163,11 @@ fn it_refuses_a_script_that_its_jobs_did_not_run_as_or_that_would_contradict_the
         (format!("{SERIAL}#SBATCH -J typed\n"), "typed after sbatch"),
         ("#SBATCH -J typed\n".into(), "typed after sbatch"),
         (format!("{SERIAL}#SBATCH -J relax[big]\n"), "no recent job"),
-        (format!("{SERIAL}mpirun -np 24 x\n"), "line 4 would not fit"),
         (format!("{SERIAL}#SBATCH hetjob\n#SBATCH -c 24\n"), "not one plain request"),
-        (format!("{SERIAL}export OMP_NUM_THREADS=24\n"), "line 4 would not fit"),
-        (format!("{SERIAL}java -Xmx20g -jar x\n"), "`java -Xmx20g -jar x`"),
-        ("#SBATCH -n 24\nN=24\nmpirun -np $N x\n".into(), "line 3 would not fit"),
-        ("#SBATCH -n 4 -c 6\nmpirun x\n".into(), "starts ranks with several threads"),
     ] {
         assert_refused(&site, &script, reason);
     }
 
-    site.write("relax", format!("{SERIAL}OMP_NUM_THREADS=$SLURM_CPUS_PER_TASK x --threads 24\n"));
-    site.run(FIX).exits(0).says("Line 4 gives a program the old number of cores");
     site.write("renamed", SERIAL);
     site.run("fix renamed logs --job 1000003")
         .exits(0)
