@@ -112,6 +112,9 @@ impl Script {
     }
 
     fn attempt(&self, before: &Reading, request: &Request, edit: &Edit) -> Result<Fixed, Blocked> {
+        if edit.nodes.is_some() && self.stated(request)?.names_its_nodes {
+            return Err(Obstacle::NamedNodes.into());
+        }
         let (request, edit) = self.keeping_ranks(before, request, edit)?;
         let (syntax, header) = self.header(request.dialect).ok_or(Obstacle::Unreadable)?;
         let lines = (syntax.lines)(&header, &request, &edit);

@@ -24,7 +24,7 @@ pub enum Sureness {
     Likely,
     /// Any other number.
     Bare,
-    /// It is in another file.
+    /// It is in another file, or on the script's command line.
     Unseen,
 }
 
@@ -152,14 +152,22 @@ impl<'s> Reader<'s, '_> {
                 let named = PROGRAMS.program_in(word.text).filter(|_| {
                     !sets_a_variable || value.is_some_and(|it| it.text.contains(is_a_name))
                 });
+                let is_a_subcommand = !is_in_a_starter
+                    && at > 0
+                    && program.is_some()
+                    && PROGRAMS.program_in(words[at - 1].text) == program;
                 // The options after the program's name are its own.
-                program = named.or(program.filter(|_| !is_in_a_starter));
+                program =
+                    named.filter(|_| !is_a_subcommand).or(program.filter(|_| !is_in_a_starter));
                 self.note_program(named, word.text);
             }
 
             match value {
                 Some(value) => {
-                    let values = self.variables.values_of(figure_in(value));
+                    let values = match devices_apart(&words[at + taken - 1..]) {
+                        Some(list) => vec![list],
+                        None => self.variables.values_of(figure_in(value)),
+                    };
                     self.add(program, name, values.clone(), sets_a_variable);
                     if sets_a_variable {
                         self.variables.set(name, values);
@@ -234,6 +242,11 @@ fn figure<'s>(
 fn known<'s>(name: &'s str, entry: &Entry, value: Value<'s>) -> Figure<'s> {
     let sureness = match entry {
         Entry { unseen: true, .. } => Sureness::Unseen,
+        Entry { counts: Counts::Ranks | Counts::Gpus | Counts::GpusPerNode, .. }
+            if value.is_an_argument =>
+        {
+            Sureness::Unseen
+        }
         Entry { keep: true, .. } => Sureness::Fixed,
         _ => Sureness::Known,
     };
@@ -293,6 +306,14 @@ fn pair<'s>(words: &[Word<'s>], is_set_by_csh: bool) -> Pair<'s> {
             None => with_next(word.text, 0),
         },
     }
+}
+
+/// The list that words such as `0 1 2 3` make.
+fn devices_apart<'s>(words: &[Word]) -> Option<Value<'s>> {
+    let counted =
+        words.iter().zip(0u64..).take_while(|(word, device)| word.text.parse() == Ok(*device));
+    let list = Vec::from_iter(counted.map(|(_, device)| device));
+    (list.len() > 1).then(|| Value { number: list.last().copied(), list, ..Value::default() })
 }
 
 /// The figure in `gpu:a100:4`, `cuda:3`, `localhost:0,1` or `ppr:16:node`.

@@ -101,36 +101,23 @@ impl Reading<'_> {
         values.len() >= VALUES_OF_A_STUDY
     }
 
-    /// Whether the number of ranks also stands where it may share out the work.
-    fn repeats(&self, figure: &Figure) -> bool {
-        let number = figure.value.number.unwrap_or_default().to_string();
-        let written = self.found.figures.iter().filter(|other| other.counts == figure.counts);
-        let written =
-            written.filter_map(|other| other.value.written).filter(|word| word.text == number);
-        let mut places = Vec::from_iter(written.map(|word| word.text.as_ptr()));
-        places.sort_unstable();
-        places.dedup();
-        let is_it = |word: &&&str| word.rsplit('=').next() == Some(&number);
-        self.found.words.iter().filter(is_it).count() > places.len()
-    }
-
     fn can_rewrite(&self, figure: &Figure) -> bool {
         let mut variables =
             figure.value.through.iter().chain(figure.is_a_variable.then_some(&figure.name));
         figure.sureness == Sureness::Known
             && !self.is_a_study(figure)
-            && !(figure.counts == Counts::Ranks && self.repeats(figure))
             && variables.all(|variable| self.can_change(variable, figure.counts))
     }
 
     /// The part of the request that a figure took, and how much of it.
     fn taken_by(&self, figure: &Figure) -> Option<(Part, u64)> {
         if figure.sureness == Sureness::Unseen {
-            let part = if figure.counts == Counts::Ranks { Part::Ranks } else { Part::Gpus };
+            let part = self.room.part_for(figure.counts, 0, false)?;
             return Some((part, self.room.of(part)));
         }
         let amount = figure.amount().filter(|_| self.counts(figure))?;
-        let part = self.room.part_for(figure.counts, amount, self.found.starter.is_some())?;
+        let is_for_each_rank = self.found.starter.is_some() || self.room.has_started_ranks;
+        let part = self.room.part_for(figure.counts, amount, is_for_each_rank)?;
         let stands_out = match figure.sureness {
             Sureness::Likely => amount * 2 >= self.room.of(part),
             Sureness::Bare => amount == self.room.of(part) && amount >= FEWEST_TO_STAND_OUT,
@@ -173,7 +160,9 @@ fn lower(
     expands: bool,
 ) -> Option<String> {
     let most = room.of(part);
+    let spans_nodes = matches!(part, Part::Cores | Part::Memory) && room.nodes > 1;
     match figure.counts {
+        _ if spans_nodes => None,
         Counts::Threads => {
             let is_the_same = |name: &&str| expands && room.variable(name) == Some(most);
             Some(match room.names_of(&[Part::CoresPerRank, Part::Cores]).find(is_the_same) {
@@ -182,7 +171,7 @@ fn lower(
             })
         }
         // Ranks need not be alike, so a peak says nothing of what each needs.
-        Counts::Memory if part != Part::MemoryPerNode => None,
+        Counts::Memory if part == Part::MemoryPerRank && room.ranks > room.nodes => None,
         Counts::Memory => {
             let share = if figure.is_for_a_step { 1.0 } else { MOST_FOR_A_BUDGET };
             let number = (most as f64 * share) as u64 / figure.unit.max(1);
@@ -196,6 +185,8 @@ fn lower(
             let is_plain = most > 1 || figure.name.ends_with("VISIBLE_DEVICES");
             (are_the_first && is_plain && most > 0).then_some(list)
         }
+        // Many models are cut up for a number of ranks in their input, or as they are compiled.
+        Counts::Ranks | Counts::RanksPerNode if room.ranks != room.gpus => None,
         _ => (took_it_all && most > 0).then(|| most.to_string()),
     }
 }

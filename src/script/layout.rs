@@ -24,10 +24,12 @@ impl<'s> Reading<'s> {
     }
 
     fn counts_on_nodes(&self) -> Option<&'s str> {
-        let by_node = [Counts::Nodes, Counts::RanksPerNode, Counts::GpusPerNode];
+        let by_node = [Counts::Nodes, Counts::RanksPerNode, Counts::GpusPerNode, Counts::Devices];
+        let has_a_nodes_gpus = self.room.gpus > 0 && self.room.ranks == self.room.nodes;
         let figures = by_node.into_iter().flat_map(|counts| self.known(counts));
         let mut names = figures.map(|figure| figure.name).chain(self.found.once_a_node);
-        names.next().or_else(|| self.word_that_reads(&[Part::Nodes]))
+        let named = names.next().or_else(|| self.word_that_reads(&[Part::Nodes]));
+        named.or(self.found.starter.filter(|_| has_a_nodes_gpus))
     }
 
     /// The most ranks that it starts at once.

@@ -28,6 +28,8 @@ pub enum Obstacle {
     Nodes { line: Line, nodes: u64 },
     #[error("{line} counts on its {}, and the new request has {} for them", text::count(*.ranks, "task"), .has)]
     Ranks { line: Line, ranks: u64, has: String },
+    #[error("it names its nodes, and the new request has fewer")]
+    NamedNodes,
     #[error("it reads ${0}, which the new request would leave unset")]
     Variable(&'static str),
 }

@@ -12,6 +12,8 @@ pub struct Room {
     pub gpus: u64,
     /// In bytes, for the whole job.
     pub memory: u64,
+    /// The records show that its jobs did.
+    pub has_started_ranks: bool,
     /// Each with whether this request sets it.
     variables: Vec<(&'static Variable, bool)>,
 }
@@ -27,6 +29,7 @@ impl Room {
             nodes: request.node_count().into(),
             gpus: request.gpu_count().into(),
             memory: request.memory.unwrap_or_default().0,
+            has_started_ranks: request.rank_count() > 1,
             variables: syntax
                 .variables
                 .iter()
@@ -64,9 +67,8 @@ impl Room {
             Counts::Nothing => &[],
         };
         let is_by_rank = |part: &Part| matches!(part, Part::CoresPerRank | Part::MemoryPerRank);
-        let mut parts = parts
-            .iter()
-            .filter(|part| (is_for_each_rank && self.ranks > self.nodes) || !is_by_rank(part));
+        let mut parts =
+            parts.iter().filter(|part| (is_for_each_rank && self.ranks > 1) || !is_by_rank(part));
         parts.find(|part| amount <= self.of(**part)).copied()
     }
 

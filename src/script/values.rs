@@ -20,6 +20,8 @@ pub struct Value<'s> {
     pub list: Vec<u64>,
     /// Where it is written, if one figure there would take its place.
     pub written: Option<Word<'s>>,
+    /// It is given on the script's command line.
+    pub is_an_argument: bool,
     /// The script's variables that it came through.
     pub through: Vec<&'s str>,
 }
@@ -69,6 +71,9 @@ impl<'s, 'r> Variables<'s, 'r> {
         let mut values = match self.own.get(name) {
             Some(values) => values.clone(),
             None if is_given && !self.room.could_have(name) => vec![Value::default()],
+            None if default.text.is_empty() && name.starts_with(|c: char| c.is_ascii_digit()) => {
+                vec![Value { is_an_argument: true, ..Value::default() }]
+            }
             None => vec![literal(default)],
         };
         for value in values.iter_mut().filter(|value| value.through.len() < MOST_VALUES) {
@@ -117,19 +122,20 @@ fn reference(text: &str) -> Option<(&str, &str, &str)> {
     unit.bytes().all(|byte| byte.is_ascii_alphabetic()).then_some((name, default, unit))
 }
 
-/// `16`, `60g`, `0,1,2` or `[0,1]`.
+/// `16`, `60g`, `60.GB`, `0,1,2` or `[0,1]`.
 fn literal(word: Word) -> Value {
     let text = word.text.trim_matches(['[', ']', ',']);
-    let figure = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let before_the_unit = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let figure = before_the_unit.trim_end_matches('.');
     let Some(list) = figure.split(',').map(crate::model::text::whole).collect::<Option<Vec<_>>>()
     else {
         return Value::default();
     };
     Value {
         number: list.iter().max().copied(),
-        unit: &text[figure.len()..],
+        unit: &text[before_the_unit.len()..],
         list: if list.len() > 1 { list } else { Vec::new() },
         written: Some(Word { text: figure, ..word }),
-        through: Vec::new(),
+        ..Value::default()
     }
 }

@@ -65,6 +65,7 @@ pub struct Stated {
     pub memory: Option<(Bytes, Per)>,
     pub time_limit: Option<Seconds>,
     pub whole_nodes: bool,
+    pub names_its_nodes: bool,
 }
 
 /// An amount that a script and a job disagree on, with its unit.

@@ -60,6 +60,8 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
         memory: memory.map(|total| (Bytes(total), Per::Job)).or(by_name),
         time_limit: walltime.and_then(clock_seconds).and_then(Seconds::checked),
         whole_nodes: header.get("-l place").is_some_and(|place| place.contains("excl")),
+        // Chunks that name hosts are of different kinds, and are left alone anyway.
+        names_its_nodes: false,
     })
 }
 

@@ -71,6 +71,7 @@ fn stated(header: &Header, request: &Request) -> Option<Stated> {
         // A whole node comes with all its GPUs.
         gpus: Some(gpus).filter(|gpus| !header.has("--exclusive") || *gpus >= request.gpu_count()),
         whole_nodes: header.get("--exclusive") == Some(""),
+        names_its_nodes: header.has("--nodelist") || header.has("--nodefile"),
         memory: ways.into_iter().find_map(memory),
         time_limit: header.get("--time").and_then(time_limit),
     })

@@ -72,6 +72,7 @@ pub fn long_name(letter: &str) -> &'static str {
         "a" => "array",
         "J" => "job-name",
         "L" => "licenses",
+        "w" => "nodelist",
         _ => "",
     }
 }

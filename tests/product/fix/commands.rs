@@ -24,26 +24,27 @@ fn fixed(site: &Site, script: &str, says: &str) -> String {
 fn threads_are_lowered_however_they_are_given() {
     let site = after(&[serial("ana")]);
     for command in [
-        "export OMP_NUM_THREADS=@\n",
-        "OMP_NUM_THREADS=\"@\" ./a",
-        "aligner --threads @ \\\n  --in a.fq \\\n",
-        "singularity exec x.sif /opt/bwa mem -t@ ref.fa | samtools sort -T 20",
-        "N=@\nprog --num_workers=$N\n",
-        "if big; then\n  THREADS=@\nelse\n  THREADS=1\nfi\nprog -x ${THREADS}\n",
-        "CMD=\"bbmap.sh threads=@\"\n$CMD\n",
+        "export OMP_NUM_THREADS=^\n",
+        "OMP_NUM_THREADS=\"^\" ./a",
+        "aligner --threads ^ \\\n  --in a.fq \\\n",
+        "singularity exec x.sif /opt/bwa mem -t^ ref.fa | samtools sort -T 20",
+        "samtools sort -@ ^ a.bam",
+        "N=^\nprog --num_workers=$N\n",
+        "if big; then\n  THREADS=^\nelse\n  THREADS=1\nfi\nprog -x ${THREADS}\n",
+        "CMD=\"bbmap.sh threads=^\"\n$CMD\n",
     ] {
-        let with = |figure| command.replace('@', figure);
+        let with = |figure| command.replace('^', figure);
         let expected = format!("{ONE_CORE}{}", with("${SLURM_CPUS_PER_TASK:-1}"));
         assert_fixed(&site, &format!("{SERIAL}{}", with("20")), &expected);
     }
     // The shell would fill in no variable here.
     for command in [
-        "bash -c 'make -j @'",
-        "g16 <<'END'\n%nprocshared=@\nit's water\nEND\n",
-        "CORES=${1:-@}\nprog --cores $CORES",
-        "#SBATCH --export=ALL,OMP_NUM_THREADS=@\n",
+        "bash -c 'make -j ^'",
+        "g16 <<'END'\n%nprocshared=^\nit's water\nEND\n",
+        "CORES=${1:-^}\nprog --cores $CORES",
+        "#SBATCH --export=ALL,OMP_NUM_THREADS=^\n",
     ] {
-        let with = |figure| command.replace('@', figure);
+        let with = |figure| command.replace('^', figure);
         assert_fixed(
             &site,
             &format!("{SERIAL}{}", with("20")),
@@ -75,6 +76,7 @@ fn a_programs_memory_budget_leaves_room_beside_it() {
         ("HEAP=150\njava -Xmx${HEAP}g", "HEAP=36\njava -Xmx${HEAP}g"),
         ("gatk --java-options \"-Da=b -Xmx153600m\"", "gatk --java-options \"-Da=b -Xmx36864m\""),
         ("spades.py -m 150 -o out", "spades.py -m 36 -o out"),
+        ("nextflow run x --max_memory '150.GB'", "nextflow run x --max_memory '36.GB'"),
         ("srun --mem=160G ./a", "srun --mem=40G ./a"),
     ] {
         assert_fixed(
@@ -119,6 +121,7 @@ fn a_refusal_names_the_line_and_what_would_fit() {
         "serve --tensor-parallel-size 4",
         "for i in {0..3}; do CUDA_VISIBLE_DEVICES=$i train & done",
         "train --device cuda:3",
+        "train --gpu_devices 0 1 2 3",
         "accelerate launch --config_file four.yaml train.py",
     ] {
         assert_refused(
@@ -152,12 +155,16 @@ fn tasks_that_a_script_counts_on_stay() {
 }
 
 #[test]
-fn ranks_that_were_all_the_tasks_follow_them() {
+fn ranks_go_only_where_the_script_leaves_their_number_to_the_request() {
     let site = after(&[work("ana", "-N 1 -n 24 --mem=4G")]);
-    let script = |ranks| {
-        format!("#SBATCH -N 1 -n {ranks} --mem=4G\nNP={ranks}\nmpirun --mca a b -np $NP ./a -n 100")
+    let script = |ranks, given| {
+        format!("#SBATCH -N 1 -n {ranks} --mem=4G\nNP={given}\nmpirun --mca a b -np $NP ./a -n 100")
     };
-    assert_eq!(fixed(&site, &script(24), "1 rank instead of 24"), script(1));
+    let follows = "$SLURM_NTASKS";
+    assert_eq!(fixed(&site, &script(24, follows), "1 rank instead of 24"), script(1, follows));
+    for given in ["24", "$1"] {
+        assert_refused(&site, &script(24, given), "needs 24 tasks, and the new request has 1 task");
+    }
 }
 
 #[test]
@@ -166,6 +173,7 @@ fn launchers_are_not_packed_onto_one_node() {
     let site = after(&[work("ana", options).srun().busy(30.0).peak(100.0).gpus_busy(3.8)]);
     let script = format!("#SBATCH {options}\nsrun torchrun --nnodes=$SLURM_NNODES learn.py");
     assert_refused(&site, &script, "counts on its nodes");
+    assert_refused(&site, &format!("#SBATCH {options} -w h[1-4]\n"), "it names its nodes");
 }
 
 #[test]
