@@ -26,6 +26,8 @@ pub struct Digest {
     pub to_do: ToDo,
     /// By the warnings that were sent in the week.
     pub freed: Freed,
+    /// The cluster and id of each running job that is idle, and marked to be kept.
+    pub kept_jobs: Vec<(String, String)>,
     /// Users and their hours, most first.
     pub idle_on_one_core: Vec<(String, f64)>,
     pub schedulers: BTreeMap<String, Dialect>,
@@ -71,6 +73,7 @@ impl Digest {
             improved: resolved.filter(|case| (first_new..=week).contains(&case.since)).collect(),
             to_do,
             freed,
+            kept_jobs: store.kept_jobs()?,
             idle_on_one_core: idle,
             weeks,
             schedulers,

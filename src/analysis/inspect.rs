@@ -9,7 +9,7 @@ use super::read::{Judging, Tallied};
 use super::running;
 use crate::audit::{self, Member};
 use crate::model::{
-    ANY_NAME, Bytes, Finding, History, Job, Period, Timestamp, Totals, Unit, UserWeek,
+    ANY_NAME, Bytes, Finding, History, IdleJob, Job, Period, Timestamp, Totals, Unit, UserWeek,
 };
 use crate::scheduler::{Cluster, Keep, Query};
 use crate::tally::{Run, stem_of};
@@ -52,6 +52,8 @@ pub struct Inspection {
     pub later: LaterRuns,
     /// Advice on the job was dropped, as later runs of its name needed more.
     pub is_outgrown: bool,
+    /// The first of its running jobs that `watch` would call so.
+    pub idle: Option<IdleJob>,
 }
 
 impl Inspection {

@@ -85,7 +85,7 @@ impl JobRecord {
             hosts: named(&job.hosts),
             energy_joules: job.energy_joules,
             ran_out_of_memory: run.class.ran_out_of_memory,
-            is_full_of_cache: run.class.is_full_of_cache,
+            is_full_of_cache: run.class.is_full_of_cache && job.state != State::OutOfMemory,
             not_judged: run.class.not_judged.filter(|_| job.is_finished()),
             resources: job
                 .resources

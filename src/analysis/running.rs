@@ -41,17 +41,19 @@ pub fn from_the_queue(user: &str, cluster: &Cluster, now: Timestamp) -> Result<V
     let asking = Asking { settings, calendar, now, deadline: Instant::now() + PATIENCE };
     let running = settings.queue()?.running(&asking)?;
 
-    let record = |running: &RunningJob| {
-        let RunningJob { cores, gpus, time_limit, .. } = *running;
-        let job = Job {
-            id: running.id.as_str().into(),
-            state: State::Running,
-            elapsed: running.ran,
-            cpu_seconds: running.reading.map(|reading| reading.cpu_seconds),
-            request: Request { cores, gpus: Some(gpus), time_limit, ..Request::default() }.into(),
-            ..running.as_job()
-        };
-        JobRecord::new(&settings.name, &Run::of(&job, &cluster.site.inventory, &Scheme::default()))
+    Ok(running.iter().filter(|job| job.user == user).map(|job| record_of(job, cluster)).collect())
+}
+
+pub fn record_of(running: &RunningJob, cluster: &Cluster) -> JobRecord {
+    let RunningJob { cores, gpus, time_limit, .. } = *running;
+    let job = Job {
+        id: running.id.as_str().into(),
+        state: State::Running,
+        elapsed: running.ran,
+        cpu_seconds: running.reading.map(|reading| reading.cpu_seconds),
+        request: Request { cores, gpus: Some(gpus), time_limit, ..Request::default() }.into(),
+        ..running.as_job()
     };
-    Ok(running.iter().filter(|job| job.user == user).map(record).collect())
+    let run = Run::of(&job, &cluster.site.inventory, &Scheme::default());
+    JobRecord { gpu_util: running.gpu_use, ..JobRecord::new(&cluster.settings.name, &run) }
 }

@@ -266,7 +266,12 @@ pub fn is_allowed(shape: Shape, memory: Option<Bytes>, family: &Family, context:
     let is_within = |amount: fn(Shape) -> u32, most: Option<u32>| {
         amount(shape) <= amount(present) || most.is_none_or(|most| amount(shape) <= most)
     };
-    is_enough(|shape| shape.cores, limits.fewest_cores)
+    // PBS's least is of chunks, which can share a node. New lines would make them one.
+    let has_chunks_to_keep = limits.fewest_nodes > Some(present.nodes);
+    let keeps_them =
+        (shape.ranks, shape.gpus, shape.nodes) == (present.ranks, present.gpus, present.nodes);
+    (keeps_them || !has_chunks_to_keep)
+        && is_enough(|shape| shape.cores, limits.fewest_cores)
         && is_enough(|shape| shape.gpus, limits.fewest_gpus)
         && is_within(|shape| shape.cores, limits.most_cores)
         && is_within(|shape| shape.cores.div_ceil(shape.nodes), limits.most_cores_per_node)

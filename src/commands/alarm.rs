@@ -27,7 +27,7 @@ impl Failure {
     }
 }
 
-pub fn today(Context { config, now }: &Context) -> String {
+pub fn today(Context { config, now, .. }: &Context) -> String {
     config.calendar.local(*now).date().to_string()
 }
 
@@ -66,7 +66,7 @@ pub fn has_a_way(settings: &mail::Settings) -> bool {
 
 /// The site's own templates may be what is broken, so the built-in one stands in.
 pub fn send(alert: Alert, by: &mail::Settings, context: &Context) -> Result<()> {
-    let Context { config, now } = context;
+    let Context { config, now, .. } = context;
     let templates = config.templates().or_else(|_| Templates::load(None))?;
     let message = templates.message(&Mail::Alert(alert)).context("cannot word the alert")?;
 

@@ -194,7 +194,7 @@ fn read_recent(
     context: &Context,
     found: &mut Overview,
 ) -> Result<String> {
-    let Context { config, now } = context;
+    let Context { config, now, .. } = context;
     let days = if cluster.is_live() { 3 } else { 14 };
     let period = Period { from: now - days * 86_400, to: now + 60 };
 

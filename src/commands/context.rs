@@ -1,18 +1,21 @@
 //! What most commands start from.
 
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::Result;
 
 use super::ending::refuse;
 use crate::config::Config;
-use crate::model::{Timestamp, Week};
+use crate::model::{Seconds, Timestamp, Week};
 use crate::render::Templates;
 use crate::store::Store;
 
 pub struct Context {
     pub config: Config,
     pub now: Timestamp,
+    /// When that was, unless it was given.
+    pub began: Option<Instant>,
 }
 
 impl Context {
@@ -22,11 +25,19 @@ impl Context {
     }
 
     pub fn new(config: Config, now: Option<&str>) -> Result<Self> {
+        let began = now.is_none().then(Instant::now);
         let now = match now {
             Some(text) => config.calendar.parse(text).map_err(refuse)?,
             None => chrono::Utc::now().timestamp(),
         };
-        Ok(Self { config, now })
+        Ok(Self { config, now, began })
+    }
+
+    /// The time since `now`, rounded up. None passes where that was given.
+    pub fn elapsed(&self) -> Seconds {
+        self.began
+            .and_then(|began| Seconds::checked(began.elapsed().as_secs_f64().ceil() + 1.0))
+            .unwrap_or_default()
     }
 
     /// Adds the cause and the fix to an error that came from the database.

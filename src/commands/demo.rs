@@ -35,7 +35,8 @@ pub fn run(folder: &Path, program: &str, now: Option<&str>, screen: &mut Screen)
 
     let now = Context::new(Config::parse("", None)?, now)?.now;
     let store = play::play(folder, now)?;
-    let context = Context { config: Config::load(Some(&folder.join("config.toml")))?, now };
+    let context =
+        Context { config: Config::load(Some(&folder.join("config.toml")))?, now, began: None };
     write_statement(&folder.join(STATEMENT), &store, &context)?;
     let to_users = MessageFilter { audience: Some(Audience::User), ..Default::default() };
     let messages = store.messages(&to_users)?;

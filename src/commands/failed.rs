@@ -104,7 +104,7 @@ fn bad_ending(service: Service) -> Option<String> {
 
 /// Looks for what keeps every service from working, or from saying so.
 fn find_fault(context: &Context) -> Result<()> {
-    let Context { config, now } = context;
+    let Context { config, now, .. } = context;
     Run::new(config, &config.templates()?, Options::default(), 1, *now)?;
     if let Some(store) = context.store_if_any()?
         && let Some(reply) = why_mail_is_stuck(&store.checked()?, *now)?

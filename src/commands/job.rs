@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::reading::{copy_pipes, read_each};
-use super::{Context, Ending, Selection};
-use crate::analysis::inspect::Inspection;
+use super::{Context, Ending, Selection, watch};
+use crate::analysis::inspect::{Inspection, OwnJob};
+use crate::analysis::running::record_of;
 use crate::audit;
-use crate::model::{Period, Timestamp};
+use crate::model::{Period, State};
 use crate::render::{Form, Listing, Screen};
 use crate::scheduler::{Cluster, Keep, Query};
 use crate::view::job::{Job, JobReport};
@@ -34,7 +35,8 @@ pub fn run(
     for id in
         ids.iter().map(|id| id.split("[]").next().unwrap_or(id)).filter(|id| asked.insert(*id))
     {
-        let (on_each, mut unread) = find(id, &clusters, &settings, context.now)?;
+        let (on_each, mut unread) =
+            find(id, &clusters, &settings, selection.input.files.is_empty(), context)?;
         unread.retain(|failure| !failures.contains(failure));
         failures.extend(unread);
 
@@ -69,18 +71,53 @@ pub fn run(
     Ok(Ending::after(&failures))
 }
 
+fn add_what_watch_sees(found: &mut Inspection, id: &str, cluster: &Cluster, context: &Context) {
+    let is_wanted = |running: &str| {
+        let is_it = running
+            .strip_prefix(id)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', '_']));
+        is_it || found.jobs.iter().any(|job| job.record.id == running)
+    };
+    let looked = match watch::look_at(is_wanted, &cluster.settings, context) {
+        Ok(looked) => looked,
+        Err(error) => return tracing::debug!("running jobs could not be listed: {error:#}"),
+    };
+    for running in &looked.jobs {
+        match found.jobs.iter_mut().rfind(|job| job.record.id == running.id) {
+            Some(job) => job.record.gpu_util = running.gpu_use.or(job.record.gpu_util),
+            None if cluster.settings.is_live() => {}
+            None => found.jobs.push(OwnJob {
+                record: record_of(running, cluster),
+                idleness: 0.0,
+                idle_core_hours: 0.0,
+                idle_gpu_hours: None,
+            }),
+        }
+    }
+    found.idle = looked.idle.into_iter().next();
+}
+
 /// The runs with this id on each cluster that has any, and what went wrong.
 fn find(
     id: &str,
     clusters: &[(Cluster, Query)],
     settings: &audit::Settings,
-    now: Timestamp,
+    may_ask: bool,
+    context: &Context,
 ) -> Result<(Vec<Inspection>, Vec<String>)> {
     let mut on_each = Vec::new();
     let mut failures = read_each(clusters, |cluster, query| {
         let query = Query { keep: Keep::Unfinished, job: Some(id.to_owned()), ..query.clone() };
         let mut found = Inspection::default();
-        found.read_job(cluster, &query, settings, now)?;
+        found.read_job(cluster, &query, settings, context.now)?;
+        // Only Slurm's records have a job before it ends.
+        let may_run = match cluster.settings.is_live() {
+            true => found.jobs.iter().any(|job| job.record.state == State::Running),
+            false => found.jobs.is_empty() && clusters.len() == 1,
+        };
+        if may_ask && may_run && cluster.settings.watch != Some(false) {
+            add_what_watch_sees(&mut found, id, cluster, context);
+        }
         on_each.push(found);
         Ok(())
     })?;

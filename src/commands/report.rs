@@ -35,7 +35,7 @@ pub fn run(out: Option<&Path>, context: &Context, screen: &mut Screen) -> Result
 }
 
 /// For a command that may have changed what needs action. Its own work stands even if this fails.
-pub fn refresh_overview(store: &Store, Context { config, now }: &Context) {
+pub fn refresh_overview(store: &Store, Context { config, now, .. }: &Context) {
     let refresh = |folder: &Path| {
         let templates = config.templates()?;
         let report = Report::new(store, config.wording(&templates), &config.calendar, *now)?;

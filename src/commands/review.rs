@@ -15,7 +15,7 @@ use crate::view::terminal;
 
 pub fn list(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let held = context.store()?.held()?;
-    let Context { config, now } = context;
+    let Context { config, now, .. } = context;
     match form {
         Form::People => {
             let lasts = config.mail.expire_after();
@@ -70,7 +70,7 @@ pub fn drop(id: i64, reason: &str, context: &Context, screen: &mut Screen) -> Re
 }
 
 /// What has waited too long must not be saved by a late approval.
-fn expire(store: &Store, Context { config, now }: &Context) -> Result<usize> {
+fn expire(store: &Store, Context { config, now, .. }: &Context) -> Result<usize> {
     store.expire_queued_before(now - i64::from(config.mail.expire_after().0), *now)
 }
 

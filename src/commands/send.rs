@@ -17,7 +17,7 @@ pub fn run(
     context: &Context,
     screen: &mut Screen,
 ) -> Result<Ending> {
-    let Context { config, now } = context;
+    let Context { config, now, .. } = context;
     if let Some(failure) = Failure::slip(&config.state_dir).read() {
         alarm::tell(failure, context);
     }

@@ -11,7 +11,7 @@ use crate::render::{Form, Screen};
 use crate::view::status::Status;
 
 pub fn run(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
-    let Context { config, now } = context;
+    let Context { config, now, .. } = context;
     let expected = Expected {
         clusters: config.clusters.iter().map(|cluster| cluster.name.as_str()).collect(),
         calendar: &config.calendar,

@@ -23,7 +23,7 @@ pub fn run(
 ) -> Result<Ending> {
     let trying = |value: &String| {
         let config = context.config.trying(key, value).map_err(refuse)?;
-        anyhow::Ok(Context { config, now: context.now })
+        anyhow::Ok(Context { config, now: context.now, began: None })
     };
     let choices = values.iter().map(trying).collect::<Result<Vec<_>>>()?;
     let rule =

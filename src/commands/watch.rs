@@ -1,6 +1,7 @@
 //! `watch`: samples running jobs, and warns the owners of those that are idle.
 
 mod look;
+mod one_job;
 mod pass;
 mod stop;
 mod warn;
@@ -10,6 +11,7 @@ use std::io::Write;
 use anyhow::Result;
 
 pub use look::check;
+pub use one_job::look_at;
 pub use pass::{Pass, Seen};
 
 use super::ending::refuse;
@@ -45,13 +47,16 @@ pub fn run(
     let mut pass = Pass::new(&run, &store);
     let seen = look::at_each(&clusters, &mut pass)?;
     pass.act_on(&seen)?;
+    let in_doubt = stop::in_doubt(&store, &mut pass.failures)?;
     pass.notes.iter().for_each(|note| tracing::warn!("{note}"));
     let faults = [&pass.failures[..], &pass.notes].concat();
     store.keep_watch_faults(&faults)?;
     if !faults.is_empty() {
         pass.messages.extend(weekly::alert(&run, &store, &faults, true)?);
     }
+    in_doubt.iter().try_for_each(|warning| store.command_failed(warning, stop::INTERRUPTED))?;
     let undelivered = pass.deliver()?;
+    pass.start_clocks(&seen, context)?;
 
     let printed = print(&pass, &seen, form, screen);
     match Ending::after(&[pass.failures, undelivered].concat()) {

@@ -2,18 +2,23 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use crate::model::Seconds;
+use crate::model::{Bytes, Seconds};
 
-const LARGEST_ANSWER: u64 = 256 << 20;
+/// What is made of an answer takes several times its size.
+const LARGEST_ANSWER: u64 = 48 << 20;
 
 pub struct Client {
     agent: ureq::Agent,
     /// The value of the header `Authorization`.
     authorization: Option<String>,
+    /// For each request, and for all of them.
+    limit: Seconds,
+    pub deadline: Option<Instant>,
 }
 
 pub struct Answer {
@@ -47,15 +52,18 @@ impl Client {
         // No redirect and no proxy, so that the secret goes to the named server alone.
         let config = ureq::Agent::config_builder()
             .tls_config(tls.build())
-            .timeout_global(Some(limit.duration()))
             .http_status_as_error(false)
             .max_redirects(0)
             .proxy(None);
-        Ok(Self { agent: config.build().into(), authorization })
+        Ok(Self { agent: config.build().into(), authorization, limit, deadline: None })
     }
 
     pub fn post(&self, url: &str, form: &[(&str, &str)]) -> Result<Answer> {
-        let mut request = self.agent.post(url);
+        let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let limit = self.limit.duration().min(left.unwrap_or(Duration::MAX));
+        ensure!(!limit.is_zero(), "there was no time left");
+
+        let mut request = self.agent.post(url).config().timeout_global(Some(limit)).build();
         if let Some(value) = &self.authorization {
             request = request.header("Authorization", value);
         }
@@ -63,6 +71,11 @@ impl Client {
 
         let (status, mut body) = (response.status().as_u16(), Vec::new());
         response.into_body().into_reader().take(LARGEST_ANSWER).read_to_end(&mut body)?;
+        ensure!(
+            (body.len() as u64) < LARGEST_ANSWER,
+            "its answer is over {}; narrow it with `selector`",
+            Bytes(LARGEST_ANSWER)
+        );
         Ok(Answer { status, body })
     }
 }

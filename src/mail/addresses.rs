@@ -152,7 +152,7 @@ impl<'a> Directory<'a> {
         if !arguments.iter().any(|argument| argument.contains("{user}")) {
             lookup.arg(user);
         }
-        let finished = command::capture(&mut lookup, &[], LOOKUP_LIMIT)
+        let finished = command::capture(&mut lookup, LOOKUP_LIMIT)
             .map_err(|error| format!("address_command: {error:#}"))?;
         self.timeouts.set(self.timeouts.get() + usize::from(finished.status.is_none()));
         let silent = finished.output.trim().is_empty() && finished.stderr.trim().is_empty();

@@ -58,7 +58,7 @@ fn password(settings: &Settings) -> Result<String> {
 fn token(program: &str, arguments: &[String], settings: &Settings) -> Result<String> {
     let limit = settings.timeout().min(LONGEST_FOR_A_TOKEN);
     // Its arguments and its complaints may hold a secret too.
-    let unlogged = || command::capture(Command::new(program).args(arguments), &[], limit);
+    let unlogged = || command::capture(Command::new(program).args(arguments), limit);
     let finished = tracing::subscriber::with_default(NoSubscriber::default(), unlogged)
         .context("`token_command` failed")?;
     let finished = Finished { stderr: String::new(), ..finished };

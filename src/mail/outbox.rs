@@ -16,7 +16,7 @@ use super::settings::{Settings, TransportKind, address};
 use super::smtp::Smtp;
 use super::transport::{Outcome, Parcel, Transport};
 use crate::followup::Delivery;
-use crate::model::{Audience, Message, Status, Timestamp, text};
+use crate::model::{Audience, Kind, Message, Status, Timestamp, text};
 use crate::store::{Lock, MessageFilter, MessageRow, NewMessage, Store};
 
 /// After this many broken connections in a row the relay is left in peace until the next `send`.
@@ -140,6 +140,9 @@ pub fn deliver(
             last_attempt.map_or(Duration::ZERO, |last| pause.saturating_sub(last.elapsed())),
         );
         last_attempt = Some(Instant::now());
+        if row.kind == Kind::Warning && settings.transport() == Some(TransportKind::Files) {
+            store.rule_out_command(row.id)?;
+        }
 
         let attempt = transport.send(&Parcel {
             name: name_of(&row),

@@ -118,7 +118,10 @@ impl Transport for Sendmail<'_> {
         if !ended.status.map_or(ended.read_it_all, |status| status.success()) {
             bail!("{}", failure(&ended));
         }
-        Ok(format!("mail goes to {}", program.display()))
+        Ok(format!(
+            "mail goes to {}, which reads it. Only a real message shows that it delivers",
+            program.display()
+        ))
     }
 }
 

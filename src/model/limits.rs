@@ -1,6 +1,6 @@
 //! What a site gives a job that does not say, and the least and the most that it allows.
 
-use super::{Bytes, Seconds};
+use super::{Bytes, Seconds, Size};
 
 /// The memory of a job that asks for none.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -101,6 +101,15 @@ impl Limits {
         let minutes = self.most_core_minutes.map(|all| all / u64::from(cores.max(1)));
         let by_cores = minutes.and_then(|minutes| Seconds::checked(minutes as f64 * 60.0));
         lower(self.longest_time_limit, by_cores)
+    }
+
+    /// The fewest nodes that so many cores and GPUs may be on.
+    pub fn fewest_nodes_for(&self, size: Size) -> u32 {
+        let to_hold =
+            |amount: u32, each: Option<u32>| each.map_or(1, |each| amount.div_ceil(each.max(1)));
+        let for_amounts = to_hold(size.cores, self.most_cores_per_node)
+            .max(to_hold(size.gpus, self.most_gpus_per_node));
+        for_amounts.max(self.fewest_nodes.unwrap_or(1)).max(1)
     }
 
     /// The most memory that a job on so many nodes may have in all.

@@ -44,7 +44,7 @@ pub use finding::{
 };
 pub use history::{ANY_NAME, Advised, FamilyWeek, History};
 pub use job::{Doubt, Exit, Job, Resource, Spread, State, TaskStyle, Value};
-pub use limits::{DefaultMemory, Limits};
+pub use limits::{DefaultMemory, Limits, lower};
 pub(crate) use named::named;
 pub use node::{Inventory, NodeSize, Placement, Sharing, cards_held};
 pub use note::{Gap, Missing, Note};
@@ -53,7 +53,10 @@ pub use peaks::{PeakDoubt, Peaks, fills};
 pub use policies::{Association, Policies, Qos, Submitted};
 pub use prices::Prices;
 pub use request::{Dialect, MemoryRequest, Per, Request, Size};
-pub use running::{GpuReading, IdleJob, Reading, RunningJob, Sample, Sequel, Sign, Warning};
+pub use running::{
+    GpuReading, IdleJob, KEEP_MARKS, Reading, Received, RunningJob, Sample, Sequel, Sign, Warning,
+    has_keep_mark,
+};
 pub use shared_request::SharedRequest;
 pub use site_facts::SiteFacts;
 pub use summary::{JobsByDay, WeekSummary};

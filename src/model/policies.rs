@@ -17,6 +17,8 @@ pub struct Submitted<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Qos {
     pub limits: Limits,
+    /// For all the running jobs of a user or an account, and so for any one of them.
+    pub in_all: Limits,
     /// Its figures are percentages, so its limits are not known.
     pub is_relative: bool,
     pub beats_the_partitions_qos: bool,
@@ -78,7 +80,7 @@ impl Policies {
         if own.lifts_the_partitions_fewest_nodes {
             of_partition.fewest_nodes = None;
         }
-        of_partition.and(&policy)
+        of_partition.and(&policy).and(&first.in_all).and(&second.in_all)
     }
 
     fn association(&self, job: Submitted) -> Limits {

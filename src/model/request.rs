@@ -64,6 +64,8 @@ pub struct Request {
     pub cores: u32,
     /// The cores asked for, where the records tell them from the cores given.
     pub cores_asked: Option<u32>,
+    /// It named none, and has those that the site gives such jobs.
+    pub cores_by_default: bool,
     pub nodes: u32,
     /// The processes that the scheduler started at once. `None` if it ran no parallel step.
     pub ranks: Option<u32>,

@@ -2,6 +2,13 @@
 
 use super::{Job, Seconds, Timestamp, Totals, named};
 
+/// In a job's comment or name, it keeps `watch` away. PBS and Grid Engine allow no colon in a name.
+pub const KEEP_MARKS: [&str; 2] = ["jobaudit:keep", "jobaudit-keep"];
+
+pub fn has_keep_mark(text: &str) -> bool {
+    KEEP_MARKS.iter().any(|mark| text.contains(mark))
+}
+
 /// As its scheduler lists it.
 #[derive(Clone, Debug, Default)]
 pub struct RunningJob {
@@ -22,15 +29,25 @@ pub struct RunningJob {
     pub ran: Seconds,
     pub time_limit: Option<Seconds>,
     pub is_suspended: bool,
+    /// It has a shell in place of a script.
+    pub is_interactive: bool,
+    pub has_kept_comment: bool,
     pub cores: u32,
     pub gpus: u32,
     pub gpu_model: String,
     /// `None` unless all of it was measured.
     pub reading: Option<Reading>,
+    /// It runs no step, so it could work only through ssh, which may not be counted.
+    pub has_no_step: bool,
     pub gpu_reading: GpuReading,
+    /// The average of its GPUs lately, from 0 to 1.
+    pub gpu_use: Option<f64>,
 }
 
 impl RunningJob {
+    pub fn is_marked_to_keep(&self) -> bool {
+        self.has_kept_comment || has_keep_mark(&self.name)
+    }
     /// What it holds, in GPUs or in cores of the same worth.
     pub fn weight(&self) -> f64 {
         f64::from(self.gpus).max(f64::from(self.cores) / Totals::CORES_TO_A_GPU)
@@ -100,6 +117,12 @@ pub struct Sample {
     pub still_since: Seconds,
     /// And from then on, its GPUs never used.
     pub gpus_unused_since: Seconds,
+    /// And from then on, that it is idle in every way that a job can work.
+    pub sure_since: Seconds,
+    /// A later pass could not measure the job, so this only shows whether it has worked since.
+    pub was_missed: bool,
+    /// It is idle, and marked to be kept.
+    pub is_kept: bool,
 }
 
 named! {
@@ -125,26 +148,29 @@ pub struct IdleJob {
     /// What has been idle for that time.
     pub cores: u32,
     pub gpus: u32,
-}
-
-impl IdleJob {
-    /// Whether the site's command may follow. It may not while the job computes, or any GPU works or
-    /// could be working unseen. Slurm reads zero for the GPUs of a process that has detached itself.
-    pub fn is_idle_beyond_doubt(&self) -> bool {
-        self.sign == Sign::Still && (self.job.gpus == 0 || self.job.gpu_reading != GpuReading::None)
-    }
+    /// Since when it is idle beyond doubt, if it is: as [`Sample::sure_since`].
+    pub sure_since: Option<Seconds>,
 }
 
 named! {
-    /// What has become of a job since its warning.
+/// What has become of a job since its warning.
     Sequel {
         StillIdle = "still-idle",
         /// It was seen at work again.
         Resumed = "resumed",
-        /// The site's command was started for it, and is not known to have failed.
-        Stopped = "stopped",
+        /// The site's command succeeded for it.
+Stopped = "stopped",
+/// It was started, and is not known to have.
         CommandFailed = "command-failed",
     }
+}
+
+/// When a warning was first known to have gone out, which is no earlier than it did.
+#[derive(Clone, Copy, Debug)]
+pub struct Received {
+    pub at: Timestamp,
+    /// How long its job had run then.
+    pub ran: Seconds,
 }
 
 /// One job in a message of warning.
@@ -162,8 +188,9 @@ pub struct Warning {
     pub gpus: u32,
     pub time_limit: Option<Seconds>,
     pub idle: Seconds,
-    /// The message said that the site's command would follow.
-    pub announced: bool,
+    /// The time that its message promised, if the site's command may follow.
+    pub grace: Option<Seconds>,
+    pub received: Option<Received>,
     pub sequel: Sequel,
     /// When it was last seen, and how long it had run then.
     pub seen_at: Timestamp,
@@ -171,7 +198,8 @@ pub struct Warning {
     /// When it was first seen to be gone.
     pub ended_at: Option<Timestamp>,
     pub message: i64,
-    /// When the relay took that.
+    pub queued_at: Timestamp,
+    /// When the pass or the run began in which the relay took that.
     pub sent_at: Option<Timestamp>,
 }
 

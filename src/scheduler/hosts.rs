@@ -57,7 +57,7 @@ pub fn doubt_if_unseen(job: &mut Job) {
 
 /// A job that asked to have its hosts to itself holds all their cores.
 pub fn hold_whole_hosts(job: &mut Job, inventory: &Inventory) {
-    if let Some(nodes) = inventory.place(job).filter(|nodes| nodes.cpus > job.request.cores) {
+    if let Some(nodes) = inventory.place(job).filter(|nodes| nodes.cpus >= job.request.cores) {
         let request = &mut *job.request;
         (request.cores_asked, request.cores) = (Some(request.cores), nodes.cpus);
     }

@@ -1,16 +1,19 @@
 //! Asking a scheduler about the jobs that it is running.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::settings::ClusterSettings;
 use crate::input::{self, command};
-use crate::model::{Calendar, Reading, RunningJob, Seconds, Timestamp};
+use crate::model::{Bytes, Calendar, Reading, RunningJob, Seconds, Timestamp};
 
 const LONGEST_CALL: Seconds = Seconds(120);
+/// In bytes. The largest sites' answers are a fraction of this, and what is kept of one fits in memory.
+const LARGEST_ANSWER: u64 = 128 << 20;
+const LONGEST_LINE: u64 = 1 << 20;
 
 /// A scheduler's running jobs.
 pub trait Queue: Sync {
@@ -35,9 +38,12 @@ pub trait Queue: Sync {
     /// The words of a command that shows a job, and of one that ends it and no other.
     fn how_to_look(&self, id: &str, settings: &ClusterSettings) -> Vec<String>;
     fn how_to_cancel(&self, id: &str, settings: &ClusterSettings) -> Vec<String>;
+    /// And of one by which its owner marks it to be kept.
+    fn how_to_keep(&self, id: &str, settings: &ClusterSettings) -> Vec<String>;
 }
 
 /// One pass of questions to a cluster.
+#[derive(Clone, Copy)]
 pub struct Asking<'a> {
     pub settings: &'a ClusterSettings,
     pub calendar: &'a Calendar,
@@ -70,10 +76,24 @@ impl Asking<'_> {
             bail!(TooSlow(format!("there was no time left for {program}")));
         }
 
-        let finished = command::run(command, &[], limit, |output| {
-            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
-            lines.for_each(|line| take(&input::text(&line)));
+        let finished = command::run(command, limit, |output| {
+            let (mut answer, mut line) = (BufReader::new(output).take(LARGEST_ANSWER), Vec::new());
+            while answer
+                .by_ref()
+                .take(LONGEST_LINE)
+                .read_until(b'\n', &mut line)
+                .is_ok_and(|read| read > 0)
+            {
+                take(&input::text(line.strip_suffix(b"\n").unwrap_or(&line)));
+                line.clear();
+            }
+            answer.limit() > 0
         })?;
+        ensure!(
+            finished.output,
+            "{program} printed more than {}, which no cluster's jobs come to",
+            Bytes(LARGEST_ANSWER)
+        );
         let is_harmless = |line: &str| harmless.iter().any(|words| line.contains(words));
         let only_grumbles = !finished.stderr.is_empty() && finished.stderr.lines().all(is_harmless);
         match finished.failure(limit) {
@@ -85,6 +105,9 @@ impl Asking<'_> {
         }
     }
 }
+
+/// More running jobs than any cluster has.
+pub(super) const MOST_JOBS: usize = 200_000;
 
 /// Whether it can stand in a command, and be taken for nothing but one job.
 pub(super) fn is_one_job(id: &str) -> bool {

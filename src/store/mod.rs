@@ -14,6 +14,7 @@ mod open;
 mod owner;
 mod review;
 mod slip;
+pub mod stop_marks;
 mod stored;
 mod trial;
 mod unread;

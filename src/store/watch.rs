@@ -7,10 +7,13 @@ use rusqlite::{Params, Row, params};
 
 use super::{MessageFilter, Store};
 use crate::followup::Delivery;
-use crate::model::{IdleJob, Kind, Reading, Sample, Seconds, Sequel, Status, Timestamp, Warning};
+use crate::model::{
+    IdleJob, Kind, Reading, Received, Sample, Seconds, Sequel, Status, Timestamp, Warning,
+};
 use crate::watch::Samples;
 
 fn warning(row: &Row) -> rusqlite::Result<Warning> {
+    let received = Option::zip(row.get("received_at")?, row.get("received_ran")?);
     Ok(Warning {
         number: row.get("id")?,
         cluster: row.get("cluster")?,
@@ -24,12 +27,14 @@ fn warning(row: &Row) -> rusqlite::Result<Warning> {
         gpus: row.get("gpus")?,
         time_limit: row.get::<_, Option<u32>>("time_limit")?.map(Seconds),
         idle: Seconds(row.get("idle")?),
-        announced: row.get("announced")?,
+        grace: row.get::<_, Option<u32>>("grace")?.map(Seconds),
+        received: received.map(|(at, ran)| Received { at, ran: Seconds(ran) }),
         sequel: row.get("sequel")?,
         seen_at: row.get("seen_at")?,
         ran: Seconds(row.get("ran")?),
         ended_at: row.get("ended_at")?,
         message: row.get("message")?,
+        queued_at: row.get("queued_at")?,
         sent_at: row.get("sent_at")?,
     })
 }
@@ -49,6 +54,9 @@ impl Store {
                 reading,
                 still_since: Seconds(row.get("still_since")?),
                 gpus_unused_since: Seconds(row.get("gpus_unused_since")?),
+                sure_since: Seconds(row.get("sure_since")?),
+                was_missed: row.get("was_missed")?,
+                is_kept: row.get("is_kept")?,
             };
             Ok((row.get("job")?, sample))
         })?;
@@ -59,7 +67,8 @@ impl Store {
     pub fn keep_samples(&self, cluster: &str, samples: &Samples) -> Result<()> {
         self.atomically(|| {
             self.run("DELETE FROM samples WHERE cluster = ?", [cluster])?;
-            for (job, Sample { start, ran, reading, still_since, gpus_unused_since }) in samples {
+            for (job, sample) in samples {
+                let Sample { start, ran, reading, still_since, gpus_unused_since, .. } = sample;
                 let Reading { cpu_seconds, io_bytes, steps, .. } = reading;
                 let values = params![
                     cluster,
@@ -70,11 +79,29 @@ impl Store {
                     gpus_unused_since.0,
                     cpu_seconds,
                     io_bytes,
-                    steps
+                    steps,
+                    sample.sure_since.0,
+                    sample.was_missed,
+                    sample.is_kept
                 ];
-                self.run("INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
+                self.run(
+                    "INSERT INTO samples VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    values,
+                )?;
             }
             Ok(())
+        })
+    }
+
+    /// For a cluster that could not be asked.
+    pub fn miss_samples(&self, cluster: &str) -> Result<()> {
+        self.run("UPDATE samples SET was_missed = 1 WHERE cluster = ?", [cluster]).map(drop)
+    }
+
+    /// The cluster and the id of each job that was idle at the last pass, and marked to be kept.
+    pub fn kept_jobs(&self) -> Result<Vec<(String, String)>> {
+        self.rows("SELECT cluster, job FROM samples WHERE is_kept", [], |row| {
+            Ok((row.get(0)?, row.get(1)?))
         })
     }
 
@@ -97,26 +124,30 @@ impl Store {
         message: i64,
         delivery: Delivery,
         idle: &IdleJob,
-        announced: bool,
+        grace: Option<Seconds>,
         now: Timestamp,
     ) -> Result<()> {
         let IdleJob { cluster, job, sign, time, .. } = idle;
         self.run(
             "INSERT INTO warnings (message, delivery, cluster, job, start, user, name, rule, sign, cores, gpus,
-             time_limit, idle, announced, sequel, seen_at, ran) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+             time_limit, idle, announced, grace, sequel, seen_at, ran) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 message, delivery, cluster, job.id, job.start, job.user, job.name, job.rule(), sign, job.cores, job.gpus,
-                job.time_limit.map(|limit| limit.0), time.0, announced, Sequel::StillIdle, now, job.ran.0
+                job.time_limit.map(|limit| limit.0), time.0, grace.is_some(), grace.map(|grace| grace.0),
+                Sequel::StillIdle, now, job.ran.0
             ],
         ).map(drop)
     }
 
-    /// One whose message expired unread does not count, so its job can be warned about again.
+    /// One whose message expired unread or bounced does not count, so its job can be warned about again.
     fn warnings_where(&self, condition: &str, values: impl Params) -> Result<Vec<Warning>> {
         let sql = format!(
-            "SELECT warnings.*, iif(status = 'sent' AND delivery = 'live', settled_at, NULL) AS sent_at
+            "SELECT warnings.*, queued_at, iif(status = 'sent' AND delivery = 'live', settled_at, NULL) AS sent_at
              FROM warnings CROSS JOIN messages ON messages.id = message
-             WHERE (status NOT IN ('expired', 'failed') OR review = 'dropped') AND {condition} ORDER BY warnings.id"
+             WHERE (status NOT IN ('expired', 'failed') OR review = 'dropped') AND (command IS NOT NULL OR NOT EXISTS (
+                 SELECT 1 FROM bounces WHERE (bounces.user = warnings.user OR lower(bounces.address) = lower(messages.address))
+                 AND (added_at >= queued_at OR (lifted_at IS NULL AND lower(bounces.address) = lower(messages.address)))
+             )) AND {condition} ORDER BY warnings.id"
         );
         self.rows(&sql, values, warning)
     }
@@ -148,9 +179,33 @@ impl Store {
         self.run(sql, params![sequel, seen_at, ran.0, ended_at, number]).map(drop)
     }
 
+    pub fn mark_received(&self, warning: &Warning, received: Received) -> Result<()> {
+        let sql = "UPDATE warnings SET received_at = ?, received_ran = ? WHERE id = ?";
+        self.run(sql, params![received.at, received.ran.0, warning.number]).map(drop)
+    }
+
+    /// For a message that no person gets.
+    pub fn rule_out_command(&self, message: i64) -> Result<()> {
+        self.run("UPDATE warnings SET grace = NULL WHERE message = ?", [message]).map(drop)
+    }
+
+    /// Until its outcome is recorded, it counts as having failed, with no cause.
     pub fn begin_command(&self, warning: &Warning, command: &str, now: Timestamp) -> Result<()> {
         let sql = "UPDATE warnings SET sequel = ?, command = ?, command_at = ? WHERE id = ?";
-        self.run(sql, params![Sequel::Stopped, command, now, warning.number]).map(drop)
+        self.run(sql, params![Sequel::CommandFailed, command, now, warning.number]).map(drop)
+    }
+
+    pub fn command_succeeded(&self, warning: &Warning) -> Result<()> {
+        self.run(
+            "UPDATE warnings SET sequel = ? WHERE id = ?",
+            params![Sequel::Stopped, warning.number],
+        )
+        .map(drop)
+    }
+
+    /// Those for which a pass began the command, and did not live to see its outcome.
+    pub fn commands_in_doubt(&self) -> Result<Vec<Warning>> {
+        self.warnings_where("sequel = ? AND failure IS NULL", [Sequel::CommandFailed])
     }
 
     pub fn command_failed(&self, warning: &Warning, failure: &str) -> Result<()> {

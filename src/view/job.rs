@@ -159,6 +159,10 @@ pub fn verdict(found: &Inspection, findings: &[WordedFinding]) -> String {
         return format!("{}.", titles.join("; "));
     }
 
+    if let Some(idle) = &found.idle {
+        return super::watch::verdict(idle);
+    }
+
     let any = |state| jobs.iter().any(|job| job.state == state);
     let none_judged = jobs.iter().all(|job| {
         job.not_judged.is_some() || job.end.is_none() || job.state == State::NeverStarted

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::phrases::{Phrase, WatchDecision, WatchRemark};
 use super::table::Table;
 use super::words::{job_name, listed, quantity};
-use crate::model::text::count;
-use crate::model::{self, Seconds, Sign, Unit};
+use crate::model::text::{brief, count};
+use crate::model::{self, GpuReading, Seconds, Sign, Unit};
 use crate::watch::{Broken, Freed, Judged};
 
 /// A running job that has been idle through all of `idle_for`, and has wasted `min_waste`.
@@ -67,6 +67,39 @@ fn hours(core_hours: f64, gpu_hours: f64) -> String {
 
 pub fn waste(idle: &model::IdleJob) -> String {
     hours(f64::from(idle.cores) * idle.time.hours(), f64::from(idle.gpus) * idle.time.hours())
+}
+
+/// Sentences that go on from the job's name.
+pub fn what_was_seen(idle: &model::IdleJob) -> String {
+    let job = &idle.job;
+    let counts_io = job.reading.is_some_and(|reading| reading.io_bytes.is_some());
+    let seen = idle.sign.phrase_with(&[
+        ("held", &held(job.cores, job.gpus)),
+        ("ran", &job.ran),
+        ("time", &idle.time),
+        ("io", &if counts_io { WatchRemark::NoIo.phrase() } else { "" }),
+        ("idle_gpus", &idle.gpus),
+        ("waste", &waste(idle)),
+    ]);
+    let remarks = [
+        (job.gpus > 0 && job.gpu_reading == GpuReading::None, WatchRemark::GpusUnseen),
+        (job.has_no_step, WatchRemark::NoStep),
+        (job.is_interactive && idle.sign != Sign::SomeGpusIdle, WatchRemark::Interactive),
+    ];
+    let remarks = remarks.into_iter().filter(|(applies, _)| *applies);
+    remarks.fold(seen, |text, (_, remark)| format!("{text} {}", remark.phrase()))
+}
+
+/// For someone who asks about it.
+pub fn verdict(idle: &model::IdleJob) -> String {
+    WatchRemark::Verdict.phrase_with(&[("id", &idle.job.id), ("text", &what_was_seen(idle))])
+}
+
+/// Each is a cluster and an id.
+pub fn kept(jobs: &[(String, String)]) -> Option<String> {
+    let each = Vec::from_iter(jobs.iter().map(|(cluster, id)| format!("{id} on {cluster}")));
+    (!jobs.is_empty())
+        .then(|| WatchRemark::Kept.phrase_with(&[("jobs", &brief(&listed(&each), 500))]))
 }
 
 pub fn table(decided: &[(model::IdleJob, WatchDecision)]) -> Table {

@@ -6,7 +6,7 @@ use super::settings::Settings;
 use super::track::{Interval, STILL_CPU, Samples, track};
 use crate::model::text::ratio;
 use crate::model::{
-    GpuReading, IdleJob, RunningJob, Sample, Seconds, Sequel, Sign, Timestamp, Totals, Warning,
+    GpuReading, IdleJob, Reading, RunningJob, Sample, Seconds, Sign, Totals, Warning,
 };
 
 /// With fewer jobs than this, most of them looking idle is no sign of a fault.
@@ -28,6 +28,16 @@ pub struct Judged {
 }
 
 impl Judged {
+    /// Keeps the last sample of each running job that has no new one, to show later whether it worked.
+    pub fn remember_the_missed(&mut self, running: &[RunningJob], earlier: &Samples) {
+        for (job, last) in running.iter().filter_map(|job| Some((job, earlier.get(&job.id)?))) {
+            self.samples.entry(job.id.clone()).or_insert(Sample {
+                was_missed: true,
+                is_kept: false,
+                ..*last
+            });
+        }
+    }
     /// Whether what a warning said of its job has stopped being so.
     pub fn has_resumed(&self, warning: &Warning) -> bool {
         let seen = if warning.sign == Sign::Still { &self.at_work } else { &self.gpus_at_work };
@@ -73,8 +83,8 @@ pub fn judge(
     let (mut all, mut on_gpus) = (Broken::default(), Broken::default());
     let mut owners = BTreeSet::new();
     for &job in jobs {
-        let tracked =
-            job.reading.map(|reading| track(earlier.get(&job.id), job, reading, settings.idle_for));
+        let last = earlier.get(&job.id);
+        let tracked = job.reading.map(|reading| track(last, job, reading, settings.idle_for));
         let (sample, interval) = tracked.unzip();
         let idle_gpus = match job.gpu_reading {
             GpuReading::Idle { gpus, time } => Some((gpus, time)),
@@ -100,8 +110,14 @@ pub fn judge(
         if judged.gpus_at_work.contains(&job.id) || interval == Some(Interval::AtWork) {
             judged.at_work.insert(job.id.clone());
         }
-        judged.idle.extend(idleness(cluster, job, sample.as_ref(), idle_gpus, settings));
-        judged.samples.extend(sample.map(|sample| (job.id.clone(), sample)));
+        let mut idle = idleness(cluster, job, sample.as_ref(), idle_gpus, settings);
+        // A host that is down leaves its jobs' figures frozen, their clocks too.
+        if let Some(idle) = idle.as_mut().filter(|_| last.is_some_and(|last| last.ran == job.ran)) {
+            idle.sure_since = idle.sure_since.map(|_| job.ran);
+        }
+        let is_kept = idle.is_some() && job.is_marked_to_keep();
+        judged.samples.extend(sample.map(|sample| (job.id.clone(), Sample { is_kept, ..sample })));
+        judged.idle.extend(idle);
     }
 
     judged.measured = all.measured;
@@ -109,7 +125,32 @@ pub fn judge(
     let is_widespread = owners.len() >= FEWEST_OWNERS || all.idle * 2 > jobs.len();
     let too_many = [all, on_gpus].into_iter().find(Broken::is_too_many);
     judged.broken = too_many.filter(|_| is_widespread && !judged.idle.is_empty());
+    if judged.broken.is_some() {
+        judged.samples.values_mut().for_each(|sample| sample.sure_since = sample.ran);
+    }
     judged
+}
+
+/// For a job that is asked about between passes, or where there are none. It is also idle if all the
+/// CPU time that it ever used would not make one window a busy one.
+pub fn judge_one(
+    cluster: &str,
+    job: &RunningJob,
+    earlier: &Samples,
+    settings: &Settings,
+) -> Option<IdleJob> {
+    let from_its_start = || {
+        let reading = job
+            .reading
+            .filter(|reading| reading.cpu_seconds <= STILL_CPU * settings.idle_for.as_f64())?;
+        let reading = Reading { io_bytes: None, ..reading };
+        let job = RunningJob { reading: Some(reading), ..job.clone() };
+        let (sample, _) = track(None, &job, reading, settings.idle_for);
+        let earlier =
+            Samples::from([(job.id.clone(), Sample { still_since: Seconds(0), ..sample })]);
+        judge(cluster, &[&job], &earlier, settings).idle.pop().filter(|_| !job.has_no_step)
+    };
+    judge(cluster, &[job], earlier, settings).idle.pop().or_else(from_its_start)
 }
 
 /// Whether work at its earlier pace, on one core at most, would have shown in the counter by now.
@@ -145,20 +186,16 @@ fn idleness(
     };
     let (sign, time, cores, gpus) =
         [still, on_gpus, spinning].into_iter().flatten().find(is_enough)?;
-    Some(IdleJob { cluster: cluster.to_owned(), job: job.clone(), sign, time, cores, gpus })
-}
-
-/// `idle` is from this very pass.
-pub fn is_due_for_command(
-    warning: &Warning,
-    idle: &IdleJob,
-    settings: &Settings,
-    now: Timestamp,
-) -> bool {
-    let has_had_time = |sent_at| now - sent_at >= i64::from(settings.command_after.0);
-    !settings.command.is_empty()
-        && warning.announced
-        && warning.sequel == Sequel::StillIdle
-        && warning.sent_at.is_some_and(has_had_time)
-        && idle.is_idle_beyond_doubt()
+    let sure_since = sample
+        .map(|sample| sample.sure_since)
+        .filter(|since| sign == Sign::Still && *since < job.ran);
+    Some(IdleJob {
+        cluster: cluster.to_owned(),
+        job: job.clone(),
+        sign,
+        time,
+        cores,
+        gpus,
+        sure_since,
+    })
 }

@@ -4,10 +4,12 @@ mod choose;
 mod freed;
 mod judge;
 mod settings;
+mod stop;
 mod track;
 
 pub use choose::put_first_those_to_sample;
 pub use freed::Freed;
-pub use judge::{Broken, Judged, is_due_for_command, judge};
+pub use judge::{Broken, Judged, judge, judge_one};
 pub use settings::Settings;
+pub use stop::is_due_for_command;
 pub use track::Samples;

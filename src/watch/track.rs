@@ -24,6 +24,12 @@ pub enum Interval {
     Unknown,
 }
 
+fn shows_all_work(job: &RunningJob, reading: Reading) -> bool {
+    let reads_its_gpus = job.gpus == 0 || job.gpu_reading != GpuReading::None;
+    let is_up_to_date = reading.unreported_seconds <= STILL_CPU * BETWEEN_PASSES.as_f64();
+    reads_its_gpus && is_up_to_date && !job.has_no_step && !job.is_marked_to_keep()
+}
+
 /// The sample to keep, and what has happened since the last.
 pub fn track(
     last: Option<&Sample>,
@@ -32,7 +38,16 @@ pub fn track(
     idle_for: Seconds,
 ) -> (Sample, Interval) {
     let ran = job.ran;
-    let fresh = Sample { start: job.start, ran, reading, still_since: ran, gpus_unused_since: ran };
+    let fresh = Sample {
+        start: job.start,
+        ran,
+        reading,
+        still_since: ran,
+        gpus_unused_since: ran,
+        sure_since: ran,
+        was_missed: false,
+        is_kept: false,
+    };
     let Some(last) = last.filter(|last| last.start == job.start && last.ran <= ran) else {
         return (fresh, Interval::Unknown);
     };
@@ -41,7 +56,10 @@ pub fn track(
     }
 
     let passed = Seconds(ran.0 - last.ran.0);
-    let is_a_gap = passed > idle_for.times(0.5) && passed >= idle_for.min(BETWEEN_PASSES);
+    let longest = idle_for.times(0.5).max(idle_for.min(BETWEEN_PASSES));
+    let is_a_gap = last.was_missed || (passed > idle_for.times(0.5) && passed >= longest);
+    // Across a long gap, an hour's work would pass for a trickle.
+    let seconds = passed.min(longest).as_f64();
     let cpu = reading.cpu_seconds - last.reading.cpu_seconds;
     let io = reading.io_bytes.zip(last.reading.io_bytes).map_or(0.0, |(now, then)| now - then);
     let gpus_read_idle = match job.gpu_reading {
@@ -51,9 +69,7 @@ pub fn track(
     let most_cpu = if gpus_read_idle { STILL_CPU } else { STILL_CPU_BESIDE_GPUS };
 
     let interval = match job.gpu_reading {
-        _ if cpu > most_cpu * passed.as_f64() || io > STILL_IO * passed.as_f64() => {
-            Interval::AtWork
-        }
+        _ if cpu > most_cpu * seconds || io > STILL_IO * seconds => Interval::AtWork,
         GpuReading::Busy | GpuReading::Spinning { .. } => Interval::AtWork,
         GpuReading::Idle { .. } if !gpus_read_idle => Interval::AtWork,
         GpuReading::Missing => Interval::Unknown,
@@ -61,7 +77,11 @@ pub fn track(
         _ => Interval::Still,
     };
     let gpus_stay_unused = job.gpu_reading == GpuReading::NeverUsed && !is_a_gap;
+    // Where reading is not counted, only the CPU time that it takes can show it.
+    let could_be_reading = reading.io_bytes.is_none() && cpu > STILL_CPU_BESIDE_GPUS * seconds;
+    let is_sure = interval == Interval::Still && !could_be_reading && shows_all_work(job, reading);
     let sample = Sample {
+        sure_since: if is_sure { last.sure_since } else { ran },
         still_since: if interval == Interval::Still { last.still_since } else { ran },
         gpus_unused_since: if gpus_stay_unused { last.gpus_unused_since } else { ran },
         ..fresh

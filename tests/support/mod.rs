@@ -148,7 +148,9 @@ impl Site {
         command.args(words.split_whitespace()).current_dir(self.folder.path()).stdin(Stdio::null());
         command
             .env("JOBAUDIT_CONFIG", self.path("config.toml"))
-            .env_remove("COLUMNS")
+            // A real Slurm client on this host would otherwise look for a controller in DNS.
+.env("SLURM_CONF", self.path("no-slurm.conf"))
+.env_remove("COLUMNS")
             .env_remove("SUDO_USER");
         command
     }
@@ -163,7 +165,8 @@ impl Site {
         let mut command = Command::new(binary);
         command.args(words.split_whitespace()).args(["--config", "config.toml"]);
         command.current_dir(self.folder.path()).stdin(Stdio::null());
-        if nix::unistd::Uid::effective().is_root() {
+command.env("SLURM_CONF", self.path("no-slurm.conf"));
+if nix::unistd::Uid::effective().is_root() {
             command.uid(65_534).gid(65_534);
         }
         command

@@ -15,6 +15,8 @@ pub struct Job {
     pub id: String,
     pub user: &'static str,
     pub name: &'static str,
+    pub comment: &'static str,
+    pub has_a_script: bool,
     pub account: &'static str,
     pub held: &'static str,
     pub state: &'static str,
@@ -35,6 +37,8 @@ pub fn idle(id: impl ToString, user: &'static str) -> Job {
         account,
         held,
         state,
+        comment: "(null)",
+        has_a_script: true,
         cpu: |_| 5000,
         read: |_| 1 << 30,
         gpu_use: None,
@@ -92,13 +96,15 @@ impl Watched {
     pub fn list(&self, jobs: &[Job]) {
         let (mut squeue, mut sstat, mut sacct) = (String::new(), String::new(), String::new());
         let (start, ran) = (self.now() - self.time - 3600, clock(3600 + self.time));
-        for Job { id, user, name, account, held, state, cpu, read, gpu_use } in jobs {
+        for job in jobs {
+            let Job { id, user, name, comment, account, held, state, cpu, read, gpu_use, .. } = job;
+            let is_batch = u8::from(job.has_a_script);
             let raw = id.replace('_', "0");
             let of_gpus = |percent| format!(",gres/gpuutil={percent}");
             let (now, most) =
                 gpu_use.map(|(now, most)| (of_gpus(now), of_gpus(most))).unwrap_or_default();
             let used = format!("cpu={},fs/disk={}{now}", clock(cpu(self.time)), read(self.time));
-            writeln!(squeue, "{raw}|{id}|{user}|{account}|cpu|normal|{state}|{start}|{ran}|3-00:00:00|c1|{held}|{name}").unwrap();
+            writeln!(squeue, "{raw}|{id}|{user}|{account}|cpu|normal|{state}|{start}|{ran}|3-00:00:00|c1|{held}|{name}|{is_batch}|{comment}").unwrap();
             writeln!(sstat, "{raw}.batch|1|c1|{used}|fs/disk=0|cpu=00:00:01{most}").unwrap();
             writeln!(sacct, "{raw}|{state}\n{raw}.batch|{state}").unwrap();
         }

@@ -217,7 +217,8 @@ impl LowCpu {
 fn cores_come_with_fair_memory(family: &Family, context: &Context) -> bool {
     let fair = family.request.memory.map(|held| held.times(FAIR_USE_OF_MEMORY));
     context.memory_explains_cores(family)
-        && context.recent.need().is_none_or(|need| Some(need) >= fair)
+        && (context.recent.need().is_none()
+            || context.recent.proven_need(context.site.peaks(), &family.request) >= fair)
 }
 
 /// Several whole nodes, half filled with busy ranks, as for memory bandwidth.
@@ -266,7 +267,8 @@ impl Rule for LowCpu {
         let setting = if verdict.cause == Cause::Exclusive {
             context.default_whole_nodes(family)
         } else {
-            None
+            (family.request.cores_by_default && !verdict.cause.is_a_fault())
+                .then_some(SiteSetting::DefaultCores)
         };
         Some(Verdict { caveat, setting, ..verdict })
     }

@@ -7,7 +7,9 @@ use crate::audit::family::Family;
 use crate::audit::memory::memory_figure;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Cause, Caveat, Missing, Observed, Totals, Unit, text};
+use crate::model::{
+    Action, Bytes, Cause, Caveat, Missing, Observed, SiteSetting, Totals, Unit, text,
+};
 
 pub const DEFINITION: Definition = Definition {
     name: "low-memory",
@@ -51,15 +53,29 @@ impl Default for LowMemory {
 
 impl Rule for LowMemory {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
-        let request = &family.request;
+        let least = context.limits.least_memory;
+        self.beyond(least.unwrap_or_default(), family, context).or_else(|| {
+            let waste = least.and_then(|_| self.beyond(Bytes(0), family, context))?.waste;
+            Some(Verdict::new(waste, Cause::Oversized).caused_by(SiteSetting::Minimum))
+        })
+    }
+
+    fn lacks(&self, totals: &Totals, _: &Observed) -> Option<Missing> {
+        (totals.gib_held_hours == 0.0).then_some(Missing::MemoryUse)
+    }
+}
+
+impl LowMemory {
+    /// The `least` that the site takes counts as needed.
+    fn beyond(&self, least: Bytes, family: &Family, context: &Context) -> Option<Verdict> {
+        let (request, recent) = (&family.request, &context.recent);
         let held = context.reserved_memory(family)?.gib();
-        let least = context.limits.least_memory.unwrap_or_default();
-        let recorded = context.recent.need()?.max(least).gib();
-let need = context.recent.possible_need()?.max(least).gib();
-// Where its steps may add up to a fair use, there is nothing to say unless a cut holds them all.
-let has_a_cut = || memory_figure(request, request, &context.recent, context.site.peaks(), true).is_some();
-if recorded >= held * self.below.0
-|| (need >= held * self.below.0 && !has_a_cut())
+        let recorded = recent.need()?.max(least).gib();
+        let need = recent.possible_need()?.max(least).gib();
+        // Where its steps may add up to a fair use, only a cut that holds them all is worth a word.
+        let cut = || memory_figure(request, request, recent, context.site.peaks(), true);
+        if recorded >= held * self.below.0
+            || (need >= held * self.below.0 && cut().is_none())
             || request.is_a_gpu_job()
             || context.peaks_have_misled()
             || context.gives_whole_nodes(family)
@@ -94,9 +110,5 @@ if recorded >= held * self.below.0
             needs: Needs { less_memory: true, ..Needs::default() },
             ..Verdict::new(waste, cause)
         })
-    }
-
-    fn lacks(&self, totals: &Totals, _: &Observed) -> Option<Missing> {
-        (totals.gib_held_hours == 0.0).then_some(Missing::MemoryUse)
     }
 }

@@ -57,7 +57,7 @@ impl Rule for ScatteredJob {
         }
 
         let need = context.recent.possible_need();
-        let fewest = context.limits.fewest_nodes.unwrap_or(1);
+        let fewest = context.limits.fewest_nodes_for(family.request.size());
         let enough_for = |group: &Group| Some(fits_on(group, need)?.max(fewest));
         let waste = Waste::of(family, |group| {
             let is_scattered =

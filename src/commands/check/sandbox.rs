@@ -79,7 +79,7 @@ fn run(
         Shown { any_failed }
     };
     // A unit may hold a secret, so the command is kept out of the log.
-    let unlogged = || command::run(&mut systemd_run, &[], LONGEST_CHECK, show);
+    let unlogged = || command::run(&mut systemd_run, LONGEST_CHECK, show);
     tracing::subscriber::with_default(NoSubscriber::default(), unlogged)
 }
 

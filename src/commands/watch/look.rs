@@ -8,13 +8,16 @@ use super::pass::{Pass, Seen};
 use crate::commands::ending::refuse;
 use crate::config::Config;
 use crate::model::text::{self, count};
-use crate::model::{Action, Exemption, RunningJob, Timestamp, Week};
+use crate::model::{Action, Exemption, RunningJob, Seconds, Timestamp, Week};
 use crate::scheduler::{self, Asking, ClusterSettings, Queue, prometheus};
 use crate::view::phrases::{Phrase, WatchRemark};
 use crate::watch;
 
 /// So many jobs are enough to learn whether sampling is allowed.
 const SAMPLED_TO_CHECK: usize = 20;
+/// Fewer may all be of the kinds that cannot be measured.
+const FEWEST_TO_EXPECT_A_READING: usize = 5;
+const TIME_TO_START: Seconds = Seconds(300);
 
 pub fn clusters(config: &Config, only: Option<&str>) -> Result<Vec<ClusterSettings>> {
     let mut clusters = config.clusters.clone();
@@ -73,6 +76,7 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
     let mut watched: Vec<_> = running.iter_mut().collect();
     watched.retain(|job| !job.is_suspended && !is_left_alone(job, name, week, config, &exemptions));
 
+    let mut asked_about = watched.len();
     if queue.samples_apart() {
         let worth_it = watch::put_first_those_to_sample(&mut watched, &earlier, settings);
         let budget = settings.max_sampled.min(worth_it);
@@ -82,13 +86,14 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
                 count(worth_it, "job")
             );
         }
+        asked_about = budget;
         for problem in queue.sample(&asking, &mut watched[..budget])? {
             pass.failures.push(format!("{name}: some jobs were not sampled, as {problem}"));
         }
     }
     if let Some(server) = &cluster.prometheus {
         let (window, back) = (settings.idle_for, settings.look_back());
-        match prometheus::add_gpu_readings(server, &mut watched, window, back, now) {
+        match prometheus::add_gpu_readings(server, &mut watched, window, back, &asking) {
             Ok(unread) if unread.is_empty() => {}
             Ok(unread) => {
                 let some = text::brief(&unread.join(", "), 200);
@@ -105,8 +110,22 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
     }
 
     let watched: Vec<_> = watched.into_iter().map(|job| &*job).collect();
-    let judged = watch::judge(name, &watched, &earlier, settings);
+    let mut judged = watch::judge(name, &watched, &earlier, settings);
+    let expected =
+        watched[..asked_about].iter().filter(|job| should_be_measured(job, cluster)).count();
+    if judged.measured == 0 && expected >= FEWEST_TO_EXPECT_A_READING {
+        pass.failures
+            .push(WatchRemark::NoneMeasured.phrase_with(&[("cluster", name), ("jobs", &expected)]));
+    }
+    judged.remember_the_missed(&running, &earlier);
     Ok(Seen { settings: cluster.clone(), queue, running, judged })
+}
+
+/// A site that does without sstat has chosen to measure GPUs alone.
+fn should_be_measured(job: &RunningJob, cluster: &ClusterSettings) -> bool {
+    let is_by_gpus =
+        cluster.prometheus.is_some() && cluster.sstat.as_ref().is_some_and(Vec::is_empty);
+    job.ran >= TIME_TO_START && (job.gpus > 0 || !is_by_gpus)
 }
 
 /// A scheduler that hides other people's jobs lists none, and succeeds.

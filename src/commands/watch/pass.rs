@@ -5,9 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::{stop, warn};
+use crate::commands::Context;
 use crate::commands::weekly::Run;
+use crate::followup::Delivery;
 use crate::mail;
-use crate::model::{IdleJob, Kind, RunningJob, Sequel, Timestamp, Warning};
+use crate::model::{IdleJob, Kind, Received, RunningJob, Seconds, Sequel, Timestamp, Warning};
 use crate::scheduler::{ClusterSettings, Queue};
 use crate::store::{Lock, Store};
 use crate::view::phrases::WatchDecision;
@@ -58,6 +60,9 @@ impl<'a> Pass<'a> {
                 warnings.iter().map(|warning| (&warning.id, warning)).collect();
             for idle in &cluster.judged.idle {
                 match by_id.get(&idle.job.id) {
+                    _ if idle.job.is_marked_to_keep() => {
+                        self.decided.push((idle.clone(), WatchDecision::Kept))
+                    }
                     _ if cluster.judged.broken.is_some() => {
                         self.decided.push((idle.clone(), WatchDecision::Broken))
                     }
@@ -86,7 +91,8 @@ impl<'a> Pass<'a> {
         store.keep_samples(&settings.name, &judged.samples)?;
 
         let running: BTreeMap<_, _> = running.iter().map(|job| (&job.id, job)).collect();
-        let idle: BTreeSet<_> = judged.idle.iter().map(|idle| &idle.job.id).collect();
+        let idle = judged.idle.iter().filter(|idle| !idle.job.is_marked_to_keep());
+        let idle: BTreeSet<_> = idle.map(|idle| &idle.job.id).collect();
         let mut outdated = BTreeSet::new();
         for mut warning in
             store.recent_warnings(&settings.name, delivery, now - SECONDS_TO_REAPPEAR)?
@@ -116,8 +122,33 @@ impl<'a> Pass<'a> {
         store.recent_warnings(&settings.name, delivery, Timestamp::MAX)
     }
 
+    /// An owner's time starts once their warning is known to be out, however long this pass has taken.
+    pub fn start_clocks(&self, seen: &[Seen], context: &Context) -> Result<()> {
+        let mut begun = Vec::new();
+        for Seen { settings, running, .. } in seen {
+            let warnings =
+                self.store.recent_warnings(&settings.name, Delivery::Live, Timestamp::MAX)?;
+            for warning in
+                warnings.into_iter().filter(|it| it.sent_at.is_some() && it.received.is_none())
+            {
+                begun.extend(
+                    running.iter().find(|job| warning.is_about(job)).map(|job| (warning, job.ran)),
+                );
+            }
+        }
+        let elapsed = context.elapsed();
+        begun.into_iter().try_for_each(|(warning, ran)| {
+            let at = (self.run.now + i64::from(elapsed.0)).max(warning.queued_at);
+            self.store.mark_received(
+                &warning,
+                Received { at, ran: Seconds(ran.0.saturating_add(elapsed.0)) },
+            )
+        })
+    }
+
     /// For a cluster that could not be asked, whose waiting warnings may no longer be true.
     pub fn withdraw_all_on(&self, cluster: &str) -> Result<()> {
+        self.store.miss_samples(cluster)?;
         let warnings =
             self.store.recent_warnings(cluster, self.run.config.mail.delivery(), Timestamp::MAX)?;
         let mut unsent = warnings.iter().filter(|warning| warning.sent_at.is_none());

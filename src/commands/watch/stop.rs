@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::commands::weekly::{Run, post};
 use crate::followup::Delivery;
 use crate::input::command;
 use crate::model::{Audience, IdleJob, Kind, Seconds, Warning};
-use crate::store::{NewMessage, Store};
+use crate::store::{NewMessage, Store, stop_marks};
 use crate::view::mail::{Mail, Reader, StoppedMessage};
 use crate::view::phrases::WatchDecision;
 use crate::view::words::command_line;
 use crate::watch::is_due_for_command;
 
 const TIME_LIMIT: Seconds = Seconds(30);
+pub const INTERRUPTED: &str = "watch was interrupted, so it may or may not have run";
+const RUN_BEFORE: &str = "it was begun for this job before the database was restored";
 
 /// Returns what was done about each of the `warned` jobs, which this pass has seen idle.
 pub fn those_due(
@@ -40,23 +42,40 @@ pub fn those_due(
             .command_for(cluster.map_or(&idle.cluster, |cluster| cluster.own_name()), &idle.job);
         let line = command_line(&words);
         store.begin_command(warning, &line, run.now)?;
-        let failure = if run.options.dry_run { None } else { execute(&words).err() };
-        decisions.push(if failure.is_some() {
-            WatchDecision::CommandFailed
-        } else {
-            WatchDecision::Stopped
+        let outcome = if run.options.dry_run { Ok(()) } else { execute(&words, warning, run) };
+        decisions.push(match outcome.map_err(|error| format!("{error:#}")) {
+            Ok(()) => {
+                store.command_succeeded(warning)?;
+                WatchDecision::Stopped
+            }
+            Err(failure) => {
+                store.command_failed(warning, &failure)?;
+                failures.push(format!("`{line}` is not tried again: {failure}"));
+                WatchDecision::CommandFailed
+            }
         });
-        if let Some(failure) = failure.map(|error| format!("{error:#}")) {
-            store.command_failed(warning, &failure)?;
-            failures.push(format!("`{line}` is not tried again: {failure}"));
-        }
     }
     Ok(decisions)
 }
 
-fn execute(words: &[String]) -> Result<String> {
+/// Those whose command an earlier pass began and did not see end. Their owners are told nothing, as
+/// we do not know what is true.
+pub fn in_doubt(store: &Store, failures: &mut Vec<String>) -> Result<Vec<Warning>> {
+    let warnings = store.commands_in_doubt()?;
+    for warning in &warnings {
+        let job = if warning.ended_at.is_some() { "has ended" } else { "runs on" };
+        failures.push(format!(
+"`{}` is not tried again: {INTERRUPTED}. The job {job}, and its owner has not been told",
+store.command_of(warning)?
+));
+    }
+    Ok(warnings)
+}
+
+fn execute(words: &[String], warning: &Warning, run: &Run) -> Result<()> {
+    ensure!(stop_marks::add(&run.config.state_dir, warning)?, RUN_BEFORE);
     let (program, arguments) = words.split_first().context("the command is empty")?;
-    command::output(Command::new(program).args(arguments), TIME_LIMIT)
+    command::output(Command::new(program).args(arguments), TIME_LIMIT).map(drop)
 }
 
 /// Also of what a pass did before it died. Returns the messages that it queued.

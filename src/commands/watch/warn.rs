@@ -69,10 +69,11 @@ fn queue(run: &Run, store: &Store, to: &Address, jobs: &[Unwarned]) -> Result<Op
     let [user, ref other_logins @ ..] = logins[..] else { return Ok(None) };
     let (settings, delivery) = (&run.config.watch, run.config.mail.delivery());
 
-    let is_announced = |idle: &IdleJob| !settings.command.is_empty() && idle.is_idle_beyond_doubt();
+    let is_announced = |idle: &IdleJob| !settings.command.is_empty() && idle.sure_since.is_some();
     let warned = |&(idle, queue, cluster): &Unwarned| WarnedJob {
         look: queue.how_to_look(&idle.job.id, cluster),
         cancel: queue.how_to_cancel(&idle.job.id, cluster),
+        keep: queue.how_to_keep(&idle.job.id, cluster),
         command: is_announced(idle).then(|| settings.command_for(cluster.own_name(), &idle.job)),
         idle: idle.clone(),
     };
@@ -80,11 +81,12 @@ fn queue(run: &Run, store: &Store, to: &Address, jobs: &[Unwarned]) -> Result<Op
     let real_name = run.directory.real_name(user);
     let word = |preface: Option<&str>| {
         let reader = Reader::new(&run.config.site, user, real_name.as_deref(), preface);
-        let seen = run.config.calendar.show(run.now);
+        let times = [0, settings.command_after.0]
+            .map(|later| run.config.calendar.show(run.now + i64::from(later)));
         run.templates.message(&Mail::Warning(WarningMessage::new(
             reader,
             &warned,
-            seen,
+            times,
             settings.command_after,
         )))
     };
@@ -100,7 +102,13 @@ fn queue(run: &Run, store: &Store, to: &Address, jobs: &[Unwarned]) -> Result<Op
     };
     let Some(id) = post(run, store, new, to, word)? else { return Ok(None) };
     for (idle, ..) in jobs {
-        store.add_warning(id, delivery, idle, is_announced(idle), run.now)?;
+        store.add_warning(
+            id,
+            delivery,
+            idle,
+            is_announced(idle).then_some(settings.command_after),
+            run.now,
+        )?;
     }
     Ok(Some(id))
 }

@@ -9,7 +9,7 @@ use roxmltree::{Document, Node};
 
 use crate::input::fields::clock_seconds;
 use crate::model::text::decimal;
-use crate::model::{Reading, RunningJob, Seconds};
+use crate::model::{KEEP_MARKS, Reading, RunningJob, Seconds};
 use crate::scheduler::gridengine::complexes::USUAL_GPUS;
 use crate::scheduler::running::{Asking, Queue, if_all_hosts_count, is_one_job, words};
 use crate::scheduler::settings::ClusterSettings;
@@ -78,6 +78,11 @@ impl Queue for Running {
 
     fn how_to_cancel(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
         words(&["qdel", id])
+    }
+
+    /// A name is the whole array's.
+    fn how_to_keep(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
+        words(&["qalter", "-N", KEEP_MARKS[1], id.split('.').next().unwrap_or(id)])
     }
 }
 

@@ -7,12 +7,12 @@ use serde::Deserialize;
 
 use crate::input::fields::clock_seconds;
 use crate::model::text::{decimal, whole};
-use crate::model::{Reading, RunningJob, Seconds};
+use crate::model::{KEEP_MARKS, Reading, RunningJob, Seconds, has_keep_mark};
 use crate::scheduler::hosts::Hosts;
 use crate::scheduler::running::{Asking, Queue, if_all_hosts_count, is_one_job, words};
 use crate::scheduler::settings::ClusterSettings;
 
-const FIELDS: &str = "jobid jobindex user stat queue proj_name job_name slots exec_host run_time \
+const FIELDS: &str = "jobid jobindex user stat queue proj_name job_name job_description slots exec_host run_time \
     cpu_used runtimelimit gpu_num";
 /// LSF reports a job's usage again only once that has changed by this part.
 const UNREPORTED_PART: f64 = 0.1;
@@ -33,6 +33,7 @@ struct Record {
     queue: String,
     proj_name: String,
     job_name: String,
+    job_description: String,
     slots: String,
     exec_host: String,
     run_time: String,
@@ -65,6 +66,10 @@ impl Queue for Running {
 
     fn how_to_cancel(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
         words(&["bkill", id])
+    }
+
+    fn how_to_keep(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
+        words(&["bmod", "-Jd", KEEP_MARKS[0], id])
     }
 }
 
@@ -99,6 +104,7 @@ fn running(record: Record) -> Option<RunningJob> {
         account: record.proj_name,
         partition: record.queue,
         name: record.job_name,
+        has_kept_comment: has_keep_mark(&record.job_description),
         hosts: hosts.list.to_string(),
         ran: seconds(&record.run_time).and_then(Seconds::checked).unwrap_or_default(),
         time_limit: limit.and_then(|minutes| Seconds::checked(minutes * 60.0)),

@@ -74,7 +74,9 @@ fn reserved_on_vnodes(message: &Message) -> Option<u64> {
     let amounts = pieces(message.get(Key::ExecVnode), b'+').filter_map(|vnode| {
         pieces(vnode.trim_end_matches(')'), b':').find_map(|item| bytes(item.strip_prefix("mem=")?))
     });
-    Some(amounts.fold(0, u64::saturating_add))
+    // A limit that reserves nothing is still what a job that was killed for memory must raise.
+    let was_killed = || matches!(message.get(Key::ExitStatus), "-26" | "-27");
+    Some(amounts.fold(0, u64::saturating_add)).filter(|all| *all > 0 || !was_killed())
 }
 
 pub fn place<'a>(
@@ -133,6 +135,9 @@ fn parse(message: &Message, pro: bool, hosts: &Hosts) -> Result<Request, Flaw> {
     };
     read_memory(message, pro, &mut request)?;
     read_shape(chunks, pro, &mut request);
+    let has_one_each = request.cores <= chunks::alike(chunks).map_or(u32::MAX, |(count, _)| count);
+    request.cores_by_default =
+        pro && !chunks.is_empty() && !chunks.contains("ncpus=") && !has_one_each;
     let has_vmem_too = !pro && message.has(Key::Mem);
     let typed = Typed {
         chunks,

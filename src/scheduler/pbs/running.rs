@@ -2,17 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use nix::unistd::{Uid, User};
 
 use super::{chunks, host, request};
 use crate::input::fields::clock_seconds;
 use crate::model::text::whole;
-use crate::model::{Reading, RunningJob, Seconds};
-use crate::scheduler::running::{Asking, Queue, TooSlow, if_all_hosts_count, is_one_job, words};
+use crate::model::{KEEP_MARKS, Reading, RunningJob, Seconds, has_keep_mark};
+use crate::scheduler::running::{
+    Asking, MOST_JOBS, Queue, TooSlow, if_all_hosts_count, is_one_job, words,
+};
 use crate::scheduler::settings::ClusterSettings;
 
 const JOBS_A_CALL: usize = 1000;
+const MOST_ATTRIBUTES: usize = 1000;
 /// What qstat says of a job that ended since it was selected.
 const ENDED: [&str; 2] = ["Unknown Job Id", "Job has finished"];
 
@@ -29,9 +32,12 @@ impl Queue for Running {
     fn running(&self, asking: &Asking) -> Result<Vec<RunningJob>> {
         // A job's variables may hold lines that pass for another job, which is then listed twice.
         let mut jobs = BTreeMap::<String, Option<RunningJob>>::new();
-        let mut add = |entry: Entry| match jobs.get_mut(&entry.id) {
-            Some(twice) => twice.iter_mut().for_each(|job| job.reading = None),
-            None => drop(jobs.insert(entry.id.clone(), entry.running(asking.settings))),
+        let mut add = |entry: Entry| {
+            if let Some(twice) = jobs.get_mut(&entry.id) {
+                twice.iter_mut().for_each(|job| job.reading = None);
+            } else if jobs.len() < MOST_JOBS {
+                jobs.insert(entry.id.clone(), entry.running(asking.settings));
+            }
         };
 
         let mut entry = Entry::default();
@@ -43,7 +49,9 @@ impl Queue for Running {
                 ));
             } else if let Some(rest) = line.strip_prefix('\t') {
                 entry.attributes.last_mut().into_iter().for_each(|(_, value)| value.push_str(rest));
-            } else if let Some((name, value)) = line.split_once(" = ") {
+            } else if let Some((name, value)) =
+                line.split_once(" = ").filter(|_| entry.attributes.len() < MOST_ATTRIBUTES)
+            {
                 entry.attributes.push((name.trim().into(), value.into()));
             }
         };
@@ -60,6 +68,7 @@ impl Queue for Running {
             None => drop(asking.lines(host::program("qstat").args(["-f", "-t"]), &mut take)?),
         }
         add(entry);
+        ensure!(jobs.len() < MOST_JOBS, "qstat listed more jobs than any cluster runs");
         Ok(jobs.into_values().flatten().collect())
     }
 
@@ -97,6 +106,10 @@ impl Queue for Running {
     fn how_to_cancel(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
         words(&["qdel", id])
     }
+
+    fn how_to_keep(&self, id: &str, _: &ClusterSettings) -> Vec<String> {
+        words(&["qalter", "-N", KEEP_MARKS[1], id])
+    }
 }
 
 /// The jobs and subjobs that hold nodes. Unless it is given these, qstat prints every waiting subjob
@@ -104,7 +117,8 @@ impl Queue for Running {
 fn selected(asking: &Asking) -> Result<Option<Vec<String>>> {
     let mut ids = Vec::new();
     let take = |line: &str| {
-        ids.extend(line.split_ascii_whitespace().filter(|id| is_one_job(id)).map(str::to_owned))
+        let listed = line.split_ascii_whitespace().filter(|id| is_one_job(id));
+        ids.extend(listed.take(MOST_JOBS - ids.len()).map(str::to_owned))
     };
     match asking.lines(host::program("qselect").args(["-T", "-s", "RSU"]), take) {
         Ok(_) => Ok(Some(ids)),
@@ -152,6 +166,8 @@ impl Entry {
             ran: self.time("resources_used.walltime").unwrap_or_default(),
             time_limit: self.time("Resource_List.walltime"),
             is_suspended: state != "R",
+            is_interactive: self.get("interactive").eq_ignore_ascii_case("true"),
+            has_kept_comment: has_keep_mark(self.get("comment")),
             cores: count(whole(self.get("Resource_List.ncpus")).unwrap_or(hosts.slots)),
             gpus: count(gpus.unwrap_or(0)),
             ..RunningJob::default()

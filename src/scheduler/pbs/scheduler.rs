@@ -99,6 +99,7 @@ impl Scheduler for Pbs {
             SiteSetting::DefaultMemoryPerNode => Some("default_chunk.mem or resources_default.mem"),
             SiteSetting::DefaultMemoryPerCore => Some("resources_default.pmem"),
             SiteSetting::DefaultTimeLimit => Some("resources_default.walltime"),
+            SiteSetting::DefaultCores => Some("default_chunk.ncpus"),
             SiteSetting::DefaultWholeNodes => {
                 Some("resources_default.place, or sharing = default_excl")
             }

@@ -9,6 +9,7 @@ use super::server::{Gpu, Points, Readings, Server, names_of};
 use super::settings::Settings;
 use super::spin;
 use crate::model::{GpuReading, Period, RunningJob, Seconds, Timestamp, text};
+use crate::scheduler::Asking;
 
 const STEPS_IN_A_WINDOW: f64 = 8.0;
 const MOST_STEPS: f64 = 200.0;
@@ -34,7 +35,7 @@ pub fn add_gpu_readings(
     jobs: &mut [&mut RunningJob],
     window: Seconds,
     look_back: Seconds,
-    now: Timestamp,
+    &Asking { now, deadline, .. }: &Asking,
 ) -> Result<Vec<String>> {
     let mut jobs: Vec<_> = jobs.iter_mut().filter(|job| job.gpus > 0).collect();
     for job in jobs.iter_mut().filter(|job| job.gpu_reading != GpuReading::Busy) {
@@ -48,7 +49,8 @@ pub fn add_gpu_readings(
         .times(1.0 / STEPS_IN_A_WINDOW)
         .max(look_back.times(1.0 / MOST_STEPS))
         .max(Seconds::MINUTE);
-    let (server, queries) = (Server::new(settings)?, Queries { settings, step, ids: None });
+    let (server, queries) =
+        (Server::new(settings)?.until(deadline), Queries { settings, step, ids: None });
     let period = steps_around(now - i64::from(look_back.0), now, step);
     let mut readings = server.readings(&queries, period, false)?;
     if readings.jobs.is_empty() {
@@ -67,6 +69,7 @@ pub fn add_gpu_readings(
         if gpus.len() != job.gpus as usize && job.ran > NEW {
             unread.push(job.id.clone());
         }
+        job.gpu_use = recent.average(job, &gpus, window).or(job.gpu_use);
         match recent.reading(job, &gpus, window) {
             // The scheduler sees the job's own processes, and the monitor may watch a neighbour's GPU.
             GpuReading::Idle { .. } | GpuReading::Missing
@@ -120,6 +123,21 @@ impl Recent {
             _ if busy > 0 => GpuReading::Busy,
             _ => GpuReading::Missing,
         }
+    }
+
+    fn average(
+        &self,
+        job: &RunningJob,
+        gpus: &BTreeMap<&Gpu, &Points>,
+        window: Seconds,
+    ) -> Option<f64> {
+        let lately = self.now - i64::from(window.min(job.ran).0) + 1;
+        let points =
+            || gpus.values().flat_map(|points| points.range(lately..)).map(|(_, point)| point);
+        let (sum, count): (f32, f32) =
+            (points().map(|it| it.sum).sum(), points().map(|it| it.count).sum());
+        text::ratio(f64::from(sum) / 100.0, count.into())
+            .filter(|_| gpus.len() == job.gpus as usize)
     }
 
     /// The seconds for which it has been suspended, when its GPUs read zero through no fault of its own.

@@ -1,6 +1,7 @@
 //! Range queries, and their answers as readings for each GPU of each job.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
 use base64::Engine;
@@ -115,6 +116,12 @@ impl<'a> Server<'a> {
             settings,
             client: Client::new(authorization, settings.ca_file.as_deref(), limit)?,
         })
+    }
+
+    /// No request then runs past the deadline.
+    pub fn until(mut self, deadline: Instant) -> Self {
+        self.client.deadline = Some(deadline);
+        self
     }
 
     /// `period` starts and ends at multiples of the step, as some servers round any other down.

@@ -22,6 +22,8 @@ pub struct Listed<'a> {
     pub id: &'a str,
     pub user: &'a str,
     pub never_ran: bool,
+    /// Its command line holds a script, which has room for many rows.
+    pub is_wrapped: bool,
     /// It has the columns that sacct fills for every job.
     pub is_complete: bool,
     pub has_steps: bool,
@@ -70,6 +72,7 @@ pub fn suspects(jobs: &[Listed]) -> Vec<(usize, Suspicion)> {
                 _ if job.user == host.user || job.never_ran => {}
                 (true, true) => found.push((next, Suspicion::Likely)),
                 (true, false) if shows_steps => found.push((next, Suspicion::Possible)),
+                (false, _) if host.is_wrapped => found.push((next, Suspicion::Possible)),
                 (false, true) if shows_steps && next == at + 1 => {
                     found.push((next, Suspicion::Possible))
                 }

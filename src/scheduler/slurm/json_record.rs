@@ -172,6 +172,7 @@ impl StepRecord {
                 .and_then(|cores| Number::Plain(cores).count()),
             memory_limit: size(&self.tres.allocated, "mem")
                 .map(|mib| Bytes::MIB.times(mib.0 as f64)),
+            names_its_memory: false,
             written: size(&self.tres.consumed.total, "disk"),
         }
     }

@@ -180,7 +180,7 @@ fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
     collector.start_file("the output of sacct", None);
     let limit = settings.time_limit();
     let read = |stdout| stream::read(Box::new(stdout), None, &[&Slurm], collector);
-    let finished = command::run(&mut sacct, &[], limit, read)
+    let finished = command::run(&mut sacct, limit, read)
         .context("set `slurm_bin` to the folder that holds sacct, or give accounting files")?;
     // Before 23.11.4 sacct can exit with 0 after failing.
     let complaint = finished.stderr.lines().find(|line| puts_records_in_doubt(line));

@@ -1,7 +1,7 @@
 //! A job's memory, from the peaks of its steps.
 
 use super::step::{Step, most_at_once};
-use crate::model::{Bytes, Job, Peaks, fills};
+use crate::model::{Bytes, Job, Peaks, Per, fills};
 
 /// What rounding may do to an amount of memory.
 const NEARLY: f64 = 0.01;
@@ -71,9 +71,10 @@ pub fn died_at_its_own_limit(step: &Step, job: &Job) -> bool {
         })
     };
     // A step on some of the job's cores or nodes gets their memory, which follows the job's request.
-    let follows_the_job = part >= 1.0 - NEARLY
-        || is_its_part_of(step.cores, job.request.cores)
+    let is_by_the_node = job.request.memory_request.per == Some(Per::Node);
+    let has_its_share = (!is_by_the_node && is_its_part_of(step.cores, job.request.cores))
         || is_its_part_of(step.nodes, job.request.nodes);
+    let follows_the_job = part >= 1.0 - NEARLY || (has_its_share && !step.names_its_memory);
     let job_was_full =
         job.memory_with_files.max(job.memory_peak).is_some_and(|all| fills(all, held));
     let step_was_full = Bytes::checked(of_step(step, job)).is_some_and(|peak| fills(peak, own));

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use super::values;
 use crate::input::fields::{Fields, pairs, unquote};
 use crate::model::text::whole;
-use crate::model::{Association, Bytes, Limits, Policies, Qos};
+use crate::model::{Association, Bytes, Limits, Policies, Qos, lower};
 
 pub const QOS_FORMAT: &str = "format=Name,Flags,MaxWall,MaxTRESPerJob,MaxTRESPerNode,\
 MaxTRESMinsPerJob,MaxTRESPerUser,MaxTRESPerAccount,MinTRESPerJob";
@@ -75,17 +75,18 @@ pub fn read(text: &str, cluster: &str, policies: &mut Policies) -> Result<bool> 
         }
 
         let get = |name: &str| heading.place(name).map_or("", |at| row[at]);
-        let limits = match limits(get) {
-            Ok(limits) => limits,
-            Err(cell) => {
-                bail!("line {number}: `{cell}` is no limit that sacctmgr prints. Save it again")
-            }
-        };
+        let (limits, in_all) =
+            match limits(get).and_then(|limits| Ok((limits, limits_in_all(get)?))) {
+                Ok(both) => both,
+                Err(cell) => {
+                    bail!("line {number}: `{cell}` is no limit that sacctmgr prints. Save it again")
+                }
+            };
         if heading.place("Account").is_some() {
             let key = ["Account", "User", "Partition"].map(|name| get(name).to_owned());
             by_cluster.entry(get("Cluster")).or_default().push((key, limits));
         } else {
-            policies.qos.insert(get("Name").to_owned(), qos(get("Flags"), limits));
+            policies.qos.insert(get("Name").to_owned(), qos(get("Flags"), limits, in_all));
         }
     }
     policies.associations.extend(of_our_cluster(by_cluster, cluster));
@@ -113,7 +114,7 @@ fn of_our_cluster(
     all
 }
 
-fn qos(flags: &str, limits: Limits) -> Qos {
+fn qos(flags: &str, limits: Limits, in_all: Limits) -> Qos {
     let has = |wanted| flags.split(',').any(|flag| flag.trim().eq_ignore_ascii_case(wanted));
     let longest_time_limit = limits.longest_time_limit;
     let is_relative = has("Relative");
@@ -123,6 +124,7 @@ fn qos(flags: &str, limits: Limits) -> Qos {
         } else {
             limits
         },
+        in_all: if is_relative { Limits::default() } else { in_all },
         is_relative,
         beats_the_partitions_qos: has("OverPartQOS"),
         lifts_the_partitions_time: has("PartitionTimeLimit"),
@@ -137,6 +139,8 @@ struct Amounts {
     nodes: Option<u32>,
     gpus: Option<u32>,
     memory: Option<Bytes>,
+    /// It is the cores, unless a partition weighs them otherwise.
+    billing: Option<u32>,
 }
 
 impl Amounts {
@@ -149,7 +153,10 @@ impl Amounts {
                     amounts.cores = Some(whole(value).map_or_else(|| count().map(u64::from), Ok)?)
                 }
                 "node" => amounts.nodes = Some(count()?),
-                "gres/gpu" => amounts.gpus = Some(count()?),
+                "billing" => amounts.billing = values::count(value),
+                name if name == "gres/gpu" || name.starts_with("gres/gpu:") => {
+                    amounts.gpus = amounts.gpus.max(Some(count()?))
+                }
                 "mem" => amounts.memory = Some(Bytes::parse(value, Bytes::MIB).ok_or(list)?),
                 _ => {}
             }
@@ -170,10 +177,13 @@ fn limits<'t>(get: impl Fn(&str) -> &'t str) -> Result<Limits, &'t str> {
         return Err(wall);
     }
     let (least, on_a_node) = (Amounts::of(get("MinTRES"))?, Amounts::of(get("MaxTRESPerNode"))?);
-    let mut limits = Limits {
+    let most = Amounts::of(get("MaxTRES"))?;
+    Ok(Limits {
         longest_time_limit,
+        most_cores: most.core_count(),
+        most_memory: most.memory,
         fewest_nodes: least.nodes,
-        fewest_cores: least.core_count(),
+        fewest_cores: least.core_count().max(least.billing),
         fewest_gpus: least.gpus,
         least_memory: least.memory,
         most_core_minutes: Amounts::of(get("MaxTRESMins"))?.cores,
@@ -181,12 +191,15 @@ fn limits<'t>(get: impl Fn(&str) -> &'t str) -> Result<Limits, &'t str> {
         most_gpus_per_node: on_a_node.gpus,
         most_memory_per_node: on_a_node.memory,
         ..Limits::default()
-    };
-    // No job starts that is larger than all that its user or its account may run at once.
-    for name in ["MaxTRES", "MaxTRESPU", "MaxTRESPA"] {
-        let most = Amounts::of(get(name))?;
-        let (most_cores, most_memory) = (most.core_count(), most.memory);
-        limits = limits.and(&Limits { most_cores, most_memory, ..Limits::default() });
-    }
-    Ok(limits)
+    })
+}
+
+/// No job starts that is larger than all that its user or its account may run at once.
+fn limits_in_all<'t>(get: impl Fn(&str) -> &'t str) -> Result<Limits, &'t str> {
+    let (user, account) = (Amounts::of(get("MaxTRESPU"))?, Amounts::of(get("MaxTRESPA"))?);
+    Ok(Limits {
+        most_cores: lower(user.core_count(), account.core_count()),
+        most_memory: lower(user.memory, account.memory),
+        ..Limits::default()
+    })
 }

@@ -92,6 +92,7 @@ impl<'a> Row<'a, '_> {
             id: self.id(),
             user: self.get(Column::User),
             never_ran,
+            is_wrapped: never_ran && self.get(Column::SubmitLine).contains(" --wrap"),
             is_complete: [Column::Partition, Column::Submit, Column::ElapsedRaw]
                 .into_iter()
                 .all(is_filled),
@@ -427,6 +428,9 @@ impl<'a> Row<'a, '_> {
             let given = |name| self.amount(Column::AllocTres, name);
             step.memory_limit = given("mem").and_then(|size| Bytes::parse(size, Bytes::MIB));
             step.cores = step.cores.or(given("cpu").and_then(values::count));
+            step.names_its_memory =
+                submit_line::memory_per(&submit_line::sizes_in(self.get(Column::SubmitLine)))
+                    .is_some();
         }
         let written = self.amount(Column::UsageOut, "fs/disk");
         step.written = written.and_then(|size| Bytes::parse(size, Bytes(1)));

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::programs::{hides_jobs, slurm};
 use super::{sstat, values};
 use crate::input::fields::pairs;
 use crate::model::text::whole;
-use crate::model::{RunningJob, Seconds};
-use crate::scheduler::running::{Asking, Queue, is_one_job, words};
+use crate::model::{KEEP_MARKS, RunningJob, Seconds, has_keep_mark};
+use crate::scheduler::running::{Asking, MOST_JOBS, Queue, is_one_job, words};
 use crate::scheduler::settings::ClusterSettings;
 
-/// The name comes last, as it can hold anything.
-const FIELDS: [&str; 13] = [
+/// The name and the comment can hold anything, line breaks too, so all that is needed comes before them.
+const FIELDS: [&str; 15] = [
     "JobID",
     "JobArrayID",
     "UserName",
@@ -27,7 +27,12 @@ const FIELDS: [&str; 13] = [
     "NodeList",
     "tres-alloc",
     "Name",
+    "BatchFlag",
+    "Comment",
 ];
+
+/// Slurm allows a heterogeneous job no more.
+const MOST_PARTS: usize = 128;
 
 pub struct Running;
 
@@ -46,13 +51,21 @@ impl Queue for Running {
         }
 
         let mut jobs = BTreeMap::<String, RunningJob>::new();
+        let mut last = String::new();
         asking.lines(&mut squeue, |line| {
-            let Some(job) = row(line, &separator) else { return };
+            let Some(job) = row(line, &separator).filter(|_| jobs.len() < MOST_JOBS) else {
+                jobs.get_mut(&last)
+                    .into_iter()
+                    .for_each(|job| job.has_kept_comment |= has_keep_mark(line));
+                return;
+            };
+            last.clone_from(&job.id);
             match jobs.get_mut(&job.id) {
                 Some(whole) => add_part(whole, job),
                 None => drop(jobs.insert(job.id.clone(), job)),
             }
         })?;
+        ensure!(jobs.len() < MOST_JOBS, "squeue listed more running jobs than any cluster has");
         Ok(jobs.into_values().collect())
     }
 
@@ -74,6 +87,11 @@ impl Queue for Running {
 
     fn how_to_cancel(&self, id: &str, settings: &ClusterSettings) -> Vec<String> {
         on_its_cluster("scancel", &[id], settings)
+    }
+
+    fn how_to_keep(&self, id: &str, settings: &ClusterSettings) -> Vec<String> {
+        let (job, comment) = (format!("JobId={id}"), format!("Comment={}", KEEP_MARKS[0]));
+        on_its_cluster("scontrol", &["update", &job, &comment], settings)
     }
 }
 
@@ -98,7 +116,7 @@ fn row(line: &str, separator: &str) -> Option<RunningJob> {
         hosts,
         held,
         name,
-        ..,
+        ref rest @ ..,
     ] = cells[..]
     else {
         return None;
@@ -129,6 +147,8 @@ fn row(line: &str, separator: &str) -> Option<RunningJob> {
         ran: values::duration(ran).and_then(Seconds::checked).unwrap_or_default(),
         time_limit: values::duration(limit).and_then(values::time_limit),
         is_suspended: state != "RUNNING",
+        is_interactive: rest.first() == Some(&"0"),
+        has_kept_comment: rest.iter().any(|text| has_keep_mark(text)),
         cores: amount("cpu").unwrap_or(0),
         gpus: amount("gres/gpu").unwrap_or_else(|| of_models().map(|(_, count)| count).sum()),
         gpu_model: of_models().next().map_or("", |(model, _)| model).into(),
@@ -137,11 +157,14 @@ fn row(line: &str, separator: &str) -> Option<RunningJob> {
 }
 
 fn add_part(whole: &mut RunningJob, part: RunningJob) {
-    whole.raw_ids.extend(part.raw_ids);
+    whole.raw_ids.extend_from_slice(&part.raw_ids);
+    whole.raw_ids.truncate(MOST_PARTS);
     whole.raw_ids.sort();
-    whole.hosts = format!("{},{}", whole.hosts, part.hosts);
+    whole.hosts.extend([",", &part.hosts]);
     (whole.start, whole.ran) = (whole.start.max(part.start), whole.ran.min(part.ran));
     whole.is_suspended |= part.is_suspended;
+    whole.is_interactive &= part.is_interactive;
+    whole.has_kept_comment |= part.is_marked_to_keep();
     whole.cores = whole.cores.saturating_add(part.cores);
     whole.gpus = whole.gpus.saturating_add(part.gpus);
 }

@@ -126,7 +126,7 @@ impl Scheduler for Slurm {
             SiteSetting::WholeNodes => "OverSubscribe=EXCLUSIVE",
             SiteSetting::Oversubscription => "OverSubscribe=FORCE",
             SiteSetting::Minimum => "MinTRESPerJob",
-            SiteSetting::DefaultWholeNodes => return None,
+            SiteSetting::DefaultCores | SiteSetting::DefaultWholeNodes => return None,
         })
     }
 

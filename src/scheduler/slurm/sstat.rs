@@ -28,6 +28,10 @@ const ARGUMENTS: [&str; 7] = [
 ];
 /// One dead node stalls a whole call.
 const JOBS_A_CALL: usize = 100;
+/// Of one job. With more it is unmeasured, and an answer of any size is soon forgotten.
+const MOST_STEPS: usize = 2000;
+/// What sstat says when a node does not answer.
+const NO_ANSWER: [&str; 3] = ["Communication connection failure", "timed out", "Zero Bytes"];
 const REFUSALS: [&str; 3] = ["invalid user id", "access denied", "permission denied"];
 const HOW_TO_ALLOW: &str = "sstat answers only root, SlurmUser and a job's owner. The manual's page on watching \
      running jobs has a sudo rule for it; `sstat = []` under [[cluster]] does without";
@@ -48,6 +52,7 @@ struct Steps {
     /// By `sacct`.
     running: BTreeSet<String>,
     last_begun: Option<u64>,
+    is_known: bool,
 }
 
 pub fn sample(asking: &Asking, jobs: &mut [&mut RunningJob]) -> Result<Vec<String>> {
@@ -66,16 +71,33 @@ pub fn sample(asking: &Asking, jobs: &mut [&mut RunningJob]) -> Result<Vec<Strin
         );
     }
 
-    let mut problems = Vec::new();
+    let (mut problems, mut silence) = (Vec::new(), None);
     for some in jobs.chunks_mut(JOBS_A_CALL) {
         match steps_of(asking, some) {
-            Ok(steps) => some.iter_mut().for_each(|job| add_reading(job, &steps)),
-            Err(error) if error.is::<TooSlow>() => problems.push(error.to_string()),
-            Err(error) => return Err(error),
+            Ok((steps, complaints)) => {
+                some.iter_mut().for_each(|job| add_reading(job, &steps));
+                silence = silence.or_else(|| first_with(&NO_ANSWER, &complaints));
+            }
+            Err(error) if error.is::<Refused>() => return Err(error),
+            Err(error) => problems.push(format!("{error:#}")),
         }
     }
+    // One dead node is routine.
+    let has_none = jobs.iter().all(|job| job.reading.is_none());
+    problems.extend(silence.filter(|_| has_none).map(|said| format!("no node answered: {said}")));
     problems.truncate(1);
     Ok(problems)
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}. {HOW_TO_ALLOW}")]
+struct Refused(String);
+
+fn first_with(any_of: &[&str], complaints: &str) -> Option<String> {
+    let has_one = |line: &&str| {
+        any_of.iter().any(|words| line.to_lowercase().contains(&words.to_lowercase()))
+    };
+    complaints.lines().find(has_one).map(|line| brief(line, 200))
 }
 
 fn sstat(settings: &ClusterSettings) -> Command {
@@ -87,7 +109,11 @@ fn sstat(settings: &ClusterSettings) -> Command {
     command
 }
 
-fn steps_of(asking: &Asking, jobs: &[&mut RunningJob]) -> Result<BTreeMap<String, Steps>> {
+/// By raw id, with what sstat complained of.
+fn steps_of(
+    asking: &Asking,
+    jobs: &[&mut RunningJob],
+) -> Result<(BTreeMap<String, Steps>, String)> {
     let raw_ids = jobs.iter().flat_map(|job| &job.raw_ids);
     let mut all: BTreeMap<_, _> = raw_ids.map(|id| (id.clone(), Steps::default())).collect();
     let ids = Vec::from_iter(all.keys().map(String::as_str)).join(",");
@@ -95,7 +121,7 @@ fn steps_of(asking: &Asking, jobs: &[&mut RunningJob]) -> Result<BTreeMap<String
     // An array's own number brings back all its tasks, so rows repeat, and some are not asked for.
     let asked = asking.lines(sstat(asking.settings).args(ARGUMENTS).arg(&ids), |line| {
         if let Some((id, name, step)) = step(line)
-            && let Some(steps) = all.get_mut(id)
+            && let Some(steps) = all.get_mut(id).filter(|steps| steps.sampled.len() < MOST_STEPS)
         {
             steps.sampled.insert(name.into(), step);
         }
@@ -103,26 +129,24 @@ fn steps_of(asking: &Asking, jobs: &[&mut RunningJob]) -> Result<BTreeMap<String
     let complaints = asked
         .map_err(|error| if error.is::<TooSlow>() { error } else { error.context(HOW_TO_ALLOW) })?;
     // It exits with 0 whatever fails.
-    let is_a_refusal =
-        |line: &&str| REFUSALS.iter().any(|words| line.to_lowercase().contains(words));
-    if let Some(refusal) = complaints.lines().find(is_a_refusal) {
-        bail!("{}. {HOW_TO_ALLOW}", brief(refusal, 200));
+    if let Some(refusal) = first_with(&REFUSALS, &complaints) {
+        bail!(Refused(refusal));
     }
 
     let mut sacct = slurm("sacct", asking.settings);
     sacct.args(["-a", "-n", "-P", "-o", "JobIDRaw,State", "-j", &ids]);
     let listed = asking.lines(&mut sacct, |line| {
-        let Some(((id, name), state)) =
-            line.split_once('|').and_then(|(id, state)| Some((id.split_once('.')?, state)))
-        else {
-            return;
-        };
+        let Some((id, state)) = line.split_once('|') else { return };
+        let (id, name) = id.split_once('.').unwrap_or((id, ""));
         let Some(steps) = all.get_mut(id) else { return };
+        steps.is_known = true;
         steps.last_begun = steps.last_begun.max(name.split('+').next().and_then(whole));
-        steps.running.extend((state == "RUNNING").then(|| name.to_owned()));
+        if state == "RUNNING" && !name.is_empty() && steps.running.len() < MOST_STEPS {
+            steps.running.insert(name.to_owned());
+        }
     });
     listed.context("without sacct, work in steps that have ended would be missed")?;
-    Ok(all)
+    Ok((all, complaints))
 }
 
 /// With its raw id and its name.
@@ -157,7 +181,8 @@ fn add_reading(job: &mut RunningJob, all: &BTreeMap<String, Steps>) {
 
     // Once one node's ranks have exited, sstat leaves out the whole step.
     let lacks_a_step = |part: &&Steps| {
-        part.running.iter().any(|name| name != "extern" && !part.sampled.contains_key(name))
+        part.sampled.len().max(part.running.len()) >= MOST_STEPS
+            || part.running.iter().any(|name| name != "extern" && !part.sampled.contains_key(name))
     };
     let mut unseen = BTreeSet::new();
     let is_listed = hostlist::each(&job.hosts, |host| unseen.extend([host.to_owned()])).is_ok();
@@ -166,9 +191,13 @@ fn add_reading(job: &mut RunningJob, all: &BTreeMap<String, Steps>) {
     }
     let is_whole =
         is_listed && unseen.is_empty() && own_steps().all(|step| step.cpu_seconds.is_some());
-    if !is_whole || own_steps().next().is_none() || parts.iter().any(lacks_a_step) {
+    // `salloc` starts nothing on its nodes by itself.
+    let has_steps = own_steps().next().is_some();
+    let is_empty = job.is_interactive && !has_steps && parts.iter().all(|part| part.is_known);
+    if !(is_empty || (is_whole && has_steps)) || parts.iter().any(lacks_a_step) {
         return;
     }
+    job.has_no_step = is_empty;
 
     let shape: Vec<_> = steps()
         .map(|(name, step)| (name, step.tasks, step.gpu_use.map(|(_, most)| most.to_bits())))
@@ -187,7 +216,11 @@ fn add_reading(job: &mut RunningJob, all: &BTreeMap<String, Steps>) {
         _ if gpu_use().any(|(_, most)| most > 0.0) => GpuReading::Paused,
         // A MIG slice always reads zero.
         _ if job.gpus == 0 || slice_part(&job.gpu_model).is_some() => GpuReading::None,
-        _ if own_steps().all(|step| step.gpu_use.is_some()) => GpuReading::NeverUsed,
+        _ if has_steps && own_steps().all(|step| step.gpu_use.is_some()) => GpuReading::NeverUsed,
         _ => GpuReading::None,
     };
+    if job.gpus > 0 && job.gpu_reading != GpuReading::None {
+        let percent: f64 = gpu_use().map(|(now, _)| now).sum();
+        job.gpu_use = Some((percent / 100.0 / f64::from(job.gpus)).min(1.0));
+    }
 }

@@ -39,6 +39,8 @@ pub struct Step<'a> {
     pub out_of_memory: bool,
     /// What it was given, on all its nodes. It matters only if it ran out.
     pub memory_limit: Option<Bytes>,
+    /// Its command line asks for that.
+    pub names_its_memory: bool,
     /// To files of any kind.
     pub written: Option<Bytes>,
     pub cpu_seconds: f64,

@@ -51,7 +51,11 @@ impl WeeklyDigest {
             improved(digest),
             Section::list(
                 "Running jobs",
-                watch::freed(&digest.freed).iter().map(Item::new).collect(),
+                watch::freed(&digest.freed)
+                    .iter()
+                    .chain(&watch::kept(&digest.kept_jobs))
+                    .map(Item::new)
+                    .collect(),
             ),
             not_delivered(digest),
             about_the_records(digest),

@@ -160,6 +160,7 @@ pub fn digest(finding: &Finding) -> Digest {
         to_do: ToDo { escalated: vec![escalated], ..ToDo::default() },
         freed: Default::default(),
         idle_on_one_core: Vec::new(),
+        kept_jobs: Vec::new(),
     }
 }
 
@@ -182,12 +183,19 @@ pub fn warning(reader: Reader, week: Week) -> WarningMessage {
             time,
             cores: CORES,
             gpus: 0,
+            sure_since: None,
         },
+        keep: Vec::new(),
         look: words("scontrol show job"),
         cancel: words("scancel"),
         command: None,
     };
-    WarningMessage::new(reader, &[job], format!("{} 14:15", week.monday()), Seconds::HOUR)
+    WarningMessage::new(
+        reader,
+        &[job],
+        [14, 15].map(|hour| format!("{} {hour}:15", week.monday())),
+        Seconds::HOUR,
+    )
 }
 
 pub fn stopped(reader: Reader, week: Week) -> StoppedMessage {

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use crate::model::text::{count, printable};
-use crate::model::{Calendar, GpuReading, IdleJob, Seconds, Sign, Warning};
+use crate::model::{Calendar, IdleJob, Seconds, Sign, Warning};
 use crate::view::phrases::{Phrase, WatchRemark};
-use crate::view::watch::{held, waste};
+use crate::view::watch::what_was_seen;
 use crate::view::wording::Site;
 use crate::view::words::{command_line, job_name};
 
@@ -38,6 +38,7 @@ pub struct WarnedJob {
     pub idle: IdleJob,
     pub look: Vec<String>,
     pub cancel: Vec<String>,
+    pub keep: Vec<String>,
     /// The site's own, if that will follow.
     pub command: Option<Vec<String>>,
 }
@@ -64,6 +65,11 @@ pub struct WarningMessage {
     /// What the site will run, for the first job that it will run it for, and how long after this message.
     pub command: Option<String>,
     pub command_after: String,
+    /// The earliest time at which it will, and the ids of the jobs that it is for.
+    pub deadline: Option<String>,
+    pub to_stop: String,
+    /// Lines that mark those to be kept.
+    pub keep: Vec<String>,
 }
 
 #[derive(Clone, Serialize)]
@@ -76,7 +82,13 @@ pub struct DescribedJob {
 }
 
 impl WarningMessage {
-    pub fn new(reader: Reader, jobs: &[WarnedJob], time: String, command_after: Seconds) -> Self {
+    pub fn new(
+        reader: Reader,
+        jobs: &[WarnedJob],
+        [time, deadline]: [String; 2],
+        command_after: Seconds,
+    ) -> Self {
+        let to_stop = Vec::from_iter(jobs.iter().filter(|job| job.command.is_some()));
         let shown = &jobs[..jobs.len().min(MOST_DESCRIBED)];
         let described: Vec<_> = shown.iter().map(|job| describe(&job.idle, &reader.user)).collect();
         let wholly_idle = jobs.iter().filter(|job| job.idle.sign != Sign::SomeGpusIdle);
@@ -95,6 +107,10 @@ impl WarningMessage {
             cancel: wholly_idle.map(|job| command_line(&job.cancel)).collect(),
             command: jobs.iter().find_map(|job| job.command.as_deref()).map(command_line),
             command_after: command_after.to_string(),
+            deadline: (!to_stop.is_empty()).then_some(deadline),
+            to_stop: Vec::from_iter(to_stop.iter().map(|job| job.idle.job.id.as_str()))
+                .join(" or "),
+            keep: to_stop.iter().map(|job| command_line(&job.keep)).collect(),
             reader,
         }
     }
@@ -102,18 +118,7 @@ impl WarningMessage {
 
 fn describe(idle: &IdleJob, reader: &str) -> DescribedJob {
     let job = &idle.job;
-    let counts_io = job.reading.is_some_and(|reading| reading.io_bytes.is_some());
-    let mut text = idle.sign.phrase_with(&[
-        ("held", &held(job.cores, job.gpus)),
-        ("ran", &job.ran),
-        ("time", &idle.time),
-        ("io", &if counts_io { WatchRemark::NoIo.phrase() } else { "" }),
-        ("idle_gpus", &idle.gpus),
-        ("waste", &waste(idle)),
-    ]);
-    if job.gpus > 0 && job.gpu_reading == GpuReading::None {
-        text = format!("{text} {}", WatchRemark::GpusUnseen.phrase());
-    }
+    let mut text = what_was_seen(idle);
     if printable(&job.user) != reader {
         text = format!(
             "{text} {}",

@@ -45,6 +45,23 @@ fn a_jobs_name_gets_nobody_else_mailed() {
 }
 
 #[test]
+fn nor_does_a_wrapped_script_with_whole_rows_in_their_order() {
+    let header = HEADER.replace("JobName", "SubmitLine");
+    let long = wasteful(4, "victim").replace("|a\n", &format!("|sbatch {}\n", "a".repeat(300)));
+    let own = format!(
+        "3|mallory|CANCELLED by 7|None|{}|0|None assigned||00:00:00|sbatch --wrap x",
+        monday(1) + 60
+    );
+    let mut heron = Cluster::new("");
+    heron.play_log(&format!(
+        "{header}\n{}\n{}\n{own}\n{long}\n",
+        wasteful(1, "ana"),
+        wasteful(2, "ana")
+    ));
+    heron.assert_heard(&[("ana", "1 notice"), ("victim", "")]);
+}
+
+#[test]
 fn one_long_command_costs_no_week() {
     for (line, lines) in
         [("cat a | sort > b\n", 3000), ("cat a | sort > b\n", 300), ("true\n", 3000)]

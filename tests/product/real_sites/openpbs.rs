@@ -36,6 +36,38 @@ fn each_job_gets_lines_that_its_queue_accepts() {
     assert_table(&table, |id| lines(&site, id));
 }
 
+/// Three runs like the real record of one job, with some of its words changed.
+fn changed(id: u32, changes: &[(&str, &str)]) -> Site {
+    let site = site();
+    let all = std::fs::read_to_string(data("openpbs/accounting")).unwrap();
+    let record = all.lines().find(|line| line.contains(&format!(";E;{id}."))).unwrap();
+    let record = changes.iter().fold(record.to_owned(), |record, (old, new)| {
+        assert!(record.contains(old), "{old} in {record}");
+        record.replace(old, new)
+    });
+    let run = |later| record.replace(&format!(";{id}."), &format!(";{}.", id + later)) + "\n";
+site.write("log", [0, 100, 200].map(run).concat());
+    site
+}
+
+#[test]
+fn a_job_that_fills_a_node_of_its_own_is_told_to_share_it() {
+    let site = changed(35, &[("ncpus=1", "ncpus=64")]);
+    assert!(lines(&site, "35 log").ends_with("place=scatter:shared"), "{}", lines(&site, "35 log"));
+}
+
+#[test]
+fn a_job_that_a_limit_killed_is_given_more_though_it_reserved_none() {
+    let site = changed(41, &[("Exit_status=0", "Exit_status=-27")]);
+    assert_eq!(lines(&site, "41 log"), "#PBS -l select=1:ncpus=1:mem=48gb");
+}
+
+#[test]
+fn cores_that_a_chunk_got_unasked_are_the_sites_default() {
+    let site = changed(41, &[("select=1:ncpus=1", "select=1"), ("ncpus=1", "ncpus=32")]);
+    site.run("job 41 log").says("That amount is the site's default");
+}
+
 #[test]
 fn a_default_is_called_the_sites() {
     let site = site();

@@ -32,6 +32,14 @@ fn a_pbs_queues_minimums_are_kept() {
 }
 
 #[test]
+fn a_least_number_of_chunks_is_kept_where_they_share_a_node() {
+    let on_one_node: Format = |runs, run| pbs(runs, run).replace("c2/0", "c1/1");
+    let ranks = runs("ana", "select=2:ncpus=20:mpiprocs=20:mem=4gb", 2.0, 3);
+    assert!(told(&pbs_queue("max_run=9"), on_one_node, ranks).contains("select=1:"));
+    assert_eq!(told(&pbs_queue("resources_min.nodect=2"), on_one_node, ranks), "");
+}
+
+#[test]
 fn lsfs_least_slots_are_kept() {
     let real = std::fs::read_to_string(data("volclava/bqueues-l.txt")).unwrap();
     // The queue `short` has a PROCLIMIT from 4.

@@ -15,7 +15,7 @@ fn installed_in_its_own_folder() -> Site {
         "home/server_priv/accounting/20261230",
         std::fs::read(data("openpbs/accounting")).unwrap(),
     );
-    site.script("exec/bin/pbsnodes", &format!("cat '{}'", site.path("nodes").display()));
+    site.script("exec/bin/pbsnodes", &format!("/bin/cat '{}'", site.path("nodes").display()));
     site.write("nodes", std::fs::read(data("openpbs/pbsnodes-a.txt")).unwrap());
     site
 }
@@ -23,7 +23,8 @@ fn installed_in_its_own_folder() -> Site {
 #[test]
 fn the_logs_and_the_commands_are_found_through_pbs_conf() {
     let site = installed_in_its_own_folder();
-    let run = |mut command: Command| Ran::of(command.env("PBS_CONF_FILE", site.path("pbs.conf")));
+    // With no other scheduler on the way.
+let run = |mut command: Command| Ran::of(command.env("PBS_CONF_FILE", site.path("pbs.conf")).env("PATH", site.path("bin")));
     // Only `pbsnodes` can say that its host has 32 cores.
     run(site.command("job 13 --now 2026-12-31")).exits(0).says("of 32 cores");
 

@@ -1,7 +1,7 @@
 //! Memory under cgroup v2, in real records. `tests/data/README.md` says what each job did.
 
 use super::{lab, lines};
-use crate::support::cluster::{Cluster, NOTHING};
+use crate::support::cluster::{A_QUESTION, Cluster, NOTHING};
 use crate::support::work::{roomy, work};
 use crate::support::*;
 
@@ -49,6 +49,31 @@ fn a_step_killed_at_its_own_limit_says_nothing_of_the_jobs() {
     let site = with_cgroups();
     site.run("job 6").says("A step was killed at a memory limit of its own");
     assert_eq!(lines(&site, "6"), "");
+}
+
+#[test]
+fn a_steps_own_limit_may_equal_its_share_of_the_cores() {
+    let site = with_cgroups();
+    let run = |state, held, command| {
+        format!("{state}|1741046400|1741082400|36000|{held}|10:00:00|32G|{command}")
+    };
+    let rows = [
+        "JobID|User|State|Start|End|ElapsedRaw|AllocTRES|TotalCPU|MaxRSS|SubmitLine".into(),
+        format!("7|ana|{}", run("COMPLETED", "cpu=4,mem=128G,node=1", "sbatch a.sh")),
+        format!("7.0||{}", run("OUT_OF_MEMORY", "cpu=1,mem=32G,node=1", "srun -c1 --mem=32G a")),
+        format!("8|ana|{}", run("COMPLETED", "cpu=4,mem=128G,node=1", "sbatch b.sh")),
+        format!("8.0||{}\n", run("OUT_OF_MEMORY", "cpu=1,mem=32G,node=1", "srun -c1 a")),
+    ];
+    site.write("log", rows.join("\n"));
+    site.run("job 7 log").says("a memory limit of its own");
+    site.run("job 8 log").says("out of memory");
+}
+
+#[test]
+fn file_cache_is_no_fair_use_of_cores_that_cover_memory() {
+    let mut heron = Cluster::new("nodes = \"config\"\nlimits = [{ max_memory_per_core = \"4G\" }]");
+    heron.site.write("config", config("cgroup"));
+    heron.play(&[work("ana", "-c 32 --mem=128G").peak(127.5)]).assert_told(&[("ana", A_QUESTION)]);
 }
 
 #[test]

@@ -94,6 +94,45 @@ fn limits_that_the_site_does_not_enforce_bind_nobody() {
 }
 
 #[test]
+fn a_cap_on_all_of_a_users_jobs_hides_no_cap_on_one() {
+    let qos = "Name|MaxTRESPU|MaxTRES\nwide|cpu=512,mem=2T|\n";
+    let association = "Account|User|MaxTRES\nchem|ana|mem=64G\n";
+    let heron = listing(&format!("{PARTITION}{qos}{association}"));
+    heron.site.write("logs/week", log(1, &[work("ana", "-c 6 --mem=48G").ending("OUT_OF_MEMORY")]));
+    heron.site.run("job 1000001").says("--mem=64G");
+}
+
+#[test]
+fn a_minimum_may_name_a_model_of_gpu_or_the_billing() {
+    let on_gpus =
+        work("ana", "-p main --gres=gpu:h100:4 -c 8 --mem=40G").busy(7.0).peak(30.0).gpus_busy(0.4);
+    let serial = serial("ana").asking("-c 40 --mem=4G");
+    for (least, work, told) in
+        [("gres/gpu:h100=2", on_gpus, "gpu:h100:2"), ("billing=8", serial, "--cpus-per-task=8")]
+    {
+        let mut heron = listing(&format!("{PARTITION}Name|MinTRES\nwide|{least}\n"));
+        assert_has(&heron.play(&[work]).told("ana"), told);
+    }
+}
+
+#[test]
+fn nobody_answers_for_nodes_that_a_cap_on_each_forces() {
+    let ranks = [work("ana", "-N 8 -n 128 --mem=20G").srun().busy(120.0).peak(100.0)];
+    for (cap, findings) in [("", 1), ("cpu=16", 0)] {
+        let heron = listing(&format!("{PARTITION}Name|MaxTRESPerNode\nwide|{cap}\n"));
+        heron.site.write("logs/week", log(1, &ranks));
+        assert_eq!(heron.site.findings("").len(), findings, "{cap}");
+    }
+}
+
+#[test]
+fn administrators_hear_what_a_least_memory_wastes() {
+    let mut heron = listing(&format!("{PARTITION}Name|MinTRES\nwide|mem=160G\n"));
+    heron.play(&[roomy("ana")]).assert_told(&[("ana", NOTHING)]);
+    heron.digest().says("had to ask for the least that the site takes");
+}
+
+#[test]
 fn real_listings_are_read_whole() {
     let read = |name| std::fs::read_to_string(data(&format!("slurm-cgroup/{name}"))).unwrap();
     let partition = PARTITION.replace("wide", "long");
