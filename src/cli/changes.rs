@@ -155,7 +155,8 @@ impl Note {
 /// Erase everything on record about a user
 ///
 /// That includes their exemptions, their mail files, and the text of digests that name them.
-/// Backups are not touched. If they go on running jobs, they are recorded again.
+/// The copies of the database that jobaudit named in state_dir lose them too, and other backups
+/// are not touched. If they go on running jobs, they are recorded again.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  jobaudit forget ana")]
 pub struct Forget {

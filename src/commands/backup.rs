@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::ending::refuse;
 use super::{Context, Ending};
 use crate::render::Screen;
+use crate::store::BACKUP_NAME;
 
 pub fn run(to: Option<&Path>, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let store = context.store()?;
@@ -14,7 +15,7 @@ pub fn run(to: Option<&Path>, context: &Context, screen: &mut Screen) -> Result<
     let mut path = to.unwrap_or(&context.config.state_dir).to_owned();
     if path.is_dir() {
         let now = context.config.calendar.local(context.now);
-        path.push(now.format("jobaudit-%Y%m%d-%H%M%S.db").to_string());
+        path.push(now.format(BACKUP_NAME).to_string());
     }
     if path.exists() {
         let path = path.display();

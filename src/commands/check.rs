@@ -137,7 +137,7 @@ fn weekly(input: &Input, context: &Context, results: &mut Results) -> Result<Opt
     for server in config.clusters.iter().filter_map(|cluster| cluster.prometheus.as_ref()) {
         results.of("prometheus", prometheus::check(server, context.now))?;
     }
-    addresses(&config.mail, &users, results)
+    addresses(config, &users, results)
 }
 
 fn database(config: &Config) -> Result<String> {
@@ -223,16 +223,23 @@ fn read_recent(
 
 /// Returns one user's address.
 fn addresses(
-    settings: &mail::Settings,
+    config: &Config,
     users: &BTreeSet<String>,
     results: &mut Results,
 ) -> Result<Option<Address>> {
+    let settings = &config.mail;
     let (directory, owners) = match (Directory::load(settings), Owners::load(settings)) {
         (Ok(directory), Ok(owners)) => (directory, owners),
         (Err(error), _) | (_, Err(error)) => {
             return results.of("addresses", Err(error)).map(|()| None);
         }
     };
+    // A database that cannot be read has been reported.
+    if settings.address_file.is_some()
+        && let Ok(store) = Store::scratch_copy(&config.state_dir)
+    {
+        directory.recall(&store)?;
+    }
     for fault in directory.faults().chain(owners.faults()) {
         results.failed("addresses", fault)?;
     }

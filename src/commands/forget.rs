@@ -1,12 +1,16 @@
-//! `forget`: erases a user from the database, the mail files and the report.
+//! `forget`: erases a user from the database and its copies, the mail files and the report.
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
 
 use super::{Context, Ending, report};
+use crate::config::Config;
 use crate::mail;
 use crate::model::text::count;
 use crate::render::Screen;
-use crate::store::Lock;
+use crate::store::{self, Lock, Store};
+use crate::view::pages::links::{ACCOUNTS, USERS};
 
 pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let config = &context.config;
@@ -23,16 +27,49 @@ pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending>
     if let Some(folder) = config.report_dir.as_ref().filter(|folder| folder.exists()) {
         report::write_pages(&store, config, &config.templates()?, folder, context.now)?;
     }
+    remove_drafts(config)?;
+    let copies = forget_in_copies(&store, config, user)?;
 
-    if removed.rows == 0 {
+    if removed.rows == 0 && copies.is_empty() {
         tracing::warn!(
             "nothing is on record about {user}; unless they were forgotten before, check the name"
         );
         return Ok(Ending::Done);
     }
-    let records = count(removed.rows, "record");
-    screen.say(format!(
-        "Erased {records} about {user}. Backups, and reports outside report_dir, still hold them."
-    ))?;
+    if removed.rows > 0 {
+        screen.say(format!("Erased {} about {user}.", count(removed.rows, "record")))?;
+    }
+    for copy in copies {
+        screen.line(format!("Erased {user} from {copy}"))?;
+    }
+    screen.say("Backups under a name or in a folder of your own, and reports outside report_dir, still hold them.")?;
     Ok(Ending::Done)
+}
+
+/// What a killed command had half written may name anyone.
+fn remove_drafts(config: &Config) -> Result<()> {
+    mail::remove_draft(&config.state_dir)?;
+    let of_pages = config.report_dir.iter();
+    let of_pages = of_pages.flat_map(|top| [top.clone(), top.join(USERS), top.join(ACCOUNTS)]);
+    let mut folders = of_pages.chain([config.state_dir.clone()]);
+    folders.try_for_each(|folder| store::remove_drafts(&folder, Duration::ZERO))
+}
+
+/// Returns those that held them. One that fails does not keep the rest from being erased.
+fn forget_in_copies(store: &Store, config: &Config, user: &str) -> Result<Vec<String>> {
+    let (mut erased, mut failed) = (Vec::new(), Vec::new());
+    for copy in store::copies_in(&config.state_dir)? {
+        match store.forget_in_copy(&copy, user) {
+            Ok(removed) if removed.rows == 0 => {}
+            Ok(_) => erased.push(copy.display().to_string()),
+            Err(error) => failed.push(format!("{} ({error:#})", copy.display())),
+        }
+    }
+    if !failed.is_empty() {
+        bail!(
+            "{user} is erased from the database, but may still be in {}. Delete each such copy, or mend it and repeat this command",
+            failed.join(", ")
+        );
+    }
+    Ok(erased)
 }

@@ -58,5 +58,5 @@ fn write(path: &Path, content: &str, force: bool) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| {
         format!("cannot create {}; use sudo, or name a file of your own", folder.display())
     })?;
-    file::replace(path, content, 0o644)
+    file::publish(path, content)
 }

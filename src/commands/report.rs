@@ -127,5 +127,5 @@ impl PageWriter<'_> {
 pub fn write_metrics(store: &Store, path: &Path, succeeded: Option<Timestamp>) -> Result<()> {
     let earlier = fs::read_to_string(path).unwrap_or_default();
     let last_success = succeeded.or(metrics::last_success_in(&earlier));
-    file::replace(path, &metrics::textfile(&gauges(store, last_success)?), 0o644)
+    file::publish(path, &metrics::textfile(&gauges(store, last_success)?))
 }

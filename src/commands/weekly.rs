@@ -97,6 +97,7 @@ fn record_due_weeks(
     outcome: &mut Outcome,
 ) -> Result<()> {
     clock::drop_weeks_of_a_wrong_clock(run, store)?;
+    run.directory.recall(store)?;
     let recorded = store.weeks()?;
     let mut plans: Vec<_> =
         clusters.iter().map(|cluster| plan::of(run, cluster, &recorded)).collect();
@@ -119,7 +120,7 @@ fn record_due_weeks(
     Ok(())
 }
 
-/// With a list whose names are no logins, everyone's mail would go to an address made up for them.
+/// With an emptied list, or one whose names are no logins, everyone's mail would go to an address made up for them.
 fn refuse_useless_addresses(run: &Run, audited: &[audit::Audited]) -> Result<()> {
     let users = audited.iter().flat_map(|one| &one.user_weeks).map(|own| own.user.as_str());
     let fault = run.directory.knows_none_of(users).filter(|_| !run.options.no_mail);

@@ -8,11 +8,12 @@ use std::process::Command;
 use anyhow::Result;
 use lettre::Address;
 
-use super::Settings;
 use super::address_list::{ListOf, Rows, parse};
 use super::settings::{Named, address};
+use super::{Settings, unlisted};
 use crate::input::{command, read_text};
 use crate::model::{Seconds, text};
+use crate::store::Store;
 
 const LOOKUP_LIMIT: Seconds = Seconds(30);
 /// After this many time-outs the directory is taken to be down.
@@ -51,22 +52,41 @@ fn as_greeted(name: &str, user: &str) -> Option<String> {
     })
 }
 
-fn read_rows(path: Option<&Path>, of: ListOf) -> Result<Rows> {
-    let Some(path) = path else { return Ok(Rows::new()) };
-    parse(&read_text(path)?, &path.display().to_string(), of)
+/// Also returns whether the file was emptied. One that holds only comments is empty on purpose.
+fn read_rows(path: Option<&Path>, of: ListOf) -> Result<(Rows, bool)> {
+    let Some(path) = path else { return Ok((Rows::new(), false)) };
+    let text = read_text(path)?;
+    let rows = parse(&text, &path.display().to_string(), of)?;
+
+    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
+    let is_on_purpose = lines.peek().is_some() && lines.all(|line| line.starts_with('#'));
+    let was_emptied = rows.is_empty() && !is_on_purpose;
+    Ok((rows, was_emptied))
 }
 
 pub struct Directory<'a> {
     settings: &'a Settings,
     file: Rows,
+    was_emptied: bool,
+    /// The last addresses of those whom the file has lost.
+    unlisted: RefCell<BTreeMap<String, String>>,
     found: RefCell<BTreeMap<String, Result<Address, String>>>,
     timeouts: std::cell::Cell<usize>,
 }
 
 impl<'a> Directory<'a> {
     pub fn load(settings: &'a Settings) -> Result<Self> {
-        let file = read_rows(settings.address_file.as_deref(), ListOf::Users)?;
-        Ok(Self { settings, file, found: RefCell::default(), timeouts: 0.into() })
+        let (file, was_emptied) = read_rows(settings.address_file.as_deref(), ListOf::Users)?;
+        let (unlisted, found, timeouts) = Default::default();
+        Ok(Self { settings, file, was_emptied, unlisted, found, timeouts })
+    }
+
+    /// Learns where people's mail went before, so that `domain` is not used for those who had another address.
+    pub fn recall(&self, store: &Store) -> Result<()> {
+        if let (Some(_), Some(domain)) = (&self.settings.address_file, &self.settings.domain) {
+            self.unlisted.replace(unlisted::last_addresses(store, &self.file, domain)?);
+        }
+        Ok(())
     }
 
     /// The rows of the file that cannot be used.
@@ -74,11 +94,31 @@ impl<'a> Directory<'a> {
         self.file.values().flatten().filter_map(|row| row.as_ref().err())
     }
 
-    /// What to say of a long file that has none of these users, as its names are then no logins.
+    /// What to say of a file that lists nobody, where `domain` would make up everyone's address.
+    fn emptied(&self) -> Option<String> {
+        let path = self.settings.address_file.as_ref()?.display();
+        (self.was_emptied && self.settings.domain.is_some()).then(|| format!(
+            "{path} lists nobody, so every address would be a guess. Restore it, or if it is meant to be empty, leave only a line that starts with # in it"
+        ))
+    }
+
+    /// Why no address is to be made of this login.
+    fn doubt_of_a_guess(&self, user: &str) -> Option<String> {
+        let path = self.settings.address_file.as_ref()?.display();
+        let lost = |last: &String| {
+            format!(
+                "their last message went to {last}, and {path} does not list them; list them there"
+            )
+        };
+        self.emptied().or_else(|| self.unlisted.borrow().get(user).map(lost))
+    }
+
+    /// What to say of a file that was emptied, or of a long one that has none of these users, as its
+    /// names are then no logins.
     pub fn knows_none_of<'u>(&self, users: impl IntoIterator<Item = &'u str>) -> Option<String> {
         let path = self.settings.address_file.as_ref()?;
         let users: Vec<_> = users.into_iter().collect();
-        let example = self.file.keys().next()?;
+        let Some(example) = self.file.keys().next() else { return self.emptied() };
         let is_useless = self.file.len().min(users.len()) >= FEWEST_IN_A_FULL_LIST
             && !users.iter().any(|user| self.file.contains_key(*user));
         is_useless.then(|| format!(
@@ -127,7 +167,10 @@ impl<'a> Directory<'a> {
             Some(_) if user.contains('@') => {
                 Err("their name holds an @; list them in address_file".into())
             }
-            Some(domain) => address(&format!("{user}@{domain}")),
+            Some(domain) => match self.doubt_of_a_guess(user) {
+                Some(doubt) => Err(doubt),
+                None => address(&format!("{user}@{domain}")),
+            },
             None if self.settings.transport().is_none() => {
                 address(&format!("{}@localhost", user.replace('@', ".")))
             }
@@ -177,7 +220,7 @@ pub struct Owners(Rows);
 
 impl Owners {
     pub fn load(settings: &Settings) -> Result<Self> {
-        Ok(Self(read_rows(settings.owners_file.as_deref(), ListOf::Accounts)?))
+        Ok(Self(read_rows(settings.owners_file.as_deref(), ListOf::Accounts)?.0))
     }
 
     pub fn faults(&self) -> impl Iterator<Item = &String> {

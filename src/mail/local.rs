@@ -12,6 +12,9 @@ use super::transport::{Outcome, Parcel, Transport};
 use crate::model::{Status, Timestamp};
 use crate::store::{self, MessageRow, Store};
 
+/// The name of a file until it is whole.
+const DRAFT: &str = ".draft";
+
 /// A message always has the same name, so writing it again after a crash makes no second copy.
 pub fn name_of(row: &MessageRow) -> String {
     let who = row.user.as_deref().unwrap_or(row.audience.name());
@@ -28,7 +31,7 @@ impl Files {
     }
 
     fn write(&self, name: &str, raw: &[u8]) -> Result<PathBuf> {
-        let (path, draft) = (self.0.join(format!("{name}.eml")), self.0.join(".draft"));
+        let (path, draft) = (self.0.join(format!("{name}.eml")), self.0.join(DRAFT));
         let write = || {
             DirBuilder::new().recursive(true).mode(0o750).create(&self.0)?;
             store::leave_to_the_service(&self.0);
@@ -65,6 +68,11 @@ pub fn preview(store: &Store, state_dir: &Path, id: i64, now: Timestamp) -> Resu
         store.message(&id.to_string())?.zip(store.body(id)?).context("the message has vanished")?;
     let path = Files::under(state_dir).write(&name_of(&row), &raw)?;
     store.settle(id, Status::Previewed, &format!("written to {}", path.display()), now)
+}
+
+/// Removes the message that a killed command had half written.
+pub fn remove_draft(state_dir: &Path) -> Result<()> {
+    store::remove_if_there(&Files::under(state_dir).0.join(DRAFT))
 }
 
 /// Removes the files of these messages, where they have any.

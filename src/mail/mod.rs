@@ -13,12 +13,13 @@ mod sendmail;
 mod settings;
 mod smtp;
 mod transport;
+mod unlisted;
 
 #[cfg(any(test, fuzzing))]
 pub use address_list::{ListOf, parse as parse_addresses};
 pub use addresses::{Directory, Owners, is_no_person};
 pub use compose::queue;
-pub use local::{preview, remove_files};
+pub use local::{preview, remove_draft, remove_files};
 pub use login::CREDENTIAL;
 pub use outbox::{backlog, check, deliver, recover, send_unrecorded};
 pub use sendmail::program as sendmail_program;

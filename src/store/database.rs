@@ -1,10 +1,11 @@
 //! The open database, and the few ways in which SQL is run on it.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::Result;
 use rusqlite::types::FromSql;
-use rusqlite::{Connection, Params, Row};
+use rusqlite::{Connection, OpenFlags, Params, Row};
 
 pub struct Store {
     pub(super) db: Connection,
@@ -13,6 +14,18 @@ pub struct Store {
 
 pub fn path_in(state_dir: &Path) -> PathBuf {
     state_dir.join("jobaudit.db")
+}
+
+pub(super) fn connect(path: &Path) -> Result<Connection> {
+    // Without write access SQLite falls back to reading, which is enough to review.
+    let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    db.busy_timeout(Duration::from_secs(10))?;
+    db.set_prepared_statement_cache_capacity(64);
+    // Not WAL, which needs memory shared on one host. EXTRA also makes the journal's removal durable.
+    db.execute_batch(
+        "PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON",
+    )?;
+    Ok(db)
 }
 
 impl Store {

@@ -1,5 +1,7 @@
 //! Erasing one person, and nothing of anyone else's.
 
+use std::path::Path;
+
 use anyhow::Result;
 use rusqlite::params;
 
@@ -62,6 +64,11 @@ impl Store {
         })
     }
 
+    /// The same in a copy of the database, which stays in the format that its release reads.
+    pub fn forget_in_copy(&self, copy: &Path, user: &str) -> Result<Removed> {
+        self.open_copy(copy)?.forget(user)
+    }
+
     fn keep_totals(&self, user: &str) -> Result<()> {
         let (columns, added) =
             (SUMS.join(", "), SUMS.map(|sum| format!("{sum} = {sum} + excluded.{sum}")));
@@ -114,8 +121,14 @@ impl Store {
 
     fn redact_weeks(&self, user: &str) -> Result<()> {
         for mut row in self.weeks()? {
-            row.summary.possibly_unmeasured.retain(|job| !names(job, user));
-            row.records.problems.retain(|problem| !names(&problem.detail, user));
+            let (jobs, problems) =
+                (&mut row.summary.possibly_unmeasured, &mut row.records.problems);
+            let before = jobs.len() + problems.len();
+            jobs.retain(|job| !names(job, user));
+            problems.retain(|problem| !names(&problem.detail, user));
+            if jobs.len() + problems.len() == before {
+                continue;
+            }
 
             let summary = Json(stored::WeekSummary::from(&row.summary));
             let records = Json(stored::Records::from(&row.records));

@@ -16,14 +16,14 @@ pub struct Lock(File);
 
 impl Lock {
     fn open(state_dir: &Path, name: &str) -> Result<Self> {
-        super::open::create_folder(state_dir)?;
+        super::access::create_folder(state_dir)?;
         let path = state_dir.join(name);
         let file = File::options().append(true).create(true).mode(0o640).open(&path);
         super::owner::leave_to_the_service(&path);
         // Reading is enough to lock a file that another user made.
         let file = file.or_else(|error| File::open(&path).map_err(|_| error));
         Ok(Self(file.with_context(|| {
-            format!("cannot open {}; {}", path.display(), super::open::how_to_get_access(&path))
+            format!("cannot open {}; {}", path.display(), super::access::how_to_get_access(&path))
         })?))
     }
 
@@ -54,11 +54,19 @@ impl Lock {
 
     /// Waits, so that the hourly `send` never costs the weekly run its week.
     pub fn for_outbox(state_dir: &Path) -> Result<Self> {
-        if let Some(lock) = Self::try_outbox(state_dir)? {
+        Self::wait_for(state_dir, "outbox.lock", "delivering mail")
+    }
+
+    pub(super) fn for_upgrade(state_dir: &Path) -> Result<Self> {
+        Self::wait_for(state_dir, "upgrade.lock", "upgrading the database")
+    }
+
+    fn wait_for(state_dir: &Path, name: &str, work: &str) -> Result<Self> {
+        if let Some(lock) = Self::open(state_dir, name)?.try_take()? {
             return Ok(lock);
         }
-        tracing::info!("waiting for another jobaudit to finish delivering mail");
-        let lock = Self::open(state_dir, "outbox.lock")?;
+        tracing::info!("waiting for another jobaudit to finish {work}");
+        let lock = Self::open(state_dir, name)?;
         lock.0.lock()?;
         Ok(lock)
     }

@@ -226,6 +226,15 @@ impl Store {
         self.rows(&sql, [], message)
     }
 
+    /// Each login with every address that its mail has reached, the latest last. They are in lower case.
+    pub fn addresses_reached(&self) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT login, lower(address) FROM messages JOIN
+                     (SELECT id, user AS login FROM messages UNION ALL SELECT message, user FROM other_logins) USING (id)
+                   WHERE audience = 'user' AND status IN ('sent', 'unknown') AND login NOT NULL
+                   GROUP BY 1, 2 ORDER BY max(id)";
+        self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// In lower case, those that were refused and those that bounced.
     pub fn dead_addresses(&self) -> Result<BTreeSet<String>> {
         let refused =

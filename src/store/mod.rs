@@ -1,8 +1,11 @@
 //! The contact database. All SQL is here or in `migrations/`.
 
+mod access;
 mod cases;
 mod columns;
+mod copies;
 mod database;
+mod draft;
 mod exemptions;
 mod export;
 mod findings;
@@ -22,13 +25,16 @@ mod usage;
 mod watch;
 mod weeks;
 
+pub use access::check_access;
 pub use cases::DecisionRow;
 pub use columns::{NoteKind, WeekStatus};
+pub use copies::{BACKUP_NAME, copies_in};
 pub use database::{Store, path_in};
+pub use draft::{draft_beside, remove_drafts, remove_if_there};
 pub use lock::{AnotherRun, Lock};
 pub use messages::{Letter, MessageFilter, MessageRow, NewMessage};
 pub use notes::Note;
-pub use open::{check_access, explain, network_filesystem};
+pub use open::{explain, network_filesystem};
 pub use owner::{Owner, leave_to_the_service};
 pub use slip::{SLIP_ENDING, Slip};
 pub use unread::Unread;

@@ -1,16 +1,16 @@
-//! Opening, checking, migrating and copying the database file.
+//! Opening, checking and migrating the database file.
 
-use std::fs::{self, DirBuilder, File};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::fs::{self, File};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use nix::unistd::{AccessFlags, access};
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode};
 
-use super::Store;
-use super::owner::{leave_to_the_owner_of, leave_to_the_service};
+use super::access::{create_folder, how_to_get_access};
+use super::database::connect;
+use super::owner::{folder_of, leave_to_the_service};
+use super::{Lock, Store};
 
 /// The format's version is the number of these that have run. A released one is never edited.
 const MIGRATIONS: &[&str] = &[
@@ -23,31 +23,10 @@ const MIGRATIONS: &[&str] = &[
 /// the pages that a run reads.
 const LARGEST_CHECKED_EACH_RUN: u64 = 64 << 20;
 
-fn connect(path: &Path) -> Result<Connection> {
-    // Without write access SQLite falls back to reading, which is enough to review.
-    let db = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    db.busy_timeout(Duration::from_secs(10))?;
-    db.set_prepared_statement_cache_capacity(64);
-    // Not WAL, which needs memory shared on one host. EXTRA also makes the journal's removal durable.
-    db.execute_batch(
-        "PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON",
-    )?;
-    Ok(db)
-}
-
 /// Creates a file that only its owner and group can read, since it names people.
 fn create_private(path: &Path) -> Result<File> {
     let file = File::options().write(true).create_new(true).mode(0o640).open(path);
     file.with_context(|| format!("cannot create {}", path.display()))
-}
-
-pub(super) fn create_folder(state_dir: &Path) -> Result<()> {
-    DirBuilder::new().recursive(true).mode(0o750).create(state_dir).with_context(|| {
-        format!(
-            "cannot create {}; run as the service's user, or set `state_dir` to a folder of yours",
-            state_dir.display()
-        )
-    })
 }
 
 impl Store {
@@ -82,15 +61,41 @@ impl Store {
 
     fn open_with(path: &Path, migrations: &[&str]) -> Result<Self> {
         let store = Self::open_as_it_is(path)?;
-        let version = store.version(migrations)?;
-        if version < migrations.len() {
-            let copy = path.with_extension(format!("db.before-v{}", migrations.len()));
-            let _ = fs::remove_file(&copy);
-            store.backup(&copy).context("the database must be backed up before it is upgraded")?;
-            store.migrate(version, migrations)?;
-            tracing::info!("upgraded the database; the old one is kept as {}", copy.display());
+        if store.version(migrations)? < migrations.len() {
+            store.upgrade(migrations)?;
         }
         Ok(store)
+    }
+
+    fn upgrade(&self, migrations: &[&str]) -> Result<()> {
+        const COPY_FIRST: &str = "the database must be backed up before it is upgraded";
+
+        let _alone = Lock::for_upgrade(folder_of(&self.path)).context(COPY_FIRST)?;
+        // Whoever held the lock may have done it.
+        let version = self.version(migrations)?;
+        if version < migrations.len() {
+            let copy = self.keep_before_upgrade(migrations.len()).context(COPY_FIRST)?;
+            self.migrate(version, migrations)?;
+            tracing::info!("upgraded the database; the old one is kept as {}", copy.display());
+        }
+        Ok(())
+    }
+
+    /// Opens a copy and leaves it in its format. Tables that later formats added seem empty.
+    pub(super) fn open_copy(&self, path: &Path) -> Result<Self> {
+        let copy = Self::open_as_it_is(path)?;
+        copy.version(MIGRATIONS)?;
+
+        let tables =
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'";
+        let present: Vec<String> = copy.column(tables, [])?;
+        for table in self.column::<String>(tables, [])?.iter().filter(|it| !present.contains(it)) {
+            let columns: Vec<String> =
+                self.column("SELECT quote(name) FROM pragma_table_info(?)", [table])?;
+            let (table, columns) = (table.replace('\'', "''"), columns.join(", "));
+            copy.db.execute_batch(&format!("CREATE TEMP TABLE '{table}' ({columns})"))?;
+        }
+        Ok(copy)
     }
 
     fn open_as_it_is(path: &Path) -> Result<Self> {
@@ -114,8 +119,10 @@ impl Store {
         let mut version = 0;
         if path.try_exists().unwrap_or(true) {
             let original = Self::open_as_it_is(&path)?;
-            version = original.version(MIGRATIONS)?;
+            original.version(MIGRATIONS)?;
             original.copy_into(&mut copy.db)?;
+            // Another command may have upgraded the original meanwhile.
+            version = copy.version(MIGRATIONS)?;
         }
         copy.migrate(version, MIGRATIONS)?;
         Ok(copy)
@@ -155,54 +162,6 @@ impl Store {
             }
         }
     }
-
-    fn copy_into(&self, copy: &mut Connection) -> Result<()> {
-        match rusqlite::backup::Backup::new(&self.db, copy)?.step(-1)? {
-            rusqlite::backup::StepResult::Done => Ok(()),
-            _ => bail!(
-                "{} is locked by another program; close it and try again",
-                self.path.display()
-            ),
-        }
-    }
-
-    /// Writes a consistent, checked copy to a file that must not exist.
-    pub fn backup(&self, to: &Path) -> Result<()> {
-        drop(create_private(to)?);
-        // So that it can be put in the database's place as it is.
-        leave_to_the_owner_of(&self.path, to);
-        let write = || {
-            let mut copy = Self { db: connect(to)?, path: self.path.clone() };
-            self.copy_into(&mut copy.db)?;
-            copy.check_integrity()
-        };
-        write().inspect_err(|_| drop(fs::remove_file(to)))
-    }
-}
-
-/// A copy that root has restored is a file that the service's user cannot write.
-pub(super) fn how_to_get_access(path: &Path) -> String {
-    let owner = |path: &Path| fs::metadata(path).ok().map(|file| file.uid());
-    match path.parent().filter(|folder| owner(path) == Some(0) && owner(folder) != Some(0)) {
-        Some(folder) => format!(
-            "it belongs to root. Hand it over with: chown -R --reference={0} {0}",
-            folder.display()
-        ),
-        None => "run as the service's user, who must be able to write it and its folder".into(),
-    }
-}
-
-/// Whether this user may use the files that are there already.
-pub fn check_access(state_dir: &Path) -> Result<()> {
-    let locks = ["run.lock", "outbox.lock", "watch.lock"];
-    let locks = locks.map(|name| (state_dir.join(name), AccessFlags::R_OK));
-    for (path, needed) in [(super::path_in(state_dir), AccessFlags::W_OK)].into_iter().chain(locks)
-    {
-        if path.exists() && access(&path, needed).is_err() {
-            bail!("this user cannot use {}; {}", path.display(), how_to_get_access(&path));
-        }
-    }
-    Ok(())
 }
 
 fn damaged(path: &Path) -> String {

@@ -3,13 +3,13 @@
 use std::fs;
 use std::io::Write;
 use std::marker::PhantomData;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::draft::draft_beside;
 use super::owner::leave_to_the_service;
 
 /// Ends the name of each.
@@ -17,7 +17,6 @@ pub const SLIP_ENDING: &str = ".slip";
 
 /// No work stops for one: if it cannot be read, it is taken not to be there. Its folder is not made for it.
 pub struct Slip<T> {
-    folder: PathBuf,
     path: PathBuf,
     holds: PhantomData<T>,
 }
@@ -25,7 +24,7 @@ pub struct Slip<T> {
 impl<T: Serialize + DeserializeOwned> Slip<T> {
     pub fn new(folder: &Path, name: &str) -> Self {
         let path = folder.join(format!("{name}{SLIP_ENDING}"));
-        Self { folder: folder.to_owned(), path, holds: PhantomData }
+        Self { path, holds: PhantomData }
     }
 
     pub fn read(&self) -> Option<T> {
@@ -39,9 +38,8 @@ impl<T: Serialize + DeserializeOwned> Slip<T> {
     }
 
     fn try_to_write(&self, value: &T) -> Result<()> {
-        let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
+        let mut draft = draft_beside(&self.path, 0o640)?;
         draft.write_all(&serde_json::to_vec(value)?)?;
-        draft.as_file().set_permissions(fs::Permissions::from_mode(0o640))?;
         draft.as_file().sync_all()?;
         leave_to_the_service(draft.path());
         Ok(draft.persist(&self.path).map(drop)?)

@@ -128,3 +128,59 @@ fn a_lookup_holds_no_lock_and_may_fold_its_lines() {
     site.weekly(10, "").exits(0);
     assert_eq!(addresses(&site), "ana.l cy.l");
 }
+
+#[test]
+fn an_emptied_list_stops_all_mail_until_it_is_back() {
+    for list in ["", "\u{feff}\r\n", "user,email\n", "user,email\nana,\n"] {
+        let site = site(&format!("{TO_FILES}{LISTED}"));
+        site.write("people.csv", list);
+        site.run("check").exits(1).says("people.csv lists nobody");
+        site.weekly(10, "").exits(1).says("people.csv lists nobody");
+        assert_eq!(addresses(&site), "");
+
+        site.write("people.csv", "ana,a.n@example.org");
+        site.weekly(10, "").exits(0);
+        assert_eq!(addresses(&site), "a.n ben cy");
+    }
+}
+
+#[test]
+fn a_list_of_only_comments_is_empty_on_purpose() {
+    let site = site(&format!("{TO_FILES}{LISTED}"));
+    site.write("people.csv", "# No exceptions so far.\n");
+    site.weekly(10, "").exits(0);
+    assert_eq!(addresses(&site), "ana ben cy");
+}
+
+#[test]
+fn no_address_is_guessed_for_someone_whom_the_list_has_lost() {
+    let site = site(&format!("{TO_FILES}{LISTED}"));
+    site.write("people.csv", "ben,b.e@example.org\nana,a.n@example.org");
+    let works = ["ana", "ben", "cy"].map(serial);
+    site.play(10, &works);
+    site.play(11, &works);
+
+    site.write("people.csv", "ben,b.e@example.org\n");
+    site.write("logs/week12", log(12, &works));
+    site.weekly(12, "").exits(1).says("their last message went to a.n@example.org");
+    site.run(&format!("check --now {}", monday(13))).exits(1).says("none for 1 user (ana)");
+    assert_eq!(addresses(&site), "a.n b.e cy b.e cy");
+
+    site.write("people.csv", "ana,ana@example.org\nben,b.e@example.org\n");
+    site.weekly(12, "--force").exits(0);
+    assert_eq!(addresses(&site), "a.n b.e cy b.e cy ana");
+}
+
+#[test]
+fn a_site_may_change_its_domain() {
+    let site = site(&format!("{TO_FILES}{LISTED}").replace("= \"example", "= \"old.example"));
+    site.write("people.csv", "user0,first@example.org");
+    let users = Vec::from_iter((0..11).map(|number| format!("user{number}")));
+    let works = Vec::from_iter(users.iter().map(|user| serial(user)));
+    site.play(10, &works);
+
+    site.configure(&format!("{CLUSTER}{TO_FILES}{LISTED}"));
+    site.play(11, &works);
+    site.play(12, &works);
+    assert_has(&addresses(&site), "user9@old.example.org first user1 ");
+}

@@ -10,6 +10,7 @@ mod advice;
 mod agreement;
 mod bad_weeks;
 mod closed_loop;
+mod copies;
 mod crashes;
 mod delivery;
 mod doubtful_weeks;
