@@ -193,14 +193,8 @@ fn cut(
 
 /// As much of `wanted` as its nodes and the site allow, if that is worth asking for.
 fn raised(wanted: Bytes, family: &Family, context: &Context, after: &Request) -> Option<Bytes> {
-    let on_its_nodes = family.placement.and_then(|nodes| nodes.resized(after.node_count()).memory);
-    let allowed = context.limits.most_memory_on(after.node_count());
-    let with_the_most_cores = context.limits.most_memory_per_core.zip(context.limits.most_cores);
-    let by_cores = with_the_most_cores.map(|(each, cores)| each.times(cores.into()));
-    let limits =
-        [on_its_nodes, allowed, by_cores].into_iter().flatten().map(|most| round_down(most, after));
-
-    let figure = limits.fold(round_up(wanted, after), Bytes::min);
+    let most = context.most_memory(family, after.node_count()).map(|most| round_down(most, after));
+    let figure = most.into_iter().fold(round_up(wanted, after), Bytes::min);
     (figure >= family.request.memory?.times(LEAST_RISE)).then_some(figure)
 }
 

@@ -54,6 +54,14 @@ impl<'a> Context<'a> {
         if reserves { request.memory } else { None }
     }
 
+    /// The most memory that so many of its nodes have, and that the site allows on them.
+    pub fn most_memory(&self, family: &Family, nodes: u32) -> Option<Bytes> {
+        let on_its_nodes = family.placement.and_then(|placed| placed.resized(nodes).memory);
+        let with_the_most_cores = self.limits.most_memory_per_core.zip(self.limits.most_cores);
+        let by_cores = with_the_most_cores.map(|(each, cores)| each.times(cores.into()));
+        [on_its_nodes, self.limits.most_memory_on(nodes), by_cores].into_iter().flatten().min()
+    }
+
     /// The most memory that its name is known to need.
     pub fn proven_need(&self, family: &Family) -> Option<Bytes> {
         self.recent.proven_need(self.site.peaks(), &family.request)

@@ -4,7 +4,7 @@ use compact_str::CompactString;
 
 use super::exceptions;
 use crate::launcher::{self, Launched, Role};
-use crate::model::{Bytes, Edit, FamilyWeek, Placement, Request, Seconds, Size, State};
+use crate::model::{Bytes, Edit, FamilyWeek, Namesake, Placement, Request, Seconds, Size, State};
 use crate::tally::{Busy, Group, stem_of_name, threads_per_core};
 
 /// With this many runs, those too short for sampled figures are still judged for CPU.
@@ -41,8 +41,8 @@ pub struct Family {
     /// Runs of its name that have not ended.
     pub running: Vec<Group>,
     pub in_pipeline: Option<InPipeline>,
-    /// Another step that a setting for this one may reach.
-    pub namesake: Option<String>,
+    /// Other steps that a setting for this one may reach.
+    pub namesakes: Vec<Namesake>,
 }
 
 /// What a family is to a pipeline, beyond what its own runs show.
@@ -142,7 +142,7 @@ impl Family {
             exceptions,
             running: Vec::new(),
             in_pipeline: None,
-            namesake: None,
+            namesakes: Vec::new(),
         })
     }
 

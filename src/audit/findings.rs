@@ -9,6 +9,7 @@ use super::judged::Judged;
 use super::rule::Amount;
 use super::rulebook::RuleSettings;
 use super::settings::ClusterWeek;
+use super::tool_setting;
 use super::verdict::Verdict;
 use crate::launcher::Launched;
 use crate::model::{
@@ -323,7 +324,7 @@ impl<'j> RuleWeek<'j> {
             still_running: family.is_an_unfinished_array(),
             is_retried: family.is(InPipeline::Retried),
             is_a_step: false,
-            namesake: family.namesake.clone(),
+            bounds: tool_setting::bounds(family, context),
             waste_by_account: waste_by(&[*wasteful], |group| group.key.account.to_string())
                 .into_iter()
                 .collect(),

@@ -13,6 +13,7 @@ mod findings;
 mod followed;
 mod judged;
 mod memory;
+mod namesakes;
 mod notes;
 mod pipelines;
 mod recent;

@@ -1,9 +1,7 @@
 //! What a pipeline does by design: it tries failed tasks again with more, and has a job that waits.
 
-use std::collections::BTreeSet;
-
 use super::family::{Family, InPipeline};
-use crate::launcher::{self, Launched, Role};
+use crate::launcher::{self, Role};
 use crate::model::{Seconds, State};
 use crate::tally::{Busy, Group};
 
@@ -16,23 +14,8 @@ pub fn mark(families: &mut [Family]) {
             longest_task = longest_task.max(unit.iter().map(Family::longest).max());
         }
     }
-    if longest_task.is_some() {
-        mark_namesakes(families);
-    }
     for family in families.iter_mut().filter(|family| may_be_a_head(family, longest_task)) {
         family.in_pipeline = Some(InPipeline::Head);
-    }
-}
-
-fn mark_namesakes(families: &mut [Family]) {
-    let units = families.iter().filter_map(|family| Launched::from_stem(&family.id.stem)?.unit);
-    let units: BTreeSet<_> = units.map(str::to_owned).collect();
-    for family in families {
-        if let Some(Launched { launcher, unit: Some(unit) }) = Launched::from_stem(&family.id.stem)
-        {
-            family.namesake =
-                units.iter().find(|other| launcher.also_selects(unit, other)).cloned();
-        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::family::Family;
 use super::memory::round_up;
 use crate::launcher::Role;
-use crate::model::{Edit, Per};
+use crate::model::{Edit, Per, StepBounds};
 
 /// What a figure leaves above the most that a run with another request took.
 const ROOM: f64 = 1.25;
@@ -23,6 +23,18 @@ pub fn fit_every_run(edit: &mut Edit, family: &Family, context: &Context) {
     // A tool groups tiny tasks in its own way, and sizes the groups itself.
     edit.time_limit = edit.time_limit.filter(|_| edit.bundle.is_none());
     edit.time_limit = edit.time_limit.and(edit.time_limit.max(needed));
+}
+
+/// Only a pipeline's steps are tried again with more, or reached by each other's settings.
+pub fn bounds(family: &Family, context: &Context) -> StepBounds {
+    if family.role() != Role::Task {
+        return StepBounds::default();
+    }
+    StepBounds {
+        longest_time_limit: context.limits.longest_time_limit,
+        most_memory: context.most_memory(family, family.request.node_count()),
+        namesakes: family.namesakes.clone(),
+    }
 }
 
 /// Memory is restated in case it comes with the cores. Where the unit has had other amounts, the

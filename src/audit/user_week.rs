@@ -7,8 +7,10 @@ use super::family::{Family, InPipeline, Member, families};
 use super::findings::{RuleWeek, Wasteful};
 use super::followed;
 use super::judged::Judged;
+use super::namesakes;
 use super::pipelines;
 use super::settings::ClusterWeek;
+use super::tool_setting;
 use crate::model::{
     Action, Edit, History, NotJudged, Setback, SettingWaste, Slice, Totals, Unjudged, UserWeek,
 };
@@ -47,6 +49,8 @@ pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> U
     if runs.user.is_empty() {
         return own;
     }
+
+    namesakes::mark(&mut families, runs.running, history, cluster.week);
 
     let rules_for = |family: &Family| {
         let account = family.all_groups().next().map(|group| group.key.account.as_str());
@@ -157,6 +161,7 @@ fn setback(Judged { family, context, .. }: &Judged) -> Option<Setback> {
         shortage,
         request: family.request.clone(),
         edit: advisor::meet(family, context, &needs),
+        bounds: tool_setting::bounds(family, context),
     })
 }
 

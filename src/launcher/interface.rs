@@ -57,9 +57,9 @@ pub trait Launcher: Sync {
         false
     }
 
-    /// Whether a setting for `unit` may reach another too.
-    fn also_selects(&self, _unit: &str, _other: &str) -> bool {
-        false
+    /// The other units whose settings may reach `unit` too.
+    fn also_selected_as<'u>(&self, _unit: &'u str) -> Vec<&'u str> {
+        Vec::new()
     }
 
     /// Whether its setting can say all of this. If not, the figures are given in words.

@@ -1,8 +1,8 @@
 //! Nextflow. The unit is the process, and its jobs are named `nf-PROCESS_(TAG)`.
 
 use super::interface::{Launcher, Role, UnitName};
-use super::step::{Step, is_identifier, sized};
-use crate::model::{Bytes, Job, Per};
+use super::step::{Growth, Step, is_identifier, sized};
+use crate::model::{Bytes, Edit, Job, Namesake, Per, StepBounds};
 use crate::scheduler::script_file;
 
 pub struct Nextflow;
@@ -42,20 +42,29 @@ impl Launcher for Nextflow {
     }
 
     /// A selector is tried on a process's own name, as well as on its full one.
-    fn also_selects(&self, unit: &str, other: &str) -> bool {
-        other.strip_suffix(unit).is_some_and(|workflow| workflow.ends_with('_'))
+    fn also_selected_as<'u>(&self, unit: &'u str) -> Vec<&'u str> {
+        unit.match_indices('_').map(|(at, _)| &unit[at + 1..]).collect()
     }
 
     fn can_set(&self, step: &Step) -> bool {
         let edit = &step.edit;
         let has_figures =
             edit.cores.is_some() || edit.memory.is_some() || edit.time_limit.is_some();
-        step.identifier().is_some() && step.is_simple() && has_figures
+        let can_be_spared = |other: &Namesake| {
+            is_identifier(&other.unit)
+                && other.cores.is_some()
+                && (edit.memory.is_none() || other.memory.is_some())
+                && (edit.time_limit.is_none() || other.time_limit.is_some())
+        };
+        step.identifier().is_some()
+            && step.is_simple()
+            && has_figures
+            && step.bounds.namesakes.iter().all(can_be_spared)
     }
 
     fn setting(&self, steps: &[Step]) -> Vec<String> {
         let mut lines = vec!["process {".to_owned()];
-        for step in steps {
+        for step in &with_namesakes(steps) {
             lines.extend(block(step).into_iter().map(|line| format!("    {line}")));
         }
         lines.push("}".into());
@@ -81,6 +90,44 @@ fn process<'j>(name: &'j str, rest: &'j str, is_certain: bool) -> Option<UnitNam
     }
 }
 
+/// A block for a process's full name outranks one for its own. So each process that a step's selector
+/// may catch is given back whatever that step sets.
+fn with_namesakes<'s>(steps: &'s [Step]) -> Vec<Step<'s>> {
+    let mut all = steps.to_vec();
+    for step in steps {
+        for other in &step.bounds.namesakes {
+            let known = all.iter().position(|known| known.unit == Some(&other.unit));
+            let at = known.unwrap_or_else(|| {
+                all.push(unchanged(other, step));
+                all.len() - 1
+            });
+            let (theirs, set) = (&mut all[at].edit, &step.edit);
+            theirs.cores = theirs.cores.or(set.cores.and(other.cores));
+            theirs.memory = theirs.memory.or(set.memory.and(other.memory));
+            theirs.time_limit = theirs.time_limit.or(set.time_limit.and(other.time_limit));
+        }
+    }
+    all
+}
+
+/// Its partition may be another, so it asks for no more than was accepted from it.
+fn unchanged<'s>(other: &'s Namesake, caught_by: &Step<'s>) -> Step<'s> {
+    Step {
+        unit: Some(&other.unit),
+        job_name: "",
+        request: caught_by.request,
+        edit: Edit { cores: other.cores, ..Edit::default() },
+        bounds: StepBounds {
+            longest_time_limit: other.time_limit,
+            most_memory: other.memory,
+            namesakes: Vec::new(),
+        },
+        is_retried: false,
+        note: caught_by.note_on_namesakes.clone(),
+        note_on_namesakes: None,
+    }
+}
+
 /// Memory and time grow with the attempt, as in most pipelines. Without retries that changes nothing.
 fn block(step: &Step) -> Vec<String> {
     // The job's name does not show which `_` was a `:`.
@@ -88,26 +135,38 @@ fn block(step: &Step) -> Vec<String> {
     let mut lines = Vec::from_iter(step.note.iter().map(|note| format!("// {note}")));
     lines.push(format!("withName: '{selector}' {{"));
 
+    // Nextflow passes `memory` to a site's own resource as it is, even one that counts for each core.
+    let asked = &step.request.memory_request;
+    let memory = step.memory_by_attempt(asked.per == Some(Per::Core) && !asked.name.is_empty());
+    let time = step.minutes_by_attempt();
+
     lines.extend(step.edit.cores.map(|cores| format!("    cpus = {cores}")));
-    if let Some(memory) = memory(step) {
-        let (amount, unit) = sized(memory, ["MB", "GB"]);
-        lines.push(format!("    memory = {{ {amount}.{unit} * task.attempt }}"));
-    }
-    if let Some(minutes) = step.minutes() {
-        let time = match minutes % 60 {
-            0 => format!("{}.h", minutes / 60),
-            _ => format!("{minutes}.min"),
-        };
-        lines.push(format!("    time = {{ {time} * task.attempt }}"));
-    }
+    lines.extend(memory.map(|memory| format!("    memory = {}", by_attempt(memory, size))));
+    lines.extend(time.map(|time| format!("    time = {}", by_attempt(time, duration))));
     lines.push("}".into());
     lines
 }
 
-/// Nextflow passes `memory` to a site's own resource as it is, even one that counts for each core.
-fn memory(step: &Step) -> Option<Bytes> {
-    let (total, after) = (step.edit.memory?, step.after());
-    let asked = &after.memory_request;
-    let is_multiplied = asked.per == Some(Per::Core) && !asked.name.is_empty();
-    if is_multiplied { after.written_memory() } else { Some(total) }
+/// Not by `resourceLimits`, which would replace the limits that the pipeline has.
+fn by_attempt(growth: Growth, spell: fn(u64) -> String) -> String {
+    let first = spell(growth.first());
+    match growth {
+        Growth::Fixed(_) => first,
+        Growth::Free(_) => format!("{{ {first} * task.attempt }}"),
+        Growth::Capped { most, .. } => {
+            format!("{{ [{first} * task.attempt, {}].min() }}", spell(most))
+        }
+    }
+}
+
+fn size(mib: u64) -> String {
+    let (amount, unit) = sized(Bytes(mib.saturating_mul(Bytes::MIB.0)), ["MB", "GB"]);
+    format!("{amount}.{unit}")
+}
+
+fn duration(minutes: u64) -> String {
+    match minutes % 60 {
+        0 => format!("{}.h", minutes / 60),
+        _ => format!("{minutes}.min"),
+    }
 }

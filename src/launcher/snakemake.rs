@@ -1,8 +1,9 @@
 //! Snakemake. The unit is the rule, which each of its executors records in a different place.
 
 use super::interface::{Launcher, Role, UnitName};
-use super::step::{Step, mib};
+use super::step::{Growth, Step, is_identifier};
 use crate::model::{Bytes, Job, Per};
+use crate::scheduler::script_file;
 
 pub struct Snakemake;
 
@@ -11,6 +12,8 @@ const UUID_LENGTH: usize = 36;
 const MOST_CORES_OF_A_GROUP: u32 = 16;
 const MOST_MEMORY_OF_A_GROUP: Bytes = Bytes(32 << 30);
 const SMALLEST_GROUP: u32 = 4;
+/// Without quotes, a profile does not read these as text.
+const WORDS_OF_YAML: [&str; 7] = ["true", "false", "yes", "no", "on", "off", "null"];
 
 impl Launcher for Snakemake {
     fn name(&self) -> &'static str {
@@ -27,13 +30,10 @@ impl Launcher for Snakemake {
 
     #[inline(always)]
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>> {
-        if let Some(rest) = job.name.strip_prefix("snakejob.") {
-            return by_script_name(rest);
-        }
-        if let Some(rest) = job.name.strip_prefix("Snakemake_") {
-            return by_long_name(rest);
-        }
-        if ends_with_a_uuid(&job.name) { by_comment(job) } else { None }
+        let script = own_script(job);
+        let by_script = script.and_then(|file| by_script_name(file.strip_prefix("snakejob.")?));
+        // A profile can rename the script as well as the job.
+        by_script.or_else(|| by_name(job)).or_else(|| script.map(|_| UnitName::Unknown(&job.name)))
     }
 
     fn names_show_units(&self) -> bool {
@@ -48,7 +48,7 @@ impl Launcher for Snakemake {
         step.identifier().is_some() && step.is_simple() && !entries(step).is_empty()
     }
 
-    /// As a profile's `config.yaml`.
+    /// To be merged into a profile's `config.yaml`, since a key that comes twice replaces the first.
     fn setting(&self, steps: &[Step]) -> Vec<String> {
         let all: Vec<_> = steps.iter().flat_map(entries).collect();
         let mut lines = Vec::new();
@@ -59,6 +59,33 @@ impl Launcher for Snakemake {
         }
         lines
     }
+}
+
+/// The name of the script that was submitted, if Snakemake wrote it: `.snakemake/tmp.ID/NAME`.
+#[inline(always)]
+fn own_script<'j>(job: &'j Job) -> Option<&'j str> {
+    let (folder, file) = job.submit_line.rsplit_once('/')?;
+    let (above, temporary) = folder.rsplit_once('/')?;
+    let is_its_own = above.ends_with(".snakemake") && temporary.starts_with("tmp.");
+    // The line has lost its quotes, so a word of a job's name can seem to be the script.
+    let is_an_argument =
+        || script_file(job).is_some_and(|script| script != file && script.ends_with(".sh"));
+    (is_its_own && !is_an_argument()).then_some(file)
+}
+
+#[inline(always)]
+fn by_name<'j>(job: &'j Job) -> Option<UnitName<'j>> {
+    if let Some(rest) = job.name.strip_prefix("snakejob.") {
+        return by_script_name(rest);
+    }
+    if let Some(rest) = job.name.strip_prefix("Snakemake_") {
+        return by_long_name(rest);
+    }
+    if ends_with_a_uuid(&job.name) || job.submit_line.contains(" --executor slurm-jobstep") {
+        return by_comment(job);
+    }
+    let rest = job.name.strip_prefix("smk-")?;
+    if job.submit_line.is_empty() { by_customary_name(rest) } else { None }
 }
 
 #[inline]
@@ -72,12 +99,23 @@ fn ends_with_a_uuid(name: &str) -> bool {
 
 /// The generic executor's `snakejob.RULE.N.sh`, which a scheduler may have cut short.
 fn by_script_name(rest: &str) -> Option<UnitName<'_>> {
-    match rest.split_once('.') {
-        // With no number, it is someone's own script.
-        Some((_, "sh")) => None,
-        Some((rule, _)) => Some(UnitName::Exact(rule)),
-        None => Some(UnitName::Unknown(rest)),
+    let Some((rule, after)) = rest.split_once('.') else { return Some(UnitName::Unknown(rest)) };
+    let id = after.split('.').next()?;
+    if !after.starts_with('.') && id.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Some(UnitName::Exact(rule));
     }
+    // A group has a UUID for its number, after dots if its name is long. With neither, it is
+    // someone's own script.
+    let is_a_group = id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    is_a_group.then_some(UnitName::Unknown(rule))
+}
+
+/// `smk-RULE-WILDCARD=VALUE`, as many profiles have it. With no wildcards it ends in the dash.
+fn by_customary_name(rest: &str) -> Option<UnitName<'_>> {
+    let (rule, wildcards) = rest.split_once('-')?;
+    let are_wildcards = wildcards.is_empty()
+        || wildcards.split_once('=').is_some_and(|(name, _)| is_identifier(name));
+    (is_identifier(rule) && are_wildcards).then_some(UnitName::Exact(rule))
 }
 
 /// `Snakemake_rule_RULE:WILDCARDS___(UUID)`, where `___` may stand for the colon.
@@ -107,7 +145,9 @@ fn by_comment<'j>(job: &'j Job) -> Option<UnitName<'j>> {
 
 /// Its lines in a profile, each with the key that it stands under.
 fn entries(step: &Step) -> Vec<(&'static str, String)> {
-    let rule = step.identifier().unwrap_or_default();
+    let name = step.identifier().unwrap_or_default();
+    let needs_quotes = WORDS_OF_YAML.iter().any(|word| word.eq_ignore_ascii_case(name));
+    let rule = if needs_quotes { format!("'{name}'") } else { name.to_owned() };
     let mut entries = Vec::new();
     entries.extend(step.edit.cores.map(|cores| ("set-threads", format!("{rule}: {cores}"))));
 
@@ -117,8 +157,8 @@ fn entries(step: &Step) -> Vec<(&'static str, String)> {
         entries.extend(resources.iter().map(|line| ("set-resources", format!("  {line}"))));
     }
     if let Some(members) = group_size(step) {
-        entries.push(("groups", format!("{rule}: {rule}_group")));
-        entries.push(("group-components", format!("{rule}_group: {members}")));
+        entries.push(("groups", format!("{rule}: {name}_group")));
+        entries.push(("group-components", format!("{name}_group: {members}")));
     }
 
     if let Some(((_, first), note)) = entries.first_mut().zip(step.note.as_ref()) {
@@ -128,23 +168,24 @@ fn entries(step: &Step) -> Vec<(&'static str, String)> {
 }
 
 fn resources(step: &Step) -> Vec<String> {
-    let line = |name: &str, amount: u64| match step.is_retried {
-        true => format!("{name}: attempt * {amount}"),
-        false => format!("{name}: {amount}"),
-    };
-    let after = step.after();
-    let asked = &after.memory_request;
-    // Where a rule has `mem_mb_per_cpu`, its `mem_mb` is ignored.
-    let memory = step.edit.memory.map(|total| match after.written_memory() {
-        Some(each) if asked.per == Some(Per::Core) && asked.was_typed => {
-            line("mem_mb_per_cpu", mib(each))
+    // Only executor plugins name jobs so. A release from before those takes an expression for text.
+    let reads_expressions =
+        ends_with_a_uuid(step.job_name) || step.job_name.starts_with("Snakemake_");
+    let grows = step.is_retried && reads_expressions;
+    let line = |name: &str, growth: Growth| match growth {
+        Growth::Free(first) if grows => format!("{name}: attempt * {first}"),
+        Growth::Capped { first, most } if grows => {
+            format!("{name}: min(attempt * {first}, {most})")
         }
-        _ => line("mem_mb", mib(total)),
-    });
-    memory
-        .into_iter()
-        .chain(step.minutes().map(|minutes| line("runtime", minutes.into())))
-        .collect()
+        _ => format!("{name}: {}", growth.first()),
+    };
+
+    // Where a rule has `mem_mb_per_cpu`, its `mem_mb` is ignored.
+    let asked = &step.request.memory_request;
+    let by_the_core = asked.per == Some(Per::Core) && asked.was_typed;
+    let memory_name = if by_the_core { "mem_mb_per_cpu" } else { "mem_mb" };
+    let memory = step.memory_by_attempt(by_the_core).map(|memory| line(memory_name, memory));
+    memory.into_iter().chain(step.minutes_by_attempt().map(|time| line("runtime", time))).collect()
 }
 
 fn group_size(step: &Step) -> Option<u32> {

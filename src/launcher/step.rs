@@ -1,17 +1,25 @@
 //! One unit's edit, and the spellings that launchers share.
 
-use crate::model::{Bytes, Edit, Request};
+use crate::model::{Bytes, Edit, Request, StepBounds, lower};
+
+/// Pipelines give up long before this.
+const MOST_ATTEMPTS: u64 = 10;
 
 #[derive(Clone)]
 pub struct Step<'a> {
     /// `None` if the records do not show it.
     pub unit: Option<&'a str>,
+    /// That of one of its jobs.
+    pub job_name: &'a str,
     pub request: &'a Request,
     pub edit: Edit,
+    pub bounds: StepBounds,
     /// Runs that failed were tried again with a larger request.
     pub is_retried: bool,
     /// What it held and used, for a comment in a setting that covers several.
     pub note: Option<String>,
+    /// The comment on what the setting restates for its namesakes.
+    pub note_on_namesakes: Option<String>,
 }
 
 impl Step<'_> {
@@ -37,6 +45,22 @@ impl Step<'_> {
         self.edit.time_limit.map(|limit| limit.0.div_ceil(60))
     }
 
+    pub(super) fn minutes_by_attempt(&self) -> Option<Growth> {
+        let most = self.bounds.longest_time_limit.map(|limit| (limit.0 / 60).into());
+        Some(Growth::of(self.minutes()?.into(), most))
+    }
+
+    /// In MiB, for the whole job or for each of the parts that its memory is written for.
+    pub(super) fn memory_by_attempt(&self, for_each_part: bool) -> Option<Growth> {
+        let (total, after) = (self.edit.memory?, self.after());
+        let (first, parts) = match for_each_part {
+            true => (after.written_memory()?, after.memory_parts().max(1)),
+            false => (total, 1),
+        };
+        let most = self.bounds.most_memory.map(|most| most.0 / Bytes::MIB.0 / u64::from(parts));
+        Some(Growth::of(mib(first), most))
+    }
+
     /// Takes in the edit of another request of the same unit. The larger figure holds both.
     pub fn absorb(&mut self, other: &Self) {
         let (ours, theirs) = (&mut self.edit, &other.edit);
@@ -45,6 +69,39 @@ impl Step<'_> {
         ours.time_limit = ours.time_limit.max(theirs.time_limit);
         ours.bundle = ours.bundle.take().or_else(|| theirs.bundle.clone());
         self.is_retried |= other.is_retried;
+
+        let (ours, theirs) = (&mut self.bounds, &other.bounds);
+        ours.longest_time_limit = lower(ours.longest_time_limit, theirs.longest_time_limit);
+        ours.most_memory = lower(ours.most_memory, theirs.most_memory);
+    }
+}
+
+/// How a figure grows as a task is tried again, within what the site allows.
+#[derive(Clone, Copy)]
+pub enum Growth {
+    Fixed(u64),
+    /// It is multiplied by the attempt.
+    Free(u64),
+    Capped {
+        first: u64,
+        most: u64,
+    },
+}
+
+impl Growth {
+    fn of(first: u64, most: Option<u64>) -> Self {
+        match most {
+            Some(most) if most <= first => Self::Fixed(first),
+            Some(most) if most < first.saturating_mul(MOST_ATTEMPTS) => {
+                Self::Capped { first, most }
+            }
+            _ => Self::Free(first),
+        }
+    }
+
+    pub fn first(self) -> u64 {
+        let (Self::Fixed(first) | Self::Free(first) | Self::Capped { first, .. }) = self;
+        first
     }
 }
 

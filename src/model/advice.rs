@@ -1,6 +1,6 @@
 //! What we say about one family, and why.
 
-use super::{Advised, Bytes, Edit, PeakDoubt, Request, Seconds, Week, named};
+use super::{Advised, Bytes, Edit, PeakDoubt, Request, Seconds, StepBounds, Week, named};
 
 named! {
     /// What a rule makes of a family. Its template has a sentence for each that it gives.
@@ -136,8 +136,7 @@ pub struct Advice {
     pub is_retried: bool,
     /// It is worth a place in the one setting that a message gives for a whole pipeline.
     pub is_a_step: bool,
-    /// Another step that a setting for this one may reach.
-    pub namesake: Option<String>,
+    pub bounds: StepBounds,
     /// Empty where that is not on record.
     pub waste_by_account: Vec<(String, f64)>,
     /// The highest average of the wasteful runs, and of other recent runs of the name if above it.
@@ -169,6 +168,7 @@ pub struct Setback {
     pub request: Request,
     /// The raised figure. Empty if the site allows no more.
     pub edit: Edit,
+    pub bounds: StepBounds,
 }
 
 impl Setback {

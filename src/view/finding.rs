@@ -77,8 +77,8 @@ impl Finding {
     pub fn with_lines(finding: &model::Finding) -> Self {
         let mut view = Self::from(finding);
         for (shown, advice) in view.advice.iter_mut().zip(&finding.advice) {
-            let model::Advice { family, request, edit, name, is_retried, .. } = advice;
-            let (lines, remove) = match ToolSetting::of(family, request, edit, *is_retried) {
+            let model::Advice { request, edit, name, .. } = advice;
+            let (lines, remove) = match ToolSetting::for_advice(advice) {
                 Some(setting) => (setting.lines, Vec::new()),
                 None => {
                     let lines = scheduler::lines(request, edit, name);

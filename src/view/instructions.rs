@@ -30,8 +30,8 @@ pub struct Instructions {
 impl Instructions {
     /// `unit` is that of the finding that it stands under.
     pub fn for_advice(advice: &Advice, unit: Unit) -> Self {
-        let Advice { family, request, edit, name, is_retried, .. } = advice;
-        match ToolSetting::of(family, request, edit, *is_retried) {
+        let Advice { request, edit, name, .. } = advice;
+        match ToolSetting::for_advice(advice) {
             Some(setting) => Self::for_a_tool(setting, details(advice, unit)),
             None => Self::for_a_scheduler(request, edit, name, details(advice, unit)),
         }
@@ -50,8 +50,9 @@ impl Instructions {
         Self::for_a_tool(shared.written(), details)
     }
 
-    pub fn for_setback(Setback { family, request, edit, name, .. }: &Setback) -> Self {
-        match ToolSetting::of(family, request, edit, false) {
+    pub fn for_setback(setback: &Setback) -> Self {
+        let Setback { request, edit, name, .. } = setback;
+        match ToolSetting::for_setback(setback) {
             Some(setting) => Self::for_a_tool(setting, Vec::new()),
             None => Self::for_a_scheduler(request, edit, name, Vec::new()),
         }

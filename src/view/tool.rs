@@ -4,7 +4,7 @@ use super::phrases::{Detail, Figure, Phrase};
 use super::tool_words::ToolWords;
 use super::words::listed;
 use crate::launcher::{Launched, Launcher, Step};
-use crate::model::{Advice, Edit, Request, text};
+use crate::model::{Advice, Edit, Setback, text};
 
 /// What to set in a tool, and the sentence that says where.
 pub struct ToolSetting {
@@ -14,16 +14,36 @@ pub struct ToolSetting {
 }
 
 impl ToolSetting {
-    /// `None` if the user wrote the request.
-    pub fn of(stem: &str, request: &Request, edit: &Edit, is_retried: bool) -> Option<Self> {
-        let Launched { launcher, unit } = Launched::by_a_tool(stem)?;
-        let step = Step { unit, request, edit: edit.clone(), is_retried, note: None };
-        Some(match launcher.can_set(&step) {
+    /// `None` if the user wrote the request, as with the next.
+    pub fn for_advice(advice: &Advice) -> Option<Self> {
+        let (launcher, step) = step_in(advice)?;
+        Some(Self::of_step(launcher, step))
+    }
+
+    pub fn for_setback(setback: &Setback) -> Option<Self> {
+        let Launched { launcher, unit } = Launched::by_a_tool(&setback.family)?;
+        let step = Step {
+            unit,
+            job_name: &setback.name,
+            request: &setback.request,
+            edit: setback.edit.clone(),
+            bounds: setback.bounds.clone(),
+            is_retried: false,
+            note: None,
+            note_on_namesakes: Some(Detail::Namesake.phrase().to_owned()),
+        };
+        Some(Self::of_step(launcher, step))
+    }
+
+    fn of_step(launcher: &dyn Launcher, step: Step) -> Self {
+        match launcher.can_set(&step) {
             true => Self::of_steps(launcher, &[step]),
-            false => {
-                Self { place: ToolWords::of(launcher).figures, lines: figures(edit), caution: None }
-            }
-        })
+            false => Self {
+                place: ToolWords::of(launcher).figures,
+                lines: figures(&step.edit),
+                caution: None,
+            },
+        }
     }
 
     fn of_steps(launcher: &dyn Launcher, steps: &[Step]) -> Self {
@@ -46,8 +66,8 @@ pub struct SharedSetting<'a> {
 impl<'a> SharedSetting<'a> {
     /// That which covers `own`, if any does. `all` is the advice that its reader gets on its cluster.
     pub fn covering(own: &Advice, all: &[&'a Advice]) -> Option<Self> {
-        let (launcher, _) = step_of(own)?;
-        let of_the_same = all.iter().filter_map(|advice| step_of(advice));
+        let (launcher, _) = shared_step(own)?;
+        let of_the_same = all.iter().filter_map(|advice| shared_step(advice));
         let mut steps = Vec::<Step>::new();
         for (_, step) in of_the_same.filter(|(other, _)| other.name() == launcher.name()) {
             match steps.iter_mut().find(|known| known.unit == step.unit) {
@@ -58,13 +78,13 @@ impl<'a> SharedSetting<'a> {
 
         // The message itself says what a lone step held.
         if let [only] = &mut steps[..] {
-            only.note = namesake(own);
+            only.note = None;
         }
         Some(Self { launcher, steps })
     }
 
     pub fn covers(advice: &Advice) -> bool {
-        step_of(advice).is_some()
+        shared_step(advice).is_some()
     }
 
     pub fn is_for_several(&self) -> bool {
@@ -76,19 +96,26 @@ impl<'a> SharedSetting<'a> {
     }
 }
 
-fn step_of(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
+fn step_in(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
     let Launched { launcher, unit } = Launched::by_a_tool(&advice.family)?;
-    let Advice { request, edit, is_retried, .. } = advice;
-    let warning = namesake(advice).map(|warning| format!(". {warning}")).unwrap_or_default();
-    let note = Some(held_and_used(advice) + &warning);
-    let step = Step { unit, request, edit: edit.clone(), is_retried: *is_retried, note };
-    (launcher.shares_a_setting() && launcher.can_set(&step)).then_some((launcher, step))
+    let step = Step {
+        unit,
+        job_name: &advice.name,
+        request: &advice.request,
+        edit: advice.edit.clone(),
+        bounds: advice.bounds.clone(),
+        is_retried: advice.is_retried,
+        note: None,
+        note_on_namesakes: Some(Detail::Namesake.phrase().to_owned()),
+    };
+    Some((launcher, step))
 }
 
-/// A warning of another step that its setting may reach.
-fn namesake(advice: &Advice) -> Option<String> {
-    let other = text::brief(advice.namesake.as_deref()?, 100);
-    Some(Detail::Namesake.phrase_with(&[("other", &other)]))
+/// `None` unless it can have a place in a shared setting.
+fn shared_step(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
+    let (launcher, step) = step_in(advice)?;
+    let is_shared = launcher.shares_a_setting() && launcher.can_set(&step);
+    is_shared.then(|| (launcher, Step { note: Some(held_and_used(advice)), ..step }))
 }
 
 /// `held 12 cores and 48 GiB; used up to 1 and 3 GiB`.

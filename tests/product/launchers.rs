@@ -5,20 +5,20 @@ use crate::support::others::{self, Runs};
 use crate::support::work::{Work, work};
 use crate::support::*;
 
-const RUN: &str = "7b0c41e7-a9b3-4f6e-8c27-d1f0b6a3e954";
+pub const RUN: &str = "7b0c41e7-a9b3-4f6e-8c27-d1f0b6a3e954";
 
 /// One core of 24, and 3 GiB of 24.
-fn process(name: &str) -> Work {
+pub fn process(name: &str) -> Work {
     let job = work("ana", "-c 24 --mem=24G").named(&format!("nf-{name}_(liver_1)"));
     job.submitted_by("sbatch .command.run")
 }
 
-fn rule(name: &str, options: &str) -> Work {
+pub fn rule(name: &str, options: &str) -> Work {
     let line = format!("sbatch --comment rule_{name}_wildcards_a {options} --wrap=snakemake");
     work("ana", options).named(RUN).submitted_by(&line)
 }
 
-fn played(works: &[Work]) -> Cluster {
+pub fn played(works: &[Work]) -> Cluster {
     let mut heron = Cluster::new("");
     heron.play(works);
     heron
@@ -162,8 +162,12 @@ fn calls_get_their_arguments_or_attributes() {
         serial.named("sweep-7").submitted_by("sbatch /l/.submission_file_0a1b.sh"),
         serial.by("ben").named("cromwell_0a1b2c3d_MarkDuplicates").submitted_by("sbatch --wrap x"),
     ]);
-    let call = "executor.update_parameters(cpus_per_task=1, mem_gb=6)";
-    assert_eq!(heron.letter("ana").block("executor"), call);
+    insta::assert_snapshot!(heron.letter("ana").says("After your own calls").block("if "), @r#"
+    if type(executor).__name__ == "SlurmExecutor":
+        executor.update_parameters(cpus_per_task=1, mem="6G")
+    else:
+        executor.update_parameters(cpus_per_task=1, mem_gb=6)
+    "#);
     assert_eq!(
         heron.letter("ben").block("runtime"),
         "runtime {\n    cpu: 1\n    memory: \"6 GiB\"\n}"
@@ -230,16 +234,6 @@ fn weeks_stored_under_the_jobs_own_name_still_count() {
     heron.letter("ana").says("cpus = 3");
     heron.repeat(2, &[process("ALIGN").asking("-c 3 --mem=24G")]);
     heron.assert_heard(&[("ana", "1 notice, 3 reminder, 5 thanks")]);
-}
-
-#[test]
-fn a_selector_that_may_catch_a_nested_process_names_it() {
-    let nested = process("TUMOUR_ALIGN").busy(23.0).peak(20.0);
-    let block = played(&[process("ALIGN"), nested]).letter("ana").block("process {");
-    assert!(
-        block.contains("// If TUMOUR_ALIGN is the same process inside a subworkflow"),
-        "{block}"
-    );
 }
 
 #[test]

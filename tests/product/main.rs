@@ -25,6 +25,7 @@ mod gpu_parts;
 mod gridengine;
 mod hostile;
 mod job;
+mod launcher_settings;
 mod launchers;
 mod lines_other;
 mod lines_slurm;

@@ -55,11 +55,13 @@ impl Rule for LowMemory {
         let held = context.reserved_memory(family)?.gib();
         let least = context.limits.least_memory.unwrap_or_default();
         let recorded = context.recent.need()?.max(least).gib();
-let need = context.recent.possible_need()?.max(least).gib();
-// Where its steps may add up to a fair use, there is nothing to say unless a cut holds them all.
-let has_a_cut = || memory_figure(request, request, &context.recent, context.site.peaks(), true).is_some();
-if recorded >= held * self.below.0
-|| (need >= held * self.below.0 && !has_a_cut())
+        let need = context.recent.possible_need()?.max(least).gib();
+        // Where its steps may add up to a fair use, there is nothing to say unless a cut holds them all.
+        let has_a_cut = || {
+            memory_figure(request, request, &context.recent, context.site.peaks(), true).is_some()
+        };
+        if recorded >= held * self.below.0
+            || (need >= held * self.below.0 && !has_a_cut())
             || request.is_a_gpu_job()
             || context.peaks_have_misled()
             || context.gives_whole_nodes(family)

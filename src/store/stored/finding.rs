@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bounds::Bounds;
 use super::request::{Change, Request};
 use crate::model::{
     self, Action, Bytes, Cause, Caveat, Exception, PeakDoubt, Pressure, Seconds, SiteSetting, Unit,
@@ -143,8 +144,10 @@ pub struct Advice {
     is_retried: bool,
     #[serde(default)]
     is_a_step: bool,
-    #[serde(default)]
+    #[serde(default, skip_serializing)]
     namesake: Option<String>,
+    #[serde(default, skip_serializing_if = "Bounds::is_empty")]
+    bounds: Bounds,
     #[serde(default)]
     waste_by_account: Vec<(String, f64)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -185,7 +188,8 @@ impl From<&model::Advice> for Advice {
             idle_gpus: advice.idle_gpus,
             is_retried: advice.is_retried,
             is_a_step: advice.is_a_step,
-            namesake: advice.namesake.clone(),
+            namesake: None,
+            bounds: (&advice.bounds).into(),
             waste_by_account: advice.waste_by_account.clone(),
             peak_doubt: advice.peak_doubt,
             keeps_fewest_cores: advice.keeps_fewest_cores,
@@ -223,7 +227,7 @@ impl From<Advice> for model::Advice {
             idle_gpus: stored.idle_gpus,
             is_retried: stored.is_retried,
             is_a_step: stored.is_a_step,
-            namesake: stored.namesake,
+            bounds: stored.bounds.read(stored.namesake),
             waste_by_account: stored.waste_by_account,
             peak_doubt: stored.peak_doubt,
             keeps_fewest_cores: stored.keeps_fewest_cores,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bounds::Bounds;
 use super::request::{Change, Request};
 use crate::model::{self, Bytes, Seconds, Shortage};
 
@@ -90,6 +91,8 @@ pub struct Setback {
     request: Request,
     many_tasks: bool,
     change: Change,
+    #[serde(default, skip_serializing_if = "Bounds::is_empty")]
+    bounds: Bounds,
 }
 
 impl From<&model::Setback> for Setback {
@@ -101,6 +104,7 @@ impl From<&model::Setback> for Setback {
             request: (&setback.request).into(),
             many_tasks: setback.request.rank_count() > 1,
             change: (&setback.edit).into(),
+            bounds: (&setback.bounds).into(),
         }
     }
 }
@@ -113,6 +117,7 @@ impl From<Setback> for model::Setback {
             shortage: stored.shortage,
             request: stored.request.read(stored.many_tasks),
             edit: stored.change.into(),
+            bounds: stored.bounds.read(None),
         }
     }
 }

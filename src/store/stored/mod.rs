@@ -1,6 +1,7 @@
 //! The JSON that the database holds. Every release must read what earlier ones wrote, so a field
 //! here keeps its name and meaning, and a new one needs a default.
 
+mod bounds;
 mod case;
 mod finding;
 mod history;

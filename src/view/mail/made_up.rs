@@ -47,7 +47,7 @@ pub fn finding(rule: &Definition, cause: Cause, week: Week, prices: &Prices) -> 
         still_running: false,
         is_retried: false,
         is_a_step: false,
-        namesake: None,
+        bounds: Default::default(),
         peak_doubt: None,
         keeps_fewest_cores: false,
         waste_by_account: Vec::new(),
@@ -120,9 +120,9 @@ pub fn decision(finding: &Finding, writes: Kind, stage: Stage) -> Decision {
 
 /// With its cluster.
 pub fn setback(finding: &Finding, shortage: Shortage) -> (String, Setback) {
-    let Advice { family, name, request, .. } = finding.advice[0].clone();
+    let Advice { family, name, request, bounds, .. } = finding.advice[0].clone();
     let edit = Edit { memory: Some(HELD.times(2.0)), ..Edit::default() };
-    (finding.cluster.clone(), Setback { family, name, shortage, request, edit })
+    (finding.cluster.clone(), Setback { family, name, shortage, request, edit, bounds })
 }
 
 pub fn month(finding: &Finding) -> AccountMonth {
