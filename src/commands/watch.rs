@@ -44,6 +44,7 @@ pub fn run(
         return Ok(Ending::Done);
     };
 
+    run.directory.recall(&store)?;
     let mut pass = Pass::new(&run, &store);
     let seen = look::at_each(&clusters, &mut pass)?;
     pass.act_on(&seen)?;

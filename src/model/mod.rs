@@ -26,6 +26,7 @@ mod request;
 mod running;
 mod shared_request;
 mod site_facts;
+mod step_bounds;
 mod summary;
 pub mod text;
 mod totals;
@@ -59,6 +60,7 @@ pub use running::{
 };
 pub use shared_request::SharedRequest;
 pub use site_facts::SiteFacts;
+pub use step_bounds::{Namesake, StepBounds};
 pub use summary::{JobsByDay, WeekSummary};
 pub use totals::{NotJudged, Slice, Totals};
 pub use units::{Bytes, Seconds};

@@ -148,7 +148,8 @@ impl<'s> Reader<'s, '_> {
             only_sets &= sets_a_variable || SET_VARIABLES.contains(&name);
 
             let is_in_a_starter = program.is_some_and(is_a_starter);
-            if !is_an_option && !(is_in_a_starter && is_an_options_value(&words[..=at])) {
+            let is_the_starters = is_in_a_starter && is_an_options_value(&words[..=at]);
+            if !is_an_option && !is_the_starters {
                 let named = PROGRAMS.program_in(word.text).filter(|_| {
                     !sets_a_variable || value.is_some_and(|it| it.text.contains(is_a_name))
                 });

@@ -68,7 +68,7 @@ impl Reading<'_> {
                 && other.counts != figure.counts
         };
         let is_for_programs = matches!(figure.counts, Counts::Threads | Counts::Devices)
-            || self.found.words.iter().any(|word| *word == "export");
+            || self.found.words.contains(&"export");
         !figure.is_a_variable
             || ((is_for_programs || self.reads(figure.name))
                 && !self.figures_through(figure.name).any(is_known_better))
@@ -81,7 +81,8 @@ impl Reading<'_> {
             let starts_well = start.is_empty()
                 || start.starts_with('-') && start.len() <= 4
                 || start.ends_with(['=', ':']);
-            !before.contains("$((") && !(starts_well && !after.contains(['/', '.', '_']))
+            let stands_alone = starts_well && !after.contains(['/', '.', '_']);
+            !stands_alone && !before.contains("$((")
         };
         let is_named_so = |figure: &Figure| figure.is_a_variable && figure.name == variable;
         let mut own = self

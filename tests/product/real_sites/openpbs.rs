@@ -46,7 +46,7 @@ fn changed(id: u32, changes: &[(&str, &str)]) -> Site {
         record.replace(old, new)
     });
     let run = |later| record.replace(&format!(";{id}."), &format!(";{}.", id + later)) + "\n";
-site.write("log", [0, 100, 200].map(run).concat());
+    site.write("log", [0, 100, 200].map(run).concat());
     site
 }
 

@@ -24,7 +24,9 @@ fn installed_in_its_own_folder() -> Site {
 fn the_logs_and_the_commands_are_found_through_pbs_conf() {
     let site = installed_in_its_own_folder();
     // With no other scheduler on the way.
-let run = |mut command: Command| Ran::of(command.env("PBS_CONF_FILE", site.path("pbs.conf")).env("PATH", site.path("bin")));
+    let run = |mut command: Command| {
+        Ran::of(command.env("PBS_CONF_FILE", site.path("pbs.conf")).env("PATH", site.path("bin")))
+    };
     // Only `pbsnodes` can say that its host has 32 cores.
     run(site.command("job 13 --now 2026-12-31")).exits(0).says("of 32 cores");
 
