@@ -26,6 +26,8 @@ pub struct Finished<T> {
     pub output: T,
     /// `None` if it was given up on at the time limit.
     pub status: Option<ExitStatus>,
+    /// The program itself did, even if its output never ended.
+    pub has_succeeded: bool,
     pub stderr: String,
 }
 
@@ -90,11 +92,17 @@ pub fn run<T>(
         let is_whole = Instant::now() < deadline;
         let stderr = complaints.join().unwrap_or_default();
 
-        let status = wait(&mut child, deadline)?.filter(|_| is_whole);
+        let exit = wait(&mut child, deadline)?;
+        let status = exit.filter(|_| is_whole);
         if status.is_none() {
             end(&mut child)?;
         }
-        Ok(Finished { output, status, stderr })
+        Ok(Finished {
+            output,
+            status,
+            has_succeeded: exit.is_some_and(|exit| exit.success()),
+            stderr,
+        })
     })
 }
 

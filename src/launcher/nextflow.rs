@@ -110,7 +110,8 @@ fn with_namesakes<'s>(steps: &'s [Step]) -> Vec<Step<'s>> {
     all
 }
 
-/// Its partition may be another, so it asks for no more than was accepted from it.
+/// Its first attempt asks for what it had. Later ones grow as the pipeline's own may, within the
+/// limits of the step that catches it.
 fn unchanged<'s>(other: &'s Namesake, caught_by: &Step<'s>) -> Step<'s> {
     Step {
         unit: Some(&other.unit),
@@ -118,8 +119,14 @@ fn unchanged<'s>(other: &'s Namesake, caught_by: &Step<'s>) -> Step<'s> {
         request: caught_by.request,
         edit: Edit { cores: other.cores, ..Edit::default() },
         bounds: StepBounds {
-            longest_time_limit: other.time_limit,
-            most_memory: other.memory,
+            longest_time_limit: caught_by
+                .bounds
+                .longest_time_limit
+                .map(|most| most.max(other.time_limit.unwrap_or(most))),
+            most_memory: caught_by
+                .bounds
+                .most_memory
+                .map(|most| most.max(other.memory.unwrap_or(most))),
             namesakes: Vec::new(),
         },
         is_retried: false,

@@ -35,6 +35,8 @@ pub struct RunningJob {
     pub cores: u32,
     pub gpus: u32,
     pub gpu_model: String,
+    /// It has shards or an MPS share of one, whose readings are of other jobs too.
+    pub shares_a_gpu: bool,
     /// `None` unless all of it was measured.
     pub reading: Option<Reading>,
     /// It runs no step, so it could work only through ssh, which may not be counted.

@@ -4,7 +4,7 @@ use super::directives::{ascii, rewrite};
 use super::fit::{Reading, misfits};
 use super::obstacle::{Line, Obstacle, amount};
 use super::room::Room;
-use super::{figures, layout, lesser};
+use super::{figures, layout, lesser, together};
 use crate::input::fields::place;
 use crate::model::{Dialect, Edit, Job, Request};
 use crate::scheduler::directives::header::Header;
@@ -13,7 +13,7 @@ use crate::scheduler::{Hint, script_syntax};
 
 /// Some schedulers keep only this much of a name.
 const CUT_NAME: usize = 15;
-/// Each figure is compared with every word, which takes too long beyond this.
+/// Figures are compared with one another, which takes too long beyond this.
 const MOST_WORDS: usize = 20_000;
 /// Each try gives up some of the cut, of cores, GPUs or memory.
 const MOST_TRIES: usize = 6;
@@ -129,7 +129,8 @@ impl Script {
             return Err(Obstacle::Unreadable.into());
         }
 
-        let left = misfits(before, &after, false);
+        let mut left = misfits(before, &after, false);
+        left.extend(together::misfits(before, &after));
         if let Some(misfit) =
             left.iter().max_by_key(|misfit| (misfit.rewrite.is_none(), misfit.amount))
         {
@@ -208,7 +209,7 @@ impl Script {
         let (syntax, header) = self.header(request.dialect).ok_or(Obstacle::Unreadable)?;
         let room = Room::new(request, &self.stated(request)?, syntax, &header);
         let found = figures::find(&self.text, syntax.grammar.prefix, &room);
-        if found.words.len() > MOST_WORDS {
+        if found.words > MOST_WORDS {
             return Err(Obstacle::TooLong);
         }
         Ok(Reading { text: &self.text, room, found })

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::figures::{Figure, Found, Sureness};
+use super::figure::{Figure, Sureness};
+use super::figures::Found;
 use super::programs::Counts;
 use super::room::Room;
-use super::values::is_a_name;
 use crate::input::fields::place;
 use crate::scheduler::directives::syntax::Part;
 
@@ -36,25 +36,6 @@ pub struct Misfit<'s> {
 }
 
 impl Reading<'_> {
-    /// Each place where the script's work reads the variable, with what follows its name.
-    fn uses<'a>(&'a self, name: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.found.words.iter().flat_map(move |word| {
-            let in_a_sum = word.contains("$((");
-            let around =
-                word.match_indices(name).map(|(at, _)| (&word[..at], &word[at + name.len()..]));
-            around.filter(move |(before, after)| {
-                let is_read = before.ends_with('$')
-                    || before.ends_with("${")
-                    || (in_a_sum && before.contains('(') && !before.ends_with(is_a_name));
-                is_read && !after.starts_with(is_a_name)
-            })
-        })
-    }
-
-    pub fn reads(&self, name: &str) -> bool {
-        self.uses(name).next().is_some()
-    }
-
     fn figures_through(&self, variable: &str) -> impl Iterator<Item = &Figure<'_>> {
         let all = self.found.figures.iter().filter(|figure| figure.sureness != Sureness::Bare);
         all.filter(move |figure| figure.value.through.contains(&variable))
@@ -67,31 +48,11 @@ impl Reading<'_> {
                 && other.sureness == Sureness::Known
                 && other.counts != figure.counts
         };
-        let is_for_programs = matches!(figure.counts, Counts::Threads | Counts::Devices)
-            || self.found.words.contains(&"export");
+        let is_read = self.found.uses.first(figure.name).is_some();
+        let is_for_programs = figure.counts != Counts::Nodes && figure.sureness != Sureness::Unseen;
+        let matters = is_read || is_for_programs || figure.counts == Counts::Devices;
         !figure.is_a_variable
-            || ((is_for_programs || self.reads(figure.name))
-                && !self.figures_through(figure.name).any(is_known_better))
-    }
-
-    /// Whether another value for the variable would change nothing but figures of this kind.
-    fn can_change(&self, variable: &str, counts: Counts) -> bool {
-        let is_in_a_name = |(before, after): (&str, &str)| {
-            let start = before.trim_end_matches(['$', '{']);
-            let starts_well = start.is_empty()
-                || start.starts_with('-') && start.len() <= 4
-                || start.ends_with(['=', ':']);
-            let stands_alone = starts_well && !after.contains(['/', '.', '_']);
-            !stands_alone && !before.contains("$((")
-        };
-        let is_named_so = |figure: &Figure| figure.is_a_variable && figure.name == variable;
-        let mut own = self
-            .figures_through(variable)
-            .filter(|figure| figure.value.through.last() == Some(&variable));
-        let is_only_that = self.found.figures.iter().any(is_named_so)
-            || (own.by_ref().filter(|figure| figure.counts == counts).count()
-                >= self.uses(variable).count());
-        is_only_that && !self.uses(variable).any(is_in_a_name)
+            || (matters && !self.figures_through(figure.name).any(is_known_better))
     }
 
     fn is_a_study(&self, figure: &Figure) -> bool {
@@ -102,25 +63,33 @@ impl Reading<'_> {
         values.len() >= VALUES_OF_A_STUDY
     }
 
+    /// Whether another number in its place would change nothing but figures of its kind.
     fn can_rewrite(&self, figure: &Figure) -> bool {
-        let mut variables =
-            figure.value.through.iter().chain(figure.is_a_variable.then_some(&figure.name));
-        figure.sureness == Sureness::Known
-            && !self.is_a_study(figure)
-            && variables.all(|variable| self.can_change(variable, figure.counts))
+        let place = |figure: &Figure| figure.value.written.map(|word| word.text.as_ptr());
+        let allows_it = |other: &Figure| {
+            let mut variables =
+                other.value.through.iter().chain(other.is_a_variable.then_some(&other.name));
+            other.counts == figure.counts
+                && other.sureness != Sureness::Fixed
+                && variables.all(|variable| self.found.uses.other(variable).is_none())
+        };
+        let mut from_there =
+            self.found.figures.iter().filter(|other| place(other) == place(figure));
+        figure.sureness == Sureness::Known && !self.is_a_study(figure) && from_there.all(allows_it)
     }
 
     /// The part of the request that a figure took, and how much of it.
     fn taken_by(&self, figure: &Figure) -> Option<(Part, u64)> {
         if figure.sureness == Sureness::Unseen {
-            let part = self.room.part_for(figure.counts, 0, false)?;
+            let part =
+                self.room.part_for(figure.counts, 0, false).filter(|_| self.counts(figure))?;
             return Some((part, self.room.of(part)));
         }
         let amount = figure.amount().filter(|_| self.counts(figure))?;
         let is_for_each_rank = self.found.starter.is_some() || self.room.has_started_ranks;
         let part = self.room.part_for(figure.counts, amount, is_for_each_rank)?;
         let stands_out = match figure.sureness {
-            Sureness::Likely => amount * 2 >= self.room.of(part),
+            Sureness::Likely => (self.room.of(part) / 2..=self.room.of(part)).contains(&amount),
             Sureness::Bare => amount == self.room.of(part) && amount >= FEWEST_TO_STAND_OUT,
             _ => true,
         };
@@ -137,7 +106,8 @@ pub fn misfits<'s>(
     let misfit = |(old, new): (&Figure<'s>, &Figure)| {
         let (part, amount) = before.taken_by(old)?;
         let now = if old.sureness == Sureness::Unseen { amount } else { new.amount()? };
-        (now > after.room.of(part)).then_some(())?;
+        let has_less_room = after.room.of(part) < before.room.of(part);
+        (now > after.room.of(part) && (has_less_room || now > amount)).then_some(())?;
 
         let took_it_all = amount == before.room.of(part);
         let written = new.value.written.filter(|_| before.can_rewrite(old));
@@ -147,7 +117,7 @@ pub fn misfits<'s>(
             Some((place(after.text, word.text), text))
         });
         let is_sure = !matches!(old.sureness, Sureness::Likely | Sureness::Bare);
-        Some(Misfit { name: old.name, part, amount: now, is_sure, rewrite })
+        Some(Misfit { name: old.name, part, amount: amount.max(now), is_sure, rewrite })
     };
     before.found.figures.iter().zip(&after.found.figures).filter_map(misfit).collect()
 }
@@ -184,7 +154,8 @@ fn lower(
             let list = Vec::from_iter((0..most).map(|device| device.to_string())).join(",");
             // Alone, a 0 could be taken for a count.
             let is_plain = most > 1 || figure.name.ends_with("VISIBLE_DEVICES");
-            (are_the_first && is_plain && most > 0).then_some(list)
+            let has_commas = figure.value.written.is_some_and(|word| word.text.contains(','));
+            (are_the_first && has_commas && is_plain && most > 0).then_some(list)
         }
         // Many models are cut up for a number of ranks in their input, or as they are compiled.
         Counts::Ranks | Counts::RanksPerNode if room.ranks != room.gpus => None,

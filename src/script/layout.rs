@@ -1,21 +1,21 @@
 //! What a script counts on in how its job is laid out, beyond any one figure.
 
-use super::figures::{Figure, Sureness};
+use super::figure::Figure;
 use super::fit::Reading;
 use super::obstacle::{Line, Obstacle, amount};
 use super::programs::Counts;
+use crate::model::text::ratio;
 use crate::scheduler::directives::syntax::Part;
+
+const LEAST_OF_A_SHARE: f64 = 0.75;
 
 impl<'s> Reading<'s> {
     fn word_that_reads(&self, parts: &[Part]) -> Option<&'s str> {
-        let name = self.room.names_of(parts).find(|name| self.reads(name))?;
-        self.found.words.iter().find(|word| word.contains(name)).copied()
+        self.room.names_of(parts).find_map(|name| self.found.uses.first(name))
     }
 
     fn known(&self, counts: Counts) -> impl Iterator<Item = &Figure<'s>> {
-        let is_known =
-            |figure: &&Figure| matches!(figure.sureness, Sureness::Known | Sureness::Fixed);
-        self.found.figures.iter().filter(is_known).filter(move |figure| figure.counts == counts)
+        self.found.figures.iter().filter(move |figure| figure.is_known() && figure.counts == counts)
     }
 
     /// The word by which it starts a process for each of the job's tasks, or counts them.
@@ -45,6 +45,39 @@ impl<'s> Reading<'s> {
     }
 }
 
+/// A loop that would end elsewhere, tasks that are counted for more than starting them, or a sum that
+/// would leave nothing.
+fn changed_count(before: &Reading, after: &Reading) -> Option<Obstacle> {
+    let line = |word| Line::of(before.text, word);
+    let mut loops = before.found.loops.iter().zip(&after.found.loops);
+    let of_a_loop = loops.find_map(|((word, old), (_, new))| {
+        Some((*word, [(*old)?, (*new)?])).filter(|_| old != new)
+    });
+    let of_tasks = before.room.names_of(&[Part::Ranks, Part::RanksPerNode]).find_map(|name| {
+        let ends = [before.room.variable(name)?, after.room.variable(name)?];
+        Some((before.found.uses.other(name)?, ends)).filter(|_| ends[0] != ends[1])
+    });
+    if let Some((word, ends)) = of_a_loop.or(of_tasks) {
+        return Some(Obstacle::Count { line: line(word), ends });
+    }
+    let mut sums = before.found.sums.iter().zip(&after.found.sums);
+    let ((word, _), _) = sums.find(|((_, old), (_, new))| *old > Some(0) && *new == Some(0))?;
+    Some(Obstacle::TooLittle(line(word)))
+}
+
+/// One that is worked out from the request, and would shrink by more than the job's memory does.
+fn starved_budget<'s>(before: &Reading<'s>, after: &Reading) -> Option<&'s str> {
+    let share = |figure: &Figure, reading: &Reading| {
+        Some(ratio(figure.amount()? as f64, reading.room.of(Part::MemoryPerNode) as f64)?.min(1.0))
+    };
+    let mut budgets = before.known(Counts::Memory).zip(after.known(Counts::Memory));
+    let is_starved = |(old, new): &(&Figure, &Figure)| {
+        let shares = share(old, before).zip(share(new, after));
+        new.amount() < old.amount() && shares.is_some_and(|(old, new)| new < old * LEAST_OF_A_SHARE)
+    };
+    budgets.find(is_starved).map(|(old, _)| old.name)
+}
+
 /// `after` has had its figures rewritten.
 pub fn obstacle(before: &Reading, after: &Reading) -> Option<Obstacle> {
     let (old, new) = (&before.room, &after.room);
@@ -56,9 +89,19 @@ pub fn obstacle(before: &Reading, after: &Reading) -> Option<Obstacle> {
     if let Some(word) = before.counts_on_nodes().filter(|_| is_packed) {
         return Some(Obstacle::Nodes { line: line(word), nodes: new.nodes });
     }
-    if let Some(name) = old.names().find(|name| new.variable(name).is_none() && before.reads(name))
+    if let Some(name) = old
+        .names()
+        .find(|name| new.variable(name).is_none() && before.found.uses.first(name).is_some())
     {
         return Some(Obstacle::Variable(name));
+    }
+
+    if let Some(obstacle) = changed_count(before, after) {
+        return Some(obstacle);
+    }
+
+    if let Some(word) = starved_budget(before, after) {
+        return Some(Obstacle::TooLittle(line(word)));
     }
 
     let (word, ranks) = before.found.starter.zip(after.ranks_started())?;

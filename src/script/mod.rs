@@ -3,6 +3,7 @@
 
 mod directives;
 mod edit;
+mod figure;
 mod figures;
 mod file;
 mod fit;
@@ -12,7 +13,10 @@ mod obstacle;
 mod programs;
 mod room;
 mod shell;
+mod together;
+mod uses;
 mod values;
+mod words;
 
 pub use edit::{Fixed, Script};
 pub use file::save;

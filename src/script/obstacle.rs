@@ -24,10 +24,14 @@ pub enum Obstacle {
         "{line} may need {needs}, and the new request has {has}. If so, change that to fit and try again"
     )]
     Doubt { line: Line, needs: String, has: String },
-    #[error("{line} counts on its nodes, and the new request puts the same work on {}", text::count(*.nodes, "node"))]
+    #[error("{line} counts on its nodes, and the new request puts the same work on {}. If it can run there, make that change by hand", text::count(*.nodes, "node"))]
     Nodes { line: Line, nodes: u64 },
     #[error("{line} counts on its {}, and the new request has {} for them", text::count(*.ranks, "task"), .has)]
     Ranks { line: Line, ranks: u64, has: String },
+    #[error("{line} counts its work by its request, which would go from {} to {}", .ends[0], .ends[1])]
+    Count { line: Line, ends: [u64; 2] },
+    #[error("{0} works out a figure from the request, and would get too little from the new one")]
+    TooLittle(Line),
     #[error("it names its nodes, and the new request has fewer")]
     NamedNodes,
     #[error("it reads ${0}, which the new request would leave unset")]
@@ -81,7 +85,9 @@ pub fn amount(amount: u64, part: Part, room: &Room) -> String {
         Part::Ranks | Part::RanksPerNode => text::count(amount, "task"),
         Part::Nodes => text::count(amount, "node"),
         Part::Gpus | Part::GpusPerNode => text::count(amount, "GPU"),
-        Part::Memory | Part::MemoryPerNode | Part::MemoryPerRank => Bytes(amount).to_string(),
+        Part::Memory | Part::MemoryPerNode | Part::MemoryPerRank | Part::MemoryPerCore => {
+            Bytes(amount).to_string()
+        }
     };
     match part {
         Part::CoresPerRank | Part::MemoryPerRank => format!("{what} for each task"),

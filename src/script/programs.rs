@@ -13,7 +13,7 @@ const COUNTING: [&str; 7] = ["", "n", "num", "nb", "max", "local", "total"];
 pub static PROGRAMS: LazyLock<Programs> =
     LazyLock::new(|| toml::from_str(include_str!("programs.toml")).unwrap_or_default());
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Counts {
     Threads,
@@ -34,6 +34,7 @@ pub struct Programs {
     pub once_a_node: Vec<String>,
     pub other_jobs: Vec<String>,
     often_threads: Vec<String>,
+    pinning: Vec<String>,
     figures: Vec<Entry>,
 }
 
@@ -52,6 +53,8 @@ pub struct Entry {
     pub keep: bool,
     #[serde(default)]
     pub unseen: bool,
+    #[serde(default)]
+    pub each_thread: bool,
 }
 
 impl Programs {
@@ -61,6 +64,12 @@ impl Programs {
         let of_figures = self.figures.iter().flat_map(|entry| &entry.programs);
         let mut known = self.starters.iter().chain(&self.once_a_node).chain(of_figures);
         known.find(|known| known.eq_ignore_ascii_case(name)).map(String::as_str)
+    }
+
+    /// Whether a word keeps the figures of its command from being rewritten.
+    pub fn pins(&self, word: &str) -> bool {
+        let name = word.split('=').next().unwrap_or(word).replace('_', "-");
+        self.pinning.contains(&name)
     }
 
     /// Whether an option that the table lacks may well be a program's threads.

@@ -51,6 +51,7 @@ impl Room {
             Part::Memory => self.memory,
             Part::MemoryPerNode => self.memory / self.nodes,
             Part::MemoryPerRank => self.memory / self.ranks,
+            Part::MemoryPerCore => self.memory / self.cores,
         }
     }
 
@@ -69,7 +70,15 @@ impl Room {
         let is_by_rank = |part: &Part| matches!(part, Part::CoresPerRank | Part::MemoryPerRank);
         let mut parts =
             parts.iter().filter(|part| (is_for_each_rank && self.ranks > 1) || !is_by_rank(part));
-        parts.find(|part| amount <= self.of(**part)).copied()
+        // People count hyperthreads, and take 1000 MB for a gigabyte.
+        let nearly = match counts {
+            Counts::Threads => Some(Part::CoresPerNode).filter(|part| amount / 2 <= self.of(*part)),
+            Counts::Memory => {
+                Some(Part::MemoryPerNode).filter(|part| amount - amount / 4 <= self.of(*part))
+            }
+            _ => None,
+        };
+        parts.find(|part| amount <= self.of(**part)).copied().or(nearly)
     }
 
     fn set(&self) -> impl Iterator<Item = &'static Variable> {
@@ -77,7 +86,9 @@ impl Room {
     }
 
     pub fn variable(&self, name: &str) -> Option<u64> {
-        self.set().find(|variable| variable.name == name).map(|variable| self.of(variable.holds))
+        let part = self.set().find(|variable| variable.name == name)?.holds;
+        let is_in_mib = matches!(part, Part::MemoryPerNode | Part::MemoryPerCore);
+        Some(self.of(part) >> if is_in_mib { 20 } else { 0 })
     }
 
     /// Whether another request would set it.

@@ -18,6 +18,7 @@ pub struct Command<'s> {
     pub words: Vec<Word<'s>>,
     /// What it prints goes to a file or another program.
     pub is_redirected: bool,
+    pub is_piped: bool,
     /// The text of its here-documents.
     pub documents: Vec<&'s str>,
 }
@@ -66,6 +67,9 @@ impl<'s> Scanner<'s> {
             [b'\\', b'"' | b'\'', ..] if self.quote != Some(b'\'') => return self.gap(2),
             [b'\\', ..] => return self.gap(1),
             [b'$', b'(', b'(', ..] => return self.take(length_up_to(rest, "))")),
+            [b'(', b'(', ..] if is_bare && self.word_start.is_none() => {
+                return self.take(length_up_to(rest, "))"));
+            }
             [b'$', b'{', ..] => return self.take(length_up_to(rest, "}")),
             [b'$', b'(', ..] => {
                 self.depth += usize::from(is_bare);
@@ -91,7 +95,8 @@ impl<'s> Scanner<'s> {
                 self.push_break();
             }
             [sign @ (b';' | b'|' | b'&' | b'(' | b')'), ..] if is_bare && self.depth == 0 => {
-                self.current.is_redirected |= sign == b'|';
+                self.current.is_piped = sign == b'|' && !rest.starts_with("||");
+                self.current.is_redirected |= self.current.is_piped;
                 self.end_command();
             }
             [b';' | b'|' | b'&' | b'(' | b')' | b'`', ..] => self.push_break(),

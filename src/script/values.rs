@@ -4,11 +4,15 @@ use foldhash::HashMap;
 
 use super::room::Room;
 use super::shell::Word;
+use crate::model::text::whole;
 
 /// Of a variable that is set again and again.
 const MOST_VALUES: usize = 16;
 /// How a scheduler's own variables start. Their defaults are for runs outside a job.
 const OF_A_SCHEDULER: [&str; 4] = ["SLURM_", "PBS_", "LSB_", "SGE_"];
+
+/// Those that a launcher sets for each process.
+const OF_A_RANK: [&str; 4] = ["OMPI_", "PMI_", "LOCAL_RANK", "CUDA_VISIBLE_DEVICES"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Value<'s> {
@@ -20,8 +24,8 @@ pub struct Value<'s> {
     pub list: Vec<u64>,
     /// Where it is written, if one figure there would take its place.
     pub written: Option<Word<'s>>,
-    /// It is given on the script's command line.
-    pub is_an_argument: bool,
+    /// It is known only when the script runs, and not from its request.
+    pub is_hidden: bool,
     /// The script's variables that it came through.
     pub through: Vec<&'s str>,
 }
@@ -49,8 +53,12 @@ impl<'s, 'r> Variables<'s, 'r> {
 
     /// One at least. Their number does not depend on the request.
     pub fn values_of(&self, word: Word<'s>) -> Vec<Value<'s>> {
-        if let Some(sum) = word.text.strip_prefix("$((").and_then(|rest| rest.strip_suffix("))")) {
-            return vec![Value { number: self.sum(sum), ..Value::default() }];
+        if let Some((sum, unit)) =
+            word.text.strip_prefix("$((").and_then(|rest| rest.rsplit_once("))"))
+        {
+            let number = self.sum(sum);
+            let is_hidden = number.is_none() && !follows_the_job(sum);
+            return vec![Value { number, unit, is_hidden, ..Value::default() }];
         }
         match reference(word.text) {
             Some((name, default, unit)) => {
@@ -58,6 +66,9 @@ impl<'s, 'r> Variables<'s, 'r> {
                 let mut values = self.variable(name, default);
                 values.iter_mut().filter(|_| !unit.is_empty()).for_each(|value| value.unit = unit);
                 values
+            }
+            None if word.text.starts_with("${") => {
+                vec![Value { is_hidden: !follows_the_job(word.text), ..Value::default() }]
             }
             None => vec![literal(word)],
         }
@@ -71,8 +82,8 @@ impl<'s, 'r> Variables<'s, 'r> {
         let mut values = match self.own.get(name) {
             Some(values) => values.clone(),
             None if is_given && !self.room.could_have(name) => vec![Value::default()],
-            None if default.text.is_empty() && name.starts_with(|c: char| c.is_ascii_digit()) => {
-                vec![Value { is_an_argument: true, ..Value::default() }]
+            None if default.text.is_empty() => {
+                vec![Value { is_hidden: !follows_the_job(name), ..Value::default() }]
             }
             None => vec![literal(default)],
         };
@@ -82,15 +93,15 @@ impl<'s, 'r> Variables<'s, 'r> {
         values
     }
 
-    /// Arithmetic with no brackets.
-    fn sum(&self, text: &'s str) -> Option<u64> {
+    /// Arithmetic with no brackets. Less than nothing is 0.
+    pub fn sum(&self, text: &'s str) -> Option<u64> {
         let (mut total, mut is_added) = (0i64, true);
         for term in text.split_inclusive(['+', '-']) {
             let product = self.product(term.trim_end_matches(['+', '-']))?;
             total = if is_added { total.checked_add(product) } else { total.checked_sub(product) }?;
             is_added = term.ends_with('+');
         }
-        total.try_into().ok()
+        Some(total.try_into().unwrap_or(0))
     }
 
     fn product(&self, text: &'s str) -> Option<i64> {
@@ -109,6 +120,10 @@ impl<'s, 'r> Variables<'s, 'r> {
     }
 }
 
+fn follows_the_job(text: &str) -> bool {
+    OF_A_SCHEDULER.iter().chain(&OF_A_RANK).any(|start| text.contains(start))
+}
+
 /// The name, the default and the unit of `$N`, `${N:-16}` or `${HEAP}g`.
 fn reference(text: &str) -> Option<(&str, &str, &str)> {
     let rest = text.strip_prefix('$')?;
@@ -122,13 +137,22 @@ fn reference(text: &str) -> Option<(&str, &str, &str)> {
     unit.bytes().all(|byte| byte.is_ascii_alphabetic()).then_some((name, default, unit))
 }
 
-/// `16`, `60g`, `60.GB`, `0,1,2` or `[0,1]`.
+/// `16`, `60g`, `60.GB`, `1.5G`, or a list such as `0,1,2`, `[0,1]`, `0:1` or `012`.
 fn literal(word: Word) -> Value {
-    let text = word.text.trim_matches(['[', ']', ',']);
+    let text = word.text.trim_matches(['[', ']', ',', '}']);
+    // In `n_jobs=24,b=2`, more follows.
+    let text =
+        text.split_once(',').filter(|(_, rest)| rest.contains('=')).map_or(text, |(own, _)| own);
     let before_the_unit = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     let figure = before_the_unit.trim_end_matches('.');
-    let Some(list) = figure.split(',').map(crate::model::text::whole).collect::<Option<Vec<_>>>()
-    else {
+    let items: Vec<_> = match figure.split_once('.') {
+        Some((number, _)) if figure.len() < text.len() => vec![number],
+        _ if figure.starts_with("01") && !figure.contains([',', ':']) => {
+            figure.split_inclusive(|_| true).collect()
+        }
+        _ => figure.split([',', ':']).collect(),
+    };
+    let Some(list) = items.into_iter().map(whole).collect::<Option<Vec<_>>>() else {
         return Value::default();
     };
     Value {

@@ -203,6 +203,14 @@ impl Store {
         .map(drop)
     }
 
+    /// Those whose command succeeded before a moment, and whose jobs have not been seen to end.
+    pub fn stops_of_jobs_still_there(&self, moment: Timestamp) -> Result<Vec<Warning>> {
+        self.warnings_where(
+            "sequel = ? AND command_at < ? AND ended_at IS NULL",
+            params![Sequel::Stopped, moment],
+        )
+    }
+
     /// Those for which a pass began the command, and did not live to see its outcome.
     pub fn commands_in_doubt(&self) -> Result<Vec<Warning>> {
         self.warnings_where("sequel = ? AND failure IS NULL", [Sequel::CommandFailed])

@@ -33,7 +33,10 @@ impl Instructions {
         let Advice { request, edit, name, .. } = advice;
         match ToolSetting::for_advice(advice) {
             Some(setting) => Self::for_a_tool(setting, details(advice, unit)),
-            None => Self::for_a_scheduler(request, edit, name, details(advice, unit)),
+            None => {
+                let details = figures_in_commands(advice).into_iter().chain(details(advice, unit));
+                Self::for_a_scheduler(request, edit, name, details.collect())
+            }
         }
     }
 
@@ -178,4 +181,19 @@ pub fn details(advice: &Advice, unit: Unit) -> Vec<String> {
             .insert(0, Detail::FewerRanks.phrase_with(&[("after", &after), ("before", &before)]));
     }
     details
+}
+
+/// A message cannot see the script's commands, which may fix the amounts that it cuts.
+fn figures_in_commands(Advice { request, edit, cause, .. }: &Advice) -> Option<String> {
+    let has_fewer_threads =
+        edit.cores.is_some_and(|cores| cores < request.cores) && edit.ranks.is_none();
+    let cuts = [
+        (has_fewer_threads && !matches!(cause, Cause::Serial | Cause::Idle), Detail::OwnThreads),
+        (edit.firmness.is_some(), Detail::OwnMemory),
+        (edit.gpus.is_some(), Detail::OwnGpus),
+    ];
+    let figures =
+        Vec::from_iter(cuts.iter().filter(|(is_cut, _)| *is_cut).map(|(_, what)| what.phrase()));
+    (!figures.is_empty())
+        .then(|| Detail::OwnFigures.phrase_with(&[("figures", &figures.join(" or "))]))
 }

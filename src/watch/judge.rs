@@ -12,6 +12,8 @@ use crate::model::{
 /// With fewer jobs than this, most of them looking idle is no sign of a fault.
 const FEWEST_JOBS: usize = 20;
 const FEWEST_OWNERS: usize = 3;
+/// The bytes that loading a large program can take.
+const IO_OF_A_START: f64 = 1e9;
 
 #[derive(Default)]
 pub struct Judged {
@@ -28,16 +30,18 @@ pub struct Judged {
 }
 
 impl Judged {
-    /// Keeps the last sample of each running job that has no new one, to show later whether it worked.
-    pub fn remember_the_missed(&mut self, running: &[RunningJob], earlier: &Samples) {
-        for (job, last) in running.iter().filter_map(|job| Some((job, earlier.get(&job.id)?))) {
-            self.samples.entry(job.id.clone()).or_insert(Sample {
-                was_missed: true,
-                is_kept: false,
-                ..*last
-            });
+    /// Keeps the last sample of each of these jobs that has no new one, to show later whether it worked.
+    pub fn remember_the_missed<'j>(
+        &mut self,
+        ids: impl Iterator<Item = &'j String>,
+        earlier: &Samples,
+    ) {
+        for (id, last) in ids.filter_map(|id| earlier.get_key_value(id)) {
+            let missed = Sample { was_missed: true, is_kept: false, ..*last };
+            self.samples.entry(id.clone()).or_insert(missed);
         }
     }
+
     /// Whether what a warning said of its job has stopped being so.
     pub fn has_resumed(&self, warning: &Warning) -> bool {
         let seen = if warning.sign == Sign::Still { &self.at_work } else { &self.gpus_at_work };
@@ -85,7 +89,10 @@ pub fn judge(
     for &job in jobs {
         let last = earlier.get(&job.id);
         let tracked = job.reading.map(|reading| track(last, job, reading, settings.idle_for));
-        let (sample, interval) = tracked.unzip();
+        let (mut sample, interval) = tracked.unzip();
+        if job.gpu_reading == GpuReading::NeverUsed && !reporting.contains(&job.gpu_model) {
+            sample.iter_mut().for_each(|sample| sample.sure_since = sample.ran);
+        }
         let idle_gpus = match job.gpu_reading {
             GpuReading::Idle { gpus, time } => Some((gpus, time)),
             GpuReading::NeverUsed if reporting.contains(&job.gpu_model) => {
@@ -143,6 +150,8 @@ pub fn judge_one(
         let reading = job
             .reading
             .filter(|reading| reading.cpu_seconds <= STILL_CPU * settings.idle_for.as_f64())?;
+        let has_samples = earlier.get(&job.id).is_some_and(|last| last.start == job.start);
+        (!has_samples && reading.io_bytes <= Some(IO_OF_A_START)).then_some(())?;
         let reading = Reading { io_bytes: None, ..reading };
         let job = RunningJob { reading: Some(reading), ..job.clone() };
         let (sample, _) = track(None, &job, reading, settings.idle_for);

@@ -25,7 +25,8 @@ pub enum Interval {
 }
 
 fn shows_all_work(job: &RunningJob, reading: Reading) -> bool {
-    let reads_its_gpus = job.gpus == 0 || job.gpu_reading != GpuReading::None;
+    let reads_its_gpus =
+        !job.shares_a_gpu && (job.gpus == 0 || job.gpu_reading != GpuReading::None);
     let is_up_to_date = reading.unreported_seconds <= STILL_CPU * BETWEEN_PASSES.as_f64();
     reads_its_gpus && is_up_to_date && !job.has_no_step && !job.is_marked_to_keep()
 }
@@ -64,7 +65,7 @@ pub fn track(
     let io = reading.io_bytes.zip(last.reading.io_bytes).map_or(0.0, |(now, then)| now - then);
     let gpus_read_idle = match job.gpu_reading {
         GpuReading::Idle { gpus, .. } => gpus == job.gpus,
-        _ => job.gpus == 0,
+        _ => job.gpus == 0 && !job.shares_a_gpu,
     };
     let most_cpu = if gpus_read_idle { STILL_CPU } else { STILL_CPU_BESIDE_GPUS };
 

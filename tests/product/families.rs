@@ -191,7 +191,7 @@ fn only_tasks_that_completed_are_tiny() {
 fn gpus_are_judged_by_their_sum_and_by_their_own_readings() {
     let on =
         |user, gpus| work(user, &format!("--gres=gpu:{gpus} -c 6 --mem=48G")).busy(4.0).peak(30.0);
-    let fewer = "--mem=48G --gres=gpu:1";
+    let fewer = "--ntasks=1 --cpus-per-task=6 --mem=48G --gres=gpu:1";
     Cluster::new("").assert_advice(&[
         (on("three", 3).gpus_busy(0.9), fewer),
         (on("more", 3).gpus_busy(1.2), NOTHING),

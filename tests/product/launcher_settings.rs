@@ -22,7 +22,7 @@ fn a_nested_process_keeps_what_a_selector_would_take() {
         // keeps what it has, as a shorter name above may select it too
         withName: 'TUMOUR[:_]ALIGN' {
             cpus = 24
-            memory = 24.GB
+            memory = { [24.GB * task.attempt, 192.GB].min() }
         }
     }
     ");
@@ -33,14 +33,14 @@ fn a_nested_process_keeps_what_a_selector_would_take() {
         heron.site.run(&format!("{words} --now {now}")).exits(0).says("ALIGN' { cpus = 24");
     }
     heron.site.run("report --out pages").exits(0);
-    assert_has(&heron.site.read("pages/users/page-ana.html"), " 24.GB }");
+    assert_has(&heron.site.read("pages/users/page-ana.html"), "[24.GB * task.attempt");
 }
 
 #[test]
 fn so_does_one_of_earlier_weeks_with_room_for_its_largest_run() {
     let mut heron = played(&[nested().asking("-c 32 --mem=120G").busy(31.0).peak(80.0)]);
     heron.play(&[nested()]).repeat(3, &[]).play(&[process("ALIGN")]);
-    heron.letter("ana").says("'TUMOUR[:_]ALIGN' { cpus = 31 memory = 100.GB }");
+    heron.letter("ana").says("'TUMOUR[:_]ALIGN' { cpus = 31 memory = { [100.GB * task.attempt");
 }
 
 #[test]
@@ -56,7 +56,10 @@ fn a_raised_figure_spares_a_nested_process_too() {
     let mut heron = played(&[process("ALIGN"), nested()]);
     let killed = process("ALIGN").asking("-c 1 --mem=6G").ending("OUT_OF_MEMORY").peak(6.0);
     heron.play(&[killed, nested()]);
-    heron.letter("ana").says("ran out of memory").says("ALIGN' { cpus = 24 memory = 24.GB }");
+    heron
+        .letter("ana")
+        .says("ran out of memory")
+        .says("ALIGN' { cpus = 24 memory = { [24.GB * task.attempt");
 }
 
 #[test]

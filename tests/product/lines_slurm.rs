@@ -77,6 +77,21 @@ fn packing_keeps_ranks_and_threads() {
 }
 
 #[test]
+fn a_letter_says_to_lower_what_the_commands_fix_for_themselves() {
+    let mut heron = Cluster::new("");
+    heron.play(&[
+        work("threads", "-c 40 --mem=4G -t 20:00:00").busy(6.0),
+        work("memory", "-c 3 --mem=160G").busy(2.9).peak(9.0),
+        work("gpus", "--gres=gpu:4 -c 8 --mem=40G").busy(7.0).peak(30.0).gpus_busy(0.4),
+    ]);
+    for (user, example) in
+        [("threads", "--threads"), ("memory", "-Xmx"), ("gpus", "--nproc_per_node")]
+    {
+        heron.letter(user).says(&format!("(such as {example}), lower that to fit"));
+    }
+}
+
+#[test]
 fn fewer_gpus_keep_the_model_and_take_their_cores_and_memory_along() {
     let idle = |user, gpus| work(user, &format!("{gpus} -c 6 --mem=48G")).peak(30.0).gpus_busy(0.5);
     let any = "--ntasks=1 --cpus-per-task=6 --mem=48G --gres=gpu:1";

@@ -58,6 +58,18 @@ fn a_pass_that_measures_nothing_fails() {
 }
 
 #[test]
+fn rows_that_cannot_be_read_are_no_empty_cluster() {
+    let site = Watched::new("slurm", "");
+    site.list(&[busy(1, "ana")]);
+    let listed = site.heron.site.read("squeue.txt");
+    site.heron.site.write(
+        "squeue.txt",
+        listed.replace(&(site.now() - 3600).to_string(), "2024-12-30T23:00:00"),
+    );
+    site.run("watch").exits(1).says("cannot read what squeue printed");
+}
+
+#[test]
 fn an_endless_answer_is_an_error() {
     let mut site = Watched::new("slurm", "");
     site.heron.site.script("bin/squeue", "exec cat /dev/zero");

@@ -149,7 +149,7 @@ impl Site {
         command
             .env("JOBAUDIT_CONFIG", self.path("config.toml"))
             // A real Slurm client on this host would otherwise look for a controller in DNS.
-            .env("SLURM_CONF", self.path("no-slurm.conf"))
+            .env("SLURM_CONF", "/dev/null")
             .env_remove("COLUMNS")
             .env_remove("SUDO_USER");
         command
@@ -165,7 +165,7 @@ impl Site {
         let mut command = Command::new(binary);
         command.args(words.split_whitespace()).args(["--config", "config.toml"]);
         command.current_dir(self.folder.path()).stdin(Stdio::null());
-        command.env("SLURM_CONF", self.path("no-slurm.conf"));
+        command.env("SLURM_CONF", "/dev/null");
         if nix::unistd::Uid::effective().is_root() {
             command.uid(65_534).gid(65_534);
         }

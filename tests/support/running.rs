@@ -70,6 +70,10 @@ impl Watched {
                 &format!("echo \"$*\" >> {program}.calls; cat {program}.txt"),
             );
         }
+        // So that no real one on this host is asked.
+        for program in ["scontrol", "sacctmgr", "sinfo"] {
+            site.script(&format!("bin/{program}"), "exit 1");
+        }
         // It puts the suffix of the first field that is asked for after each.
         let suffix = "for last; do :; done; first=${last%%,*}";
         site.script(

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
-use super::pass::{Pass, Seen};
+use super::pass::{Pass, SECONDS_TO_REAPPEAR, Seen};
 use crate::commands::ending::refuse;
 use crate::config::Config;
 use crate::model::text::{self, count};
@@ -117,7 +117,10 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
         pass.failures
             .push(WatchRemark::NoneMeasured.phrase_with(&[("cluster", name), ("jobs", &expected)]));
     }
-    judged.remember_the_missed(&running, &earlier);
+    let warned =
+        pass.store.recent_warnings(name, config.mail.delivery(), now - SECONDS_TO_REAPPEAR)?;
+    let ids = running.iter().map(|job| &job.id).chain(warned.iter().map(|warning| &warning.id));
+    judged.remember_the_missed(ids, &earlier);
     Ok(Seen { settings: cluster.clone(), queue, running, judged })
 }
 

@@ -16,7 +16,8 @@ use crate::view::phrases::WatchDecision;
 use crate::view::watch;
 use crate::watch::Judged;
 
-const SECONDS_TO_REAPPEAR: i64 = 14 * 86_400;
+/// A warned job that a listing has missed gets no second warning if it is back within this time.
+pub const SECONDS_TO_REAPPEAR: i64 = 14 * 86_400;
 
 /// One cluster, as it is now.
 pub struct Seen {
@@ -75,6 +76,7 @@ impl<'a> Pass<'a> {
             );
         }
 
+        self.notes.extend(stop::without_effect(store, seen, run.now)?);
         let of_warned = stop::those_due(run, store, &warned, &mut self.failures)?;
         self.decided.extend(warned.iter().map(|(idle, _)| (*idle).clone()).zip(of_warned));
         self.messages.extend(stop::tell_owners(run, store)?);
@@ -98,10 +100,7 @@ impl<'a> Pass<'a> {
             store.recent_warnings(&settings.name, delivery, now - SECONDS_TO_REAPPEAR)?
         {
             let job = running.get(&warning.id).filter(|job| warning.is_about(job));
-            // A job that one listing missed gets no second warning, and we no longer know what it did.
-            let is_back = job.is_some() && warning.ended_at.is_some();
-            if warning.sequel == Sequel::StillIdle
-                && (is_back || (job.is_some() && judged.has_resumed(&warning)))
+            if warning.sequel == Sequel::StillIdle && job.is_some() && judged.has_resumed(&warning)
             {
                 warning.sequel = Sequel::Resumed;
             }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
+use super::pass::Seen;
 use crate::commands::weekly::{Run, post};
 use crate::followup::Delivery;
 use crate::input::command;
-use crate::model::{Audience, IdleJob, Kind, Seconds, Warning};
+use crate::model::{Audience, IdleJob, Kind, Seconds, Timestamp, Warning};
 use crate::store::{NewMessage, Store, stop_marks};
 use crate::view::mail::{Mail, Reader, StoppedMessage};
 use crate::view::phrases::WatchDecision;
@@ -17,6 +18,8 @@ use crate::watch::is_due_for_command;
 
 const TIME_LIMIT: Seconds = Seconds(30);
 pub const INTERRUPTED: &str = "watch was interrupted, so it may or may not have run";
+const TIME_TO_TAKE_EFFECT: i64 = 600;
+const RUNS_ON: &str = "it succeeded, and the job runs on";
 const RUN_BEFORE: &str = "it was begun for this job before the database was restored";
 
 /// Returns what was done about each of the `warned` jobs, which this pass has seen idle.
@@ -66,16 +69,38 @@ pub fn in_doubt(store: &Store, failures: &mut Vec<String>) -> Result<Vec<Warning
         let job = if warning.ended_at.is_some() { "has ended" } else { "runs on" };
         failures.push(format!(
 "`{}` is not tried again: {INTERRUPTED}. The job {job}, and its owner has not been told",
-store.command_of(warning)?
+            store.command_of(warning)?
 ));
     }
     Ok(warnings)
 }
 
+/// Returns a note on each job that runs on well after the command succeeded for it, once.
+pub fn without_effect(store: &Store, seen: &[Seen], now: Timestamp) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    for warning in store.stops_of_jobs_still_there(now - TIME_TO_TAKE_EFFECT)? {
+        let on_its_cluster = seen.iter().filter(|cluster| cluster.settings.name == warning.cluster);
+        let mut running = on_its_cluster.flat_map(|cluster| &cluster.running);
+        if running.any(|job| warning.is_about(job) && !job.is_suspended) {
+            store.command_failed(&warning, RUNS_ON)?;
+            notes.push(format!(
+                "`{}` is not tried again: {RUNS_ON}. Its owner was told that it was stopped",
+                store.command_of(&warning)?
+            ));
+        }
+    }
+    Ok(notes)
+}
+
 fn execute(words: &[String], warning: &Warning, run: &Run) -> Result<()> {
     ensure!(stop_marks::add(&run.config.state_dir, warning)?, RUN_BEFORE);
     let (program, arguments) = words.split_first().context("the command is empty")?;
-    command::output(Command::new(program).args(arguments), TIME_LIMIT).map(drop)
+    let finished = command::capture(Command::new(program).args(arguments), TIME_LIMIT)?;
+    // What it leaves in the background may hold its output open.
+    match finished.failure(TIME_LIMIT).filter(|_| !finished.has_succeeded) {
+        Some(failure) => bail!("{program} {failure}"),
+        None => Ok(()),
+    }
 }
 
 /// Also of what a pass did before it died. Returns the messages that it queued.

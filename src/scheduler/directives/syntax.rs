@@ -33,6 +33,7 @@ pub enum Part {
     Memory,
     MemoryPerNode,
     MemoryPerRank,
+    MemoryPerCore,
 }
 
 /// One that the scheduler sets in a job.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::programs::{hides_jobs, slurm};
 use super::{sstat, values};
 use crate::input::fields::pairs;
-use crate::model::text::whole;
+use crate::model::text::{brief, whole};
 use crate::model::{KEEP_MARKS, RunningJob, Seconds, has_keep_mark};
 use crate::scheduler::running::{Asking, MOST_JOBS, Queue, is_one_job, words};
 use crate::scheduler::settings::ClusterSettings;
@@ -51,9 +51,12 @@ impl Queue for Running {
         }
 
         let mut jobs = BTreeMap::<String, RunningJob>::new();
-        let mut last = String::new();
+        let (mut last, mut unread) = (String::new(), None);
         asking.lines(&mut squeue, |line| {
             let Some(job) = row(line, &separator).filter(|_| jobs.len() < MOST_JOBS) else {
+                unread = unread
+                    .take()
+                    .or_else(|| line.contains(&separator).then(|| line.replace(&separator, "|")));
                 jobs.get_mut(&last)
                     .into_iter()
                     .for_each(|job| job.has_kept_comment |= has_keep_mark(line));
@@ -66,6 +69,12 @@ impl Queue for Running {
             }
         })?;
         ensure!(jobs.len() < MOST_JOBS, "squeue listed more running jobs than any cluster has");
+        if let Some(line) = unread.filter(|_| jobs.is_empty()) {
+            bail!(
+                "cannot read what squeue printed, such as `{}`. A wrapper must pass SLURM_TIME_FORMAT on",
+                brief(&line, 120)
+            );
+        }
         Ok(jobs.into_values().collect())
     }
 
@@ -147,6 +156,7 @@ fn row(line: &str, separator: &str) -> Option<RunningJob> {
         ran: values::duration(ran).and_then(Seconds::checked).unwrap_or_default(),
         time_limit: values::duration(limit).and_then(values::time_limit),
         is_suspended: state != "RUNNING",
+        shares_a_gpu: ["gres/shard", "gres/mps"].iter().any(|name| held.contains(name)),
         is_interactive: rest.first() == Some(&"0"),
         has_kept_comment: rest.iter().any(|text| has_keep_mark(text)),
         cores: amount("cpu").unwrap_or(0),
@@ -163,6 +173,7 @@ fn add_part(whole: &mut RunningJob, part: RunningJob) {
     whole.hosts.extend([",", &part.hosts]);
     (whole.start, whole.ran) = (whole.start.max(part.start), whole.ran.min(part.ran));
     whole.is_suspended |= part.is_suspended;
+    whole.shares_a_gpu |= part.shares_a_gpu;
     whole.is_interactive &= part.is_interactive;
     whole.has_kept_comment |= part.is_marked_to_keep();
     whole.cores = whole.cores.saturating_add(part.cores);

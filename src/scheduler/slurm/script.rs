@@ -24,6 +24,8 @@ pub const SYNTAX: Syntax = Syntax {
         Variable::always("SLURM_JOB_CPUS_PER_NODE", Part::CoresPerNode),
         Variable::always("SLURM_JOB_NUM_NODES", Part::Nodes),
         Variable::always("SLURM_NNODES", Part::Nodes),
+        Variable::with(&["--mem"], "SLURM_MEM_PER_NODE", Part::MemoryPerNode),
+        Variable::with(&["--mem-per-cpu"], "SLURM_MEM_PER_CPU", Part::MemoryPerCore),
         Variable::always("SLURM_GPUS_ON_NODE", Part::GpusPerNode),
         Variable::with(&["--gpus-per-node"], "SLURM_GPUS_PER_NODE", Part::GpusPerNode),
         Variable::with(&["--gpus"], "SLURM_GPUS", Part::Gpus),

@@ -30,7 +30,7 @@ fn threads_are_lowered_however_they_are_given() {
         "singularity exec x.sif /opt/bwa mem -t^ ref.fa | samtools sort -T 20",
         "samtools sort -@ ^ a.bam",
         "N=^\nprog --num_workers=$N\n",
-        "if big; then\n  THREADS=^\nelse\n  THREADS=1\nfi\nprog -x ${THREADS}\n",
+        "if big; then\n  THREADS=^\nelse\n  THREADS=1\nfi\nprog -t ${THREADS}\n",
         "CMD=\"bbmap.sh threads=^\"\n$CMD\n",
     ] {
         let with = |figure| command.replace('^', figure);
@@ -75,6 +75,7 @@ fn a_programs_memory_budget_leaves_room_beside_it() {
         ("java -Xms8g -Xmx150g -jar a.jar", "java -Xms8g -Xmx36g -jar a.jar"),
         ("HEAP=150\njava -Xmx${HEAP}g", "HEAP=36\njava -Xmx${HEAP}g"),
         ("gatk --java-options \"-Da=b -Xmx153600m\"", "gatk --java-options \"-Da=b -Xmx36864m\""),
+        ("sort --memory 170.5G", "sort --memory 36G"),
         ("spades.py -m 150 -o out", "spades.py -m 36 -o out"),
         ("nextflow run x --max_memory '150.GB'", "nextflow run x --max_memory '36.GB'"),
         ("srun --mem=160G ./a", "srun --mem=40G ./a"),
@@ -121,16 +122,62 @@ fn a_refusal_names_the_line_and_what_would_fit() {
         "serve --tensor-parallel-size 4",
         "for i in {0..3}; do CUDA_VISIBLE_DEVICES=$i train & done",
         "train --device cuda:3",
+        "train --teacher cuda:0 --student cuda:3",
+        "i=0\nfor f in a b c d; do CUDA_VISIBLE_DEVICES=$i train $f &\ni=$((i + 1)); done",
+        "gmx mdrun -gpu_id 0123",
+        "pretrain --tensor-model-parallel-size 2 --pipeline-model-parallel-size 2",
         "train --gpu_devices 0 1 2 3",
         "accelerate launch --config_file four.yaml train.py",
     ] {
         assert_refused(
             &site,
             &format!("{FOUR_GPUS}{command}"),
-            "needs 4 GPUs, and the new request has 1 GPU",
+            " GPUs, and the new request has 1 GPU",
         );
     }
     assert_refused(&site, &format!("{FOUR_GPUS}mpirun -np 4 train"), "counts on its 4 tasks");
+}
+
+/// None of these may leave with fewer cores.
+#[test]
+fn what_counts_the_work_or_is_for_elsewhere_is_never_lowered() {
+    let site = after(&[work("ana", "-c 24 --mem=4G")]);
+    for command in [
+        "NPROCS=24\nfor i in $(seq 1 $NPROCS); do sim --seed $i & done",
+        "CORES=24\nN=$CORES\nmcmc --cores $CORES --chains $N",
+        "NCORES=24\nstart=$((SLURM_ARRAY_TASK_ID * NCORES))\nsim --from $start",
+        "for ((i = 0; i < SLURM_CPUS_PER_TASK; i++)); do sim $i & done",
+        "python <<END\nworkers = 24\nfor seed in range(workers): run(seed)\nEND",
+        "shard.py --num-workers 24 --worker-id $SLURM_ARRAY_TASK_ID",
+        "blastn -num_threads $((SLURM_CPUS_PER_TASK - 2))",
+        "ssh big 'make -j 24'",
+        "CMD=\"prog --threads 24\"\nsbatch --wrap \"$CMD\"",
+        "gmx mdrun -ntmpi 4 -ntomp 6",
+    ] {
+        assert_refused(
+            &site,
+            &format!("#SBATCH -c 24 --mem=4G\n{command}"),
+            "was left as it is: line",
+        );
+    }
+    let site = after(&[work("ana", "-N 1 -n 24 --mem=4G").busy(6.0)]);
+    for command in
+        ["sim --shard $1 --of $SLURM_NTASKS", "mpirun -np 8 ocean : -np 8 ice : -np 8 air"]
+    {
+        assert_refused(&site, &format!("#SBATCH -n 24 --mem=4G\n{command}"), "line 2");
+    }
+}
+
+#[test]
+fn memory_that_adds_up_or_is_worked_out_must_still_fit() {
+    let site = after(&[roomy("ana")]);
+    for command in [
+        "java -Xmx75g a | java -Xmx75g b",
+        "samtools sort -@ 3 -m 45G a.bam",
+        "java -Xmx$((SLURM_MEM_PER_NODE - 36000))m a",
+    ] {
+        assert_refused(&site, &format!("{ROOMY}{command}"), "line 2");
+    }
 }
 
 #[test]

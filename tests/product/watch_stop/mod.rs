@@ -84,7 +84,8 @@ fn the_command_runs_once_for_jobs_that_stay_idle_and_for_a_few_at_a_time() {
     );
     assert_eq!(
         site.heron.site.sql("SELECT sequel FROM v_warnings"),
-        ["stopped", "stopped", "stopped", "resumed"]
+        ["command-failed", "command-failed", "command-failed", "resumed"],
+        "they ran on"
     );
 }
 
@@ -181,6 +182,31 @@ fn a_job_that_computes_or_reads_beside_idle_gpus_is_asked_about_and_never_stoppe
     ];
     assert_eq!(site.passes(20, &jobs), ["1 already-warned", "2 already-warned"]);
     assert_eq!(stopped(&site), NONE);
+}
+
+#[test]
+fn no_job_is_stopped_whose_gpus_were_not_truly_read() {
+    let (mut site, _relay) = with_command("");
+    let jobs = [
+        Job { held: "cpu=64,gres/shard=4", ..idle(1, "ana") },
+        // Nothing shows that such GPUs report.
+        Job { held: "cpu=16,gres/gpu=4", gpu_use: Some((0, 0)), ..idle(2, "ben") },
+    ];
+    assert_eq!(site.passes(20, &jobs), ["1 already-warned", "2 already-warned"]);
+    assert_eq!(stopped(&site), NONE);
+}
+
+#[test]
+fn a_listing_that_misses_a_warned_job_only_starts_its_time_again() {
+    let (mut site, _relay) = with_command("");
+    let jobs = [idle(1, "ana")];
+    site.passes(10, &jobs);
+    site.passes(1, &[]);
+    site.passes(8, &jobs);
+    assert_eq!(stopped(&site), NONE);
+    assert_eq!(site.passes(1, &jobs), ["1 stopped"]);
+    // The stand-in ends nothing.
+    site.pass(&jobs, "").exits(0).says("it succeeded, and the job runs on");
 }
 
 #[test]
