@@ -3,6 +3,7 @@
 mod look;
 mod one_job;
 mod pass;
+mod seen;
 mod stop;
 mod warn;
 
@@ -12,7 +13,8 @@ use anyhow::Result;
 
 pub use look::check;
 pub use one_job::look_at;
-pub use pass::{Pass, Seen};
+pub use pass::Pass;
+pub use seen::Seen;
 
 use super::ending::refuse;
 use super::weekly::{self, Options, Run};

@@ -112,7 +112,11 @@ fn the_table_is_sound() {
     for entry in &table.figures {
         let is_plain = |c: char| c.is_ascii_lowercase() || c == '*';
         assert!(entry.names.concat().chars().all(is_plain), "{:?}", entry.names);
-        assert!(entry.options.iter().all(|option| option.starts_with('-')), "{:?}", entry.options);
+        assert!(
+            entry.options.iter().all(|option| option.starts_with(['-', '+'])),
+            "{:?}",
+            entry.options
+        );
         assert_eq!(entry.unit().is_some(), entry.unit.is_some(), "{:?}", entry.unit);
         for program in &entry.programs {
             assert_eq!(table.program_in(&format!("/opt/{program}.py")), Some(program.as_str()));

@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
-use super::pass::{Pass, SECONDS_TO_REAPPEAR, Seen};
+use super::pass::{Pass, SECONDS_TO_REAPPEAR};
+use super::seen::Seen;
 use crate::commands::ending::refuse;
 use crate::config::Config;
 use crate::model::text::{self, count};

@@ -4,28 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use super::seen::Seen;
 use super::{stop, warn};
 use crate::commands::Context;
 use crate::commands::weekly::Run;
 use crate::followup::Delivery;
 use crate::mail;
-use crate::model::{IdleJob, Kind, Received, RunningJob, Seconds, Sequel, Timestamp, Warning};
-use crate::scheduler::{ClusterSettings, Queue};
+use crate::model::{IdleJob, Kind, Received, Seconds, Sequel, Timestamp, Warning};
 use crate::store::{Lock, Store};
 use crate::view::phrases::WatchDecision;
 use crate::view::watch;
-use crate::watch::Judged;
 
 /// A warned job that a listing has missed gets no second warning if it is back within this time.
 pub const SECONDS_TO_REAPPEAR: i64 = 14 * 86_400;
-
-/// One cluster, as it is now.
-pub struct Seen {
-    pub settings: ClusterSettings,
-    pub queue: &'static dyn Queue,
-    pub running: Vec<RunningJob>,
-    pub judged: Judged,
-}
 
 pub struct Pass<'a> {
     pub run: &'a Run<'a>,

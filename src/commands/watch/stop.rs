@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::pass::Seen;
+use super::seen::Seen;
 use crate::commands::weekly::{Run, post};
 use crate::followup::Delivery;
 use crate::input::command;
