@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::{Bytes, Exit, NotJudged, Resource, Seconds, State, Timestamp, text};
-use crate::tally::Run;
+use crate::tally::{Run, stem_of};
 
 /// A job as `jobs` lists it.
 #[derive(Clone)]
@@ -15,6 +15,8 @@ pub struct JobRecord {
     pub partition: Option<String>,
     pub qos: Option<String>,
     pub name: Option<String>,
+    /// As advice names its family.
+    pub family: String,
     pub state: State,
     pub exit: Option<Exit>,
     pub submit: Option<Timestamp>,
@@ -55,6 +57,7 @@ impl JobRecord {
             partition: named(job.partition),
             qos: named(job.qos),
             name: named(&job.name),
+            family: stem_of(job, &mut String::new()).to_owned(),
             state: job.state,
             exit: job.exit.filter(|_| job.is_finished()),
             submit: job.submit,

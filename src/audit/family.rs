@@ -73,13 +73,26 @@ fn was_stopped_as_usual(group: &Group) -> bool {
         && launcher::role_of(&group.key.stem).ends_by_being_stopped()
 }
 
+/// Whether it was an interactive session that its owner closed after working in it.
+/// Its status is only that of its last command, or of the signal that closed it.
+/// A script that is piped to `qsub` has the same name, so one that soon ended shows nothing.
+fn was_closed(group: &Group) -> bool {
+    const NAMES_OF_SESSIONS: [&str; 4] = ["STDIN", "QLOGIN", "QRLOGIN", "interactive"];
+    const LEAST_HOURS: f64 = 1.0;
+    matches!(group.state(), State::Cancelled | State::Failed)
+        && !group.key.class.ran_out_of_memory
+        && NAMES_OF_SESSIONS.iter().any(|name| name.eq_ignore_ascii_case(&group.key.stem))
+        && group.hours() >= LEAST_HOURS * group.jobs() as f64
+}
+
 pub fn timed_out_busy(group: &Group) -> bool {
     group.state() == State::Timeout && was_busy(group) && !was_stopped_as_usual(group)
 }
 
 /// Whether it did the work, so that its figures show what the work needs.
 pub fn vouches(group: &Group) -> bool {
-    let could_have = || group.state() == State::Timeout || was_stopped_as_usual(group);
+    let could_have =
+        || group.state() == State::Timeout || was_stopped_as_usual(group) || was_closed(group);
     group.state() == State::Completed || (was_busy(group) && could_have())
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::context::Context;
 use super::exceptions;
 use super::family::{Family, InPipeline, highest};
 use super::followed::follows_advice;
@@ -13,8 +14,8 @@ use super::tool_setting;
 use super::verdict::Verdict;
 use crate::launcher::Launched;
 use crate::model::{
-    Action, Advice, Cause, Edit, Example, Exception, Finding, Pressure, Prices, Progress, Standing,
-    Totals, Unit, text,
+    Action, Advice, Bytes, Cause, Edit, Example, Exception, Finding, Pressure, Prices, Progress,
+    Standing, Totals, Unit, text,
 };
 use crate::tally::Group;
 
@@ -161,6 +162,7 @@ impl<'j> RuleWeek<'j> {
             unused: sum(&self.settings.definition.unused),
             waste: judged.verdict(self.rule).map_or(0.0, |verdict| verdict.waste.total()),
             followed,
+            is_mended: false,
         }
     }
 
@@ -319,8 +321,8 @@ impl<'j> RuleWeek<'j> {
             keeps_fewest_cores: context.limits.fewest_cores.is_some_and(|fewest| {
                 fewest > 1 && edit.cores.is_some_and(|cores| cores <= fewest)
             }),
+            exceptions: exceptions_of(family, &edit),
             edit,
-            exceptions: exceptions_of(family),
             still_running: family.is_an_unfinished_array(),
             is_retried: family.is(InPipeline::Retried),
             is_a_step: false,
@@ -353,8 +355,24 @@ impl<'j> RuleWeek<'j> {
             wasteful.verdict.waste.groups(family).map(|(group, _)| (definition.unused)(group)).sum()
         };
         let family = wasteful.judged.family;
-        (unused_by(family) - unused_by(&family.after(edit))).clamp(0.0, wasteful.waste)
+        let usable = match definition.unit {
+            Unit::CoreHours => usable_part(edit, family, &wasteful.judged.context),
+            _ => 1.0,
+        };
+        ((unused_by(family) - unused_by(&family.after(edit))) * usable).clamp(0.0, wasteful.waste)
     }
+}
+
+/// The part of the cores that an edit gives up which another job could use, as memory is left for them.
+fn usable_part(edit: &Edit, family: &Family, context: &Context) -> f64 {
+    let share =
+        family.placement.and_then(|placed| placed.memory_per_core()).and_then(Bytes::nonzero);
+    let kept =
+        edit.memory.or(family.request.memory).filter(|_| context.reserved_memory(family).is_some());
+    let Some((share, kept)) = share.zip(kept) else { return 1.0 };
+    let (before, after) = (f64::from(family.cores()), f64::from(family.after(edit).cores()));
+    let with_memory = after.max((kept.0 / share.0) as f64);
+    text::ratio(before - with_memory, before - after).unwrap_or(1.0).clamp(0.0, 1.0)
 }
 
 fn waste_by<'w, K: Ord>(
@@ -374,10 +392,14 @@ fn main_account(families: &[Wasteful]) -> String {
     most.map(|(account, _)| account.to_owned()).unwrap_or_default()
 }
 
-fn exceptions_of(family: &Family) -> Vec<Exception> {
+/// Those that the edit would hurt.
+fn exceptions_of(family: &Family, edit: &Edit) -> Vec<Exception> {
     let mut all = Vec::new();
     for group in &family.exceptions {
         let needed_memory = exceptions::needed_memory(group, &family.groups);
+        if needed_memory && edit.firmness.is_none() && !edit.is_empty() {
+            continue;
+        }
         all.extend(
             group
                 .sums

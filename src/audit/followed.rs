@@ -2,9 +2,10 @@
 
 use super::context::Context;
 use super::family::{Family, InPipeline};
+use super::memory::{LARGEST_PART_KEPT, memory_figure};
 use super::rule::Amount;
-use super::verdict::Needs;
-use crate::model::{Advised, Bytes, FamilyWeek, Shortage, Size, fills};
+use super::verdict::{Needs, Verdict};
+use crate::model::{Advised, Bytes, Cause, FamilyWeek, Shortage, Size, fills};
 use crate::tally::Busy;
 
 const AMOUNTS: [Amount; 5] =
@@ -75,12 +76,47 @@ pub fn follows_advice(family: &Family, context: &Context) -> bool {
     })
 }
 
+/// Whether we gave another figure than the request had, and did not only restate it.
+fn changed(advised: &Advised, amount: Amount) -> bool {
+    let Some(ours) = figure(advised, amount) else { return false };
+    let before = advised.replaced.and_then(|size| held(size, amount));
+    before.is_none_or(|before| ours * ROUNDING < before || ours > before * ROUNDING)
+}
+
+/// Whether a verdict leads to a lower figure for this amount.
+fn can_cut(family: &Family, context: &Context, amount: Amount, verdict: &Verdict) -> bool {
+    let request = &family.request;
+    match amount {
+        Amount::Memory => {
+            let figure =
+                memory_figure(request, request, &context.recent, context.site.peaks(), true);
+            // Less than comes with the cores frees nothing.
+            let share =
+                context.known_share(family.placement).map(|each| each.times(family.cores().into()));
+            let most = request.memory.map(|held| held.times(LARGEST_PART_KEPT));
+            verdict.cause == Cause::Oversized && figure.is_some() && share <= most
+        }
+        Amount::Cores => verdict.needs.cores.is_some_and(|cores| cores < family.cores()),
+        Amount::Nodes | Amount::Gpus | Amount::Time => false,
+    }
+}
+
 /// Whether we are the reason for these amounts: we gave them, or what we gave was too little.
-pub fn is_our_doing(family: &Family, context: &Context, amounts: &[Amount]) -> bool {
+/// An amount that our lines only restated may still be cut, but it gets no mere complaint.
+pub fn is_our_doing(
+    family: &Family,
+    context: &Context,
+    amounts: &[Amount],
+    verdict: &Verdict,
+) -> bool {
     let size = family.id.size;
+    let stands = |advised: &Advised, amount: Amount| {
+        changed(advised, amount)
+            || (figure(advised, amount).is_some() && !can_cut(family, context, amount, verdict))
+    };
     let gave_them = |advised: &Advised| {
         has_taken_up(size, advised)
-            && amounts.iter().any(|amount| figure(advised, *amount).is_some())
+            && amounts.iter().any(|amount| stands(advised, *amount))
             && amounts.iter().all(|amount| is_within(size, advised, *amount))
     };
     let failed_them = |advised: &Advised| {

@@ -70,6 +70,6 @@ fn excused_or_not(settings: &RuleSettings, family: &Family, context: &Context) -
     });
 
     let is_ours = !verdict.cause.is_a_fault()
-        && followed::is_our_doing(family, context, settings.definition.concerns);
+        && followed::is_our_doing(family, context, settings.definition.concerns, &verdict);
     (!verdict.waste.0.is_empty() && !is_ours).then_some(verdict)
 }

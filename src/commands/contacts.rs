@@ -8,7 +8,8 @@ use super::ending::check_rule;
 use super::{Context, Ending};
 use crate::render::{Form, Screen};
 use crate::store::MessageFilter;
-use crate::view::contact::Contact;
+use crate::store::MessageRow;
+use crate::view::contact::{Contact, WithAdvice};
 use crate::view::terminal;
 
 pub enum Wanted<'a> {
@@ -39,6 +40,15 @@ pub fn run(
     match wanted {
         Wanted::List(Form::People) => {
             screen.show(terminal::contacts::list(&store.messages(filter)?))?
+        }
+        Wanted::List(Form::Json) => {
+            let with_advice = |message: &MessageRow| {
+                Ok(WithAdvice { contact: message.into(), advice: store.given_in(message.id)? })
+            };
+            screen.rows(
+                Form::Json,
+                store.messages(filter)?.iter().map(with_advice).collect::<Result<Vec<_>>>()?,
+            )?
         }
         Wanted::List(form) => {
             screen.rows(form, store.messages(filter)?.iter().map(Contact::from))?

@@ -89,6 +89,9 @@ pub fn step(case: Option<&Case>, seen: &Observation, grace: i32) -> Option<Step>
         last_counted: seen.week.max(case.last_counted),
         latest_waste: flagged.map_or(change.waste, |finding| finding.waste),
         improved: if change.active { change.improved } else { case.improved },
+        about: seen
+            .standing
+            .map_or_else(|| case.about.clone(), |now| change::with_the_mended(&case.about, now)),
         ..case.clone()
     };
     match flagged {

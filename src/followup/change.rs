@@ -27,6 +27,16 @@ pub fn written_about(finding: &Finding, standing: &Standing) -> Vec<Progress> {
     standing.families.iter().filter(is_mailed).cloned().collect()
 }
 
+/// What a case is about, with each that has run this week marked as mended or not.
+pub fn with_the_mended(about: &[Progress], standing: &Standing) -> Vec<Progress> {
+    let marked = |earlier: &Progress| {
+        let now = standing.families.iter().filter(|family| has_the_same_name(earlier, family));
+        let is_mended = now.map(|family| family.waste == 0.0).reduce(|all, one| all && one);
+        Progress { is_mended: is_mended.unwrap_or(earlier.is_mended), ..earlier.clone() }
+    };
+    about.iter().map(marked).collect()
+}
+
 fn sum<'p>(
     families: impl IntoIterator<Item = &'p Progress>,
     figure: impl Fn(&Progress) -> f64,
@@ -62,12 +72,15 @@ pub fn since(case: &Case, standing: &Standing) -> Change {
     let unused_now = sum(now.iter().copied(), |family| family.unused);
     let waste = sum(now.iter().copied(), |family| family.waste);
 
-    let has_halved = if work_then > 0.0 {
+    let has_new_request =
+        now.iter().any(|family| then.iter().all(|earlier| earlier.size != family.size));
+    let has_halved = if work_then > 0.0 && !has_new_request && standing.unit == Unit::CoreHours {
+        // Larger inputs keep somewhat more cores busy. A program that was mended halves the idle part.
+        unused_now * (unused_then + work_then) * 2.0 <= unused_then * (unused_now + work_now)
+    } else if work_then > 0.0 {
         unused_now * work_then * 2.0 <= unused_then * work_now
     } else {
         // No work was done then, or none is on record.
-        let has_new_request =
-            now.iter().any(|family| then.iter().all(|earlier| earlier.size != family.size));
         waste * 2.0 <= case.told_waste
             && (has_new_request || (unused_then > 0.0 && work_now > unused_now))
     };

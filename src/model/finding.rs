@@ -167,6 +167,8 @@ pub struct Progress {
     pub waste: f64,
     /// Its request is the one that we gave.
     pub followed: bool,
+    /// Of one that a message was about: it has run since, and then had no waste.
+    pub is_mended: bool,
 }
 
 /// How near a user came to one rule's floor. A rule that lacked its input has none.

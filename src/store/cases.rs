@@ -181,6 +181,18 @@ impl Store {
         self.run("INSERT INTO advice VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
+    /// `entries` is a JSON array.
+    pub fn record_given(&self, message: i64, entries: &str) -> Result<()> {
+        self.run("INSERT INTO given VALUES (?, ?)", params![message, entries]).map(drop)
+    }
+
+    /// `None` for a message that is not about findings, or is older than this record.
+    pub fn given_in(&self, message: i64) -> Result<Option<serde_json::Value>> {
+        Ok(self
+            .rows("SELECT entries FROM given WHERE message = ?", [message], |row| json(row, 0))?
+            .pop())
+    }
+
     /// The latest setback of each family that the user has not been told of, with its cluster.
     pub fn untold_setbacks(&self, user: &str, since: Week) -> Result<Vec<(String, Setback)>> {
         let sql = "SELECT cluster, detail, max(week) FROM setbacks WHERE user = ? AND week >= ?

@@ -18,7 +18,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0002_advice_and_change.sql"),
     include_str!("../../migrations/0003_control_and_trial.sql"),
     include_str!("../../migrations/0004_watch.sql"),
-    include_str!("../../migrations/0005_stop_rule.sql"),
+    include_str!("../../migrations/0005_stops_and_advice.sql"),
 ];
 /// A larger file is checked whole only by `check` and `backup`. SQLite still notices damage in
 /// the pages that a run reads.

@@ -1,5 +1,7 @@
 //! A finding in words. Mail, `me`, `job` and the pages all show this.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -7,7 +9,7 @@ use super::instructions::{Instructions, paragraph};
 use super::phrases::{Detail, Phrase};
 use super::rule_variables::{FamilyVariables, FindingVariables, Part, RuleVariables};
 use super::table::Table;
-use super::tool::SharedSetting;
+use super::tool::{SharedSetting, SharedSettings};
 use super::tool_words::ToolWords;
 use super::wording::Wording;
 use super::words::{family_name, has_other_names, listed, or_dash, quantity};
@@ -73,8 +75,9 @@ struct Reader<'a> {
     /// How many families of each finding are explained, and all those families.
     families: usize,
     all_shown: &'a [&'a Advice],
-    /// All the advice that they get on its cluster.
-    given: &'a [&'a Advice],
+    /// From all the advice that they get on its cluster, with what each would have freed under this finding.
+    settings: SharedSettings,
+    freed_by_settings: BTreeMap<&'static str, f64>,
 }
 
 impl Wording<'_> {
@@ -96,10 +99,10 @@ impl Wording<'_> {
                 .iter()
                 .filter(|other| is_beside(other))
                 .map(|other| other.split_advice(families));
-            let given: Vec<_> =
-                given.flat_map(|(first, steps)| first.iter().chain(steps)).collect();
-
-            let reader = Reader { families, all_shown: &all_shown, given: &given };
+            let settings =
+                SharedSetting::all_in(given.flat_map(|(first, steps)| first.iter().chain(steps)));
+            let freed_by_settings = freed_by_settings(finding, families);
+            let reader = Reader { families, all_shown: &all_shown, settings, freed_by_settings };
             let mut worded = self.finding(finding, &reader)?;
             let above = all.iter().zip(&findings).filter(|(_, other)| is_beside(other));
             mark_repeats(&mut worded, above.map(|(worded, _)| worded));
@@ -115,7 +118,7 @@ impl Wording<'_> {
         let families =
             most_freed_first.into_iter().map(|advice| self.family(finding, advice, reader));
 
-        let in_a_setting = steps.filter(|step| SharedSetting::covers(step)).count();
+        let in_a_setting = steps.filter_map(SharedSetting::tool_of).count();
         let summary = self.part(Part::SUMMARY, finding, None)?;
         let summary = [Some(summary), left_out(finding, shown.len(), in_a_setting)];
         Ok(WordedFinding {
@@ -134,9 +137,12 @@ impl Wording<'_> {
     }
 
     fn family(&self, finding: &Finding, advice: &Advice, reader: &Reader) -> Result<WordedFamily> {
-        let freed = match SharedSetting::covers(advice) {
-            true => freed_by_all_steps(finding, advice, reader),
-            false => advice.frees,
+        let tool = SharedSetting::tool_of(advice);
+        let freed =
+            *tool.and_then(|tool| reader.freed_by_settings.get(tool)).unwrap_or(&advice.frees);
+        let instructions = match tool.and_then(|tool| reader.settings.get(tool)) {
+            Some(shared) => Instructions::within(shared, advice, finding.unit),
+            None => Instructions::for_advice(advice, finding.unit),
         };
         let frees = freed > 0.0 && finding.unit != Unit::Jobs;
         let explanation = self.part(Part::ADVICE, finding, Some(advice))?;
@@ -145,9 +151,9 @@ impl Wording<'_> {
             jobs: which_jobs(advice, reader.all_shown),
             text: paragraph([explanation].into_iter().chain(circumstances(advice)))
                 .unwrap_or_default(),
-            instructions: Instructions::among(reader.given, advice, finding.unit),
+            instructions,
             repeated: false,
-            shares_a_setting: SharedSetting::covers(advice),
+            shares_a_setting: tool.is_some(),
             frees: frees.then(|| quantity(freed, finding.unit)),
             firm: advice.edit.firmness == Some(Firmness::Firm),
             provisional: advice.edit.firmness == Some(Firmness::Provisional),
@@ -165,12 +171,15 @@ impl Wording<'_> {
     }
 }
 
-/// What the setting that `advice` shares would have freed under this finding.
-fn freed_by_all_steps(finding: &Finding, advice: &Advice, reader: &Reader) -> f64 {
-    let tool = |advice: &Advice| Launched::from_stem(&advice.family).map(|by| by.launcher.name());
-    let (shown, steps) = finding.split_advice(reader.families);
-    let covered = shown.iter().chain(steps).filter(|step| SharedSetting::covers(step));
-    covered.filter(|step| tool(step) == tool(advice)).map(|step| step.frees).sum()
+fn freed_by_settings(finding: &Finding, families: usize) -> BTreeMap<&'static str, f64> {
+    let (shown, steps) = finding.split_advice(families);
+    let mut freed = BTreeMap::new();
+    for (tool, step) in
+        shown.iter().chain(steps).filter_map(|step| Some((SharedSetting::tool_of(step)?, step)))
+    {
+        *freed.entry(tool).or_default() += step.frees;
+    }
+    freed
 }
 
 /// `in_a_setting` have no paragraph of their own, and are in their pipeline's setting all the same.
@@ -281,9 +290,7 @@ fn mark_repeats<'w>(finding: &mut WordedFinding, earlier: impl Iterator<Item = &
             |other: &WordedFamily| other.instructions.lines == family.instructions.lines;
         let is_the_same =
             |other: &&WordedFamily| other.name == family.name || other.shares_a_setting;
-        let steps_above = above.iter().filter(|other| other.shares_a_setting);
-
-        let mut candidates = given.iter().copied().filter(is_the_same).chain(steps_above);
+        let mut candidates = above.iter().chain(given.iter().copied()).filter(is_the_same);
         family.repeated = !family.instructions.lines.is_empty() && candidates.any(has_its_lines);
     }
 }

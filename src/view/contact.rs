@@ -1,8 +1,11 @@
 //! `contacts` for scripts.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
-use crate::model::{Audience, Kind, Status, Timestamp, Week};
+use super::finding::Advice;
+use crate::model::{Audience, Finding, Kind, Setback, Status, Timestamp, Week};
 use crate::store::MessageRow;
 
 /// A message on record. Times are seconds since 1970.
@@ -27,6 +30,40 @@ pub struct Contact {
     pub reply: Option<String>,
     /// Those with the same address as `user`, which it is about as well.
     pub other_logins: Vec<String>,
+}
+
+/// The same, where the output can nest.
+#[derive(Serialize)]
+pub struct WithAdvice {
+    #[serde(flatten)]
+    pub contact: Contact,
+    pub advice: Option<serde_json::Value>,
+}
+
+/// What one message advises, corrections first, and each entry once.
+pub fn advice_given<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+    setbacks: impl Iterator<Item = &'a Setback>,
+) -> Vec<Advice> {
+    let mut findings = Vec::from_iter(findings);
+    findings.sort_by(|a, b| Finding::worst_first(a, b));
+    let mut given = BTreeSet::new();
+    let mailed = findings
+        .iter()
+        .flat_map(|finding| finding.mailed_advice().map(move |advice| (finding, advice)));
+    let once = mailed.filter(|(finding, advice)| {
+        given.insert((
+            &finding.cluster,
+            &finding.user,
+            &advice.family,
+            &advice.request,
+            advice.edit.is_empty(),
+        ))
+    });
+    setbacks
+        .map(Advice::correcting)
+        .chain(once.map(|(_, advice)| Advice::with_lines(advice)))
+        .collect()
 }
 
 impl From<&MessageRow> for Contact {

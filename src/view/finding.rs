@@ -75,19 +75,7 @@ impl From<&model::Finding> for Finding {
 impl Finding {
     /// With each piece of advice also as lines to paste.
     pub fn with_lines(finding: &model::Finding) -> Self {
-        let mut view = Self::from(finding);
-        for (shown, advice) in view.advice.iter_mut().zip(&finding.advice) {
-            let model::Advice { request, edit, name, .. } = advice;
-            let (lines, remove) = match ToolSetting::for_advice(advice) {
-                Some(setting) => (setting.lines, Vec::new()),
-                None => {
-                    let lines = scheduler::lines(request, edit, name);
-                    (lines.to_paste(), lines.remove)
-                }
-            };
-            (shown.lines, shown.remove) = (Some(lines), Some(remove));
-        }
-        view
+        Self { advice: finding.advice.iter().map(Advice::with_lines).collect(), ..finding.into() }
     }
 }
 
@@ -130,6 +118,60 @@ pub struct Advice {
     pub exceptions: Vec<String>,
     /// The workflow tool or portal that wrote the request, whose setting `lines` then is.
     pub launcher: Option<&'static str>,
+}
+
+impl Advice {
+    pub fn with_lines(advice: &model::Advice) -> Self {
+        Self::from(advice).spelt(ToolSetting::for_advice(advice), &advice.request, &advice.edit)
+    }
+
+    /// A raised figure, which rests on no waste.
+    pub fn correcting(setback: &model::Setback) -> Self {
+        let model::Setback { family, name, request, edit, .. } = setback;
+        let cause = match setback.shortage {
+            model::Shortage::Memory => model::Cause::OutOfMemory,
+            model::Shortage::Time => model::Cause::OutOfTime,
+        };
+        let bare = Self {
+            family: family.clone(),
+            name: name.clone(),
+            partition: String::new(),
+            request: request.into(),
+            jobs: 0,
+            waste: 0.0,
+            cause: cause.to_string(),
+            change: edit.into(),
+            frees: 0.0,
+            many_tasks: request.rank_count() > 1,
+            most_busy_cores: None,
+            mem_peak_bytes: None,
+            earlier_peak_bytes: None,
+            longest_s: Seconds(0),
+            gpu_util: None,
+            lines: None,
+            remove: None,
+            default: None,
+            exceptions: Vec::new(),
+            launcher: Launched::by_a_tool(family).map(|by| by.launcher.name()),
+        };
+        bare.spelt(ToolSetting::for_setback(setback), request, edit)
+    }
+
+    fn spelt(
+        self,
+        setting: Option<ToolSetting>,
+        request: &model::Request,
+        edit: &model::Edit,
+    ) -> Self {
+        let (lines, remove) = match setting {
+            Some(setting) => (setting.lines.to_vec(), Vec::new()),
+            None => {
+                let lines = scheduler::lines(request, edit, &self.name);
+                (lines.to_paste(), lines.remove)
+            }
+        };
+        Self { lines: Some(lines), remove: Some(remove), ..self }
+    }
 }
 
 impl From<&model::Advice> for Advice {

@@ -1,5 +1,7 @@
 //! An edit, as the person who wrote the request is to carry it out.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::phrases::{Detail, Instruction, Phrase};
@@ -16,7 +18,7 @@ pub struct Instructions {
     /// The options that they replace, as far as the records show those to have been typed.
     pub now: String,
     /// What to paste.
-    pub lines: Vec<String>,
+    pub lines: Arc<[String]>,
     /// The sentence that names the options that must go.
     pub remove: Option<String>,
     /// What the lines do, and what to watch for.
@@ -40,17 +42,13 @@ impl Instructions {
         }
     }
 
-    /// The same, for a reader who gets `all` this advice on the cluster. A pipeline's steps then have
-    /// one setting between them.
-    pub fn among(all: &[&Advice], advice: &Advice, unit: Unit) -> Self {
-        let Some(shared) = SharedSetting::covering(advice, all) else {
-            return Self::for_advice(advice, unit);
-        };
-        let details = match shared.is_for_several() {
+    /// The same, for a step whose pipeline has one setting for all its steps.
+    pub fn within(shared: &SharedSetting, advice: &Advice, unit: Unit) -> Self {
+        let details = match shared.is_for_several {
             true => vec![Detail::SeveralSteps.phrase().to_owned()],
             false => details(advice, unit),
         };
-        Self::for_a_tool(shared.written(), details)
+        Self::for_a_tool(shared.written.clone(), details)
     }
 
     pub fn for_setback(setback: &Setback) -> Self {
@@ -100,7 +98,7 @@ impl Instructions {
         Self {
             place,
             now,
-            lines: lines.to_paste(),
+            lines: lines.to_paste().into(),
             hint: paragraph(hint),
             remove,
             remarks: paragraph(hints().chain(how_to_loop(edit)).chain(details)),
@@ -153,10 +151,9 @@ pub fn details(advice: &Advice, unit: Unit) -> Vec<String> {
         Detail::WithTheGpus,
     );
     let may_slow = edit.gpus.is_some() || edit.cores.is_some_and(|cores| cores < request.cores);
-    say(
-        may_slow && edit.time_limit > request.time_limit && edit.bundle.is_none(),
-        Detail::LongerLimit,
-    );
+    let has_more_time = may_slow && edit.time_limit > request.time_limit && edit.bundle.is_none();
+    say(has_more_time && *cause != Cause::Serial, Detail::LongerLimit);
+    say(has_more_time && *cause == Cause::Serial, Detail::NearItsLimit);
     say(edit.time_limit.is_some() && edit.time_limit < request.time_limit, Detail::ShorterLimit);
     say(edit.memory.is_some() && edit.memory == request.memory, Detail::SameMemory);
     say(edit.memory > request.memory && *cause != Cause::OutOfMemory, Detail::MoreMemory);

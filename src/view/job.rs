@@ -48,6 +48,8 @@ pub struct Job {
     /// How its script ended: one of these, where that is recorded.
     pub exit_code: Option<i32>,
     pub signal: Option<u8>,
+    /// As entries of advice name it.
+    pub family: String,
 }
 
 impl From<&JobRecord> for Job {
@@ -87,6 +89,7 @@ impl From<&JobRecord> for Job {
             resources: resources_of(job),
             exit_code,
             signal,
+            family: job.family.clone(),
         }
     }
 }

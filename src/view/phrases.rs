@@ -248,6 +248,7 @@ named! {
         LoopOverJobs = "loop-over-jobs",
         Default = "default",
         DefaultWholeNodes = "default-whole-nodes",
+NearItsLimit = "near-its-limit",
 OwnFigures = "own-figures",
 OwnThreads = "own-threads",
 OwnMemory = "own-memory",

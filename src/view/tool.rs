@@ -1,5 +1,8 @@
 //! An edit, for someone whose requests a workflow tool or a portal writes.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use super::phrases::{Detail, Figure, Phrase};
 use super::tool_words::ToolWords;
 use super::words::listed;
@@ -7,9 +10,11 @@ use crate::launcher::{Launched, Launcher, Step};
 use crate::model::{Advice, Edit, Setback, text};
 
 /// What to set in a tool, and the sentence that says where.
+#[derive(Clone)]
 pub struct ToolSetting {
     pub place: String,
-    pub lines: Vec<String>,
+    /// Each step of a pipeline has the same.
+    pub lines: Arc<[String]>,
     pub caution: Option<String>,
 }
 
@@ -40,7 +45,7 @@ impl ToolSetting {
             true => Self::of_steps(launcher, &[step]),
             false => Self {
                 place: ToolWords::of(launcher).figures,
-                lines: figures(&step.edit),
+                lines: figures(&step.edit).into(),
                 caution: None,
             },
         }
@@ -51,48 +56,52 @@ impl ToolSetting {
         let resizes = steps.iter().any(|step| step.edit.reshapes() || step.edit.memory.is_some());
         Self {
             place: setting,
-            lines: launcher.setting(steps),
+            lines: launcher.setting(steps).into(),
             caution: caution.filter(|_| resizes),
         }
     }
 }
 
 /// The one setting for all the steps of someone's pipelines in one tool.
-pub struct SharedSetting<'a> {
-    launcher: &'static dyn Launcher,
-    steps: Vec<Step<'a>>,
+pub struct SharedSetting {
+    pub written: ToolSetting,
+    pub is_for_several: bool,
 }
 
-impl<'a> SharedSetting<'a> {
-    /// That which covers `own`, if any does. `all` is the advice that its reader gets on its cluster.
-    pub fn covering(own: &Advice, all: &[&'a Advice]) -> Option<Self> {
-        let (launcher, _) = shared_step(own)?;
-        let of_the_same = all.iter().filter_map(|advice| shared_step(advice));
-        let mut steps = Vec::<Step>::new();
-        for (_, step) in of_the_same.filter(|(other, _)| other.name() == launcher.name()) {
-            match steps.iter_mut().find(|known| known.unit == step.unit) {
+/// By the tool's name.
+pub type SharedSettings = BTreeMap<&'static str, SharedSetting>;
+
+impl SharedSetting {
+    /// `all` is the advice that one reader gets on one cluster.
+    pub fn all_in<'a>(all: impl Iterator<Item = &'a Advice>) -> SharedSettings {
+        let mut tools = BTreeMap::<_, (_, Vec<Step>, BTreeMap<_, usize>)>::new();
+        for (launcher, step) in all.filter_map(shared_step) {
+            let (_, steps, places) = tools
+                .entry(launcher.name())
+                .or_insert_with(|| (launcher, Vec::new(), BTreeMap::new()));
+            let place = *places.entry(step.unit).or_insert(steps.len());
+            match steps.get_mut(place) {
                 Some(known) => known.absorb(&step),
                 None => steps.push(step),
             }
         }
+        tools
+            .into_iter()
+            .map(|(name, (launcher, steps, _))| (name, Self::of(launcher, steps)))
+            .collect()
+    }
 
+    fn of(launcher: &dyn Launcher, mut steps: Vec<Step>) -> Self {
         // The message itself says what a lone step held.
         if let [only] = &mut steps[..] {
             only.note = None;
         }
-        Some(Self { launcher, steps })
+        Self { written: ToolSetting::of_steps(launcher, &steps), is_for_several: steps.len() > 1 }
     }
 
-    pub fn covers(advice: &Advice) -> bool {
-        shared_step(advice).is_some()
-    }
-
-    pub fn is_for_several(&self) -> bool {
-        self.steps.len() > 1
-    }
-
-    pub fn written(&self) -> ToolSetting {
-        ToolSetting::of_steps(self.launcher, &self.steps)
+    /// The tool in whose shared setting it has a place, if it has one.
+    pub fn tool_of(advice: &Advice) -> Option<&'static str> {
+        shared_step(advice).map(|(launcher, _)| launcher.name())
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::audit::context::Context;
-use crate::audit::family::{Family, InPipeline, is_stuck};
+use crate::audit::family::{Family, InPipeline, is_stuck, timed_out_busy};
 use crate::audit::reshape::is_plainly_serial;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
@@ -32,7 +32,7 @@ several whole nodes that are a quarter filled or more with busy ranks.
 
 The advice tells apart a serial program, poor scaling, a job that did nothing, one that hung, \
 a pipeline's head job, a pool of workers and a session that was left open. Fewer \
-cores for a parallel job is offered as something to try, with more time, and not after a time-out.",
+cores for a parallel job is offered as something to try, with more time, and not while most of its hours run into the time limit.",
     template: include_str!("../../../templates/rules/low-cpu.hbs"),
     unit: Unit::CoreHours,
     waste_is_idle: true,
@@ -188,7 +188,7 @@ impl LowCpu {
         let cause = match Busy::of(busy) {
             _ if family.was_widened() && handout.lot == 1 => Cause::Exclusive,
             _ if is_serial => Cause::Serial,
-            _ if family.timed_out_busy() => return Verdict::new(waste, Cause::TimedOut),
+            _ if seldom_ends(family, context) => return Verdict::new(waste, Cause::TimedOut),
             Busy::Idle if ranks > 1 => return Verdict::new(waste, Cause::Idle),
             Busy::Idle => Cause::Idle,
             Busy::Several => Cause::Scaling,
@@ -205,12 +205,25 @@ impl LowCpu {
         let needs = Needs {
             cores: Some(cores),
             nodes: (handout.lot > 1).then(|| cores / handout.lot),
+            longer_limit: context
+                .recent
+                .more_time_than(family.request.time_limit)
+                .filter(|_| family.timed_out_busy()),
             // Work that was started outside the job hides its memory as well.
             less_memory: cause != Cause::Idle,
             ..Needs::default()
         };
         Verdict::new(waste, cause).needing(needs)
     }
+}
+
+/// Whether most of its hours ran into the time limit, and nothing shows how long the work takes.
+fn seldom_ends(family: &Family, context: &Context) -> bool {
+    let hours = |test: fn(&Group) -> bool| {
+        family.groups.iter().filter(|group| test(group)).map(Group::hours).sum::<f64>()
+    };
+    let has_ended_before = context.recent.all().any(|runs| runs.judged_jobs > 0 && !runs.timed_out);
+    hours(timed_out_busy) * 2.0 > hours(|_| true) && !has_ended_before
 }
 
 /// Whether its cores follow from a memory request that is not itself wasteful.

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use crate::audit::context::Context;
-use crate::audit::family::Family;
+use crate::audit::family::{Family, is_stuck};
 use crate::audit::memory::memory_figure;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
@@ -96,13 +96,16 @@ impl LowMemory {
             counts.then(|| (held - need.max(share)) * group.hours())
         })?;
 
-        let cause = if !family.did_the_work() {
-            Cause::Unfinished
-        } else if family.hides_address_space() {
-            Cause::AddressSpace
-        } else {
-            Cause::Oversized
-        };
+        let cause =
+            if waste.in_groups(family, is_stuck) * 2.0 > waste.total() && !family.did_the_work() {
+                Cause::Stuck
+            } else if !family.did_the_work() {
+                Cause::Unfinished
+            } else if family.hides_address_space() {
+                Cause::AddressSpace
+            } else {
+                Cause::Oversized
+            };
         let uncertain = context.memory_is_uncertain(family).then_some(Caveat::MemoryAssumed);
         Some(Verdict {
             caveat: context.share_caveat(family).or(uncertain),

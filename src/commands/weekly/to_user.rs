@@ -12,6 +12,7 @@ use crate::followup::{self, Delivery};
 use crate::model::text::printable;
 use crate::model::{Audience, Decision, Finding, Kind, Message, Setback, Week};
 use crate::store::{NewMessage, Store};
+use crate::view::contact;
 use crate::view::mail::{Mail, Occasion, UserMessage};
 
 /// A setback older than this is no longer news.
@@ -63,6 +64,9 @@ pub fn queue(
     let Some(id) = post(run, store, own, &to, |preface| word(run, &occasion, preface))? else {
         return Ok(Vec::new());
     };
+    let findings = occasion.items.iter().filter_map(|(_, finding)| *finding);
+    let entries = contact::advice_given(findings, setbacks.iter().map(|(_, setback)| setback));
+    store.record_given(id, &serde_json::to_string(&entries)?)?;
     if run.config.mail.delivery() == Delivery::Live {
         remember_advice(store, id, &occasion)?;
         for (login, setbacks) in logins.iter().zip(&setbacks_by_login) {

@@ -95,6 +95,7 @@ pub struct Progress {
     cpu_hours: f64,
     gpu_hours: f64,
     unused: f64,
+    is_mended: bool,
 }
 
 pub fn progress(families: &[model::Progress]) -> Vec<Progress> {
@@ -104,17 +105,19 @@ pub fn progress(families: &[model::Progress]) -> Vec<Progress> {
         cpu_hours: family.cpu_hours,
         gpu_hours: family.gpu_hours,
         unused: family.unused,
+        is_mended: family.is_mended,
     };
     families.iter().map(stored).collect()
 }
 
 pub fn progress_from(families: Vec<Progress>) -> Vec<model::Progress> {
-    let read = |Progress { stem, size, cpu_hours, gpu_hours, unused }| model::Progress {
+    let read = |Progress { stem, size, cpu_hours, gpu_hours, unused, is_mended }| model::Progress {
         stem,
         size: size.into(),
         cpu_hours,
         gpu_hours,
         unused,
+        is_mended,
         ..model::Progress::default()
     };
     families.into_iter().map(read).collect()

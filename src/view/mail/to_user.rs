@@ -144,7 +144,7 @@ pub struct Improvement {
     pub rule: String,
     pub cluster: String,
     pub title: String,
-    /// The names of the jobs that we wrote about, where those say anything.
+    /// The names of the jobs that we wrote about and that were mended, where those say anything.
     pub names: Option<String>,
     /// Of the week that opened it.
     pub dates: String,
@@ -176,8 +176,12 @@ impl Improvement {
 }
 
 fn names_in(case: &Case) -> Option<String> {
-    let stems: std::collections::BTreeSet<_> =
-        case.about.iter().map(|family| family.stem.as_str()).collect();
+    let stems: std::collections::BTreeSet<_> = case
+        .about
+        .iter()
+        .filter(|family| family.is_mended)
+        .map(|family| family.stem.as_str())
+        .collect();
     let are_names = !stems.is_empty() && !stems.contains("") && !stems.contains(ANY_NAME);
     let quoted: Vec<_> = stems.into_iter().map(|stem| format!("\"{}\"", stem_name(stem))).collect();
     are_names.then(|| format!("your {} jobs", listed(&quoted)))

@@ -71,7 +71,7 @@ impl Item {
             return vec![Self::new(text)];
         }
 
-        let change = Self { code: lines.clone(), ..Self::new(format!("{text} {place}")) };
+        let change = Self { code: lines.to_vec(), ..Self::new(format!("{text} {place}")) };
         let after = paragraph(remove.iter().chain(remarks).cloned().chain(closing));
         [change].into_iter().chain(after.map(Self::new)).collect()
     }

@@ -13,3 +13,9 @@ ALTER TABLE warnings ADD COLUMN grace INTEGER;
 -- When the message was first known to have gone out: by this host's clock, and by the job's own.
 ALTER TABLE warnings ADD COLUMN received_at INTEGER;
 ALTER TABLE warnings ADD COLUMN received_ran INTEGER;
+
+-- The entries of advice that a message gave, as `contacts --json` shows them.
+CREATE TABLE given (
+    message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    entries TEXT NOT NULL
+) STRICT;
