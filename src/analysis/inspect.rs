@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
+use super::brief_runs::BriefRuns;
 pub use super::job_record::JobRecord;
 use super::later_runs::LaterRuns;
 use super::overview::Overview;
 use super::read::{Judging, Tallied};
 use super::running;
-use crate::audit::{self, Member};
+use crate::audit::{self, LaterNeeds, Member};
 use crate::model::{
     ANY_NAME, Bytes, Finding, History, IdleJob, Job, Period, Timestamp, Totals, Unit, UserWeek,
 };
@@ -50,8 +51,6 @@ pub struct Inspection {
     pub overview: Overview,
     places: foldhash::HashMap<FamilyKey, usize>,
     pub later: LaterRuns,
-    /// Advice on the job was dropped, as later runs of its name needed more.
-    pub is_outgrown: bool,
     /// The first of its running jobs that `watch` would call so.
     pub idle: Option<IdleJob>,
 }
@@ -142,18 +141,22 @@ impl Inspection {
         if self.findings_on_own_merits().next().is_none() {
             return Ok(());
         }
-        let mut since = Self::default();
-        since.list(cluster, query, settings, |_, _| {})?;
+        let mut since = Vec::new();
+        Tallied::read(cluster, query, settings, 0)?
+            .judge(Judging::default(), |name, own| since.push((name.to_owned(), own)))?;
 
         for (name, own) in &mut self.user_weeks {
-            for finding in &mut own.findings {
-                let before = finding.advice.len();
-                finding.keep_advice(|advice| !since.later.have_outgrown(name, own.week, advice));
-                self.is_outgrown |= finding.advice.len() < before;
-            }
-            own.findings.retain(|finding| !finding.advice.is_empty());
+            let mut later = LaterNeeds::default();
+            let is_later = |(on, week): &&(String, UserWeek)| on == name && week.week > own.week;
+            since.iter().filter(is_later).for_each(|(_, week)| later.add(week));
+            later.withdraw_from(own);
         }
         Ok(())
+    }
+
+    /// Whether advice was withdrawn, as later runs needed more.
+    pub fn is_outgrown(&self) -> bool {
+        self.user_weeks.iter().any(|(_, own)| !own.outgrown.is_empty())
     }
 
     /// `visit` sees each job with its stem.
@@ -167,6 +170,7 @@ impl Inspection {
         let (scheme, mut spare) = (settings.scheme(), String::new());
         let query = Query { resources: scheme.needs_resources(), ..query.clone() };
         let (first_job, first_running) = (self.jobs.len(), self.running.len());
+        let mut brief = BriefRuns::default();
         let records = cluster.read(&query, &mut |job| {
             let stem = stem_of(job, &mut spare);
             visit(job, stem);
@@ -175,11 +179,15 @@ impl Inspection {
             if query.keep == Keep::Running && !job.is_finished() {
                 self.running.push(JobRecord::new(name, &run));
             } else {
-                self.later.add(name, stem, cluster.calendar.week_of(job.end), &run);
-                self.add(stem, name, &run, settings);
+                let week = cluster.calendar.week_of(job.end);
+                self.later.add(name, stem, week, job);
+                let family = self.add(stem, name, &run, settings);
+                let totals = brief.totals_of(&run, (name, stem, week), || family, &settings.prices);
+                totals.inspect(|totals| self.families[family].totals.add(totals));
             }
             Ok(())
         })?;
+        brief.settle().for_each(|(family, totals)| self.families[family].totals.add(&totals));
         let new = self.jobs[first_job..]
             .iter_mut()
             .map(|job| &mut job.record)
@@ -207,14 +215,16 @@ impl Inspection {
             settings,
         )?;
 
-        let judging = Judging { user: Some(user), families, ..Judging::default() };
+        let judging =
+            Judging { user: Some(user), families, with_hindsight: true, ..Judging::default() };
         let weeks = tallied
             .judge(judging, |cluster, own| self.user_weeks.push((cluster.to_owned(), own)))?;
         self.overview.add_weeks(weeks);
         Ok(())
     }
 
-    fn add(&mut self, stem: &str, cluster: &str, run: &Run, settings: &audit::Settings) {
+    /// Lists a run, and returns the place of its family.
+    fn add(&mut self, stem: &str, cluster: &str, run: &Run, settings: &audit::Settings) -> usize {
         let request = &run.job.request;
         let mut key = (
             stem.to_owned(),
@@ -241,7 +251,6 @@ impl Inspection {
         );
         let own = run.totals(&settings.prices);
         let totals = &mut self.families[family];
-        totals.totals.add(&own);
         totals.mem_peak_bytes = totals.mem_peak_bytes.max(run.seen_peak());
         if self.jobs.len() < Self::MOST_JOBS {
             self.jobs.push(OwnJob {
@@ -251,6 +260,7 @@ impl Inspection {
                 idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
             });
         }
+        family
     }
 
     /// The findings on a job, less those that only mean something in numbers.

@@ -1,6 +1,7 @@
 //! Questions asked of the records or the database. Nothing here prints.
 
 pub mod backtest;
+mod brief_runs;
 pub mod digest;
 pub mod effect;
 pub mod health;

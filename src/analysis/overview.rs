@@ -37,7 +37,8 @@ impl Overview {
         settings: &audit::Settings,
     ) -> Result<()> {
         let tallied = Tallied::with_history(cluster, query, settings)?;
-        let weeks = tallied.judge(Judging::default(), |_, own| self.add_user(own))?;
+        let judging = Judging { with_hindsight: true, ..Judging::default() };
+        let weeks = tallied.judge(judging, |_, own| self.add_user(own))?;
         self.findings.sort_by(Finding::worst_first);
         self.add_weeks(weeks);
         self.records.absorb(tallied.into_records());

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::audit::{ClusterWeek, Member, Runs, Settings, audit_week, notes_on};
+use crate::audit::{ClusterWeek, Member, Runs, Settings, audit_week, notes_on, withdraw_outgrown};
 use crate::input::threads::map_on_threads;
 use crate::model::{History, Job, Note, State, Totals, UserWeek, Week, WeekSummary};
 use crate::scheduler::{Cluster, Keep, Query, Records};
@@ -33,6 +33,8 @@ pub struct Judging<'a> {
     pub families: Option<&'a [Member]>,
     /// Weeks whose records are not believed, and so shape no later one.
     pub fused: &'a [Week],
+    /// It is for someone to act on now, so advice that later weeks have outgrown is withdrawn.
+    pub with_hindsight: bool,
 }
 
 /// By cluster and week.
@@ -112,7 +114,7 @@ impl<'a> Tallied<'a> {
         let is_wanted = |user: &&User| judging.user.is_none_or(|name| name == user.name);
         let users: Vec<_> = self.tally.users.iter().filter(is_wanted).collect();
         let most_active = self.most_active().filter(|_| judging.families.is_none()).transpose()?;
-        let (families, fused) = (judging.families, judging.fused);
+        let Judging { families, fused, with_hindsight, .. } = judging;
         let mut summaries = Summaries::new();
 
         for users in users.chunks(self.users_at_once()) {
@@ -123,7 +125,11 @@ impl<'a> Tallied<'a> {
             let histories = users.iter().map(with_history).collect::<Result<Vec<_>>>()?;
             let work = users.iter().zip(histories).collect();
             let judged = map_on_threads(work, self.threads, |(user, history)| {
-                self.weeks_of(user, history, families, fused)
+                let mut weeks = self.weeks_of(user, history, families, fused)?;
+                if with_hindsight {
+                    withdraw_outgrown(&mut weeks);
+                }
+                Ok(weeks)
             })?;
 
             for (user, weeks) in users.iter().zip(judged) {

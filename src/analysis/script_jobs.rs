@@ -74,7 +74,7 @@ impl ScriptJob {
             now,
         )?;
 
-        if found.is_outgrown {
+        if found.is_outgrown() {
             bail!(
                 "later runs of its name needed more than job {} did, so it is no guide. Leave out --job",
                 text::printable(&self.id)

@@ -5,11 +5,12 @@ use std::fmt::Write;
 
 use anyhow::Result;
 
+use super::brief_runs::BriefRuns;
 use super::histogram::Histogram;
 use crate::audit;
 use crate::model::{Calendar, Job, Seconds, State, Totals, text};
 use crate::scheduler::{Cluster, Query, Records};
-use crate::tally::Run;
+use crate::tally::{Run, stem_of};
 
 pub const KEYS: [&str; 10] =
     ["all", "user", "account", "partition", "qos", "cluster", "state", "day", "week", "month"];
@@ -117,16 +118,24 @@ impl Stats {
     ) -> Result<()> {
         let (scheme, mut key) = (settings.scheme(), String::new());
         let resources = self.is_by_resource() || scheme.needs_resources();
+        let (mut brief, mut spare) = (BriefRuns::default(), String::new());
         let records = cluster.read(&Query { resources, ..query.clone() }, &mut |job| {
             key.clear();
             self.write_key(job, cluster.name_for(job), &cluster.calendar, &mut key)?;
-            self.add(
-                text::prefix(&key, 256),
-                &Run::of(job, &cluster.site.inventory, &scheme),
-                settings,
+            let (key, run) =
+                (text::prefix(&key, 256), Run::of(job, &cluster.site.inventory, &scheme));
+            self.add(key, job);
+
+            let family = (
+                cluster.name_for(job),
+                stem_of(job, &mut spare),
+                cluster.calendar.week_of(job.end),
             );
+            let totals = brief.totals_of(&run, family, || key.to_owned(), &settings.prices);
+            totals.inspect(|totals| self.add_totals(key, totals));
             Ok(())
         })?;
+        brief.settle().for_each(|(key, totals)| self.add_totals(&key, &totals));
         self.records.absorb(records);
         Ok(())
     }
@@ -153,21 +162,23 @@ impl Stats {
         }
     }
 
-    fn add(&mut self, key: &str, run: &Run, settings: &audit::Settings) {
-        let job = run.job;
+    fn group(&mut self, key: &str) -> &mut Group {
+        let fits = self.groups.len() < MOST_GROUPS || self.groups.contains_key(key);
+        self.groups.entry(if fits { key } else { "(others)" }.to_owned()).or_default()
+    }
+
+    fn add_totals(&mut self, key: &str, totals: &Totals) {
+        self.group(key).totals.add(totals);
+        self.totals.add(totals);
+    }
+
+    fn add(&mut self, key: &str, job: &Job) {
         for resource in &job.resources {
             if self.resources.len() < 100 && !self.resources.contains(&resource.name) {
                 self.resources.insert(resource.name.clone());
             }
         }
-        let full = self.groups.len() >= MOST_GROUPS;
-        let group = match self.groups.get_mut(key) {
-            Some(group) => group,
-            None => self.groups.entry(if full { "(others)" } else { key }.to_owned()).or_default(),
-        };
-        let totals = run.totals(&settings.prices);
-        group.totals.add(&totals);
-        self.totals.add(&totals);
+        let group = self.group(key);
         group.cores += u64::from(job.request.cores);
         group.failed += u64::from(matches!(
             job.state,

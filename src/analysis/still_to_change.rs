@@ -41,7 +41,7 @@ impl StillToChange {
                 seen_now.insert(script);
             }
 
-            let mut is_current = |advice: &Advice| {
+            let mut is_current = |advice: &Advice, is_outgrown: bool| {
                 let (stem, size) = (advice.family.as_str(), advice.request.size());
                 let script = script(cluster, stem, size);
                 seen_now.insert(script.clone());
@@ -51,15 +51,18 @@ impl StillToChange {
                 {
                     changed.insert(script);
                     false
-                } else if later.have_outgrown(cluster, week.week, advice) {
+                } else if is_outgrown {
                     outgrown.insert(script);
                     false
                 } else {
                     true
                 }
             };
+            for advice in &week.outgrown {
+                is_current(advice, true);
+            }
             for mut finding in week.findings.iter().cloned() {
-                finding.keep_advice(&mut is_current);
+                finding.keep_advice(|advice| is_current(advice, false));
                 found.findings.extend(Some(finding).filter(|finding| !finding.advice.is_empty()));
             }
             seen_later.extend(seen_now);

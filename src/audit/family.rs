@@ -8,7 +8,7 @@ use crate::model::{Bytes, Edit, FamilyWeek, Namesake, Placement, Request, Second
 use crate::tally::{Busy, Group, stem_of_name, threads_per_core};
 
 /// With this many runs, those too short for sampled figures are still judged for CPU.
-const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
+pub const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
 /// A GPU that is used this much was worked on, whatever the cores did.
 const BUSY_GPU: f64 = 0.05;
 
@@ -282,6 +282,9 @@ impl Family {
             busy_cores: highest(self.groups.iter().filter_map(Group::most_busy_cores)),
             busy_gpus: highest(self.groups.iter().filter_map(Group::most_gpu_use))
                 .map(|used| used * gpus),
+            gpu_memory_peak: all()
+                .filter_map(|group| group.sums.usage.gpu_memory_peak.nonzero())
+                .max(),
             longest: all().map(Group::longest).max().unwrap_or_default(),
             vouching_jobs: count(measured().map(Group::jobs).sum()),
             judged_jobs: count(

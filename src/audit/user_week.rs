@@ -150,6 +150,7 @@ fn add_up<'g>(
         setting_waste: Vec::new(),
         families: Vec::new(),
         setbacks: Vec::new(),
+        outgrown: Vec::new(),
     }
 }
 

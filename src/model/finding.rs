@@ -227,6 +227,8 @@ pub struct UserWeek {
     pub setting_waste: Vec<SettingWaste>,
     pub families: Vec<FamilyWeek>,
     pub setbacks: Vec<Setback>,
+    /// Advice that was taken out of its findings, as later runs needed more.
+    pub outgrown: Vec<Advice>,
 }
 
 impl UserWeek {

@@ -23,6 +23,7 @@ pub struct FamilyWeek {
     /// The highest average of any run.
     pub busy_cores: Option<f64>,
     pub busy_gpus: Option<f64>,
+    pub gpu_memory_peak: Option<Bytes>,
     pub longest: Seconds,
     /// Runs that did the work and have a peak, and those of them long enough to be judged.
     pub vouching_jobs: u32,

@@ -10,7 +10,8 @@ use super::forget::{PERSONAL_TABLES, names};
 use super::messages::TO_USER;
 
 /// The columns that hold JSON.
-const NESTED: [&str; 6] = ["waste", "families", "detail", "once_sent", "about", "replaced"];
+const NESTED: [&str; 7] =
+    ["waste", "families", "detail", "once_sent", "about", "replaced", "entries"];
 
 fn object(row: &Row) -> rusqlite::Result<Value> {
     let mut fields = Map::new();
@@ -43,12 +44,10 @@ impl Store {
         }
         let with_text = "SELECT messages.*, text FROM messages LEFT JOIN bodies ON message = id";
         add("messages", &format!("{with_text} WHERE {TO_USER} ORDER BY id"))?;
-        add(
-            "advice",
-            &format!(
-                "SELECT * FROM advice WHERE message IN (SELECT id FROM messages WHERE {TO_USER})"
-            ),
-        )?;
+        for table in ["advice", "given"] {
+            let theirs = format!("SELECT id FROM messages WHERE {TO_USER}");
+            add(table, &format!("SELECT * FROM {table} WHERE message IN ({theirs})"))?;
+        }
 
         let mut mentions = Vec::new();
         for (id, text) in self.texts_about_several()? {

@@ -121,6 +121,12 @@ impl<'r, 'a> Run<'r, 'a> {
         self.measured().totals(prices)
     }
 
+    /// For a brief run, where its family has enough of them.
+    pub fn totals_if_judged(&self, prices: &Prices) -> Totals {
+        let class = Class { not_judged: None, ..self.class };
+        Measured { class: &class, ..self.measured() }.totals(prices)
+    }
+
     fn measured(&self) -> Measured<'_> {
         Measured {
             request: &self.job.request,

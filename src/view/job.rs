@@ -189,7 +189,7 @@ pub fn verdict(found: &Inspection, findings: &[WordedFinding]) -> String {
     let verdict = match reason {
         _ if are_most(failed().filter(is_full).count()) => Verdict::NearItsMemory,
         Some(NotJudged::StepOutOfMemory) if none_judged => Verdict::StepOutOfMemory,
-        _ if found.is_outgrown => Verdict::Outgrown,
+        _ if found.is_outgrown() => Verdict::Outgrown,
         Some(NotJudged::TooShort) if none_judged => Verdict::TooShort,
         Some(_) if none_judged => Verdict::NotJudged,
         None if any(State::Running) => Verdict::Running,

@@ -1,6 +1,7 @@
 //! `me`, `job` and the weekly run say the same of the same records.
 
 use crate::support::cluster::Cluster;
+use crate::support::pick;
 use crate::support::work::{roomy, serial, work};
 
 /// The options in the lines that a command prints, which has no database to read.
@@ -79,4 +80,29 @@ fn job_leaves_alone_a_run_whose_ranks_set_it_apart_from_wasteful_ones() {
     let verdict = |id| heron.site.json(&format!("job {id} logs"))[0]["verdict"].clone();
     assert_eq!(verdict(1000001), "Idle cores.");
     assert_eq!(verdict(1000013), "Nothing to change: no rule finds waste in what was measured.");
+}
+
+#[test]
+fn no_command_gives_a_figure_that_a_later_week_has_outgrown() {
+    let mut heron = Cluster::new("");
+    heron.play(&[roomy("ana"), roomy("ben")]).play(&[roomy("ana").runs(1).peak(120.0)]);
+
+    let weeks = "logs --from 2024-12-30 --to 2025-01-12";
+    assert_eq!(shown(&heron, &format!("me {weeks} --user ana")), "");
+    assert_eq!(shown(&heron, &format!("me {weeks} --user ben")), "--mem=40G");
+    assert_eq!(pick(&heron.site.findings(weeks), &["user"]), ["ben"]);
+}
+
+#[test]
+fn brief_runs_are_judged_alike_in_every_sum() {
+    let brief = |user, runs| serial(user).seconds(540).runs(runs);
+    let mut heron = Cluster::new("");
+    heron.play(&[brief("ana", 100), brief("ben", 99)]);
+
+    let stats = heron.site.json("stats logs --by user");
+    for (user, share) in [("ana", 1.0), ("ben", 0.0)] {
+        let row = stats.iter().find(|row| row["key"] == user).unwrap();
+        assert_eq!(row["judged_share"], share, "stats of {user}");
+        assert_eq!(heron.site.json(&format!("me logs --user {user}"))[0]["judged_share"], share);
+    }
 }

@@ -84,6 +84,13 @@ fn one_figure_holds_the_samples_that_get_a_larger_request() {
 }
 
 #[test]
+fn a_statement_has_the_setting_that_the_letter_gave() {
+    let heron = played(&[rule("call", "-c 3 --mem-per-cpu=50G").busy(2.9).peak(9.0)]);
+    heron.letter("ana").says("mem_mb_per_cpu: ");
+    heron.site.run("statement --account chem --week 2025-W01").exits(0).says("mem_mb_per_cpu: ");
+}
+
+#[test]
 fn one_profile_covers_rules_under_different_findings() {
     let roomy = rule("sort", "-c 3 --mem=160G").busy(2.9).peak(9.0);
     let fine = rule("sort_merge", "-c 24 --mem=24G").busy(23.0).peak(20.0);

@@ -27,6 +27,7 @@ mod hostile;
 mod job;
 mod launcher_settings;
 mod launchers;
+mod letters;
 mod lines_other;
 mod lines_slurm;
 mod listings;

@@ -28,6 +28,8 @@ pub struct Peak {
     busy_cores: Option<f64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     busy_gpus: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    gpu_memory_peak_bytes: Option<Bytes>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     had_exceptions: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -52,6 +54,7 @@ impl From<&model::FamilyWeek> for Peak {
             time_limit_s: family.time_limit,
             busy_cores: family.busy_cores,
             busy_gpus: family.busy_gpus,
+            gpu_memory_peak_bytes: family.gpu_memory_peak,
             had_exceptions: family.had_exceptions,
             peak_with_files_bytes: family.peak_with_files,
             resident_peak_bytes: family.resident_peak,
@@ -70,6 +73,7 @@ impl From<Peak> for model::FamilyWeek {
             even_peak: stored.peak_bytes,
             busy_cores: stored.busy_cores,
             busy_gpus: stored.busy_gpus,
+            gpu_memory_peak: stored.gpu_memory_peak_bytes,
             longest: stored.longest_s,
             vouching_jobs: stored.measured_jobs,
             judged_jobs: stored.judged_jobs,

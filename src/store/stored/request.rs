@@ -80,6 +80,9 @@ pub struct MemoryRequest {
     unit: Option<Bytes>,
     limits_address_space: bool,
     assumed: bool,
+    was_typed: bool,
+    by_default: bool,
+    stands_in: bool,
 }
 
 impl From<&model::MemoryRequest> for MemoryRequest {
@@ -92,6 +95,9 @@ impl From<&model::MemoryRequest> for MemoryRequest {
             unit: memory.unit,
             limits_address_space: memory.limits_address_space,
             assumed: memory.assumed,
+            was_typed: memory.was_typed,
+            by_default: memory.by_default,
+            stands_in: memory.stands_in,
         }
     }
 }
@@ -105,7 +111,9 @@ impl From<MemoryRequest> for model::MemoryRequest {
             unit: stored.unit,
             limits_address_space: stored.limits_address_space,
             assumed: stored.assumed,
-            ..Self::default()
+            was_typed: stored.was_typed,
+            by_default: stored.by_default,
+            stands_in: stored.stands_in,
         }
     }
 }

@@ -138,6 +138,16 @@ fn a_refusal_names_the_line_and_what_would_fit() {
     assert_refused(&site, &format!("{FOUR_GPUS}mpirun -np 4 train"), "counts on its 4 tasks");
 }
 
+#[test]
+fn memory_that_a_wrapper_may_hand_on_is_kept_and_never_rewritten() {
+    let command = "./wrapper --mem=24G";
+    let site = after(&[work("ana", "-c 24 --mem=24G")]);
+    let script =
+        fixed(&site, &format!("#SBATCH -c 24\n#SBATCH --mem=24G\n{command}"), "needs 24 GiB");
+    assert!(script.contains("#SBATCH --mem=24G\n") && script.ends_with(command), "{script}");
+    assert!(!script.contains("-c 24"), "{script}");
+}
+
 /// None of these may leave with fewer cores.
 #[test]
 fn what_counts_the_work_or_is_for_elsewhere_is_never_lowered() {
