@@ -5,6 +5,7 @@ use crate::model::{ANY_NAME, Job, text};
 
 const LONGEST_NAME: usize = 256;
 const LONGEST_STEM: usize = 64;
+const SHORTEST_BARCODE: usize = 6;
 
 /// The kinds of byte in a word, as bits. Any other byte parts words.
 const DIGIT: u8 = 1;
@@ -112,7 +113,7 @@ fn first_word(bytes: &[u8]) -> (usize, u8) {
 fn lasting_length(word: &[u8], kinds: u8) -> usize {
     let (is_hex, is_long) = (kinds & NOT_HEX == 0, word.len() >= 8);
     if kinds & DIGIT == 0 {
-        return if is_hex && is_long { 0 } else { word.len() };
+        return if (is_hex && is_long) || is_a_barcode(word) { 0 } else { word.len() };
     }
     if is_hex || kinds & NOT_CAPITAL == 0 {
         return 0;
@@ -121,6 +122,11 @@ fn lasting_length(word: &[u8], kinds: u8) -> usize {
     let letters = word.iter().take_while(|byte| !byte.is_ascii_digit()).count();
     let letters_after = word[letters..].iter().filter(|byte| !byte.is_ascii_digit()).count();
     if is_long && letters_after > 1 { 0 } else { letters }
+}
+
+/// A sequencer names each sample's files by the bases that mark it.
+fn is_a_barcode(word: &[u8]) -> bool {
+    word.len() >= SHORTEST_BARCODE && word.iter().all(|base| b"ACGT".contains(base))
 }
 
 #[cfg(test)]
@@ -138,6 +144,8 @@ mod tests {
             ("sim_T=300.5_seed7b", "sim_T_seed"),
             ("größe-測試-4", "größe_測試"),
             ("20261225", ""),
+            ("trim_GTCAGT_L001", "trim"),
+            ("GATK_TAG", "GATK_TAG"),
         ] {
             assert_eq!(stem_of_name(name), expected, "{name}");
         }

@@ -87,7 +87,7 @@ fn one_figure_holds_the_samples_that_get_a_larger_request() {
 fn a_statement_has_the_setting_that_the_letter_gave() {
     let heron = played(&[rule("call", "-c 3 --mem-per-cpu=50G").busy(2.9).peak(9.0)]);
     heron.letter("ana").says("mem_mb_per_cpu: ");
-    heron.site.run("statement --account chem --week 2025-W01").exits(0).says("mem_mb_per_cpu: ");
+    heron.site.run("statement --account chem").exits(0).says("mem_mb_per_cpu: ");
 }
 
 #[test]

@@ -69,7 +69,7 @@ fn the_list_of_contacts_has_what_each_letter_advised() {
     assert_eq!(heron.site.json("jobs logs --user ana")[0]["family"], "relax");
 
     let export = heron.site.run("user ana --export").exits(0).rows().remove(0);
-    assert_eq!(export["given"][0]["entries"], contact["advice"]);
+    assert_eq!(export["stored"]["given"][0]["entries"], contact["advice"]);
     heron.site.run("forget ana").exits(0);
     assert_eq!(heron.site.sql("SELECT entries FROM given"), [""; 0]);
 }
