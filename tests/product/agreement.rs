@@ -1,8 +1,12 @@
 //! `me`, `job` and the weekly run say the same of the same records.
 
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
 use crate::support::cluster::Cluster;
 use crate::support::pick;
-use crate::support::work::{roomy, serial, work};
+use crate::support::work::{Work, honest, roomy, serial, work};
 
 /// The options in the lines that a command prints, which has no database to read.
 fn shown(heron: &Cluster, words: &str) -> String {
@@ -105,4 +109,71 @@ fn brief_runs_are_judged_alike_in_every_sum() {
         assert_eq!(row["judged_share"], share, "stats of {user}");
         assert_eq!(heron.site.json(&format!("me logs --user {user}"))[0]["judged_share"], share);
     }
+}
+
+/// One script that may be tidy or wasteful in any way.
+fn any_work(user: &str, random: &mut fastrand::Rng) -> Work {
+    let (cores, gib) = (random.u32(1..=40), random.u32(4..=170));
+    let memory = match random.bool() {
+        true => format!("--mem={gib}G"),
+        false => format!("--mem-per-cpu={}M", gib * 1024 / cores),
+    };
+    work(user, &format!("-c {cores} {memory} -t 24:00:00"))
+        .runs(random.u32(2..=20))
+        .hours(random.i64(1..=20))
+        .busy((f64::from(cores) * random.f64().powi(2)).max(1.0))
+        .peak((f64::from(gib) * 0.9 * random.f64().powi(2)).max(0.5))
+}
+
+/// A field of each entry of advice on one person, without repeats.
+fn advised(findings: &Value, user: &str, field: &str) -> BTreeSet<String> {
+    let theirs = findings.as_array().unwrap().iter().filter(|finding| finding["user"] == user);
+    let entries = theirs.flat_map(|finding| finding["advice"].as_array().unwrap());
+    entries.map(|advice| advice[field].to_string()).collect()
+}
+
+#[test]
+fn on_random_logs_a_letter_has_the_answer_that_every_command_gives() {
+    let mut compared = 0;
+    for seed in 0..3 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let works = Vec::from_iter((0..8).map(|n| any_work(&format!("user{n}"), &mut random)));
+        let tidy = (0..30).map(|n| honest(&format!("tidy{n}")).runs(1));
+        let mut heron = Cluster::new("");
+        heron.play(&Vec::from_iter(works.iter().cloned().chain(tidy)));
+        let (site, audit) = (&heron.site, heron.site.audit("logs"));
+
+        for user in works.iter().map(|work| work.user.as_str()) {
+            let Some(letter) = heron.letters(user).pop().filter(|it| !it.lines().is_empty()) else {
+                continue;
+            };
+            let id = site.json(&format!("jobs logs --user {user}")).remove(0)["id"].take();
+            let (me, job) =
+                (format!("me logs --user {user}"), format!("job {} logs", id.as_str().unwrap()));
+            for command in [&me, &job] {
+                let out = site.run(command).exits(0).out;
+                let lines = out.lines().map(str::trim).filter(|line| line.starts_with("#SBATCH"));
+                assert_eq!(
+                    BTreeSet::from_iter(lines),
+                    BTreeSet::from_iter(letter.lines()),
+                    "seed {seed}: {command}"
+                );
+            }
+
+            let lines = BTreeSet::from([json!(letter.lines()).to_string()]);
+            let change = advised(&audit["findings"], user, "change");
+            for findings in [
+                &audit["findings"],
+                &site.json(&me)[0]["findings"],
+                &site.json(&job)[0]["findings"],
+            ] {
+                assert_eq!(advised(findings, user, "lines"), lines, "seed {seed}: {user}");
+                assert_eq!(advised(findings, user, "change"), change, "seed {seed}: {user}");
+            }
+            let stored = &site.json(&format!("user {user}"))[0]["weeks"][0]["findings"];
+            assert_eq!(advised(stored, user, "change"), change, "seed {seed}: stored for {user}");
+            compared += 1;
+        }
+    }
+    assert!(compared >= 8, "only {compared} letters had lines");
 }

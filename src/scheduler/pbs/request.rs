@@ -207,8 +207,10 @@ fn read_memory(message: &Message, pro: bool, request: &mut Request) -> Result<()
     let (memory, way) = if let Some(reserved) = reserved_on_vnodes(message) {
         // Beside a `select`, `pmem` and a queue's job-wide default are limits, and reserve nothing.
         let by_default = in_chunks.is_none();
+        // A vnode's amount is in whole KiB.
+        let is_as_asked = in_chunks.is_some_and(|asked| asked.abs_diff(reserved) < 1024);
         (
-            Some(reserved).filter(|all| *all > 0).or(in_chunks),
+            Some(reserved).filter(|all| *all > 0 && !is_as_asked).or(in_chunks),
             MemoryRequest { by_default, ..asked("", Per::Node) },
         )
     } else if by_process > for_job {
