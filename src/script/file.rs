@@ -1,6 +1,6 @@
 //! Saves an edited script in one step, so that a write which is cut short leaves it as it was.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
@@ -26,8 +26,10 @@ pub fn save(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
 
     let made = draft.as_file().metadata()?;
     if (made.uid(), made.gid()) != (about.uid(), about.gid()) {
-        fchown(draft.as_file(), Some(about.uid()), Some(about.gid()))
-            .with_context(|| format!("it would lose its owner or its group. {BY_HAND}"))?;
+        let kept = fchown(draft.as_file(), Some(about.uid()), Some(about.gid()));
+        if made.uid() != about.uid() || group_matters(&original, &about) {
+            kept.with_context(|| format!("it would lose its owner or its group. {BY_HAND}"))?;
+        }
     }
     draft.as_file().set_permissions(about.permissions())?;
     copy_attributes(&original, draft.as_file())
@@ -36,6 +38,14 @@ pub fn save(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
     ensure!(fs::read(&path)? == old, "it was changed in the meantime");
     draft.persist(&path)?;
     Ok(())
+}
+
+/// Whether its group may do other things with it than anyone may. Often an owner is not in the
+/// group of a file that an administrator copied for them.
+fn group_matters(file: &File, about: &Metadata) -> bool {
+    let (of_group, of_others) = ((about.mode() >> 3) & 0o7, about.mode() & 0o7);
+    let has_a_list = file.get_xattr("system.posix_acl_access").is_ok_and(|list| list.is_some());
+    of_group != of_others || has_a_list
 }
 
 /// The access list is among them. Some file systems have none.

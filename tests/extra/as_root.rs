@@ -70,3 +70,20 @@ fn files_that_root_had_left_are_found_by_check_and_handed_over_but_no_others() {
     let owner = |name| site.path(name).metadata().unwrap().uid();
     assert_eq!(["secret", "other-secret", "state/password"].map(owner), [0; 3]);
 }
+
+#[test]
+#[ignore = "needs root"]
+fn fix_gives_up_a_scripts_group_only_if_that_changes_nobodys_access() {
+    let site = Site::new(CLUSTER);
+    site.write("logs/10", log(10, &[serial("ana")]));
+    for (mode, is_edited) in [(0o644, true), (0o640, false)] {
+        let script = "#!/bin/sh\n#SBATCH -c 32\n./sim\n";
+        site.write("sim", script);
+        site.set_mode("sim", mode);
+        chown(site.path("sim"), Some(SERVICE), Some(0)).unwrap();
+
+        let ran = Ran::of(&mut site.as_a_user("fix sim --job 10000001 --write"));
+        assert_eq!(site.read("sim") != script, is_edited, "{}", ran.out);
+        ran.exits((!is_edited).into());
+    }
+}
