@@ -24,6 +24,8 @@ mod policies;
 mod programs;
 mod reader;
 mod record;
+mod record_request;
+mod record_step;
 mod rows;
 mod running;
 mod scheduler;

@@ -1,18 +1,13 @@
-//! One sacct row, to an allocation or a step.
-
-use std::hash::{Hash, Hasher};
+//! One sacct row: its columns, and the allocation that a job's own row describes.
 
 use super::clock::{Clock, TimeError};
 use super::columns::{Column, Layout};
 use super::forgery::Listed;
-use super::gres::Gpus;
-use super::step::{Step, StepKind};
 use super::steps::Allocation;
-use super::submit_line;
 use super::values;
-use crate::input::fields::{Fields, Split, cut, pairs, undouble, unquote};
+use crate::input::fields::{Split, cut, pairs, undouble, unquote};
 use crate::model::text::{decimal, whole};
-use crate::model::{Bytes, Exit, Job, Per, Request, Seconds, State, Timestamp, Value, hostlist};
+use crate::model::{Exit, Job, Seconds, State, Timestamp};
 use crate::scheduler::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
 
@@ -23,25 +18,6 @@ pub struct Row<'a, 'r> {
     pub layout: &'r Layout,
     pub fields: Split<'a, 'r>,
     pub text: &'a str,
-}
-
-/// Hashes as all the columns that a request is read from.
-struct RequestColumns<'r>(&'r Row<'r, 'r>);
-
-impl Hash for RequestColumns<'_> {
-    #[inline(always)]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        use Column as C;
-        let Row { layout, fields, .. } = self.0;
-        let tres = [C::AllocTres, C::ReqTres, C::AllocGres, C::AllocCpus, C::ReqCpus, C::Nodes];
-        for column in
-            tres.into_iter().chain([C::ReqMem, C::Timelimit, C::TimelimitRaw, C::SubmitLine])
-        {
-            if layout.has(column) {
-                state.write(fields.bytes(layout.position(column)));
-            }
-        }
-    }
 }
 
 impl<'a> Row<'a, '_> {
@@ -103,17 +79,17 @@ impl<'a> Row<'a, '_> {
     }
 
     /// One item of a column such as `cpu=4,mem=8G`.
-    fn amount(&self, column: Column, wanted: &str) -> Option<&'a str> {
+    pub(super) fn amount(&self, column: Column, wanted: &str) -> Option<&'a str> {
         pairs(self.get(column), b',').find(|(name, _)| *name == wanted).map(|(_, value)| value)
     }
 
-    fn bad(&self, column: Column, expected: &str) -> Flaw {
+    pub(super) fn bad(&self, column: Column, expected: &str) -> Flaw {
         Flaw::value(column.name(), self.get(column), expected)
     }
 
     /// A column that may be empty, but not garbled.
     #[inline(always)]
-    fn parsed<T>(
+    pub(super) fn parsed<T>(
         &self,
         column: Column,
         expected: &str,
@@ -127,7 +103,7 @@ impl<'a> Row<'a, '_> {
 
     /// Most counts are plain digits, which need no trimming.
     #[inline(always)]
-    fn count(&self, column: Column) -> Option<u32> {
+    pub(super) fn count(&self, column: Column) -> Option<u32> {
         match self.fields.whole(self.layout.position(column)) {
             Some(count @ ..=Job::MOST_CORES) => Some(count as u32),
             _ => values::count(self.get(column)),
@@ -170,7 +146,7 @@ impl<'a> Row<'a, '_> {
     }
 
     /// `None` inside the result if the text is a wrapped counter or garbage.
-    fn cpu_seconds(&self) -> Option<Option<f64>> {
+    pub(super) fn cpu_seconds(&self) -> Option<Option<f64>> {
         let read = |text| values::duration(text).and_then(crate::scheduler::batch::cpu_seconds);
         match (self.get(Column::TotalCpu), self.get(Column::UserCpu), self.get(Column::SystemCpu)) {
             ("", "", _) => None,
@@ -218,36 +194,6 @@ impl<'a> Row<'a, '_> {
         self.read_course(start, end, &mut allocation.job)?;
         self.read_hosts_and_request(&mut allocation.job, batch, cluster)?;
         Ok(Some(allocation))
-    }
-
-    fn read_hosts_and_request(
-        &self,
-        job: &mut Job<'a>,
-        batch: &mut Batch,
-        cluster: &Cluster,
-    ) -> Result<(), Flaw> {
-        let waiting = matches!(job.state, State::Pending | State::NeverStarted);
-        let hosts = if waiting { "" } else { self.get(Column::NodeList) };
-        let listed = match hosts.bytes().any(|byte| byte == b'[' || byte == b',') {
-            true => hostlist::count(hosts)
-                .map_err(|e| self.bad(Column::NodeList, &format!("usable: {e}")))?
-                as u32,
-            false => u32::from(!hosts.is_empty()),
-        };
-        job.hosts = hosts.into();
-
-        let words =
-            batch.known.words((RequestColumns(self), listed, waiting, self.command_by_name()));
-        if let Some(known) = batch.known.get(words) {
-            job.request = known.request;
-            return Ok(());
-        }
-        self.read_request(job, waiting, listed, batch.query.resources, cluster)?;
-        // The model that it was given belongs to the job, and `0n` stands for its nodes' memory.
-        if job.gpu_type.is_empty() && !self.get(Column::ReqMem).ends_with('n') {
-            batch.known.remember(words, job);
-        }
-        Ok(())
     }
 
     /// The state and the times.
@@ -315,165 +261,5 @@ impl<'a> Row<'a, '_> {
         let is_a_name =
             self.get(Column::State).bytes().all(|b| b.is_ascii_uppercase() || b == b'_');
         is_a_name && end.is_none() && self.layout.has(Column::End)
-    }
-
-    fn read_request(
-        &self,
-        job: &mut Job<'a>,
-        waiting: bool,
-        listed: u32,
-        resources: bool,
-        cluster: &Cluster,
-    ) -> Result<(), Flaw> {
-        let column = if waiting && self.layout.has(Column::ReqTres) {
-            Column::ReqTres
-        } else {
-            Column::AllocTres
-        };
-        let tres = self.get(column);
-        let (mut cores, mut nodes, mut memory) = (None, None, None);
-        let mut gpus = Gpus::from_gres(self.get(Column::AllocGres));
-        for (name, value) in pairs(tres, b',') {
-            let garbled = || Flaw::value(column.name(), tres, "a list of amounts");
-            match name {
-                "cpu" => cores = Some(values::count(value).ok_or_else(garbled)?),
-                "node" => nodes = values::count(value),
-                "mem" => memory = Bytes::parse(value, Bytes::MIB).ok_or_else(garbled)?.nonzero(),
-                _ if gpus.add(name, || values::count(value)) => {}
-                _ if resources && values::is_site_resource(name) => {
-                    job.add_resource(name, Some(Value::parse(value)), None);
-                }
-                _ => {}
-            }
-        }
-        self.read_what_was_asked(gpus.model, &mut job.request);
-        let counted = self.parsed(Column::AllocCpus, "a count", values::count)?;
-        job.gpu_type = gpus.model;
-        let request = &mut *job.request;
-        request.cores = cores.or(counted).or(request.cores_asked).unwrap_or(0);
-        request.nodes =
-            nodes.or(values::count(self.get(Column::Nodes))).filter(|n| *n > 0).unwrap_or(listed);
-        request.gpus =
-            (!tres.is_empty() || self.layout.has(Column::AllocGres)).then(|| gpus.count());
-        request.gpu_parts = gpus.parts();
-        request.time_limit = match decimal(self.get(Column::TimelimitRaw)) {
-            Some(minutes) => values::time_limit(minutes * 60.0),
-            None => values::duration(self.get(Column::Timelimit)).and_then(values::time_limit),
-        };
-        let asked = self.get(Column::ReqMem);
-        let typed = submit_line::memory_per(&request.typed);
-        request.memory_request.was_typed = typed.is_some();
-        request.memory_request.per = match asked.bytes().last() {
-            Some(b'c') => Some(Per::Core),
-            Some(b'n') => Some(Per::Node),
-            _ => typed,
-        };
-        request.memory = memory;
-        if memory.is_none() {
-            // Where AllocTRES leaves memory out, Slurm does not schedule it, so it blocks nobody.
-            request.memory_request.assumed = !tres.is_empty();
-            job.request.memory = match values::requested_memory(asked, request.cores, request.nodes)
-            {
-                Some(Bytes(0)) if asked.ends_with('n') => {
-                    cluster.site.inventory.place(job).and_then(|p| p.memory)
-                }
-                amount => amount.and_then(Bytes::nonzero),
-            };
-        }
-        Ok(())
-    }
-
-    /// What the user asked for, as against what they were given.
-    fn read_what_was_asked(&self, model_given: &str, request: &mut Request) {
-        let mut gpus = Gpus::default();
-        request.cores_asked = values::count(self.get(Column::ReqCpus));
-        for (name, value) in pairs(self.get(Column::ReqTres), b',') {
-            match name {
-                "cpu" => request.cores_asked = request.cores_asked.or(values::count(value)),
-                _ => drop(gpus.add(name, || None)),
-            }
-        }
-
-        // The model that a job ran on is safe to name, where nothing shows that any would do.
-        let model = if self.get(Column::ReqTres).is_empty() { model_given } else { gpus.model };
-        request.gpu_model = model.into();
-        request.typed = match self.command_by_name() {
-            Some(command) => command.into(),
-            None => submit_line::sizes_in(self.whole_field(Column::SubmitLine)),
-        };
-    }
-
-    #[inline]
-    fn command_by_name(&self) -> Option<&'static str> {
-        let command = submit_line::by_name(self.whole_field(Column::JobName));
-        command.filter(|_| self.whole_field(Column::SubmitLine).is_empty())
-    }
-
-    /// Fills in an empty step. `items` is room to work in.
-    pub fn read_step(
-        &self,
-        step: &mut Step<'a>,
-        items: &mut Fields<'a>,
-        clock: &mut Clock,
-        resources: bool,
-    ) {
-        let cpu = self.cpu_seconds();
-        step.kind = StepKind::of(cut(self.id(), b'.').map_or("0", |(_, step)| step));
-        step.hosts = self.get(Column::NodeList);
-        step.nodes = self.count(Column::Nodes);
-        step.tasks = self.count(Column::Tasks);
-        step.cores = self.count(Column::AllocCpus);
-        step.out_of_memory = self.whole_field(Column::State).starts_with("OUT_OF_ME");
-        if step.out_of_memory {
-            let given = |name| self.amount(Column::AllocTres, name);
-            step.memory_limit = given("mem").and_then(|size| Bytes::parse(size, Bytes::MIB));
-            step.cores = step.cores.or(given("cpu").and_then(values::count));
-            step.names_its_memory =
-                submit_line::memory_per(&submit_line::sizes_in(self.get(Column::SubmitLine)))
-                    .is_some();
-        }
-        let written = self.amount(Column::UsageOut, "fs/disk");
-        step.written = written.and_then(|size| Bytes::parse(size, Bytes(1)));
-        (step.cpu_seconds, step.garbled) = (cpu.flatten().unwrap_or(0.0), cpu == Some(None));
-
-        let size = |text: &str, garbled: &mut bool| {
-            let size = Bytes::parse(text, Bytes(1));
-            // `16?` is what old releases print for a step that was never sampled.
-            *garbled |= size.is_none() && !text.is_empty() && !text.ends_with('?');
-            size.and_then(Bytes::nonzero)
-        };
-        step.largest_task = size(self.get(Column::MaxRss), &mut step.garbled);
-        step.has_sampled_usage = !self.get(Column::UsageTotal).is_empty();
-        items.split(self.get(Column::UsageTotal), ",");
-        let items = items.as_split();
-        for item in (0..items.count()).map(|at| items.get(at)) {
-            if let Some(value) = item.strip_prefix("mem=") {
-                step.all_tasks = size(value, &mut step.garbled);
-            } else if let Some(value) = item.strip_prefix("cpu=") {
-                // A sample, in whole seconds. Some releases record it while TotalCPU stays 0.
-                let sampled =
-                    values::duration(value).and_then(crate::scheduler::batch::cpu_seconds);
-                step.cpu_seconds = step.cpu_seconds.max(sampled.unwrap_or(0.0));
-            } else if let Some(value) = item.strip_prefix("gres/gpuutil=") {
-                // With `--units`, releases before 23.11.7 print this as a size, which is garbage.
-                step.gpu_percent = decimal(value);
-            } else if let Some(value) = item.strip_prefix("gres/gpumem=") {
-                step.gpu_memory = Bytes::parse(value, Bytes(1));
-            } else if resources
-                && let Some((name, value)) = cut(item, b'=')
-                && values::is_site_resource(name)
-            {
-                step.resources.push((name.into(), Value::parse(value)));
-            }
-        }
-        if step.largest_task.is_none() {
-            let largest = self.amount(Column::UsageMax, "mem");
-            step.largest_task = largest.and_then(|value| size(value, &mut step.garbled));
-        }
-        if step.is_numbered() || !step.is_sampled() {
-            let [start, end] =
-                [Column::Start, Column::End].map(|column| clock.read(self.get(column)));
-            step.during = start.ok().flatten().zip(end.ok().flatten());
-        }
     }
 }
