@@ -75,7 +75,9 @@ pub struct Extreme {
 #[derive(Default)]
 pub struct Stats {
     by: String,
-    groups: BTreeMap<String, Group>,
+    groups: Vec<Group>,
+    /// Of each key's group.
+    places: BTreeMap<String, usize>,
     pub totals: Totals,
     pub largest: Vec<Extreme>,
     pub longest_queued: Vec<Extreme>,
@@ -162,9 +164,19 @@ impl Stats {
         }
     }
 
+    /// Only a new key is copied, as this is called for every job.
     fn group(&mut self, key: &str) -> &mut Group {
-        let fits = self.groups.len() < MOST_GROUPS || self.groups.contains_key(key);
-        self.groups.entry(if fits { key } else { "(others)" }.to_owned()).or_default()
+        let place = match self.places.get(key) {
+            Some(place) => *place,
+            None => {
+                let key = if self.groups.len() < MOST_GROUPS { key } else { "(others)" };
+                *self.places.entry(key.to_owned()).or_insert_with(|| {
+                    self.groups.push(Group::default());
+                    self.groups.len() - 1
+                })
+            }
+        };
+        &mut self.groups[place]
     }
 
     fn add_totals(&mut self, key: &str, totals: &Totals) {
@@ -230,7 +242,8 @@ impl Stats {
             largest_job: named(&group.largest.1),
             longest_queued_job: named(&group.longest_queued.1),
         };
-        let mut rows: Vec<_> = self.groups.iter().map(row).collect();
+        let groups = self.places.iter().map(|(key, place)| (key, &self.groups[*place]));
+        let mut rows: Vec<_> = groups.map(row).collect();
         if !["day", "week", "month"].contains(&self.by.as_str()) {
             rows.sort_by(|a, b| b.core_hours.total_cmp(&a.core_hours));
         }

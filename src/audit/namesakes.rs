@@ -4,12 +4,10 @@
 use std::collections::BTreeMap;
 
 use super::family::{Family, highest};
+use super::recent::ROOM;
 use crate::launcher::Launched;
 use crate::model::{FamilyWeek, History, Namesake, Week};
 use crate::tally::Group;
-
-/// What a figure leaves above the most that an earlier run took.
-const ROOM: f64 = 1.25;
 
 /// Runs of a unit, in order of week.
 type Runs<'a> = Vec<(Week, &'a FamilyWeek)>;

@@ -5,7 +5,7 @@ use crate::launcher::Launched;
 use crate::model::{ANY_NAME, Bytes, FamilyWeek, History, Peaks, Request, Seconds, Week};
 
 /// What a raised figure leaves above the most that any run took.
-const ROOM: f64 = 1.25;
+pub const ROOM: f64 = 1.25;
 
 pub struct Recent<'h> {
     /// In order of week.

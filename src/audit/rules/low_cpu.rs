@@ -230,8 +230,7 @@ fn seldom_ends(family: &Family, context: &Context) -> bool {
 fn cores_come_with_fair_memory(family: &Family, context: &Context) -> bool {
     let fair = family.request.memory.map(|held| held.times(FAIR_USE_OF_MEMORY));
     context.memory_explains_cores(family)
-        && (context.recent.need().is_none()
-            || context.recent.proven_need(context.site.peaks(), &family.request) >= fair)
+        && (context.recent.need().is_none() || context.proven_need(family) >= fair)
 }
 
 /// Several whole nodes, half filled with busy ranks, as for memory bandwidth.
