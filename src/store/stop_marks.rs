@@ -20,6 +20,7 @@ pub fn add(state_dir: &Path, warning: &Warning) -> Result<bool> {
     let name = format!("{}-{}-{}", warning.cluster, warning.id, warning.start).replace('/', "_");
     let add = || {
         fs::create_dir_all(&folder)?;
+        super::leave_to_the_service(&folder);
         remove_old(&folder);
         match File::create_new(folder.join(name)) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),

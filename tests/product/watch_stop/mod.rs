@@ -243,6 +243,23 @@ fn after_a_kill_administrators_hear_of_the_doubt_and_the_owner_of_no_stop() {
     );
 }
 
+/// It takes root to make the two owners differ.
+#[test]
+fn the_marks_of_a_stop_belong_to_the_owner_of_the_state() {
+    use std::os::unix::fs::{MetadataExt, chown};
+    let (mut site, _relay) = with_command("");
+    let jobs = [idle(1, "ana")];
+    site.passes(12, &jobs);
+    let state = site.heron.site.path("state");
+    if nix::unistd::geteuid().is_root() {
+        chown(&state, Some(65_534), Some(65_534)).unwrap();
+    }
+    assert_eq!(site.passes(1, &jobs), ["1 stopped"]);
+    let [state, marks] =
+        [state.clone(), state.join("stopped")].map(|it| it.metadata().unwrap().uid());
+    assert_eq!(marks, state);
+}
+
 #[test]
 fn a_restored_backup_does_not_bring_the_command_again() {
     let (mut site, _relay) = with_command("");
