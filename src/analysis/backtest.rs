@@ -1,29 +1,36 @@
-//! Replays a log through the code that writes memory advice.
+//! Replays a log through the code that gives real answers.
 //!
-//! The log is read for each week's peaks, and then again to hold every job against the
-//! advice that the weeks before its own would have given. Two simpler methods are scored beside it.
+//! The log is read for the answers of each morning, and then again to hold every job against the
+//! answer that stood when it was submitted.
 
 use anyhow::Result;
 use foldhash::HashMap;
 
-use super::read::{Judging, Tallied};
-use crate::audit::{self, Recent, memory_figure};
-use crate::model::{Bytes, Firmness, History, Job, Peaks, Week, text};
+use super::read::Tallied;
+use crate::audit;
+use crate::model::{
+    ANY_NAME, Bytes, Edit, Firmness, History, Job, Morning, Script, ScriptId, Seconds, Week, text,
+};
 use crate::scheduler::{Cluster, Query, Records};
 use crate::tally::{Run, stem_of};
 
-pub const METHODS: [&str; 4] =
-    ["firm", "provisional", "last week's peak x 1.2", "90th percentile + 15%"];
-/// The 90th percentile is taken over at most this many of a family's jobs in a week.
-const MOST_PEAKS_A_WEEK: usize = 200;
-/// The simpler methods need every family's peaks, and are scored on the first so many family-weeks.
-const MOST_FAMILY_WEEKS: usize = 300_000;
+/// Helper threads can take a program a little past its cores.
+const PAST_ITS_CORES: f64 = 1.05;
+/// A shorter run is mostly its start, and nobody would notice it slow.
+const SHORTEST_TO_SLOW: Seconds = Seconds(600);
+
+/// What a score is for: memory, by its firmness, or cores.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Kind {
+    Memory(Firmness),
+    Cores,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Count {
     advised: u64,
     exceeded: u64,
-    freed_gib_hours: f64,
+    freed: f64,
 }
 
 pub struct Score {
@@ -31,144 +38,101 @@ pub struct Score {
     pub part: &'static str,
     pub jobs_advised: u64,
     pub jobs_exceeding: u64,
-    pub exceed_share: Option<f64>,
-    pub freed_gib_hours: f64,
-    pub wasted_gib_hours: f64,
-    pub freed_share: Option<f64>,
+    /// In core-hours for cores, and else in GiB-hours, as is the next.
+    pub freed: f64,
+    pub wasted: f64,
+    pub is_of_cores: bool,
+}
+
+impl Score {
+    pub fn exceed_share(&self) -> Option<f64> {
+        text::ratio(self.jobs_exceeding as f64, self.jobs_advised as f64)
+    }
+
+    pub fn freed_share(&self) -> Option<f64> {
+        text::ratio(self.freed, self.wasted)
+    }
+}
+
+/// The parts of an answer that are cuts.
+#[derive(Clone, Copy)]
+pub struct Cuts {
+    pub cores: Option<u32>,
+    pub memory: Option<(Bytes, Firmness)>,
+}
+
+impl Cuts {
+    fn of(script: &Script) -> Option<Self> {
+        let Edit { cores, memory, firmness, .. } = *script.answer.edit()?;
+        let cores = cores.filter(|cores| *cores < script.request.cores);
+        let cuts = Self { cores, memory: memory.zip(firmness) };
+        (cuts.cores.is_some() || cuts.memory.is_some()).then_some(cuts)
+    }
 }
 
 pub struct AdvisedJob<'a> {
-    pub id: &'a str,
+    pub job: &'a Job<'a>,
     pub cluster: &'a str,
-    pub user: &'a str,
     pub week: Week,
-    pub advised_mem_bytes: Bytes,
-    pub firm: bool,
-    pub mem_bytes: Bytes,
-    pub mem_peak_bytes: Bytes,
+    pub cuts: Cuts,
+    pub peak: Option<Bytes>,
+}
+
+/// From some morning on, the cuts for each request that one name had.
+type Renewal = (Morning, Vec<(ScriptId, Cuts)>);
+
+/// What stood on each morning.
+#[derive(Default)]
+struct Answers {
+    /// By cluster, user and stem, and then in order.
+    by_name: HashMap<[String; 3], Vec<Renewal>>,
+    /// The last week of the log's first half.
+    middle: Option<Week>,
+}
+
+impl Answers {
+    fn read(cluster: &Cluster, query: &Query, settings: &audit::Settings) -> Result<Self> {
+        let by_morning = audit::Settings { by_morning: true, ..settings.clone() };
+        let tallied = Tallied::read(cluster, query, &by_morning, History::WEEKS)?;
+        let mut answers = Self { middle: tallied.middle_week(), ..Self::default() };
+
+        tallied.replay(|name, user, morning, scripts| {
+            for of_a_name in scripts.chunk_by(|a, b| a.id.stem == b.id.stem) {
+                let cuts = of_a_name.iter().filter_map(|it| Some((it.id.clone(), Cuts::of(it)?)));
+                let key = [name, user, &of_a_name[0].id.stem].map(str::to_owned);
+                let (cuts, known) = (Vec::from_iter(cuts), answers.by_name.entry(key).or_default());
+                if !cuts.is_empty() || known.last().is_some_and(|(_, last)| !last.is_empty()) {
+                    known.push((morning, cuts));
+                }
+            }
+        })?;
+        Ok(answers)
+    }
+
+    /// Its week may have had too many names to tell apart.
+    fn for_job(&self, cluster: &str, job: &Job, morning: Morning) -> Option<Cuts> {
+        let mut spare = String::new();
+        let for_stem = |stem: &str| {
+            let all = self.by_name.get(&[cluster, job.user, stem].map(str::to_owned))?;
+            let (since, cuts) = all[..all.partition_point(|(from, _)| *from <= morning)].last()?;
+            let id = ScriptId::new(stem, job.partition, &job.request);
+            let own = cuts.iter().find(|(known, _)| *known == id).map(|(_, cuts)| *cuts);
+            (morning.days_since(*since) <= History::WEEKS * 7).then_some(own)
+        };
+        for_stem(stem_of(job, &mut spare)).or_else(|| for_stem(ANY_NAME))?
+    }
 }
 
 #[derive(Default)]
 pub struct Backtest {
-    /// By half of the log, then by method.
-    tallies: [[Count; METHODS.len()]; 2],
+    /// By whether they are of the log's second half, as are the next two.
+    counts: [HashMap<Kind, Count>; 2],
     wasted_gib_hours: [f64; 2],
+    wasted_core_hours: [f64; 2],
     pub jobs: u64,
-    /// Jobs that used more than they asked for, which no advice could be blamed for.
+    /// Jobs that used more memory than they asked for, which no advice could be blamed for.
     pub over_own_request: u64,
-    /// Whether the simpler methods saw only part of the log.
-    pub comparison_cut_short: bool,
     pub records: Records,
-}
-
-fn key(parts: impl std::hash::Hash) -> u64 {
-    std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), parts)
-}
-
-fn family_key(cluster: &str, job: &Job, stem: &str) -> u64 {
-    key((cluster, job.user, stem, job.request.cores, job.request.memory))
-}
-
-/// What the simpler methods would advise in `week`.
-fn simple_advice(
-    peaks: &HashMap<(u64, Week), Vec<Bytes>>,
-    family: u64,
-    week: Week,
-) -> [Option<Bytes>; 2] {
-    let last_week = peaks.get(&(family, week - 1)).and_then(|peaks| peaks.iter().max());
-    let mut recent: Vec<_> = (week - 4)
-        .through(week - 1)
-        .filter_map(|week| peaks.get(&(family, week)))
-        .flatten()
-        .collect();
-    recent.sort_unstable();
-    let ninetieth = recent.get((recent.len() * 9).div_ceil(10).wrapping_sub(1));
-    [last_week.map(|peak| peak.times(1.2)), ninetieth.map(|peak| peak.times(1.15))]
-}
-
-/// What each of [`METHODS`] advises.
-type Figures = [Option<Bytes>; METHODS.len()];
-
-/// What was known before each week.
-#[derive(Default)]
-struct Past {
-    /// By the key of a cluster and user.
-    histories: HashMap<u64, History>,
-    /// By a family's key and week.
-    peaks: HashMap<(u64, Week), Vec<Bytes>>,
-    /// The last week of the log's first half.
-    middle: Option<Week>,
-    worked_out: HashMap<u64, Figures>,
-    /// Where a stem is written.
-    spare: String,
-    meaning: Peaks,
-}
-
-impl Past {
-    fn read(cluster: &Cluster, query: &Query, settings: &audit::Settings) -> Result<Self> {
-        let mut past = Self { meaning: cluster.site.inventory.peaks, ..Self::default() };
-        let first = cluster.calendar.week_of(query.period.from);
-        let mut earlier_too = query.clone();
-        earlier_too.period.from =
-            cluster.calendar.period(first - History::WEEKS, first).from.max(0);
-
-        let silent =
-            audit::Settings { rules: settings.rules.clone().all_off(), ..settings.clone() };
-        let weeks = Tallied::read(cluster, &earlier_too, &silent, 0)?.judge(
-            Judging::default(),
-            |name, own| {
-                past.histories
-                    .entry(key((name, own.user.as_str())))
-                    .or_default()
-                    .add_week(own.week, own.families);
-            },
-        )?;
-        let weeks = weeks.keys().map(|(_, week)| *week).filter(|week| *week >= first);
-        past.middle =
-            weeks.clone().min().zip(weeks.max()).map(|(first, last)| first + (last - first) / 2);
-
-        cluster.read(&earlier_too, &mut |job| {
-            past.note_peak(cluster.name_for(job), job, cluster.calendar.week_of(job.end));
-            Ok(())
-        })?;
-        Ok(past)
-    }
-
-    fn note_peak(&mut self, cluster: &str, job: &Job, week: Week) {
-        let Some(peak) = job.memory_peak.filter(|peak| Some(*peak) <= job.request.memory) else {
-            return;
-        };
-        let slot = (family_key(cluster, job, stem_of(job, &mut self.spare)), week);
-        if self.peaks.len() < MOST_FAMILY_WEEKS || self.peaks.contains_key(&slot) {
-            let known = self.peaks.entry(slot).or_default();
-            // The largest peak is always kept.
-            if known.len() < MOST_PEAKS_A_WEEK || known.iter().rev().all(|earlier| peak > *earlier)
-            {
-                known.push(peak);
-            }
-        }
-    }
-
-    fn advice(&mut self, cluster: &str, job: &Job, week: Week) -> Figures {
-        let stem = stem_of(job, &mut self.spare);
-        let (family, request) = (family_key(cluster, job, stem), &job.request);
-        if self.worked_out.len() > MOST_FAMILY_WEEKS {
-            self.worked_out.clear();
-        }
-        *self.worked_out.entry(key((family, week, request))).or_insert_with(|| {
-            let history = self.histories.get(&key((cluster, job.user)));
-            let recent = history.map(|history| Recent::of(stem, request, history, week - 1));
-            let ours = recent
-                .and_then(|recent| memory_figure(request, request, &recent, self.meaning, true));
-            let when =
-                |wanted| ours.filter(|(_, firmness)| *firmness == wanted).map(|(memory, _)| memory);
-
-            let is_a_cut = |memory: &Bytes| Some(*memory) < request.memory;
-            let [last_week, ninetieth] =
-                simple_advice(&self.peaks, family, week).map(|memory| memory.filter(is_a_cut));
-            [when(Firmness::Firm), when(Firmness::Provisional), last_week, ninetieth]
-        })
-    }
 }
 
 impl Backtest {
@@ -179,80 +143,85 @@ impl Backtest {
         settings: &audit::Settings,
         each: &mut (dyn FnMut(AdvisedJob) -> Result<()> + Send),
     ) -> Result<()> {
-        let mut past = Past::read(cluster, query, settings)?;
-        self.comparison_cut_short |= past.peaks.len() >= MOST_FAMILY_WEEKS;
-
-        let scheme = settings.scheme();
+        let (answers, scheme) = (Answers::read(cluster, query, settings)?, settings.scheme());
         let records = cluster.read(query, &mut |job| {
             let run = Run::of(job, &cluster.site.inventory, &scheme);
-            let Some((held, peak)) = job.request.memory.zip(run.seen_peak()) else { return Ok(()) };
-            if peak > held {
+            if job.request.memory.is_some_and(|held| run.seen_peak() > Some(held)) {
                 self.over_own_request += 1;
                 return Ok(());
             }
 
             let (name, week) = (cluster.name_for(job), cluster.calendar.week_of(job.end));
-            let advised = past.advice(name, job, week);
-            self.score(job, held, peak, usize::from(Some(week) > past.middle), advised);
+            let morning = cluster.calendar.morning_before(job.submit.unwrap_or(job.start));
+            let cuts = answers.for_job(name, job, morning);
+            let half = usize::from(Some(week) > answers.middle);
+            self.jobs += 1;
+            self.score_memory(&run, half, cuts.and_then(|cuts| cuts.memory));
+            self.score_cores(&run, half, cuts.and_then(|cuts| cuts.cores));
 
-            let [firm, provisional, ..] = advised;
-            let Some(advised_mem_bytes) = firm.or(provisional) else { return Ok(()) };
-            each(AdvisedJob {
-                id: &job.full_id(),
-                cluster: name,
-                user: job.user,
-                week,
-                advised_mem_bytes,
-                firm: firm.is_some(),
-                mem_bytes: held,
-                mem_peak_bytes: peak,
-            })
+            let advised =
+                |cuts| AdvisedJob { job, cluster: name, week, cuts, peak: run.seen_peak() };
+            cuts.map(advised).map_or(Ok(()), &mut *each)
         })?;
         self.records.absorb(records);
         Ok(())
     }
 
-    /// Every job counts against the advice for its family, rare exceptions too.
-    fn score(&mut self, job: &Job, held: Bytes, peak: Bytes, half: usize, advised: Figures) {
-        let hours = job.elapsed.hours();
-        let needed =
-            job.host_peak.map_or(peak, |on_one| on_one.times(job.request.nodes.into()).max(peak));
-        self.jobs += 1;
+    /// Every job counts against the advice for its script, rare exceptions too.
+    fn score_memory(&mut self, run: &Run, half: usize, cut: Option<(Bytes, Firmness)>) {
+        let (job, hours) = (run.job, run.job.elapsed.hours());
+        let Some((held, peak)) = job.request.memory.zip(run.seen_peak()) else { return };
         self.wasted_gib_hours[half] += (held.gib() - peak.gib()) * hours;
 
-        for (tally, memory) in self.tallies[half].iter_mut().zip(advised) {
-            let Some(memory) = memory else { continue };
-            tally.advised += 1;
-            if needed > memory {
-                tally.exceeded += 1;
-            } else {
-                tally.freed_gib_hours += (held.gib() - memory.gib()) * hours;
-            }
+        let Some((memory, firmness)) = cut else { return };
+        let on_the_fullest = job.host_peak.map(|on_one| on_one.times(job.request.nodes.into()));
+        let count = self.counts[half].entry(Kind::Memory(firmness)).or_default();
+        count.advised += 1;
+        if on_the_fullest.max(Some(peak)) > Some(memory) {
+            count.exceeded += 1;
+        } else {
+            count.freed += (held.gib() - memory.gib()) * hours;
         }
     }
 
-    pub fn scores(&self) -> Vec<Score> {
-        let parts: [(&str, &[usize]); 3] =
-            [("whole", &[0, 1]), ("first half", &[0]), ("second half", &[1])];
-        let score = |method: usize, (part, halves): (&'static str, &[usize])| {
-            let tallies = halves.iter().map(|half| self.tallies[*half][method]);
-            let (advised, exceeded) = (
-                tallies.clone().map(|t| t.advised).sum(),
-                tallies.clone().map(|t| t.exceeded).sum(),
-            );
-            let freed = tallies.map(|tally| tally.freed_gib_hours).sum();
-            let wasted = halves.iter().map(|half| self.wasted_gib_hours[*half]).sum();
-            Score {
-                advice: METHODS[method],
-                part,
-                jobs_advised: advised,
-                jobs_exceeding: exceeded,
-                exceed_share: text::ratio(exceeded as f64, advised as f64),
-                freed_gib_hours: freed,
-                wasted_gib_hours: wasted,
-                freed_share: text::ratio(freed, wasted),
-            }
+    /// A job that had more cores busy than it is given takes longer by that ratio.
+    fn score_cores(&mut self, run: &Run, half: usize, cut: Option<u32>) {
+        let (job, held) = (run.job, f64::from(run.job.request.cores));
+        let Some(busy) = job.busy_cores().map(|busy| busy.min(held)) else { return };
+        self.wasted_core_hours[half] += (held - busy) * job.elapsed.hours();
+
+        let (Some(cores), true) = (cut.map(f64::from), job.elapsed >= SHORTEST_TO_SLOW) else {
+            return;
         };
-        (0..METHODS.len()).flat_map(|method| parts.map(|part| score(method, part))).collect()
+        let count = self.counts[half].entry(Kind::Cores).or_default();
+        count.advised += 1;
+        count.exceeded += u64::from(busy > cores * PAST_ITS_CORES);
+        count.freed += (held - cores.max(busy)) * job.elapsed.hours();
+    }
+
+    pub fn scores(&self) -> Vec<Score> {
+        let kinds =
+            [Kind::Memory(Firmness::Firm), Kind::Memory(Firmness::Provisional), Kind::Cores];
+        let parts = [("whole", 0..2), ("first half", 0..1), ("second half", 1..2)];
+        let mut scores = Vec::new();
+        for kind in kinds {
+            let (advice, wasted) = match kind {
+                Kind::Memory(firmness) => (firmness.name(), self.wasted_gib_hours),
+                Kind::Cores => ("cores", self.wasted_core_hours),
+            };
+            for (part, halves) in parts.clone() {
+                let counts = || self.counts[halves.clone()].iter().filter_map(|all| all.get(&kind));
+                scores.push(Score {
+                    advice,
+                    part,
+                    jobs_advised: counts().map(|count| count.advised).sum(),
+                    jobs_exceeding: counts().map(|count| count.exceeded).sum(),
+                    freed: counts().fold(0.0, |sum, count| sum + count.freed),
+                    wasted: wasted[halves.clone()].iter().sum(),
+                    is_of_cores: kind == Kind::Cores,
+                });
+            }
+        }
+        scores
     }
 }

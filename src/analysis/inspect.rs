@@ -1,34 +1,19 @@
-//! A researcher's own jobs, one by one and by family, as the weekly run would see them.
+//! A researcher's own jobs, one by one, and the audit of them.
+
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::brief_runs::BriefRuns;
 pub use super::job_record::JobRecord;
-use super::later_runs::LaterRuns;
 use super::overview::Overview;
-use super::read::{Judging, Tallied};
+use super::read::{Judging, Summaries, Tallied};
 use super::running;
-use crate::audit::{self, LaterNeeds, Member};
+use crate::audit::{self, Audit, Wanted};
 use crate::model::{
-    ANY_NAME, Bytes, Finding, History, IdleJob, Job, Period, Timestamp, Totals, Unit, UserWeek,
+    ANY_NAME, Finding, History, IdleJob, Job, Period, Script, ScriptId, Timestamp, Totals, UserWeek,
 };
 use crate::scheduler::{Cluster, Keep, Query};
 use crate::tally::{Run, stem_of};
-
-/// Jobs with one name stem and request.
-#[derive(Clone, Default)]
-pub struct FamilyTotals {
-    pub cluster: String,
-    pub family: String,
-    pub cores: u32,
-    pub mem_bytes: Option<Bytes>,
-    pub gpus: u32,
-    pub mem_peak_bytes: Option<Bytes>,
-    pub totals: Totals,
-}
-
-/// A family's stem, cluster, cores, memory and GPUs.
-type FamilyKey = (String, String, u32, Option<Bytes>, u32);
 
 /// A job, and what it left idle.
 pub struct OwnJob {
@@ -44,150 +29,148 @@ pub struct Inspection {
     pub jobs: Vec<OwnJob>,
     /// A user's jobs that have not ended, which are in no sum.
     pub running: Vec<JobRecord>,
-    pub families: Vec<FamilyTotals>,
+    /// Those of the jobs, worst first.
+    pub scripts: Vec<Script>,
     /// With their clusters.
     pub user_weeks: Vec<(String, UserWeek)>,
     /// Only its records, period, summary and notes are filled.
     pub overview: Overview,
-    places: foldhash::HashMap<FamilyKey, usize>,
-    pub later: LaterRuns,
     /// The first of its running jobs that `watch` would call so.
     pub idle: Option<IdleJob>,
 }
 
-impl Inspection {
-    pub const MOST_JOBS: usize = 250_000;
-    const MOST_FAMILIES: usize = 2000;
-    const SMALLEST_FLOOD: u64 = 20;
+/// Whose jobs are judged, on what, and when.
+#[derive(Clone, Copy)]
+pub struct Asking<'a> {
+    pub cluster: &'a Cluster,
+    pub query: &'a Query,
+    pub settings: &'a audit::Settings,
+    pub now: Timestamp,
+}
 
-    /// Lists one user's jobs in the query's period, and judges their weeks.
-    pub fn read_user(
-        &mut self,
-        user: &str,
-        cluster: &Cluster,
-        query: &Query,
-        settings: &audit::Settings,
-    ) -> Result<()> {
-        self.list(
-            cluster,
-            &Query { user: Some(user.to_owned()), keep: Keep::Running, ..query.clone() },
-            settings,
-            |_, _| {},
-        )?;
-        self.judge(user, None, cluster, query, settings)
+impl Asking<'_> {
+    /// The whole weeks from the one that has `moment` up to now.
+    fn since(&self, moment: Timestamp) -> Period {
+        let calendar = &self.cluster.calendar;
+        let week = calendar.week_of(moment);
+        let from = calendar.period(week, week).from.max(0);
+        let is_live = self.cluster.settings.is_live();
+        Period { from, to: if is_live { self.now.max(moment) + 60 } else { Period::ALWAYS.to } }
     }
 
-    /// Lists the job or array that the query names, and judges its families in their weeks.
-    pub fn read_job(
-        &mut self,
-        cluster: &Cluster,
-        query: &Query,
-        settings: &audit::Settings,
-        now: Timestamp,
-    ) -> Result<()> {
-        let mut families = Vec::new();
-        let mut found: Option<(String, Timestamp)> = None;
-        self.list(cluster, query, settings, |job, stem| {
-            if !job.is_finished() {
+    /// Some verdicts rest on other people's jobs. Those are read from files, and not asked of a live
+    /// scheduler, which every user doing so would burden.
+    fn audit(&self, user: &str, period: Period) -> Result<(Vec<(String, Audit)>, Summaries)> {
+        let only_theirs = self.cluster.settings.is_live().then(|| user.to_owned());
+        let query = Query { user: only_theirs, ..Query::new(period, self.query.threads) };
+        let judging =
+            Judging { user: Some(user), wanted: Wanted::Everything, ..Judging::default() };
+
+        let mut audits = Vec::new();
+        let tallied = Tallied::with_history(self.cluster, &query, self.settings)?;
+        let weeks = tallied.judge(judging, |on, own| audits.push((on.to_owned(), own)))?;
+        Ok((audits, weeks))
+    }
+
+    /// The standing answers of all that someone has run since a moment.
+    pub fn scripts(&self, user: &str, since: Timestamp) -> Result<Vec<Script>> {
+        let mut period = self.since(since);
+        let lately = self.since(self.now - i64::from(History::ADVICE_WEEKS) * 7 * 86_400);
+        // Asking a live scheduler for years would be a heavy price for one old job.
+        if self.cluster.settings.is_live() && period.from < lately.from {
+            period.to = period.from + i64::from(History::WEEKS) * 7 * 86_400;
+        }
+        Ok(self.audit(user, period)?.0.into_iter().flat_map(|(_, own)| own.scripts).collect())
+    }
+}
+
+/// The script that a run is of. Its week may have had too many names to tell apart.
+pub fn script_of<'s>(scripts: &'s [Script], cluster: &str, run: &ScriptId) -> Option<&'s Script> {
+    let unnamed = ScriptId { stem: ANY_NAME.into(), ..run.clone() };
+    let own = || scripts.iter().filter(|script| script.cluster == cluster);
+    [run, &unnamed].into_iter().find_map(|id| {
+        let alike = own().filter(|script| script.id.is_like(id));
+        alike.max_by_key(|script| (script.id == *id, script.last_week))
+    })
+}
+
+impl Inspection {
+    pub const MOST_JOBS: usize = 250_000;
+    const MOST_SCRIPTS_OF_AN_ID: usize = 100;
+
+    /// Lists one user's jobs in the query's period, and judges their weeks.
+    pub fn read_user(&mut self, user: &str, asking: Asking) -> Result<()> {
+        let (period, user_only) = (asking.query.period, Some(user.to_owned()));
+        let query = Query { user: user_only, keep: Keep::Running, ..asking.query.clone() };
+        self.list(Asking { query: &query, ..asking }, |_| {})?;
+
+        let (audits, weeks) = asking.audit(user, period)?;
+        self.overview.add_weeks(weeks);
+        // Advice is for now, whatever period is shown.
+        let shows_all = period.from == asking.since(period.from).from && period.to >= asking.now;
+        let standing = if shows_all { Vec::new() } else { asking.scripts(user, period.from)? };
+
+        for (cluster, Audit { mut weeks, mut scripts }) in audits {
+            scripts.retain(|script| script.totals.jobs > 0);
+            if !shows_all {
+                let own = standing.iter().filter(|script| script.cluster == cluster);
+                take_answers(&mut scripts, own);
+                audit::restate(&mut weeks, &scripts);
+            }
+            self.scripts.extend(scripts);
+            self.user_weeks.extend(weeks.into_iter().map(|own| (cluster.clone(), own)));
+        }
+        self.scripts.sort_by(Script::worst_first);
+        Ok(())
+    }
+
+    /// Lists the job or array that the query names, with the answers of its scripts.
+    pub fn read_job(&mut self, asking: Asking) -> Result<()> {
+        let (mut ids, mut spare) = (BTreeSet::new(), String::new());
+        let mut latest: Option<(Timestamp, String)> = None;
+        self.list(asking, |job| {
+            if !job.is_finished() || ids.len() >= Self::MOST_SCRIPTS_OF_AN_ID {
                 return;
             }
-            // Its week may have had too many names to tell apart.
-            for stem in [stem, ANY_NAME] {
-                let id = Member {
-                    stem: stem.into(),
-                    partition: job.partition.into(),
-                    request: (*job.request).clone(),
-                    state: job.state,
-                };
-                if families.len() < Self::MOST_FAMILIES && !families.contains(&id) {
-                    families.push(id);
-                }
-            }
-            if found.as_ref().is_none_or(|(_, end)| job.end > *end) {
-                found = Some((job.user.to_owned(), job.end));
+            let id = ScriptId::new(stem_of(job, &mut spare), job.partition, &job.request);
+            ids.insert((job.user.to_owned(), asking.cluster.name_for(job).to_owned(), id));
+            if latest.as_ref().is_none_or(|(end, _)| job.end > *end) {
+                latest = Some((job.end, job.user.to_owned()));
             }
         })?;
 
-        let Some((user, end)) = found else { return Ok(()) };
-        let week = cluster.calendar.week_of(end);
-        let mut period = cluster.calendar.period(week, week);
-        if cluster.settings.is_live() {
-            period = Period { to: period.to.min(now.max(end) + 60), ..period };
+        let Some((end, user)) = latest else { return Ok(()) };
+        let all = asking.scripts(&user, end)?;
+        for (_, cluster, id) in ids.iter().filter(|(owner, ..)| *owner == user) {
+            let script = script_of(&all, cluster, id).filter(|it| !self.scripts.contains(it));
+            self.scripts.extend(script.cloned());
         }
-        self.judge(&user, Some(&families), cluster, &Query::new(period, query.threads), settings)?;
-
-        let mut since = Period { from: period.from, ..Period::ALWAYS };
-        if cluster.settings.is_live() {
-            let lately = cluster.calendar.week_of(now) - History::WEEKS;
-            since = Period {
-                from: since.from.max(cluster.calendar.period(lately, lately).from),
-                to: now + 60,
-            };
-        }
-        if week < cluster.calendar.week_of(now) || !cluster.settings.is_live() {
-            let query = Query { user: Some(user), ..Query::new(since, query.threads) };
-            self.drop_what_is_outgrown(cluster, &query, settings)?;
-        }
+        self.scripts.sort_by(Script::worst_first);
         Ok(())
     }
 
-    /// `query` asks for the same person's later runs.
-    fn drop_what_is_outgrown(
-        &mut self,
-        cluster: &Cluster,
-        query: &Query,
-        settings: &audit::Settings,
-    ) -> Result<()> {
-        if self.findings_on_own_merits().next().is_none() {
-            return Ok(());
-        }
-        let mut since = Vec::new();
-        Tallied::read(cluster, query, settings, 0)?
-            .judge(Judging::default(), |name, own| since.push((name.to_owned(), own)))?;
-
-        for (name, own) in &mut self.user_weeks {
-            let mut later = LaterNeeds::default();
-            let is_later = |(on, week): &&(String, UserWeek)| on == name && week.week > own.week;
-            since.iter().filter(is_later).for_each(|(_, week)| later.add(week));
-            later.withdraw_from(own);
-        }
-        Ok(())
-    }
-
-    /// Whether advice was withdrawn, as later runs needed more.
-    pub fn is_outgrown(&self) -> bool {
-        self.user_weeks.iter().any(|(_, own)| !own.outgrown.is_empty())
-    }
-
-    /// `visit` sees each job with its stem.
-    fn list(
-        &mut self,
-        cluster: &Cluster,
-        query: &Query,
-        settings: &audit::Settings,
-        mut visit: impl FnMut(&Job, &str) + Send,
-    ) -> Result<()> {
-        let (scheme, mut spare) = (settings.scheme(), String::new());
-        let query = Query { resources: scheme.needs_resources(), ..query.clone() };
+    fn list(&mut self, asking: Asking, mut visit: impl FnMut(&Job) + Send) -> Result<()> {
+        let Asking { cluster, settings, .. } = asking;
+        let scheme = settings.scheme();
+        let query = Query { resources: scheme.needs_resources(), ..asking.query.clone() };
         let (first_job, first_running) = (self.jobs.len(), self.running.len());
-        let mut brief = BriefRuns::default();
         let records = cluster.read(&query, &mut |job| {
-            let stem = stem_of(job, &mut spare);
-            visit(job, stem);
-            let (name, run) =
-                (cluster.name_for(job), Run::of(job, &cluster.site.inventory, &scheme));
+            visit(job);
+            let run = Run::of(job, &cluster.site.inventory, &scheme);
+            let record = || JobRecord::new(cluster.name_for(job), &run);
             if query.keep == Keep::Running && !job.is_finished() {
-                self.running.push(JobRecord::new(name, &run));
-            } else {
-                let week = cluster.calendar.week_of(job.end);
-                self.later.add(name, stem, week, job);
-                let family = self.add(stem, name, &run, settings);
-                let totals = brief.totals_of(&run, (name, stem, week), || family, &settings.prices);
-                totals.inspect(|totals| self.families[family].totals.add(totals));
+                self.running.push(record());
+            } else if self.jobs.len() < Self::MOST_JOBS {
+                let own = run.totals(&settings.prices);
+                self.jobs.push(OwnJob {
+                    record: record(),
+                    idleness: own.idleness(),
+                    idle_core_hours: own.idle_core_hours(),
+                    idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
+                });
             }
             Ok(())
         })?;
-        brief.settle().for_each(|(family, totals)| self.families[family].totals.add(&totals));
         let new = self.jobs[first_job..]
             .iter_mut()
             .map(|job| &mut job.record)
@@ -198,75 +181,9 @@ impl Inspection {
         Ok(())
     }
 
-    /// Some verdicts rest on other people's jobs. Those are read from files, and not asked of a live
-    /// scheduler, which every user doing so would burden.
-    fn judge(
-        &mut self,
-        user: &str,
-        families: Option<&[Member]>,
-        cluster: &Cluster,
-        query: &Query,
-        settings: &audit::Settings,
-    ) -> Result<()> {
-        let only_theirs = cluster.settings.is_live().then(|| user.to_owned());
-        let tallied = Tallied::with_history(
-            cluster,
-            &Query { user: only_theirs, ..query.clone() },
-            settings,
-        )?;
-
-        let judging =
-            Judging { user: Some(user), families, with_hindsight: true, ..Judging::default() };
-        let weeks = tallied
-            .judge(judging, |cluster, own| self.user_weeks.push((cluster.to_owned(), own)))?;
-        self.overview.add_weeks(weeks);
-        Ok(())
-    }
-
-    /// Lists a run, and returns the place of its family.
-    fn add(&mut self, stem: &str, cluster: &str, run: &Run, settings: &audit::Settings) -> usize {
-        let request = &run.job.request;
-        let mut key = (
-            stem.to_owned(),
-            cluster.to_owned(),
-            request.cores,
-            request.memory,
-            request.gpu_count(),
-        );
-        if self.families.len() >= Self::MOST_FAMILIES && !self.places.contains_key(&key) {
-            key.0 = ANY_NAME.into();
-        }
-        let family = *self.places.entry(key).or_insert_with_key(
-            |(family, cluster, cores, mem_bytes, gpus)| {
-                self.families.push(FamilyTotals {
-                    cluster: cluster.clone(),
-                    family: family.clone(),
-                    cores: *cores,
-                    mem_bytes: *mem_bytes,
-                    gpus: *gpus,
-                    ..Default::default()
-                });
-                self.families.len() - 1
-            },
-        );
-        let own = run.totals(&settings.prices);
-        let totals = &mut self.families[family];
-        totals.mem_peak_bytes = totals.mem_peak_bytes.max(run.seen_peak());
-        if self.jobs.len() < Self::MOST_JOBS {
-            self.jobs.push(OwnJob {
-                record: JobRecord::new(cluster, run),
-                idleness: own.idleness(),
-                idle_core_hours: own.idle_core_hours(),
-                idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
-            });
-        }
-        family
-    }
-
-    /// The findings on a job, less those that only mean something in numbers.
-    pub fn findings_on_own_merits(&self) -> impl Iterator<Item = &Finding> {
-        let all = self.user_weeks.iter().flat_map(|(_, own)| &own.findings);
-        all.filter(|finding| finding.unit != Unit::Jobs || finding.jobs >= Self::SMALLEST_FLOOD)
+    /// What the rules say of its scripts, floors aside.
+    pub fn reasons(&self) -> impl Iterator<Item = &Finding> {
+        self.scripts.iter().flat_map(|script| &script.reasons)
     }
 
     pub fn records(&self) -> Vec<&JobRecord> {
@@ -274,10 +191,20 @@ impl Inspection {
     }
 
     pub fn has_several_clusters(&self) -> bool {
-        self.families.iter().any(|family| family.cluster != self.families[0].cluster)
+        self.scripts.iter().any(|script| script.cluster != self.scripts[0].cluster)
     }
 
     pub fn totals(&self) -> Totals {
-        Totals::sum(self.families.iter().map(|family| &family.totals))
+        Totals::sum(self.user_weeks.iter().map(|(_, week)| &week.totals))
+    }
+}
+
+/// The scripts keep the sums of their own period.
+fn take_answers<'s>(scripts: &mut [Script], standing: impl Iterator<Item = &'s Script>) {
+    let standing: foldhash::HashMap<_, _> = standing.map(|script| (&script.id, script)).collect();
+    for script in scripts {
+        if let Some(&now) = standing.get(&script.id) {
+            *script = Script { totals: script.totals, peak: script.peak, ..now.clone() };
+        }
     }
 }

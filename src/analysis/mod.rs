@@ -1,7 +1,6 @@
 //! Questions asked of the records or the database. Nothing here prints.
 
 pub mod backtest;
-mod brief_runs;
 pub mod digest;
 pub mod effect;
 pub mod health;
@@ -9,14 +8,12 @@ mod histogram;
 pub mod impact;
 pub mod inspect;
 pub mod job_record;
-pub mod later_runs;
 pub mod overview;
 pub mod read;
 pub mod running;
 pub mod script_jobs;
 pub mod statement;
 pub mod stats;
-pub mod still_to_change;
 pub mod to_do;
 pub mod trial;
 pub mod tune;

@@ -37,8 +37,9 @@ impl Overview {
         settings: &audit::Settings,
     ) -> Result<()> {
         let tallied = Tallied::with_history(cluster, query, settings)?;
-        let judging = Judging { with_hindsight: true, ..Judging::default() };
-        let weeks = tallied.judge(judging, |_, own| self.add_user(own))?;
+        let judging = Judging { wanted: audit::Wanted::CurrentFindings, ..Judging::default() };
+        let weeks = tallied
+            .judge(judging, |_, own| own.weeks.into_iter().for_each(|it| self.add_user(it)))?;
         self.findings.sort_by(Finding::worst_first);
         self.add_weeks(weeks);
         self.records.absorb(tallied.into_records());

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use crate::audit::{ClusterWeek, Member, Runs, Settings, audit_week, notes_on, withdraw_outgrown};
+use crate::audit::{Audit, ClusterWeek, Person, Settings, Wanted, notes_on};
 use crate::input::threads::map_on_threads;
-use crate::model::{History, Job, Note, State, Totals, UserWeek, Week, WeekSummary};
+use crate::model::{
+    History, Job, Morning, Note, Script, State, Totals, UserWeek, Week, WeekSummary,
+};
 use crate::scheduler::{Cluster, Keep, Query, Records};
-use crate::tally::{Group, Scheme, Table, Tables, Tally, User};
+use crate::tally::{Scheme, Table, Tables, Tally, User};
 
 /// How many results are held at once: of so many users, and of so many of their weeks in all.
 const USERS_AT_ONCE: usize = 256;
@@ -29,12 +31,9 @@ pub enum Past<'a> {
 pub struct Judging<'a> {
     pub past: Past<'a>,
     pub user: Option<&'a str>,
-    /// If given, findings are about these runs' families alone, and need reach no floor.
-    pub families: Option<&'a [Member]>,
     /// Weeks whose records are not believed, and so shape no later one.
     pub fused: &'a [Week],
-    /// It is for someone to act on now, so advice that later weeks have outgrown is withdrawn.
-    pub with_hindsight: bool,
+    pub wanted: Wanted,
 }
 
 /// By cluster and week.
@@ -88,7 +87,36 @@ impl<'a> Tallied<'a> {
             let is_wanted = |job: &&Job| !(job.is_finished() && left_out.contains(&job.end));
             tables.add(jobs.iter().copied().filter(is_wanted), |job| cluster.name_for(job))
         };
-        let (tables, mut records) = cluster.gather(&wider, new_tables, add)?;
+        let (tables, records) = cluster.gather(&wider, new_tables, add)?;
+        Self::of(tables, records, cluster, query, settings)
+    }
+
+    /// The jobs of the query's period, each of which `visit` sees too, in the order of the records.
+    pub fn read_in_order(
+        cluster: &'a Cluster,
+        query: &Query,
+        settings: &'a Settings,
+        mut visit: impl FnMut(&Job) + Send,
+    ) -> Result<Self> {
+        let scheme = settings.scheme();
+        let new_table = || Table::new(&scheme, &cluster.site.inventory, &cluster.calendar);
+        let tables = Tables::new(1, settings.memory_budget, new_table);
+        let query = Query { resources: scheme.needs_resources(), ..query.clone() };
+        let records = cluster.read(&query, &mut |job| {
+            visit(job);
+            tables.add_one(job, cluster.name_for(job))
+        })?;
+        Self::of(tables, records, cluster, &query, settings)
+    }
+
+    fn of(
+        tables: Tables,
+        mut records: Records,
+        cluster: &'a Cluster,
+        query: &Query,
+        settings: &'a Settings,
+    ) -> Result<Self> {
+        let (scheme, first) = (settings.scheme(), cluster.calendar.week_of(query.period.from));
         records.notes.extend(cluster.site.notes.iter().cloned());
 
         let threads = tables.threads;
@@ -104,17 +132,12 @@ impl<'a> Tallied<'a> {
         Ok(Self { cluster, settings, scheme, tally, first, threads, records })
     }
 
-    /// Calls `visit` with the cluster and the audit of each user's week: in order of cluster and
-    /// user, and then of week.
-    pub fn judge(
-        &self,
-        judging: Judging,
-        mut visit: impl FnMut(&str, UserWeek),
-    ) -> Result<Summaries> {
+    /// Calls `visit` with the cluster and the audit of each user, in order of those two.
+    pub fn judge(&self, judging: Judging, mut visit: impl FnMut(&str, Audit)) -> Result<Summaries> {
         let is_wanted = |user: &&User| judging.user.is_none_or(|name| name == user.name);
         let users: Vec<_> = self.tally.users.iter().filter(is_wanted).collect();
-        let most_active = self.most_active().filter(|_| judging.families.is_none()).transpose()?;
-        let Judging { families, fused, with_hindsight, .. } = judging;
+        let most_active = self.most_active().transpose()?;
+        let Judging { fused, wanted, .. } = judging;
         let mut summaries = Summaries::new();
 
         for users in users.chunks(self.users_at_once()) {
@@ -124,23 +147,19 @@ impl<'a> Tallied<'a> {
             };
             let histories = users.iter().map(with_history).collect::<Result<Vec<_>>>()?;
             let work = users.iter().zip(histories).collect();
-            let judged = map_on_threads(work, self.threads, |(user, history)| {
-                let mut weeks = self.weeks_of(user, history, families, fused)?;
-                if with_hindsight {
-                    withdraw_outgrown(&mut weeks);
-                }
-                Ok(weeks)
+            let judged = map_on_threads(work, self.threads, |(user, stored)| {
+                self.with(user, fused, |person| Ok(Person { stored, ..person }.audit(wanted)))
             })?;
 
-            for (user, weeks) in users.iter().zip(judged) {
-                for mut own in weeks {
+            for (user, mut audit) in users.iter().zip(judged) {
+                for own in &mut audit.weeks {
                     if most_active.as_ref().is_some_and(|active| !is_among(user, own.week, active))
                     {
-                        leave_out(&mut own);
+                        leave_out(own);
                     }
-                    summaries.entry((user.cluster.clone(), own.week)).or_default().add_user(&own);
-                    visit(&user.cluster, own);
+                    summaries.entry((user.cluster.clone(), own.week)).or_default().add_user(own);
                 }
+                visit(&user.cluster, audit);
             }
         }
 
@@ -150,6 +169,22 @@ impl<'a> Tallied<'a> {
             summary.notes.extend(notes_on(&cluster, &summary.totals));
         }
         Ok(summaries)
+    }
+
+    /// Calls `visit` with a cluster, a user, and the answers that were renewed for them on a morning.
+    pub fn replay(&self, mut visit: impl FnMut(&str, &str, Morning, Vec<Script>)) -> Result<()> {
+        for user in &self.tally.users {
+            let visit = |morning, scripts| visit(&user.cluster, &user.name, morning, scripts);
+            self.with(user, &[], |person| person.replay(visit))?;
+        }
+        Ok(())
+    }
+
+    /// The last week of the first half of those that are not only history.
+    pub fn middle_week(&self) -> Option<Week> {
+        let all = self.tally.facts.values().flat_map(|weeks| weeks.range(self.first..));
+        let weeks = all.map(|(week, _)| *week);
+        weeks.clone().min().zip(weeks.max()).map(|(first, last)| first + (last - first) / 2)
     }
 
     pub fn into_records(self) -> Records {
@@ -176,42 +211,20 @@ impl<'a> Tallied<'a> {
         })
     }
 
-    fn weeks_of(
+    fn with<T>(
         &self,
         user: &User,
-        stored: Option<History>,
-        only: Option<&[Member]>,
         fused: &[Week],
-    ) -> Result<Vec<UserWeek>> {
-        let mut weeks = self.tally.groups_of(user)?;
-        let is_running = |group: &mut Group| group.state() == State::Running;
-        let running: Vec<_> =
-            weeks.values_mut().flat_map(|groups| groups.extract_if(.., is_running)).collect();
-        let assumes_advice = stored.is_none();
-        let mut history = stored.unwrap_or_default();
-
-        let mut audited = Vec::new();
-        for (week, ended) in weeks.into_iter().filter(|(_, ended)| !ended.is_empty()) {
-            let Some(cluster) = self.cluster_week(&user.cluster, week) else { continue };
-            let outlasts_it =
-                |group: &&Group| (0..=i32::from(group.key.age)).contains(&(group.key.week - week));
-            let running: Vec<_> = running.iter().filter(outlasts_it).collect();
-
-            // Earlier weeks are judged whole, for the advice that they would have brought.
-            let only = only.filter(|_| week >= self.first);
-            let own = audit_week(
-                Runs { user: &user.name, ended, running: &running, only },
-                &cluster,
-                &mut history,
-            );
-            if fused.contains(&week) {
-                history.add_week(week, Vec::new());
-            } else if assumes_advice {
-                history.add_advice(week, own.advised());
-            }
-            audited.extend((week >= self.first).then_some(own));
-        }
-        Ok(audited)
+        audit: impl FnOnce(Person) -> Result<T>,
+    ) -> Result<T> {
+        audit(Person {
+            user: &user.name,
+            groups: self.tally.groups_of(user)?,
+            stored: None,
+            first: self.first,
+            fused,
+            cluster: &|week| self.cluster_week(&user.cluster, week),
+        })
     }
 
     /// Where the site audits only its most active users: those in the top so many by any measure.

@@ -2,12 +2,12 @@
 
 use anyhow::{Result, bail};
 
-use super::inspect::Inspection;
-use crate::audit;
+use super::inspect::{Asking, script_of};
 use crate::launcher::{self, Role};
-use crate::model::{Action, Advice, Caveat, Finding, Request, Timestamp, Week, text};
+use crate::model::{self, Request, ScriptId, Timestamp, Week};
 use crate::scheduler::{self, Cluster, Query};
 use crate::script::Script;
+use crate::tally::stem_of;
 
 /// A run of the script's name.
 #[derive(Clone)]
@@ -16,6 +16,9 @@ pub struct ScriptJob {
     pub request: Request,
     /// The name of the file that it was submitted as, where the records show that.
     pub script_file: Option<String>,
+    user: String,
+    cluster: String,
+    script: ScriptId,
     end: Timestamp,
     week: Week,
     /// The script, as it is now, asks for what it held.
@@ -40,9 +43,21 @@ impl ScriptJob {
                 .or_insert_with(|| script.asks_for(&job.request).is_ok());
             let week = cluster.calendar.week_of(job.end);
             if best.as_ref().is_none_or(|best| best.rank() < (week, is_as_written, job.end)) {
-                let (id, request) = (job.full_id().into(), (*job.request).clone());
-                let script_file = scheduler::script_file(job).map(str::to_owned);
-                best = Some(Self { id, request, script_file, end: job.end, week, is_as_written });
+                best = Some(Self {
+                    id: job.full_id().into(),
+                    request: (*job.request).clone(),
+                    script_file: scheduler::script_file(job).map(str::to_owned),
+                    user: job.user.to_owned(),
+                    cluster: cluster.name_for(job).to_owned(),
+                    script: ScriptId::new(
+                        stem_of(job, &mut String::new()),
+                        job.partition,
+                        &job.request,
+                    ),
+                    end: job.end,
+                    week,
+                    is_as_written,
+                });
             }
             Ok(())
         })?;
@@ -57,45 +72,9 @@ impl ScriptJob {
         (self.week, self.is_as_written, self.end)
     }
 
-    /// The findings on its family, as `job` shows them, with the one to act on first.
-    pub fn findings(
-        &self,
-        cluster: &Cluster,
-        query: &Query,
-        settings: &audit::Settings,
-        now: Timestamp,
-    ) -> Result<Vec<Finding>> {
-        let mut found = Inspection::default();
-        let period = cluster.calendar.period(self.week, self.week);
-        found.read_job(
-            cluster,
-            &Query { period, job: Some(self.id.clone()), ..query.clone() },
-            settings,
-            now,
-        )?;
-
-        if found.is_outgrown() {
-            bail!(
-                "later runs of its name needed more than job {} did, so it is no guide. Leave out --job",
-                text::printable(&self.id)
-            );
-        }
-        let mut findings: Vec<_> = found.findings_on_own_merits().cloned().collect();
-        findings.retain(|finding| match finding.caveat {
-            // A guess at node sizes can only overstate the waste. The edit is as safe as any.
-            Some(caveat) => caveat == Caveat::ShareAssumed,
-            None => finding.action >= Action::Mention,
-        });
-        let lacks_an_edit =
-            |finding: &Finding| !finding.advice.first().is_some_and(is_for_directives);
-        findings.sort_by(|a, b| {
-            lacks_an_edit(a).cmp(&lacks_an_edit(b)).then(Finding::worst_first(a, b))
-        });
-        Ok(findings)
+    /// The answer for its script, as `job` shows it.
+    pub fn standing(&self, asking: Asking) -> Result<Option<model::Script>> {
+        let all = asking.scripts(&self.user, self.end)?;
+        Ok(script_of(&all, &self.cluster, &self.script).cloned())
     }
-}
-
-/// Whether directives alone can carry it out. A loop over tasks takes a change to the commands.
-pub fn is_for_directives(advice: &Advice) -> bool {
-    !advice.edit.is_empty() && advice.edit.bundle.is_none()
 }

@@ -1,19 +1,16 @@
 //! What administrators ask of an accounting file, by any key.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
 
 use anyhow::Result;
 
-use super::brief_runs::BriefRuns;
 use super::histogram::Histogram;
+use super::read::{Judging, Tallied};
 use crate::audit;
-use crate::model::{Calendar, Job, Seconds, State, Totals, text};
+use crate::model::{Job, Seconds, State, Totals, text};
 use crate::scheduler::{Cluster, Query, Records};
-use crate::tally::{Run, stem_of};
+use crate::tally::Label;
 
-pub const KEYS: [&str; 10] =
-    ["all", "user", "account", "partition", "qos", "cluster", "state", "day", "week", "month"];
 /// Further keys are added up as one.
 const MOST_GROUPS: usize = 20_000;
 const EXTREMES: usize = 5;
@@ -74,7 +71,7 @@ pub struct Extreme {
 
 #[derive(Default)]
 pub struct Stats {
-    by: String,
+    pub by: Label,
     groups: Vec<Group>,
     /// Of each key's group.
     places: BTreeMap<String, usize>,
@@ -105,11 +102,7 @@ fn add_known(sum: &mut Option<f64>, amount: Option<f64>) {
 
 impl Stats {
     pub fn new(by: &str) -> Self {
-        Self { by: by.to_owned(), ..Self::default() }
-    }
-
-    pub fn is_by_resource(&self) -> bool {
-        !KEYS.contains(&self.by.as_str())
+        Self { by: Label(by.to_owned()), ..Self::default() }
     }
 
     pub fn read(
@@ -118,50 +111,26 @@ impl Stats {
         query: &Query,
         settings: &audit::Settings,
     ) -> Result<()> {
-        let (scheme, mut key) = (settings.scheme(), String::new());
-        let resources = self.is_by_resource() || scheme.needs_resources();
-        let (mut brief, mut spare) = (BriefRuns::default(), String::new());
-        let records = cluster.read(&Query { resources, ..query.clone() }, &mut |job| {
-            key.clear();
-            self.write_key(job, cluster.name_for(job), &cluster.calendar, &mut key)?;
-            let (key, run) =
-                (text::prefix(&key, 256), Run::of(job, &cluster.site.inventory, &scheme));
-            self.add(key, job);
-
-            let family = (
-                cluster.name_for(job),
-                stem_of(job, &mut spare),
-                cluster.calendar.week_of(job.end),
-            );
-            let totals = brief.totals_of(&run, family, || key.to_owned(), &settings.prices);
-            totals.inspect(|totals| self.add_totals(key, totals));
-            Ok(())
+        let (by, mut spare) = (self.by.clone(), String::new());
+        let rules = settings.rules.clone().all_off();
+        let settings = audit::Settings {
+            label: Some(by.clone()),
+            rules,
+            most_active: None,
+            ..settings.clone()
+        };
+        let tallied = Tallied::read_in_order(cluster, query, &settings, |job| {
+            self.add(by.of(job, cluster.name_for(job), &cluster.calendar, &mut spare), job);
         })?;
-        brief.settle().for_each(|(key, totals)| self.add_totals(&key, &totals));
-        self.records.absorb(records);
-        Ok(())
-    }
 
-    fn write_key(
-        &self,
-        job: &Job,
-        cluster: &str,
-        calendar: &Calendar,
-        key: &mut String,
-    ) -> std::fmt::Result {
-        match self.by.as_str() {
-            "all" => key.write_str("all"),
-            "user" => key.write_str(job.user),
-            "account" => key.write_str(job.account),
-            "partition" => key.write_str(job.partition),
-            "qos" => key.write_str(job.qos),
-            "cluster" => key.write_str(cluster),
-            "state" => key.write_str(job.state.name()),
-            "day" => write!(key, "{}", calendar.local(job.end).date()),
-            "week" => write!(key, "{}", calendar.week_of(job.end)),
-            "month" => write!(key, "{}", calendar.local(job.end).format("%Y-%m")),
-            resource => job.resource_value(resource).map_or(Ok(()), |value| write!(key, "{value}")),
-        }
+        tallied.judge(Judging::default(), |_, own| {
+            for (key, totals) in own.weeks.iter().flat_map(|week| &week.by_label) {
+                self.group(key).totals.add(totals);
+                self.totals.add(totals);
+            }
+        })?;
+        self.records.absorb(tallied.into_records());
+        Ok(())
     }
 
     /// Only a new key is copied, as this is called for every job.
@@ -177,11 +146,6 @@ impl Stats {
             }
         };
         &mut self.groups[place]
-    }
-
-    fn add_totals(&mut self, key: &str, totals: &Totals) {
-        self.group(key).totals.add(totals);
-        self.totals.add(totals);
     }
 
     fn add(&mut self, key: &str, job: &Job) {
@@ -244,7 +208,7 @@ impl Stats {
         };
         let groups = self.places.iter().map(|(key, place)| (key, &self.groups[*place]));
         let mut rows: Vec<_> = groups.map(row).collect();
-        if !["day", "week", "month"].contains(&self.by.as_str()) {
+        if !self.by.is_a_time() {
             rows.sort_by(|a, b| b.core_hours.total_cmp(&a.core_hours));
         }
         rows

@@ -25,15 +25,13 @@ impl Replay {
         settings: &audit::Settings,
     ) -> Result<()> {
         let tallied = Tallied::with_history(cluster, query, settings)?;
-        tallied.judge(Judging::default(), |cluster, own| {
-            let own =
-                UserWeek { families: Vec::new(), slices: Vec::new(), setbacks: Vec::new(), ..own };
-            self.weeks
-                .entry(own.week)
-                .or_default()
-                .entry(cluster.to_owned())
-                .or_default()
-                .push(own);
+        tallied.judge(Judging::default(), |cluster, audit| {
+            for own in audit.weeks {
+                let (families, slices, setbacks) = Default::default();
+                let of_its_week = self.weeks.entry(own.week).or_default();
+                let own = UserWeek { families, slices, setbacks, ..own };
+                of_its_week.entry(cluster.to_owned()).or_default().push(own);
+            }
         })?;
         self.records.absorb(tallied.into_records());
         Ok(())

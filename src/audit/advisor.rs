@@ -1,43 +1,32 @@
-//! Turns all verdicts on a family into one edit of its request, and checks the result.
+//! Turns what a family needs into one edit of its request, and checks the result.
 
 use super::context::Context;
 use super::family::Family;
-use super::judged::{self, Judged};
-use super::memory::{LARGEST_PART_KEPT, least_for_spikes, memory_figure, round_down, round_up};
+use super::memory::{self, Cut, LARGEST_PART_KEPT};
 use super::reshape::{self, Shape};
+use super::rounding::{round_down, round_up};
+use super::rulebook::RuleSettings;
 use super::tool_setting;
 use super::verdict::{Needs, Verdict};
-use crate::launcher::Role;
-use crate::model::{Action, Bytes, Cause, Edit, Firmness, Per, Request, Seconds};
+use crate::model::{Action, Bytes, Edit, Per, Request, Seconds};
 
 /// Fewer GPUs can call for fewer cores, and those for fewer nodes.
 const MOST_ROUNDS: usize = 3;
-/// The least room above the largest need, where a cut has to get under some figure.
-const LEAST_MARGIN: f64 = 1.5;
-/// A pool's worker writes to disk, and so slows, once a little over half its memory is in use.
-const WORKERS_MARGIN: f64 = 2.0;
 /// A smaller rise would not save the next run.
 const LEAST_RISE: f64 = 1.2;
 
-/// The edit that meets these verdicts, and any that meeting them would bring about.
-pub fn edit_for<'v>(judged: &Judged, verdicts: impl Iterator<Item = &'v Verdict>) -> Edit {
-    let Judged { family, context, .. } = judged;
-    // A program that never found its GPU, or hung on it, shows nothing of what it needs once it works.
-    if judged
-        .verdicts
-        .iter()
-        .any(|(_, verdict)| matches!(verdict.cause, Cause::Unused | Cause::Spinning))
-    {
-        return Edit::default();
-    }
-
-    let mut needs = Needs::default();
-    verdicts.for_each(|verdict| needs.fill_from(&verdict.needs));
+/// The edit that meets these needs, and any that meeting them would bring about under the rules
+/// that are `silent` on the present request.
+pub fn edit_for(
+    family: &Family,
+    context: &Context,
+    mut needs: Needs,
+    silent: &[&RuleSettings],
+) -> Edit {
     let mut edit = meet(family, context, &needs);
-
     for _ in 0..MOST_ROUNDS {
         let before = needs.clone();
-        for verdict in brought_about(judged, &edit) {
+        for verdict in brought_about(family, context, &edit, silent) {
             needs.fill_from(&verdict.needs);
         }
         if needs == before {
@@ -48,21 +37,22 @@ pub fn edit_for<'v>(judged: &Judged, verdicts: impl Iterator<Item = &'v Verdict>
     edit
 }
 
-/// The verdicts that the edited request would get, under rules that had none on the present one.
-fn brought_about(judged: &Judged, edit: &Edit) -> Vec<Verdict> {
+/// The verdicts that the edited request would get.
+fn brought_about(
+    family: &Family,
+    context: &Context,
+    edit: &Edit,
+    rules: &[&RuleSettings],
+) -> Vec<Verdict> {
     if !(edit.reshapes() || edit.changes_gpus() || edit.memory.is_some()) {
         return Vec::new();
     }
-    let after = judged.family.after(edit);
-    let is_new = |rule: usize| judged.verdicts.iter().all(|(of, _)| *of != rule);
-    let rules = judged
-        .rules
-        .iter()
-        .enumerate()
-        .filter(|(rule, settings)| is_new(*rule) && settings.action >= Action::Mention);
-    let verdicts =
-        rules.filter_map(|(_, settings)| judged::verdict(settings, &after, &judged.context));
-    verdicts.filter(|verdict| verdict.caveat.is_none() && !verdict.is_the_sites()).collect()
+    let after = family.after(edit);
+    let told = rules.iter().filter(|settings| settings.action >= Action::Mention);
+    let verdicts = told.filter_map(|settings| {
+        settings.less_the_excused(settings.verdict_on_all(&after, context)?, &after, context)
+    });
+    verdicts.filter(|verdict| verdict.caveat.is_none() && verdict.is_blame()).collect()
 }
 
 /// The edit that gives a family what it needs, as far as that is safe and the site allows.
@@ -74,7 +64,7 @@ pub fn meet(family: &Family, context: &Context, needs: &Needs) -> Edit {
         longer_limit: needs.longer_limit,
         ..Needs::default()
     };
-    let needs = if family.did_the_work() { needs } else { &only_more };
+    let needs = if context.has_done_the_work(family) { needs } else { &only_more };
 
     let mut edit =
         if request.has_unlike_parts { Edit::default() } else { resize(family, context, needs) };
@@ -104,8 +94,8 @@ fn resize(family: &Family, context: &Context, needs: &Needs) -> Edit {
 #[derive(Clone, Copy)]
 struct Memory {
     amount: Option<Bytes>,
-    /// Set for a cut.
-    firmness: Option<Firmness>,
+    /// Set if that is a cut.
+    cut: Option<Cut>,
 }
 
 fn edit_to(family: &Family, context: &Context, shape: Shape, memory: Memory) -> Edit {
@@ -114,7 +104,10 @@ fn edit_to(family: &Family, context: &Context, shape: Shape, memory: Memory) -> 
     // Memory that comes by the core, node or GPU would shrink with them, so its total is restated.
     if memory.amount != request.memory || edit.reshapes() || edit.gpus.is_some() {
         edit.memory = memory.amount;
-        edit.firmness = memory.firmness;
+        edit.firmness = memory.cut.map(|cut| cut.firmness);
+        if memory.cut.is_some_and(|cut| cut.is_tight) {
+            edit.memory_on_retry = request.memory;
+        }
     }
 
     let held_whole_nodes = family.holds_whole_nodes().unwrap_or(family.was_widened());
@@ -127,7 +120,7 @@ fn edit_to(family: &Family, context: &Context, shape: Shape, memory: Memory) -> 
 fn memory_for(family: &Family, context: &Context, needs: &Needs, shape: Shape) -> Option<Memory> {
     let request = &family.request;
     let after = shape.as_edit_of(request).applied_to(request);
-    let kept = |amount| Some(Memory { amount, firmness: None });
+    let kept = |amount| Some(Memory { amount, cut: None });
     let Some(held) = request.memory else { return kept(None) };
 
     if let Some(more) = needs.more_memory {
@@ -140,55 +133,13 @@ fn memory_for(family: &Family, context: &Context, needs: &Needs, shape: Shape) -
     // One process on several nodes only ever had the memory of the first.
     let loses_idle_nodes = request.ranks.is_none() && shape.nodes < request.nodes;
     let usable = if loses_idle_nodes { Bytes(held.0 / u64::from(request.nodes)) } else { held };
-    match cut(family, context, needs, &after).filter(|(figure, _)| *figure < usable) {
-        Some((figure, firmness)) => Some(Memory { amount: Some(figure), firmness: Some(firmness) }),
-        None => kept(Some(usable)),
+    let cut = if needs.less_memory { memory::cut(family, context, needs, &after) } else { None };
+    match cut {
+        Some(cut) if cut.amount < usable => {
+            Some(Memory { amount: Some(cut.amount), cut: Some(cut) })
+        }
+        _ => kept(Some(usable)),
     }
-}
-
-fn cut(
-    family: &Family,
-    context: &Context,
-    needs: &Needs,
-    after: &Request,
-) -> Option<(Bytes, Firmness)> {
-    let held = context.reserved_memory(family)?;
-    let peaks = context.site.peaks();
-    if !needs.less_memory || family.hides_address_space() || context.peaks_have_misled() {
-        return None;
-    }
-
-    let mut figure = memory_figure(
-        &family.request,
-        after,
-        &context.recent,
-        peaks,
-        !family.is_an_unfinished_array(),
-    );
-    if let Some(most) = needs.most_memory.map(|most| round_down(most, after))
-        && figure.is_none_or(|(figure, _)| figure > most)
-        && family.to_remember().judged_jobs > 0
-        && context.recent.even_need()?.times(LEAST_MARGIN) <= most
-    {
-        figure = Some((most, Firmness::Provisional));
-    }
-    let (figure, firmness) = figure?;
-
-    // Asking for less than the cores' share would free nothing, unless the site adds cores to cover it.
-    let cores = after.cores.div_ceil(family.threads_per_core());
-    let share = context.known_share(family.placement).filter(|_| !context.added_cores(family));
-    let share =
-        share.map(|each| each.times(cores.into())).max(needs.least_memory).unwrap_or_default();
-    let most = context.limits.most_memory_per_core.map(|each| each.times(after.cores.into()));
-    let least = round_down(most.map_or(share, |most| share.min(most)), after);
-
-    let to_spill = context.recent.even_need().filter(|_| family.role() == Role::Worker);
-    let to_spill = to_spill.map(|need| round_up(need.times(WORKERS_MARGIN), after));
-
-    let allowed = context.limits.least_memory.map(|least| round_up(least, after));
-    let for_spikes = least_for_spikes(held, after, &context.recent, peaks);
-    let figure = figure.max(least).max(for_spikes).max(to_spill.max(allowed).unwrap_or_default());
-    (figure <= held.times(LARGEST_PART_KEPT)).then_some((figure, firmness))
 }
 
 /// As much of `wanted` as its nodes and the site allow, if that is worth asking for.
@@ -202,19 +153,16 @@ fn raised(wanted: Bytes, family: &Family, context: &Context, after: &Request) ->
 /// must not grow.
 fn uncertain_memory(family: &Family, context: &Context, after: &Request) -> Option<Memory> {
     let request = &family.request;
-    if after.size() == request.size() {
-        return Some(Memory { amount: request.memory, firmness: None });
-    }
     // Memory that the site does not schedule is written as a total, and holds whatever the shape.
-    if request.memory_request.per.is_none() {
-        return Some(Memory { amount: request.memory, firmness: None });
+    if after.size() == request.size() || request.memory_request.per.is_none() {
+        return Some(Memory { amount: request.memory, cut: None });
     }
 
     let written = request.written_memory()?;
     let holds_the_work = context.recent.even_need()? <= written && !family.hides_address_space();
     let stays_whole = request.memory_request.per == Some(Per::Job);
     let amount = Some(written.times(after.memory_parts().into()));
-    (holds_the_work || stays_whole).then_some(Memory { amount, firmness: None })
+    (holds_the_work || stays_whole).then_some(Memory { amount, cut: None })
 }
 
 /// A longer limit wherever the edit may slow the work, and a shorter one only with room for that.
@@ -229,6 +177,14 @@ fn time_limit(family: &Family, context: &Context, needs: &Needs, edit: &Edit) ->
         let is_worth_it =
             slowed > Some(limit) || edit.bundle.is_some() || longer >= limit.times(LEAST_RISE);
         return (longer > limit && is_worth_it).then_some(longer);
+    }
+
+    // The script's runs with shorter limits get the longest, if they may need more than they had.
+    let is_outrun = |(own, took): &(Option<Seconds>, Seconds)| {
+        reshape::slowdown(family, context, edit).map(|factor| took.times(factor)) > *own
+    };
+    if family.limits_in_use().iter().any(is_outrun) {
+        return Some(limit);
     }
 
     let may_be_slower = edit.bundle.is_some() || edit.gpu_model.is_some();

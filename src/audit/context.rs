@@ -1,16 +1,19 @@
 //! All that bears on a family, beyond its own runs.
 
 use super::exempt::Exempt;
-use super::family::Family;
+use super::family::{Family, InPipeline};
 use super::recent::Recent;
+use super::runs::is_stuck;
 use crate::model::{
-    Advised, Bytes, Caveat, DefaultMemory, Limits, ObservedPartition, PeakDoubt, Per, Placement,
-    SiteFacts, SiteSetting, Week,
+    Advised, Bytes, Caveat, DefaultMemory, FamilyWeek, Limits, ObservedPartition, PeakDoubt, Per,
+    Placement, SiteFacts, SiteSetting, Week,
 };
 use crate::tally::Scheme;
 
 /// What comes with a core when nothing says.
 const ASSUMED_SHARE: Bytes = Bytes(4 << 30);
+/// So many good runs show what a script needs, though it sometimes hangs.
+const ENOUGH_TO_GO_BY: u64 = 10;
 
 pub struct Context<'a> {
     pub week: Week,
@@ -43,6 +46,12 @@ impl<'a> Context<'a> {
         self.known_share(nodes).unwrap_or(ASSUMED_SHARE)
     }
 
+    /// Whether its memory is known to be no more than comes with so many physical cores.
+    pub fn is_within_the_share_of(&self, cores: u32, family: &Family) -> bool {
+        let share = self.known_share(family.placement).map(|each| each.times(cores.into()));
+        family.request.memory <= share
+    }
+
     pub fn share_caveat(&self, family: &Family) -> Option<Caveat> {
         self.known_share(family.placement).is_none().then_some(Caveat::ShareAssumed)
     }
@@ -60,6 +69,23 @@ impl<'a> Context<'a> {
         let with_the_most_cores = self.limits.most_memory_per_core.zip(self.limits.most_cores);
         let by_cores = with_the_most_cores.map(|(each, cores)| each.times(cores.into()));
         [on_its_nodes, self.limits.most_memory_on(nodes), by_cores].into_iter().flatten().min()
+    }
+
+    /// Whether any recent run with its amounts did the work, or a later attempt at one did.
+    pub fn has_done_the_work(&self, family: &Family) -> bool {
+        let is_alike = |runs: &FamilyWeek| {
+            runs.size.amounts() == family.id.size.amounts() || family.is(InPipeline::Retried)
+        };
+        family.did_the_work()
+            || self.recent.all().any(|runs| is_alike(runs) && runs.judged_jobs > 0)
+    }
+
+    /// Whether its runs that hung are few beside the recent ones that did the work with its amounts.
+    pub fn mostly_works(&self, family: &Family) -> bool {
+        let alike =
+            self.recent.all().filter(|runs| runs.size.amounts() == family.id.size.amounts());
+        let good: u64 = alike.map(|runs| u64::from(runs.judged_jobs)).sum();
+        good >= ENOUGH_TO_GO_BY.max(family.jobs_that(is_stuck))
     }
 
     /// The most memory that its name is known to need.

@@ -1,37 +1,39 @@
-//! One user's runs of one name with one request.
+//! One user's runs of one script in one week, with one set of amounts and any time limits.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::BTreeMap;
 
 use compact_str::CompactString;
 
 use super::exceptions;
-use crate::launcher::{self, Launched, Role};
-use crate::model::{Bytes, Edit, FamilyWeek, Namesake, Placement, Request, Seconds, Size, State};
-use crate::tally::{Busy, Group, stem_of_name, threads_per_core};
+use super::runs::{has_completed, highest, is_stuck, timed_out_busy, vouches};
+use crate::launcher::{self, Role};
+use crate::model::{
+    Bytes, Edit, FamilyWeek, Load, Namesake, Placement, Request, ScriptId, Seconds, Size, Span,
+    Week,
+};
+use crate::tally::{Group, threads_per_core};
 
 /// With this many runs, those too short for sampled figures are still judged for CPU.
-pub const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
-/// A GPU that is used this much was worked on, whatever the cores did.
-const BUSY_GPU: f64 = 0.05;
+const RUNS_TO_JUDGE_BRIEF_ONES: u64 = 100;
+/// A run that takes less than this part of the usual time is only a trial.
+pub const REAL_WORK: f64 = 0.25;
+/// Some people work out a new limit for every job.
+const MOST_LIMITS_COMPARED: usize = 16;
 
 /// What a family's runs have in common, beside their GPU model and, if they did the work, their ranks.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FamilyId {
     pub stem: CompactString,
     pub partition: CompactString,
+    /// With the time limit that is now in use.
     pub size: Size,
-}
-
-/// Enough of a run to find its family.
-#[derive(PartialEq)]
-pub struct Member {
-    pub stem: CompactString,
-    pub partition: CompactString,
-    pub request: Request,
-    pub state: State,
 }
 
 #[derive(Clone, Debug)]
 pub struct Family {
     pub id: FamilyId,
+    pub week: Week,
     /// These two are those of most of its work.
     pub request: Request,
     pub placement: Option<Placement>,
@@ -43,6 +45,8 @@ pub struct Family {
     pub in_pipeline: Option<InPipeline>,
     /// Other steps that a setting for this one may reach.
     pub namesakes: Vec<Namesake>,
+    /// As it was judged at the end of its week, it held more than it needed.
+    pub seemed_too_large: bool,
 }
 
 /// What a family is to a pipeline, beyond what its own runs show.
@@ -56,63 +60,20 @@ pub enum InPipeline {
     Head,
 }
 
-/// Whether it ended at its limit, or was cancelled, with next to nothing going on.
-pub fn is_stuck(group: &Group) -> bool {
-    matches!(group.state(), State::Timeout | State::Cancelled)
-        && group.busy().is_some_and(|busy| busy <= Busy::UnderHalf)
-        && !has_busy_gpus(group)
-}
-
-fn was_busy(group: &Group) -> bool {
-    group.busy() > Some(Busy::UnderHalf) || has_busy_gpus(group)
-}
-
-/// Whether it was stopped, as a pool's workers and a portal's sessions are meant to be.
-fn was_stopped_as_usual(group: &Group) -> bool {
-    matches!(group.state(), State::Timeout | State::Cancelled)
-        && launcher::role_of(&group.key.stem).ends_by_being_stopped()
-}
-
-/// Whether it was an interactive session that its owner closed after working in it.
-/// Its status is only that of its last command, or of the signal that closed it.
-/// A script that is piped to `qsub` has the same name, so one that soon ended shows nothing.
-fn was_closed(group: &Group) -> bool {
-    const NAMES_OF_SESSIONS: [&str; 4] = ["STDIN", "QLOGIN", "QRLOGIN", "interactive"];
-    const LEAST_HOURS: f64 = 1.0;
-    matches!(group.state(), State::Cancelled | State::Failed)
-        && !group.key.class.ran_out_of_memory
-        && NAMES_OF_SESSIONS.iter().any(|name| name.eq_ignore_ascii_case(&group.key.stem))
-        && group.hours() >= LEAST_HOURS * group.jobs() as f64
-}
-
-pub fn timed_out_busy(group: &Group) -> bool {
-    group.state() == State::Timeout && was_busy(group) && !was_stopped_as_usual(group)
-}
-
-/// Whether it did the work, so that its figures show what the work needs.
-pub fn vouches(group: &Group) -> bool {
-    let could_have =
-        || group.state() == State::Timeout || was_stopped_as_usual(group) || was_closed(group);
-    group.state() == State::Completed || (was_busy(group) && could_have())
-}
-
-fn has_busy_gpus(group: &Group) -> bool {
-    group.most_gpu_use().is_some_and(|used| used >= BUSY_GPU)
-}
-
-pub fn highest(figures: impl Iterator<Item = f64>) -> Option<f64> {
-    figures.reduce(f64::max)
-}
-
 /// Joins a week's groups into families.
 pub fn families(mut groups: Vec<Group>) -> Vec<Family> {
+    // A pipeline's task that is tried again with more time is no part of its first attempt.
+    fn size_of(group: &Group) -> Size {
+        let size = group.request().size();
+        if launcher::role_of(&group.key.stem) == Role::Task { size } else { size.amounts() }
+    }
     fn id_of(group: &Group) -> (&str, &str, Size, &str) {
-        (&group.key.stem, &group.key.partition, group.request().size(), &group.request().gpu_model)
+        (&group.key.stem, &group.key.partition, size_of(group), &group.request().gpu_model)
     }
     // Groups are large, and this moves each but once.
     groups.sort_by_cached_key(|group| {
         let (key, request) = (&group.key, group.request());
-        (key.stem.clone(), key.partition.clone(), request.size(), request.gpu_model.clone())
+        (key.stem.clone(), key.partition.clone(), size_of(group), request.gpu_model.clone())
     });
     let lengths: Vec<_> = groups.chunk_by(|a, b| id_of(a) == id_of(b)).map(<[_]>::len).collect();
 
@@ -149,6 +110,7 @@ impl Family {
         let (stem, partition) = (main.key.stem.clone(), main.key.partition.clone());
         Some(Self {
             id: FamilyId { stem, partition, size: main.request().size() },
+            week: main.key.week,
             request: main.request().clone(),
             placement: usual_placement(&groups),
             groups,
@@ -156,6 +118,7 @@ impl Family {
             running: Vec::new(),
             in_pipeline: None,
             namesakes: Vec::new(),
+            seemed_too_large: false,
         })
     }
 
@@ -163,9 +126,8 @@ impl Family {
         launcher::role_of(&self.id.stem)
     }
 
-    /// For a launcher's family: its stem in weeks that were stored with no regard to launchers.
-    pub fn alias(&self) -> Option<String> {
-        Launched::from_stem(&self.id.stem).map(|_| stem_of_name(&self.name()))
+    pub fn script(&self) -> ScriptId {
+        ScriptId::new(&self.id.stem, &self.id.partition, &self.request)
     }
 
     pub fn is(&self, part: InPipeline) -> bool {
@@ -185,13 +147,6 @@ impl Family {
         self.all_groups()
             .flat_map(|group| group.sums.samples.longest_first())
             .any(|run| run.name != name)
-    }
-
-    pub fn has(&self, run: &Member) -> bool {
-        (&self.id.stem, &self.id.partition) == (&run.stem, &run.partition)
-            && self
-                .all_groups()
-                .any(|group| group.state() == run.state && *group.request() == run.request)
     }
 
     /// Its groups and its exceptions.
@@ -215,8 +170,18 @@ impl Family {
         self.groups.iter().any(|group| group.key.class.ran_out_of_memory)
     }
 
+    /// Whether these runs were still working at a limit as long as the one now in use.
+    pub fn lacked_time(&self, group: &Group) -> bool {
+        timed_out_busy(group) && group.request().time_limit >= self.request.time_limit
+    }
+
     pub fn timed_out_busy(&self) -> bool {
-        self.groups.iter().any(timed_out_busy)
+        self.groups.iter().any(|group| self.lacked_time(group))
+    }
+
+    /// The time limits that its owner has not given up, each with its longest run.
+    pub fn limits_in_use(&self) -> Vec<(Option<Seconds>, Seconds)> {
+        limits_in_use(&self.groups)
     }
 
     /// Whether tasks of an array have yet to end, so that those that did may be the easy ones.
@@ -235,6 +200,10 @@ impl Family {
 
     pub fn longest(&self) -> Seconds {
         self.groups.iter().map(Group::longest).max().unwrap_or_default()
+    }
+
+    pub fn longest_at_work(&self) -> Seconds {
+        longest_at_work(self.groups.iter())
     }
 
     pub fn peak(&self) -> Option<Bytes> {
@@ -262,38 +231,49 @@ impl Family {
             && !self.vouching().any(|group| group.key.class.has_address_space)
     }
 
-    /// What later weeks remember of it. Any run can raise a figure.
-    pub fn to_remember(&self) -> FamilyWeek {
-        let all = || self.groups.iter().chain(&self.running);
-        let measured = || self.vouching().filter(|group| group.peak().is_some());
+    /// What later weeks remember of it: its runs with shorter limits than the one in use, with that
+    /// one, and with longer ones.
+    pub fn to_remember(&self) -> impl Iterator<Item = FamilyWeek> {
+        let sides = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+        sides.into_iter().filter_map(|side| self.runs_with(side))
+    }
+
+    /// Those whose limit is on this `side` of the one in use. Any run can raise a figure.
+    pub fn runs_with(&self, side: Ordering) -> Option<FamilyWeek> {
+        let is_on_it =
+            move |it: &&Group| it.request().time_limit.cmp(&self.request.time_limit) == side;
+        let ended = || self.groups.iter().filter(is_on_it);
+        let time_limit = ended().map(|group| group.request().time_limit).max()?;
+        let all = || ended().chain(&self.running);
+        let measured = || ended().filter(|group| vouches(group) && group.peak().is_some());
         let count = |jobs: u64| jobs.min(u32::MAX.into()) as u32;
         let gpus = f64::from(self.request.gpu_count());
-        FamilyWeek {
+        Some(FamilyWeek {
             stem: self.id.stem.to_string(),
-            cores: self.request.cores,
-            memory: self.request.memory,
-            time_limit: self.request.time_limit,
+            size: Size { time_limit, ..self.id.size },
+            span: ended().map(|group| group.sums.usage.span).reduce(Span::and).unwrap_or_default(),
             peak: all().filter_map(Group::peak).max(),
             even_peak: all().filter_map(|group| group.sums.usage.even_peak.nonzero()).max(),
             peak_with_files: all()
                 .filter_map(|group| group.sums.usage.peak_with_files.nonzero())
                 .max(),
             resident_peak: all().filter_map(|group| group.sums.usage.resident_peak.nonzero()).max(),
-            busy_cores: highest(self.groups.iter().filter_map(Group::most_busy_cores)),
-            busy_gpus: highest(self.groups.iter().filter_map(Group::most_gpu_use))
-                .map(|used| used * gpus),
+            loads: loads(ended()),
+            busy_gpus: highest(ended().filter_map(Group::most_gpu_use)).map(|used| used * gpus),
             gpu_memory_peak: all()
                 .filter_map(|group| group.sums.usage.gpu_memory_peak.nonzero())
                 .max(),
             longest: all().map(Group::longest).max().unwrap_or_default(),
+            longest_at_work: longest_at_work(all()),
             vouching_jobs: count(measured().map(Group::jobs).sum()),
             judged_jobs: count(
                 measured().filter(|group| group.is_fully_judged()).map(Group::jobs).sum(),
             ),
-            out_of_memory: self.ran_out_of_memory(),
-            timed_out: self.timed_out_busy(),
+            completed_jobs: count(ended().filter(|it| has_completed(it)).map(Group::jobs).sum()),
+            out_of_memory: ended().any(|group| group.key.class.ran_out_of_memory),
+            timed_out: ended().any(timed_out_busy),
             had_exceptions: !self.exceptions.is_empty(),
-        }
+        })
     }
 
     /// The same work, as if it had run with the edited request.
@@ -318,8 +298,54 @@ impl Family {
     }
 }
 
+fn longest_at_work<'g>(groups: impl Iterator<Item = &'g Group>) -> Seconds {
+    groups.filter(|group| !is_stuck(group)).map(Group::longest).max().unwrap_or_default()
+}
+
+fn loads<'g>(groups: impl Iterator<Item = &'g Group>) -> Vec<Load> {
+    let mut by_band = BTreeMap::<u8, Load>::new();
+    for group in groups {
+        let Some(busy_cores) = group.most_busy_cores() else { continue };
+        let none = Load { busy_cores, seconds: 0, longest: Seconds(0) };
+        let load = by_band.entry(group.key.class.busy_band).or_insert(none);
+        load.busy_cores = load.busy_cores.max(busy_cores);
+        load.seconds = load.seconds.saturating_add(group.sums.usage.seconds);
+        load.longest = load.longest.max(group.longest());
+    }
+    by_band.into_values().collect()
+}
+
+/// In order, each with its longest run. One is given up once real work follows with another.
+fn limits_in_use(groups: &[Group]) -> Vec<(Option<Seconds>, Seconds)> {
+    let mut all = BTreeMap::<_, (Span, Seconds)>::new();
+    for group in groups {
+        let span = group.sums.usage.span;
+        let known = all.entry(group.request().time_limit).or_insert((span, Seconds(0)));
+        *known = (known.0.and(span), known.1.max(longest_at_work([group].into_iter())));
+    }
+    let mut newest = Vec::from_iter(all.values());
+    newest.sort_by_key(|(span, _)| Reverse(span.first_submit));
+    newest.truncate(MOST_LIMITS_COMPARED);
+    let is_given_up = |(span, longest): (Span, Seconds)| {
+        newest.iter().any(|(later, took)| later.follows(span) && *took >= longest.times(REAL_WORK))
+    };
+    let in_use = all.iter().filter(|(_, runs)| !is_given_up(**runs));
+    in_use.map(|(limit, (_, longest))| (*limit, *longest)).collect()
+}
+
+/// The one that did most of the work under the longest limit in use.
 fn main_group(groups: &[Group]) -> Option<&Group> {
-    groups.iter().max_by_key(|group| (vouches(group), group.sums.usage.seconds))
+    let first = groups.first()?.request().time_limit;
+    let has_one_limit = groups.iter().all(|group| group.request().time_limit == first);
+    let limit = if has_one_limit { first } else { limits_in_use(groups).last()?.0 };
+
+    // Only a run that did the work shows its ranks.
+    let ranks = groups.iter().find(|group| vouches(group)).map(|group| group.request().ranks);
+    groups.iter().max_by_key(|group| {
+        let (request, seconds) = (group.request(), group.sums.usage.seconds);
+        let has_its_ranks = ranks.is_none_or(|ranks| ranks == request.ranks);
+        (has_its_ranks, request.time_limit == limit, vouches(group), seconds)
+    })
 }
 
 /// The kind of node that it spent longest on.
@@ -328,7 +354,7 @@ fn usual_placement(groups: &[Group]) -> Option<Placement> {
     if groups.iter().all(|group| group.key.placement == first) {
         return first;
     }
-    let mut seconds = std::collections::BTreeMap::<_, u64>::new();
+    let mut seconds = BTreeMap::<_, u64>::new();
     for group in groups {
         let sum = seconds.entry(group.key.placement).or_default();
         *sum = sum.saturating_add(group.sums.usage.seconds);

@@ -2,10 +2,10 @@
 
 use super::context::Context;
 use super::family::{Family, InPipeline};
-use super::memory::{LARGEST_PART_KEPT, memory_figure};
+use super::memory;
 use super::rule::Amount;
 use super::verdict::{Needs, Verdict};
-use crate::model::{Advised, Bytes, Cause, FamilyWeek, Shortage, Size, fills};
+use crate::model::{Advised, Bytes, Cause, Edit, FamilyWeek, Shortage, Size, fills};
 use crate::tally::Busy;
 
 const AMOUNTS: [Amount; 5] =
@@ -16,6 +16,8 @@ const ROUNDING: f64 = 1.05;
 const NEAR: std::ops::RangeInclusive<f64> = 0.75..=1.1;
 
 const MUCH_LONGER: f64 = 1.25;
+/// Whoever takes our lines is thanked before they are asked to cut the memory that those restated.
+const WEEKS_TO_SETTLE: i32 = 3;
 
 fn held(size: Size, amount: Amount) -> Option<f64> {
     match amount {
@@ -76,6 +78,16 @@ pub fn follows_advice(family: &Family, context: &Context) -> bool {
     })
 }
 
+/// Whether an edit departs from the cores or memory that we last gave for the same request.
+pub fn revises(edit: &Edit, family: &Family, context: &Context) -> bool {
+    let amounts = Some(family.id.size.amounts());
+    let for_it = context.advised.iter().filter(|it| it.replaced.map(Size::amounts) == amounts);
+    let now = edit.applied_to(&family.request);
+    let last = for_it.max_by_key(|advised| advised.week);
+    !edit.is_empty()
+        && last.is_some_and(|it| (it.cores, it.memory) != (Some(now.cores), now.memory))
+}
+
 /// Whether we gave another figure than the request had, and did not only restate it.
 fn changed(advised: &Advised, amount: Amount) -> bool {
     let Some(ours) = figure(advised, amount) else { return false };
@@ -85,17 +97,8 @@ fn changed(advised: &Advised, amount: Amount) -> bool {
 
 /// Whether a verdict leads to a lower figure for this amount.
 fn can_cut(family: &Family, context: &Context, amount: Amount, verdict: &Verdict) -> bool {
-    let request = &family.request;
     match amount {
-        Amount::Memory => {
-            let figure =
-                memory_figure(request, request, &context.recent, context.site.peaks(), true);
-            // Less than comes with the cores frees nothing.
-            let share =
-                context.known_share(family.placement).map(|each| each.times(family.cores().into()));
-            let most = request.memory.map(|held| held.times(LARGEST_PART_KEPT));
-            verdict.cause == Cause::Oversized && figure.is_some() && share <= most
-        }
+        Amount::Memory => verdict.cause == Cause::Oversized && memory::can_be_cut(family, context),
         Amount::Cores => verdict.needs.cores.is_some_and(|cores| cores < family.cores()),
         Amount::Nodes | Amount::Gpus | Amount::Time => false,
     }
@@ -111,8 +114,10 @@ pub fn is_our_doing(
 ) -> bool {
     let size = family.id.size;
     let stands = |advised: &Advised, amount: Amount| {
+        let is_fresh = amount == Amount::Memory && context.week - advised.week <= WEEKS_TO_SETTLE;
         changed(advised, amount)
-            || (figure(advised, amount).is_some() && !can_cut(family, context, amount, verdict))
+            || (figure(advised, amount).is_some()
+                && (is_fresh || !can_cut(family, context, amount, verdict)))
     };
     let gave_them = |advised: &Advised| {
         has_taken_up(size, advised)
@@ -127,15 +132,32 @@ pub fn is_our_doing(
                 || was_full(since, advised)
         }) || context.advised.iter().any(|later| corrects(later, advised))
     };
-    !amounts.is_empty()
-        && context.advised.iter().any(|advised| gave_them(advised) || failed_them(advised))
+    let is_on_record = context.advised.iter().any(|it| gave_them(it) || failed_them(it));
+    (is_on_record && !amounts.is_empty())
+        || (amounts == [Amount::Memory] && may_have_our_memory(family, context))
+}
+
+/// Whether it came down from a larger amount to one that we could have given. Nothing records what
+/// people are shown when they ask, and a figure that they took must bring no further one.
+pub fn may_have_our_memory(family: &Family, context: &Context) -> bool {
+    let (recent, request) = (&context.recent, &family.request);
+    let Some(((held, need), span)) =
+        request.memory.zip(recent.even_need()).zip(recent.span_of(family.id.size))
+    else {
+        return false;
+    };
+    let earlier = recent.all().filter(|runs| runs.span.first_submit < span.first_submit);
+    earlier.filter_map(|runs| runs.size.memory).max().is_some_and(|before| {
+        held <= before.times(memory::LARGEST_PART_KEPT)
+            && held <= memory::most_cautious_figure(before, need, request).times(ROUNDING)
+    })
 }
 
 /// Whether parallel work tried the fewer cores that we gave, and took much longer than it does here.
 fn was_slower(trial: &FamilyWeek, advised: &Advised, family: &Family) -> bool {
     cut(advised, Amount::Cores)
-        && is_near(Some(trial.cores.into()), advised, Amount::Cores)
-        && trial.busy_cores.is_some_and(|busy| Busy::of(busy) == Busy::Several)
+        && is_near(Some(trial.size.cores.into()), advised, Amount::Cores)
+        && trial.busy_cores().is_some_and(|busy| Busy::of(busy) == Busy::Several)
         && trial.longest > family.longest().times(MUCH_LONGER)
 }
 
@@ -143,8 +165,8 @@ fn was_slower(trial: &FamilyWeek, advised: &Advised, family: &Family) -> bool {
 /// for us to raise it, and reason enough for their owner.
 fn was_full(trial: &FamilyWeek, advised: &Advised) -> bool {
     cut(advised, Amount::Memory)
-        && is_near(trial.memory.map(Bytes::gib), advised, Amount::Memory)
-        && trial.peak.zip(trial.memory).is_some_and(|(peak, held)| fills(peak, held))
+        && is_near(trial.size.memory.map(Bytes::gib), advised, Amount::Memory)
+        && trial.peak.zip(trial.size.memory).is_some_and(|(peak, held)| fills(peak, held))
 }
 
 /// Whether `later` raised a figure that `earlier` had cut. This outlasts the runs that ran short.
@@ -159,7 +181,7 @@ fn corrects(later: &Advised, earlier: &Advised) -> bool {
 /// What some runs, with a request that we gave, ran short of because we had cut it.
 fn shortage(runs: &FamilyWeek, advised: &Advised, context: &Context) -> Option<Shortage> {
     let we_cut = |amount| context.advised.iter().any(|any| cut(any, amount));
-    let memory = runs.memory.map(|memory| memory.gib());
+    let memory = runs.size.memory.map(|memory| memory.gib());
     if runs.out_of_memory && we_cut(Amount::Memory) && is_near(memory, advised, Amount::Memory) {
         return Some(Shortage::Memory);
     }
@@ -170,10 +192,10 @@ fn shortage(runs: &FamilyWeek, advised: &Advised, context: &Context) -> Option<S
         context.recent.families.iter().any(|(week, runs)| *week <= first_advice && runs.timed_out)
             || (first_advice <= context.week - crate::model::History::WEEKS
                 && context.recent.all().all(|runs| runs.timed_out));
-    let limit = runs.time_limit.map(|limit| limit.as_f64());
+    let limit = runs.size.time_limit.map(|limit| limit.as_f64());
     let has_our_limit = advised.time_limit.is_none() || is_near(limit, advised, Amount::Time);
     let has_our_cores =
-        advised.cores.is_none() || is_near(Some(runs.cores.into()), advised, Amount::Cores);
+        advised.cores.is_none() || is_near(Some(runs.size.cores.into()), advised, Amount::Cores);
     let could_be_slower = [Amount::Time, Amount::Cores, Amount::Gpus].into_iter().any(we_cut);
     (runs.timed_out && !always_did && could_be_slower && has_our_limit && has_our_cores)
         .then_some(Shortage::Time)
@@ -182,10 +204,11 @@ fn shortage(runs: &FamilyWeek, advised: &Advised, context: &Context) -> Option<S
 /// Whether a family took our latest figure and ran short, and what it needs instead.
 pub fn setback(family: &Family, context: &Context) -> Option<(Shortage, Needs)> {
     let latest = context.advised.iter().map(|advised| advised.week).max()?;
-    if family.is(InPipeline::Retried) {
+    if family.is(InPipeline::Retried) || family.is(InPipeline::Retry) {
         return None;
     }
-    let runs = family.to_remember();
+    let mut runs = family.runs_with(std::cmp::Ordering::Equal)?;
+    runs.out_of_memory = family.ran_out_of_memory();
     let mut of_latest = context.advised.iter().filter(|advised| advised.week == latest);
     let shortage = of_latest.find_map(|advised| {
         shortage(&runs, advised, context).filter(|_| has_taken_up(family.id.size, advised))

@@ -1,38 +1,42 @@
-//! Groups and history to families, findings and advice. Nothing here touches a clock, a file, a
+//! Groups and history to answers, findings and totals. Nothing here touches a clock, a file, a
 //! database or a scheduler's syntax.
 //!
-//! [`audit_week`] is the way in. It joins one user's groups into families, asks each rule for its
-//! verdict on each, and has the advisor turn a family's verdicts into one edit of its request.
+//! [`Person::audit`] is the way in. It joins one person's groups into families, asks each rule for
+//! its verdict on each, and turns a family's verdicts into its one answer.
 
 mod advisor;
 mod context;
+mod evidence;
 mod exceptions;
 mod exempt;
 mod family;
 mod findings;
 mod followed;
+mod handout;
 mod judged;
 mod memory;
 mod namesakes;
 mod notes;
-mod outgrown;
+mod person;
 mod pipelines;
 mod recent;
 mod reshape;
+mod rounding;
 mod rule;
 mod rulebook;
 pub mod rules;
+mod runs;
 mod settings;
+mod standing;
+#[cfg(test)]
+mod tests;
 mod tool_setting;
 mod user_week;
 mod verdict;
 
-pub use family::{Member, RUNS_TO_JUDGE_BRIEF_ONES};
-pub use memory::memory_figure;
 pub use notes::notes_on;
-pub use outgrown::{LaterNeeds, withdraw_outgrown};
-pub use recent::Recent;
+pub use person::{Audit, Person, Wanted};
 pub use rule::Definition;
 pub use rulebook::{RuleSettings, Rulebook};
 pub use settings::{ClusterWeek, Settings};
-pub use user_week::{Runs, audit_week};
+pub use standing::restate;

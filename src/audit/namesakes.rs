@@ -3,8 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use super::family::{Family, highest};
+use super::family::Family;
 use super::recent::ROOM;
+use super::runs::highest;
 use crate::launcher::Launched;
 use crate::model::{FamilyWeek, History, Namesake, Week};
 use crate::tally::Group;
@@ -18,7 +19,7 @@ pub fn mark(families: &mut [Family], running: &[&Group], history: &History, week
         return;
     }
     let running: Vec<_> = running.iter().map(|group| request_of(group)).collect();
-    let ended = history.recent(week).iter();
+    let ended = history.during(&(History::first_before(week)..=week)).iter();
     let ended = ended.flat_map(|(week, all)| all.iter().map(|runs| (*week, runs)));
 
     // By the launcher and unit whose setting reaches them, and then by their own unit.
@@ -45,22 +46,21 @@ fn key_of(stem: &str) -> Option<(&'static str, &str)> {
 }
 
 fn request_of(group: &Group) -> FamilyWeek {
-    let (stem, request) = (group.key.stem.to_string(), group.request());
-    let (cores, memory, time_limit) = (request.cores, request.memory, request.time_limit);
-    FamilyWeek { stem, cores, memory, time_limit, ..FamilyWeek::default() }
+    let (stem, size) = (group.key.stem.to_string(), group.request().size());
+    FamilyWeek { stem, size, ..FamilyWeek::default() }
 }
 
 /// It keeps the largest request of its last week, or more of an earlier one if its runs needed that.
 fn namesake(unit: &str, runs: &Runs) -> Namesake {
     let all = || runs.iter().map(|(_, runs)| *runs);
-    let busy = highest(all().filter_map(|runs| runs.busy_cores)).map(|busy| busy.ceil() as u32);
+    let busy = highest(all().filter_map(FamilyWeek::busy_cores)).map(|busy| busy.ceil() as u32);
     let need = all().filter_map(FamilyWeek::even_need).max().map(|need| need.times(ROOM));
     let longest = all().map(|runs| runs.longest.times(ROOM).rounded_up()).max();
     Namesake {
         unit: unit.to_owned(),
-        cores: to_keep(runs, |runs| Some(runs.cores), busy),
-        memory: to_keep(runs, |runs| runs.memory, need),
-        time_limit: to_keep(runs, |runs| runs.time_limit, longest),
+        cores: to_keep(runs, |runs| Some(runs.size.cores), busy),
+        memory: to_keep(runs, |runs| runs.size.memory, need),
+        time_limit: to_keep(runs, |runs| runs.size.time_limit, longest),
     }
 }
 

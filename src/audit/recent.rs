@@ -1,24 +1,30 @@
 //! What the last eight weeks show of the work done under one name.
 
-use super::family::highest;
-use crate::launcher::Launched;
-use crate::model::{ANY_NAME, Bytes, FamilyWeek, History, Peaks, Request, Seconds, Week};
+use super::family::{Family, REAL_WORK};
+use super::runs::highest;
+use crate::launcher::{Launched, Role};
+use crate::model::{ANY_NAME, Bytes, FamilyWeek, Load, Peaks, Request, Seconds, Size, Span, Week};
 
+/// Busier runs set no figure for cores if they had at most this part of the hours, and were short.
+const FEW_HOURS: f64 = 0.05;
 /// What a raised figure leaves above the most that any run took.
 pub const ROOM: f64 = 1.25;
 
 pub struct Recent<'h> {
     /// In order of week.
     pub families: Vec<(Week, &'h FamilyWeek)>,
+    /// The busiest first. The first `slight` of them set no figure for cores.
+    loads: Vec<Load>,
+    slight: usize,
 }
 
 impl<'h> Recent<'h> {
-    /// Up to and including the week `last`. Where a name says nothing, as when either side was grouped
+    /// Where a name says nothing, as when either side was grouped
     /// by request alone, the request must match too.
-    pub fn of(stem: &str, request: &Request, history: &'h History, last: Week) -> Self {
+    pub fn of(stem: &str, request: &Request, weeks: &'h [(Week, Vec<FamilyWeek>)]) -> Self {
         let is_vague = Launched::from_stem(stem).is_some_and(|launched| launched.unit.is_none());
         let mut families = Vec::new();
-        for (week, all) in history.recent(last) {
+        for (week, all) in weeks {
             let (same_name, unnamed) = match stem {
                 ANY_NAME => (&[][..], &all[..]),
                 _ if is_vague => (&[][..], named(all, stem)),
@@ -27,33 +33,41 @@ impl<'h> Recent<'h> {
             let alike = unnamed.iter().filter(|family| has_request(family, request));
             families.extend(same_name.iter().chain(alike).map(|family| (*week, family)));
         }
-        Self { families }
-    }
-
-    /// Adds the weeks before `last` that know the same work by another stem. With a request, that
-    /// must match.
-    pub fn add_alias(
-        &mut self,
-        stem: &str,
-        request: Option<&Request>,
-        history: &'h History,
-        last: Week,
-    ) {
-        let is_alike = |family: &&FamilyWeek| request.is_none_or(|own| has_request(family, own));
-        for (week, all) in history.recent(last).iter().filter(|(week, _)| *week < last) {
-            let alike = named(all, stem).iter().filter(is_alike);
-            self.families.extend(alike.map(|family| (*week, family)));
-        }
-        self.families.sort_by_key(|(week, _)| *week);
+        let mut loads: Vec<_> =
+            families.iter().flat_map(|(_, runs)| &runs.loads).copied().collect();
+        loads.sort_by(|a, b| b.busy_cores.total_cmp(&a.busy_cores));
+        Self { families, slight: slight_among(&loads), loads }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &'h FamilyWeek> {
         self.families.iter().map(|(_, family)| *family)
     }
 
-    /// Those with the cores and memory of this request.
-    pub fn with(&self, request: &Request) -> impl Iterator<Item = (Week, &'h FamilyWeek)> {
-        self.families.iter().copied().filter(|(_, family)| has_request(family, request))
+    /// When its runs with these amounts were.
+    pub fn span_of(&self, size: Size) -> Option<Span> {
+        let own = self.all().filter(|runs| runs.size.amounts() == size.amounts());
+        own.map(|runs| runs.span).reduce(Span::and)
+    }
+
+    /// The latest amounts that are new since the family's last run, and have done real work.
+    pub fn successor_of(&self, family: &Family) -> Option<Size> {
+        let (own, span) = (family.id.size, self.span_of(family.id.size)?);
+        let older = self.all().filter(|runs| runs.span.first_submit <= span.last_submit);
+        let older: foldhash::HashSet<_> = older.map(|runs| runs.size.amounts()).collect();
+
+        // A tool that asks for more is trying again, or has a larger input.
+        let is_a_change = |size: Size| {
+            family.role() != Role::Task || (size.cores <= own.cores && size.memory <= own.memory)
+        };
+        let seconds: f64 = family.groups.iter().map(|it| it.sums.usage.seconds as f64).sum();
+        let real_work = seconds / family.jobs_that(|_| true).max(1) as f64 * REAL_WORK;
+        let later = self.all().filter(|runs| {
+            runs.span.follows(span)
+                && !older.contains(&runs.size.amounts())
+                && runs.longest.as_f64() >= real_work
+                && is_a_change(runs.size)
+        });
+        later.max_by_key(|runs| runs.span.last_submit).map(|runs| runs.size.amounts())
     }
 
     /// The largest peak of any run, or what one held when it was killed for memory.
@@ -69,7 +83,7 @@ impl<'h> Recent<'h> {
     /// The most that any run is known to have needed. File cache shows no need.
     pub fn proven_need(&self, peaks: Peaks, request: &Request) -> Option<Bytes> {
         let proven = |runs: &FamilyWeek| match runs.peak {
-            Some(peak) if peaks.may_be_cache(request, peak, runs.memory) => {
+            Some(peak) if peaks.may_be_cache(request, peak, runs.size.memory) => {
                 runs.resident_peak.max(runs.killed_at())
             }
             _ => runs.need(),
@@ -82,11 +96,17 @@ impl<'h> Recent<'h> {
         self.all().filter_map(FamilyWeek::even_need).max()
     }
 
-    /// The highest average of any run, as is the next.
+    /// The highest average of the runs that had nearly all of the hours.
     pub fn busy_cores(&self) -> Option<f64> {
-        highest(self.all().filter_map(|family| family.busy_cores))
+        self.loads.get(self.slight).map(|load| load.busy_cores)
     }
 
+    /// The short runs that were busier than that.
+    pub fn busier_runs(&self) -> &[Load] {
+        &self.loads[..self.slight]
+    }
+
+    /// The highest average of any run.
     pub fn busy_gpus(&self) -> Option<f64> {
         highest(self.all().filter_map(|family| family.busy_gpus))
     }
@@ -99,7 +119,11 @@ impl<'h> Recent<'h> {
 
     /// The same for time.
     pub fn more_time_than(&self, limit: Option<Seconds>) -> Option<Seconds> {
-        limit.map(|limit| limit.times(2.0).max(self.longest().times(ROOM)))
+        limit.map(|limit| limit.times(2.0).max(self.longest_at_work().times(ROOM)))
+    }
+
+    pub fn longest_at_work(&self) -> Seconds {
+        self.all().map(|family| family.longest_at_work).max().unwrap_or_default()
     }
 
     pub fn longest(&self) -> Seconds {
@@ -107,8 +131,20 @@ impl<'h> Recent<'h> {
     }
 }
 
+/// How many of the busiest loads count for too little to set a figure.
+fn slight_among(loads: &[Load]) -> usize {
+    let seconds: f64 = loads.iter().map(|load| load.seconds as f64).sum();
+    let longest = loads.iter().map(|load| load.longest).max().unwrap_or_default();
+    let mut left = seconds * FEW_HOURS;
+    let is_slight = |load: &&Load| {
+        left -= load.seconds as f64;
+        left >= 0.0 && load.longest.times(2.0) < longest
+    };
+    loads.iter().take_while(is_slight).count()
+}
+
 fn has_request(family: &FamilyWeek, request: &Request) -> bool {
-    family.cores == request.cores && family.memory == request.memory
+    family.size.cores == request.cores && family.size.memory == request.memory
 }
 
 /// `families` are in order of stem.

@@ -71,8 +71,9 @@ impl Shape {
 /// Whether fewer cores cannot slow it.
 pub fn is_plainly_serial(family: &Family, context: &Context) -> bool {
     let mut measured = family.vouching().filter_map(|group| group.busy()).peekable();
-    measured.peek().is_some()
+    (measured.peek().is_some() || (!family.did_the_work() && context.has_done_the_work(family)))
         && measured.all(|busy| busy == Busy::One)
+        && context.recent.busier_runs().iter().all(|load| Busy::of(load.busy_cores) == Busy::One)
         && context.recent.busy_cores().is_some_and(|busy| Busy::of(busy) == Busy::One)
 }
 
@@ -80,14 +81,24 @@ pub fn is_plainly_serial(family: &Family, context: &Context) -> bool {
 fn longest(family: &Family, context: &Context) -> Seconds {
     context
         .recent
-        .longest()
+        .longest_at_work()
         .min(family.request.time_limit.unwrap_or(Seconds(u32::MAX)))
-        .max(family.longest())
+        .max(family.longest_at_work())
 }
 
-/// How long a run may take after an edit that could slow it: its old time, and all its work again
-/// on what is left.
+/// How long a run may take after an edit that could slow it.
 pub fn longest_after(family: &Family, context: &Context, edit: &Edit) -> Option<Seconds> {
+    let usual = longest(family, context).times(slowdown(family, context, edit)?);
+    let cores = edit.cores.unwrap_or(family.request.cores).div_ceil(family.threads_per_core());
+    let busier = context.recent.busier_runs().iter();
+    busier
+        .map(|load| load.longest.times(1.0 + load.busy_cores / f64::from(cores)))
+        .chain([usual])
+        .max()
+}
+
+/// A run is allowed its old time, and all its work again on what is left.
+pub fn slowdown(family: &Family, context: &Context, edit: &Edit) -> Option<f64> {
     let recent = &context.recent;
     let fewer_cores = edit
         .cores
@@ -99,14 +110,14 @@ pub fn longest_after(family: &Family, context: &Context, edit: &Edit) -> Option<
     let by_gpus = edit.gpus.map(|gpus| recent.busy_gpus().unwrap_or(0.0) / f64::from(gpus));
 
     let more = [by_cores, by_gpus].into_iter().flatten().reduce(f64::max)?;
-    Some(longest(family, context).times(1.0 + more))
+    Some(1.0 + more)
 }
 
 /// The fewest of something that `busy` of are kept busy, for a run to end within the site's longest
 /// limit. `None` if no number will do.
-fn fewest_in_time(busy: f64, family: &Family, context: &Context) -> Option<u32> {
+fn fewest_in_time(busy: f64, longest: Seconds, context: &Context) -> Option<u32> {
     let Some(most) = context.limits.longest_time_limit else { return Some(1) };
-    let longest = longest(family, context).as_f64();
+    let longest = longest.as_f64();
     let spare = most.as_f64() - longest;
     (spare > 0.0).then(|| (busy * longest / spare).ceil() as u32)
 }
@@ -134,7 +145,7 @@ pub fn smaller(family: &Family, context: &Context, needs: &Needs) -> Shape {
 }
 
 fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
-    let in_time = fewest_in_time(context.recent.busy_gpus()?, family, context)?;
+    let in_time = fewest_in_time(context.recent.busy_gpus()?, longest(family, context), context)?;
     let wanted = wanted.max(in_time).max(context.limits.fewest_gpus.unwrap_or(1));
     let wanted = wanted.max(gpus_for_their_memory(family)).max(1);
     let after = if shape.ranks == shape.gpus {
@@ -186,8 +197,13 @@ fn with_cores(shape: Shape, wanted: u32, family: &Family, context: &Context) -> 
     }
     let is_serial = is_plainly_serial(family, context);
     let busy = context.recent.busy_cores().unwrap_or(0.0);
-    let wanted =
-        if is_serial { wanted } else { wanted.max(fewest_in_time(busy, family, context)?) };
+    let mut wanted = wanted;
+    if !is_serial {
+        wanted = wanted.max(fewest_in_time(busy, longest(family, context), context)?);
+        for load in context.recent.busier_runs() {
+            wanted = wanted.max(fewest_in_time(load.busy_cores, load.longest, context)?);
+        }
+    }
     let (per_core, fewest) = (family.threads_per_core(), context.limits.fewest_cores.unwrap_or(1));
     let wanted = wanted.max(fewest.div_ceil(per_core));
     // One CPU brings its whole core, and a program told of two would start two threads.

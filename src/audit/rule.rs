@@ -61,6 +61,12 @@ pub struct Definition {
     pub(super) build: fn(toml::Table) -> Result<Arc<dyn Rule>, KeyError>,
 }
 
+impl Definition {
+    pub(super) fn is_about_memory(&self) -> bool {
+        self.concerns.contains(&Amount::Memory)
+    }
+}
+
 pub fn build<R: Rule + DeserializeOwned + 'static>(
     table: toml::Table,
 ) -> Result<Arc<dyn Rule>, KeyError> {

@@ -7,9 +7,13 @@ use serde::Deserialize;
 use serde_path_to_error::Segment;
 use toml::Table;
 
+use super::context::Context;
+use super::family::Family;
+use super::followed;
 use super::rule::{Definition, KeyError, Rule};
 use super::rules;
-use crate::model::{Action, Job};
+use super::verdict::Verdict;
+use crate::model::{Action, Job, NotJudged};
 use crate::tally::{Group, JobFilter, Scheme};
 
 const DEFAULT_MIN_SHARE: f64 = 0.1;
@@ -125,7 +129,34 @@ impl RuleSettings {
         })
     }
 
-    pub(super) fn excludes(&self, group: &Group) -> bool {
+    /// What the rule says, less what the site excludes and what we advised.
+    pub(super) fn verdict_on_all(&self, family: &Family, context: &Context) -> Option<Verdict> {
+        if self.action == Action::Off {
+            return None;
+        }
+        let mut verdict = self.rule.judge(family, context)?;
+        verdict.waste.0.retain(|(group, _)| {
+            let group = &family.groups[*group];
+            !self.excludes(group) && group.key.class.not_judged != Some(NotJudged::MayBeForged)
+        });
+
+        let is_ours = !verdict.cause.is_a_fault()
+            && followed::is_our_doing(family, context, self.definition.concerns, &verdict);
+        (!verdict.waste.0.is_empty() && !is_ours).then_some(verdict)
+    }
+
+    pub(super) fn less_the_excused(
+        &self,
+        mut verdict: Verdict,
+        family: &Family,
+        context: &Context,
+    ) -> Option<Verdict> {
+        let rule = self.definition.name;
+        verdict.waste.0.retain(|(group, _)| !context.exempt.covers(&family.groups[*group], rule));
+        (!verdict.waste.0.is_empty()).then_some(verdict)
+    }
+
+    fn excludes(&self, group: &Group) -> bool {
         self.exclude.is_some_and(|filter| group.key.filters.contains(&filter))
     }
 }

@@ -6,13 +6,12 @@ use super::context::Context;
 use super::exempt::Exempt;
 use super::family::Family;
 use super::recent::Recent;
-use super::rulebook::Rulebook;
-use crate::launcher::Launched;
+use super::rulebook::{RuleSettings, Rulebook};
 use crate::model::{
     Advised, Bytes, Exemption, History, Limits, Prices, Seconds, Sharing, SiteFacts, Submitted,
     Week,
 };
-use crate::tally::Scheme;
+use crate::tally::{Label, Scheme};
 
 /// Memory and GPU use are sampled, and a shorter run shows mostly its start.
 const MIN_RUNTIME: Seconds = Seconds(600);
@@ -34,6 +33,10 @@ pub struct Settings {
     pub script_takes_whole_nodes: bool,
     /// Past this many bytes, groups move to a temporary file.
     pub memory_budget: usize,
+    /// What totals are wanted by, beside user, account and partition.
+    pub label: Option<Label>,
+    /// Answers are wanted as they stood on each morning.
+    pub by_morning: bool,
 }
 
 impl Settings {
@@ -45,6 +48,8 @@ impl Settings {
             prices: self.prices.clone(),
             scopes: self.exemptions.iter().map(|exemption| exemption.jobs.clone()).collect(),
             warned: self.warned.clone(),
+            label: self.label.clone(),
+            by_morning: self.by_morning,
             ..Scheme::default()
         };
         self.rules.prepare(&mut scheme);
@@ -78,22 +83,23 @@ impl<'a> ClusterWeek<'a> {
         Exempt { exemptions: &settings.exemptions, scheme, cluster, week }
     }
 
+    pub(super) fn rules_for(&self, family: &Family) -> &'a [RuleSettings] {
+        let account = family.all_groups().next().map(|group| group.key.account.as_str());
+        self.settings.rules.in_place(self.cluster, Some(&family.id.partition), account)
+    }
+
+    /// Runs of the family's name count up to the week `as_of`.
     pub(super) fn context_of(
         &self,
         user: &str,
         family: &Family,
+        as_of: Week,
         history: &'a History,
     ) -> Context<'a> {
         let (stem, partition) = (&family.id.stem, &family.id.partition);
-        let mut recent = Recent::of(stem, &family.request, history, self.week);
-        let mut advised = history.advice_for(stem, self.week);
-        if let Some((Launched { launcher, unit }, alias)) =
-            Launched::from_stem(stem).zip(family.alias())
-        {
-            let is_shared = unit.is_none() || !launcher.names_show_units();
-            recent.add_alias(&alias, is_shared.then_some(&family.request), history, self.week);
-            advised.extend(history.advice_for(&alias, self.week));
-        }
+        let weeks = History::first_before(as_of).min(family.week)..=as_of;
+        let recent = Recent::of(stem, &family.request, history.during(&weeks));
+        let advised = history.advice_for(stem, as_of);
 
         Context {
             week: self.week,

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::family::Family;
-use super::memory::round_up;
-use crate::launcher::Role;
+use super::rounding::round_up;
+use crate::launcher::{Launched, Role, Step};
 use crate::model::{Edit, Per, StepBounds};
 
 /// What a figure leaves above the most that a run with another request took.
@@ -18,11 +18,22 @@ pub fn fit_every_run(edit: &mut Edit, family: &Family, context: &Context) {
     }
 
     let recent = &context.recent;
-    let longest_limit = recent.all().filter_map(|runs| runs.time_limit).max();
+    let longest_limit = recent.all().filter_map(|runs| runs.size.time_limit).max();
     let needed = Some(recent.longest().times(ROOM).rounded_up()).min(longest_limit);
     // A tool groups tiny tasks in its own way, and sizes the groups itself.
     edit.time_limit = edit.time_limit.filter(|_| edit.bundle.is_none());
     edit.time_limit = edit.time_limit.and(edit.time_limit.max(needed));
+}
+
+/// Whether we can write a setting that has its tool try a failed run again with more memory.
+pub fn can_retry(family: &Family, context: &Context) -> bool {
+    let Some(Launched { launcher, unit }) = Launched::by_a_tool(&family.id.stem) else {
+        return false;
+    };
+    let (name, request) = (family.name(), &family.request);
+    let edit = Edit { memory: request.memory, time_limit: request.time_limit, ..Edit::default() };
+    let step = Step::new(unit, &name, request, edit, bounds(family, context));
+    launcher.can_retry(&step) && launcher.can_set(&step)
 }
 
 /// Only a pipeline's steps are tried again with more, or reached by each other's settings.
@@ -41,7 +52,7 @@ pub fn bounds(family: &Family, context: &Context) -> StepBounds {
 /// tool works it out for each run, and a fixed figure would end that.
 fn restate_memory(edit: &mut Edit, family: &Family, context: &Context) {
     let (request, recent) = (&family.request, &context.recent);
-    let most_held = recent.all().filter_map(|runs| runs.memory).max();
+    let most_held = recent.all().filter_map(|runs| runs.size.memory).max();
     if most_held <= request.memory {
         return;
     }

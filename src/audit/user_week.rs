@@ -2,18 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::advisor;
-use super::family::{Family, InPipeline, Member, families};
-use super::findings::{RuleWeek, Wasteful};
-use super::followed;
+use super::evidence;
+use super::family::{Family, families};
+use super::findings::RuleWeek;
 use super::judged::Judged;
 use super::namesakes;
 use super::pipelines;
 use super::settings::ClusterWeek;
-use super::tool_setting;
-use crate::model::{
-    Action, Edit, History, NotJudged, Setback, SettingWaste, Slice, Totals, Unjudged, UserWeek,
-};
+use crate::model::{Action, History, NotJudged, SettingWaste, Slice, Totals, Unjudged, UserWeek};
 use crate::tally::Group;
 
 /// Past this many families, a user's smaller ones are counted and not judged.
@@ -25,48 +21,43 @@ pub struct Runs<'a> {
     pub user: &'a str,
     /// Those that ended in the week.
     pub ended: Vec<Group>,
-    /// Those that had been submitted by its end, and were seen running in it or later.
-    pub running: &'a [&'a Group],
-    /// If given, findings are about these runs' families alone, and need reach no floor.
-    pub only: Option<&'a [Member]>,
+    /// Those that have not ended, whenever they were submitted.
+    pub running: &'a [Group],
 }
 
 /// `history` gains the week.
-pub fn audit_week(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> UserWeek {
+pub fn audit(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> (UserWeek, Vec<Family>) {
+    let outlasts_the_week =
+        |group: &&Group| (0..=i32::from(group.key.age)).contains(&(group.key.week - cluster.week));
+    let running: Vec<_> = runs.running.iter().filter(outlasts_the_week).collect();
+
     let mut families = families_by_account(runs.ended, cluster);
     pipelines::mark(&mut families);
     let too_many = take_smallest(&mut families);
     for family in &mut families {
-        let own = runs.running.iter().filter(|group| group.key.stem == family.id.stem);
+        let own = running.iter().filter(|group| group.key.stem == family.id.stem);
         family.running = own.map(|group| (*group).clone()).collect();
     }
 
     let mut own =
         add_up(runs.user, families.iter().flat_map(Family::all_groups).chain(&too_many), cluster);
-    own.families = families.iter().map(Family::to_remember).collect();
+    own.families = families.iter().flat_map(Family::to_remember).collect();
     history.add_week(cluster.week, own.families.clone());
     // Records that name nobody can be added up, and no more.
     if runs.user.is_empty() {
-        return own;
+        return (own, families);
     }
 
-    namesakes::mark(&mut families, runs.running, history, cluster.week);
+    namesakes::mark(&mut families, &running, history, cluster.week);
+    let judge = |family| Judged::new(family, runs.user, cluster.week, history, cluster);
+    let judged: Vec<_> = families.iter().map(judge).collect();
 
-    let rules_for = |family: &Family| {
-        let account = family.all_groups().next().map(|group| group.key.account.as_str());
-        cluster.settings.rules.in_place(cluster.cluster, Some(&family.id.partition), account)
-    };
-    let judge = |family| {
-        Judged::new(family, cluster.context_of(runs.user, family, history), rules_for(family))
-    };
-    // A retry's request follows from that of the first attempt, which is the one to judge.
-    let first_attempts = families.iter().filter(|family| !family.is(InPipeline::Retry));
-    let judged: Vec<_> = first_attempts.map(judge).collect();
-
-    own.setbacks = judged.iter().filter_map(setback).collect();
+    own.setbacks = judged.iter().filter_map(evidence::setback).collect();
     own.setting_waste = setting_waste(&judged);
-    add_findings(&mut own, &judged, runs.only, cluster, history);
-    own
+    add_findings(&mut own, &judged, cluster, history);
+    let too_large: Vec<_> = judged.iter().map(Judged::holds_too_much).collect();
+    families.iter_mut().zip(too_large).for_each(|(family, is)| family.seemed_too_large = is);
+    (own, families)
 }
 
 /// An account with settings of its own has families of its own.
@@ -100,6 +91,7 @@ fn take_smallest(families: &mut Vec<Family>) -> Vec<Group> {
     families.sort_by_cached_key(|family| std::cmp::Reverse(core_seconds(family)));
 
     let smallest = families.split_off(MOST_FAMILIES).into_iter();
+    families.sort_by(|a, b| a.id.cmp(&b.id));
     let mut groups: Vec<_> =
         smallest.flat_map(|family| family.groups.into_iter().chain(family.exceptions)).collect();
     groups
@@ -114,12 +106,16 @@ fn add_up<'g>(
     cluster: &ClusterWeek,
 ) -> UserWeek {
     let mut slices = BTreeMap::<(&str, &str), Totals>::new();
+    let mut by_label = BTreeMap::<&str, Totals>::new();
     let mut not_judged = BTreeMap::<NotJudged, Unjudged>::new();
     let mut possibly_unmeasured = Vec::new();
 
     for group in groups {
         let totals = group.totals(&cluster.settings.prices, cluster.site);
         slices.entry((&group.key.account, &group.key.partition)).or_default().add(&totals);
+        if cluster.scheme.label.is_some() {
+            by_label.entry(&group.key.label).or_default().add(&totals);
+        }
 
         let Some(reason) = group.key.class.not_judged else { continue };
         let sum = not_judged.entry(reason).or_default();
@@ -150,20 +146,8 @@ fn add_up<'g>(
         setting_waste: Vec::new(),
         families: Vec::new(),
         setbacks: Vec::new(),
-        outgrown: Vec::new(),
+        by_label: by_label.into_iter().map(|(label, totals)| (label.to_owned(), totals)).collect(),
     }
-}
-
-fn setback(Judged { family, context, .. }: &Judged) -> Option<Setback> {
-    let (shortage, needs) = followed::setback(family, context)?;
-    Some(Setback {
-        family: family.id.stem.to_string(),
-        name: family.name(),
-        shortage,
-        request: family.request.clone(),
-        edit: advisor::meet(family, context, &needs),
-        bounds: tool_setting::bounds(family, context),
-    })
 }
 
 /// Whatever its size, since a setting's effect is the sum over everyone.
@@ -171,7 +155,7 @@ fn setting_waste(families: &[Judged]) -> Vec<SettingWaste> {
     let mut sums = BTreeMap::<_, SettingWaste>::new();
     for judged in families {
         for (rule, verdict) in &judged.verdicts {
-            let Some(setting) = verdict.setting else { continue };
+            let (Some(setting), false) = (verdict.setting, verdict.is_a_hint) else { continue };
             let (definition, partition) =
                 (judged.rules[*rule].definition, &judged.family.id.partition);
             let sum = sums.entry((setting, partition, rule)).or_insert_with(|| SettingWaste {
@@ -188,55 +172,21 @@ fn setting_waste(families: &[Judged]) -> Vec<SettingWaste> {
     sums.into_values().collect()
 }
 
-fn add_findings(
-    own: &mut UserWeek,
-    families: &[Judged],
-    only: Option<&[Member]>,
-    cluster: &ClusterWeek,
-    history: &History,
-) {
-    let totals = own.totals;
-    let mut rules = Vec::new();
-    for (rule, settings) in cluster.settings.rules.on(cluster.cluster).iter().enumerate() {
-        let all = without_the_exempt(families, settings.definition.name, cluster).unwrap_or(totals);
-        rules.push(RuleWeek::new(rule, settings, families, all));
-    }
-    rules.retain(|rule| {
-        let settings = rule.settings;
+fn add_findings(own: &mut UserWeek, families: &[Judged], cluster: &ClusterWeek, history: &History) {
+    for (place, settings) in cluster.settings.rules.on(cluster.cluster).iter().enumerate() {
+        let name = settings.definition.name;
+        let all = without_the_exempt(families, name, cluster).unwrap_or(own.totals);
+        let rule = RuleWeek::new(place, settings, families, all);
         let could_run = settings.action != Action::Off
-            && settings.rule.lacks(&totals, &cluster.site.seen).is_none();
-        could_run || !rule.wasteful.is_empty()
-    });
-    let over_the_floors: Vec<_> =
-        rules.iter().map(|rule| rule.over_the_floors().unwrap_or_default()).collect();
-
-    for (rule, found) in rules.iter().zip(&over_the_floors) {
-        let has_case = history.open_cases.iter().any(|name| name == rule.settings.definition.name);
-        own.standings.push(rule.standing(if has_case || !found.is_empty() {
-            families
-        } else {
-            &[]
-        }));
-
-        let shown: Vec<_> = match only {
-            None => found.to_vec(),
-            Some(runs) => rule
-                .wasteful
-                .iter()
-                .filter(|family| runs.iter().any(|run| family.judged.family.has(run)))
-                .copied()
-                .collect(),
-        };
-        if !shown.is_empty() {
-            let edit =
-                |family: &Wasteful| (family.place, edit_for(family, &rules, &over_the_floors));
-            own.findings.push(rule.finding(
-                &shown,
-                &shown.iter().map(edit).collect(),
-                &own.user,
-                cluster,
-            ));
+            && settings.rule.lacks(&own.totals, &cluster.site.seen).is_none();
+        if !could_run && !rule.has_waste() {
+            continue;
         }
+
+        let finding = rule.finding_over_the_floors(&own.user, cluster);
+        let is_followed = finding.is_some() || history.open_cases.iter().any(|open| open == name);
+        own.standings.push(rule.standing(if is_followed { families } else { &[] }));
+        own.findings.extend(finding);
     }
 }
 
@@ -252,23 +202,4 @@ fn without_the_exempt(families: &[Judged], rule: &str, cluster: &ClusterWeek) ->
         totals.add(&group.totals(&cluster.settings.prices, cluster.site));
     }
     Some(totals)
-}
-
-/// One edit for all that the same reader is told of a family. Whatever it holds idle is mended at
-/// once, even under a floor; anything else only if it is a finding.
-fn edit_for(family: &Wasteful, rules: &[RuleWeek], over_the_floors: &[&[Wasteful]]) -> Edit {
-    let weakest_seen = family.action.min(Action::Mention);
-    let mut verdicts = Vec::new();
-    for (rule, found) in rules.iter().zip(over_the_floors) {
-        let candidates =
-            if rule.settings.definition.waste_is_idle { &rule.wasteful[..] } else { found };
-        let own = candidates
-            .iter()
-            .find(|other| other.place == family.place && other.action >= weakest_seen);
-        verdicts.extend(own.map(|own| own.verdict));
-    }
-    if verdicts.is_empty() {
-        verdicts.push(family.verdict);
-    }
-    advisor::edit_for(family.judged, verdicts.into_iter())
 }

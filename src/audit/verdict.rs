@@ -41,6 +41,19 @@ impl Needs {
             || (self.resource.is_some() && edit.resource.is_some())
     }
 
+    pub fn is_more_than_a_cut(&self) -> bool {
+        self.bundle.is_some() || self.resource.is_some() || self.more_memory.is_some()
+    }
+
+    pub fn is_for_less(&self) -> bool {
+        self.less_memory || self.cores.or(self.gpus).is_some() || self.shorter_limit.is_some()
+    }
+
+    /// Whether the work is lost for want of them.
+    pub fn is_for_more(&self) -> bool {
+        self.more_memory.is_some() || (self.longer_limit.is_some() && self.bundle.is_none())
+    }
+
     /// Takes in what `other` says of anything that these leave open.
     pub fn fill_from(&mut self, other: &Self) {
         self.cores = self.cores.or(other.cores);
@@ -96,11 +109,14 @@ pub struct Verdict {
     pub caveat: Option<Caveat>,
     /// The setting that it comes of. Unless that can be overridden, it is none of the user's doing.
     pub setting: Option<SiteSetting>,
+    /// A smaller request would do, and yet it counts towards no finding.
+    pub is_a_hint: bool,
 }
 
 impl Verdict {
     pub fn new(waste: Waste, cause: Cause) -> Self {
-        Self { waste, cause, affects: None, needs: Needs::default(), caveat: None, setting: None }
+        let (affects, needs, caveat, setting) = Default::default();
+        Self { waste, cause, affects, needs, caveat, setting, is_a_hint: false }
     }
 
     pub fn needing(self, needs: Needs) -> Self {
@@ -113,6 +129,11 @@ impl Verdict {
 
     pub fn caused_by(self, setting: SiteSetting) -> Self {
         Self { setting: Some(setting), ..self }
+    }
+
+    /// Whether its waste is the user's to answer for.
+    pub fn is_blame(&self) -> bool {
+        !self.is_a_hint && !self.is_the_sites()
     }
 
     pub fn is_the_sites(&self) -> bool {

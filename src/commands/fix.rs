@@ -10,8 +10,9 @@ use super::context::login;
 use super::ending::refuse;
 use super::reading::copy_pipes;
 use super::{Context, Ending, Selection};
-use crate::analysis::script_jobs::{ScriptJob, is_for_directives};
-use crate::model::{Advice, Finding, History, Period, text};
+use crate::analysis::inspect::Asking;
+use crate::analysis::script_jobs::ScriptJob;
+use crate::model::{Edit, Finding, History, Period, text};
 use crate::render::{Screen, diff};
 use crate::scheduler::{self, Cluster, ClusterSettings, Query};
 use crate::script::{self, Script};
@@ -40,18 +41,25 @@ pub fn run(
     let (job, cluster, query) = latest_job(wanted, &script, &clusters)?;
     let mut settings = selection.settings(context);
     settings.script_takes_whole_nodes = script.asks_for_whole_nodes(&job.request);
-    let findings = job.findings(cluster, &query, &settings, context.now)?;
-    let advice = findings.first().and_then(|finding| finding.advice.first());
-    let advice = advice.filter(|advice| is_for_directives(advice));
+    let standing =
+        job.standing(Asking { cluster, query: &query, settings: &settings, now: context.now })?;
     let id = text::printable(&job.id);
+    if wanted.job.is_some() && standing.as_ref().is_some_and(|it| it.is_outgrown) {
+        bail!(
+            "later runs of its name needed more than job {id} did, so it is no guide. Leave out --job"
+        );
+    }
+    let findings = standing.as_ref().map_or(&[][..], |it| &it.reasons);
+    // A loop over tasks takes a change to the commands.
+    let edit = standing.as_ref().and_then(|it| it.answer.edit()).filter(|it| it.bundle.is_none());
 
-    if let Some(command) = advice.and_then(command_typed) {
+    if let Some(command) = edit.and_then(|it| scheduler::lines(&job.request, it, "").command) {
         bail!(
             "{path} was left as it is: its jobs had their request typed after {command}, where it \
              wins over a script's. `jobaudit job {id}` says what to type there"
         );
     }
-    if advice.is_some_and(|advice| has_it_already(&script, &job, advice)) {
+    if edit.is_some_and(|edit| has_it_already(&script, &job, edit)) {
         screen.say(format!("{path} already asks for what we advise. Nothing to change."))?;
         return Ok(Ending::Done);
     }
@@ -62,15 +70,15 @@ pub fn run(
         );
     }
 
-    let explanation = explain(&findings, context)?;
-    let Some(advice) = advice else {
+    let explanation = explain(findings, context)?;
+    let Some(edit) = edit else {
         fix::nothing_to_edit(&path.to_string(), &job.id, explanation)
             .iter()
             .try_for_each(|text| screen.say(text))?;
         return Ok(Ending::Done);
     };
 
-    let fixed = script.edited(&job.request, &advice.edit).map_err(|obstacle| {
+    let fixed = script.edited(&job.request, edit).map_err(|obstacle| {
         anyhow!(
             "{path} was left as it is: {obstacle}. `jobaudit job {id}` has the lines to set by hand"
         )
@@ -83,6 +91,7 @@ pub fn run(
     }
 
     let other_file = job.script_file.filter(|file| !wanted.script.ends_with(file));
+    let advice = findings.iter().flat_map(|it| &it.advice).find(|it| !it.edit.is_empty());
     let notes = fix::notes(advice, &fixed, other_file.as_deref(), wanted.write);
     explanation.into_iter().chain(notes).for_each(|note| tracing::info!("{note}"));
     Ok(Ending::Done)
@@ -138,13 +147,8 @@ fn latest_job<'c>(
     })
 }
 
-/// The command after which the options to change were typed, if they are not in the script.
-fn command_typed(advice: &Advice) -> Option<&'static str> {
-    scheduler::lines(&advice.request, &advice.edit, &advice.name).command
-}
-
-fn has_it_already(script: &Script, job: &ScriptJob, advice: &Advice) -> bool {
-    !job.is_as_written && script.asks_for(&advice.edit.applied_to(&job.request)).is_ok()
+fn has_it_already(script: &Script, job: &ScriptJob, edit: &Edit) -> bool {
+    !job.is_as_written && script.asks_for(&edit.applied_to(&job.request)).is_ok()
 }
 
 /// What is the matter with its jobs, in the words of the mail.

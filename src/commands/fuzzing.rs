@@ -3,10 +3,10 @@
 
 use std::sync::LazyLock;
 
-use crate::audit::{self, ClusterWeek, Runs, rules};
+use crate::audit::{ClusterWeek, Person, Wanted, rules};
 use crate::config::Config;
 use crate::mail::{self, ListOf};
-use crate::model::{Bytes, Dialect, Edit, Finding, History, Period, Request, Week, hostlist};
+use crate::model::{Bytes, Dialect, Edit, Finding, Period, Request, Week, hostlist};
 use crate::scheduler::{Cluster, ClusterSettings, Format, Query, Site};
 use crate::script::Script;
 use crate::tally::{Table, Tables, Tally};
@@ -58,23 +58,25 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
     let tally = Tally::merge(tables, inventory.clone().into()).ok()?;
     let mut findings = 0;
     for user in &tally.users {
-        let mut history = History::default();
-        for (week, ended) in tally.groups_of(user).ok()? {
-            let site = tally.facts.get(&user.cluster)?.get(&week)?;
-            let cluster = ClusterWeek {
+        let cluster = |week| {
+            Some(ClusterWeek {
                 cluster: "cluster",
                 week,
-                site,
+                site: tally.facts.get(&user.cluster)?.get(&week)?,
                 memory_per_core: None,
                 charged_by_request: false,
                 settings,
                 scheme: &scheme,
-            };
-            let runs = Runs { user: &user.name, ended, running: &[], only: None };
-            let own = audit::audit_week(runs, &cluster, &mut history);
-            own.findings.iter().for_each(assert_sound);
-            findings += own.findings.len();
-        }
+            })
+        };
+        let (groups, first) = (tally.groups_of(user).ok()?, Week::of(Default::default()));
+        let person =
+            Person { user: &user.name, groups, stored: None, first, fused: &[], cluster: &cluster };
+        let own = person.audit(Wanted::Everything);
+
+        let of_weeks = || own.weeks.iter().flat_map(|week| &week.findings);
+        of_weeks().chain(own.scripts.iter().flat_map(|it| &it.reasons)).for_each(assert_sound);
+        findings += of_weeks().count();
     }
     Some(findings)
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::reading::{copy_pipes, read_each};
 use super::{Context, Ending, Selection, watch};
-use crate::analysis::inspect::{Inspection, OwnJob};
+use crate::analysis::inspect::{Asking, Inspection, OwnJob};
 use crate::analysis::running::record_of;
 use crate::audit;
 use crate::model::{Period, State};
@@ -41,7 +41,7 @@ pub fn run(
         failures.extend(unread);
 
         for found in &on_each {
-            let worded = wording.findings(found.findings_on_own_merits(), usize::MAX)?;
+            let worded = wording.findings(found.reasons(), usize::MAX)?;
             let cluster = found
                 .jobs
                 .first()
@@ -109,7 +109,7 @@ fn find(
     let mut failures = read_each(clusters, |cluster, query| {
         let query = Query { keep: Keep::Unfinished, job: Some(id.to_owned()), ..query.clone() };
         let mut found = Inspection::default();
-        found.read_job(cluster, &query, settings, context.now)?;
+        found.read_job(Asking { cluster, query: &query, settings, now: context.now })?;
         // Only Slurm's records have a job before it ends.
         let may_run = match cluster.settings.is_live() {
             true => found.jobs.iter().any(|job| job.record.state == State::Running),

@@ -8,7 +8,7 @@ use super::context::login;
 use super::ending::refuse;
 use super::reading::{copy_pipes, read_anything, read_each};
 use super::{Context, Ending, Selection};
-use crate::analysis::inspect::{Inspection, JobRecord};
+use crate::analysis::inspect::{Asking, Inspection, JobRecord};
 use crate::analysis::running::from_the_queue;
 use crate::model::{History, Period};
 use crate::render::{Form, Screen};
@@ -38,8 +38,9 @@ pub fn run(
     let _copies = copy_pipes(&mut clusters)?;
 
     let mut own = Inspection::default();
-    let mut failures =
-        read_each(&clusters, |cluster, query| own.read_user(&user, cluster, query, &settings))?;
+    let mut failures = read_each(&clusters, |cluster, query| {
+        own.read_user(&user, Asking { cluster, query, settings: &settings, now: context.now })
+    })?;
     failures.extend(own.overview.records.failures.iter().cloned());
     if own.running.is_empty() && selection.input.files.is_empty() {
         own.running = still_in_the_queue(&user, &clusters, context);
@@ -56,7 +57,7 @@ pub fn run(
         }
         (None, Form::People) => screen.show(terminal::me::printout(&user, &own, &wording)?)?,
         (None, Form::Json) => screen.json(&OwnReport::new(&user, &own))?,
-        (None, Form::Csv) => screen.rows(form, own.families.iter().map(Family::from))?,
+        (None, Form::Csv) => screen.rows(form, own.scripts.iter().map(Family::from))?,
     }
     Ok(Ending::after(&failures))
 }

@@ -5,8 +5,9 @@ use anyhow::Result;
 use super::ending::refuse;
 use super::reading::{conclude, read_each};
 use super::{Context, Ending, Selection};
-use crate::analysis::stats::{KEYS, Stats};
+use crate::analysis::stats::Stats;
 use crate::render::{Form, Screen};
+use crate::tally::Label;
 use crate::view::stats::StatsRow;
 use crate::view::terminal;
 use crate::view::words;
@@ -25,8 +26,8 @@ pub fn run(
     let failures = read_each(&clusters, |cluster, query| stats.read(cluster, query, &settings))?;
     let rows = stats.rows(settings.prices.are_set());
 
-    if stats.is_by_resource() && matches!(&rows[..], [only] if only.key.is_none()) {
-        let mut keys = KEYS.to_vec();
+    if stats.by.is_a_resource() && matches!(&rows[..], [only] if only.key.is_none()) {
+        let mut keys = Label::BUILT_IN.to_vec();
         keys.extend(stats.resources.iter().map(String::as_str));
         let keys = keys.join(", ");
         return Err(refuse(format!("no job has a resource `{by}`; --by can be: {keys}")));

@@ -88,6 +88,8 @@ impl Config {
                 exemptions: Vec::new(),
                 warned: Default::default(),
                 script_takes_whole_nodes: false,
+                label: None,
+                by_morning: false,
             },
             followup: file.followup,
             watches: file.watch.is_some(),

@@ -1,7 +1,9 @@
 //! What one week does to one case.
 
 use super::change::{self, Change};
-use crate::model::{Action, Case, Finding, Kind, Pressure, Reason, Stage, Standing, Week};
+use crate::model::{
+    Action, Advice, Case, Finding, Kind, Pressure, Reason, Stage, Standing, Told, Week,
+};
 
 const WEEKS_TO_RESOLVE: u32 = 2;
 /// How long a case outlasts its user's silence, and how long a resolved one can reopen.
@@ -26,6 +28,10 @@ impl Observation<'_> {
         self.standing.map(|standing| change::since(case, standing)).unwrap_or_default()
     }
 
+    fn told_of<'c>(&self, advice: &Advice, case: &'c Case) -> Option<&'c Told> {
+        change::told_of(advice, case, self.standing?)
+    }
+
     /// The case as it is after a first notice.
     fn new_case(&self, finding: &Finding) -> Case {
         let about = self.standing.map(|standing| change::written_about(finding, standing));
@@ -40,11 +46,13 @@ pub struct Step {
     pub now: Option<Case>,
     /// The case if the message gets through or, with no message, if the user may be escalated.
     pub next: Option<Case>,
+    /// The part of the finding that the message tells of, where that is not all of it.
+    pub narrowed: Option<Finding>,
 }
 
 impl Step {
     pub fn held(reason: Reason) -> Self {
-        Self { reason, writes: None, now: None, next: None }
+        Self { reason, writes: None, now: None, next: None, narrowed: None }
     }
 
     fn changed(reason: Reason, case: Case) -> Self {
@@ -172,10 +180,10 @@ fn flagged_again(
         return Step::changed(reason, case);
     }
     if week - case.grace_from < grace {
-        return Step::changed(Reason::Grace, case);
+        return wait(Reason::Grace, case, finding, seen);
     }
     if !finding.holds_since(case.last_message) {
-        return Step::changed(Reason::OlderJobs, case);
+        return wait(Reason::OlderJobs, case, finding, seen);
     }
     if is_other_work {
         let stage = if case.improved { Stage::Resolved } else { Stage::Lapsed };
@@ -186,23 +194,65 @@ fn flagged_again(
         // Part of a week always looks like an improvement, so it sets no baseline.
         let case =
             if seen.partial { case } else { Case { grace_from: week, baseline: waste, ..case } };
-        return Step::changed(Reason::Halved, case);
+        return wait(Reason::Halved, case, finding, seen);
     }
-    next_stage(case, finding, seen)
+    next_stage(case, finding, seen, grace)
 }
 
-fn next_stage(case: Case, finding: &Finding, seen: &Observation) -> Step {
-    let (stage, kind) = match case.stage {
+/// Nothing more is said of the scripts that the case is about. Others get a first notice, if they
+/// reach the floor by themselves, and the case is then about them too.
+fn wait(reason: Reason, case: Case, finding: &Finding, seen: &Observation) -> Step {
+    let others = finding.narrowed_to(|advice| seen.told_of(advice, &case).is_none());
+    if case.about.is_empty() || others.waste == 0.0 || others.waste < finding.min_waste {
+        return Step::changed(reason, case);
+    }
+    let mut told = Case { last_message: seen.week, told_waste: finding.waste, ..case.clone() };
+    told.baseline += others.waste;
+    told.about.extend(seen.new_case(&others).about);
+    let step = Step::changed(Reason::OtherWork, case).writing(Kind::Notice, told);
+    Step { narrowed: Some(others), ..step }
+}
+
+/// Each script goes on from what we last said of it, once it has had its own grace.
+fn next_stage(case: Case, finding: &Finding, seen: &Observation, grace: i32) -> Step {
+    let is_waiting = |told: &Told| seen.week - told.week < grace;
+    let known = || finding.advice.iter().filter_map(|advice| seen.told_of(advice, &case));
+    let due: Vec<_> = known().filter(|told| !is_waiting(told)).collect();
+    let has_waiting = known().any(is_waiting);
+    if due.is_empty() && has_waiting {
+        return wait(Reason::Grace, case, finding, seen);
+    }
+
+    // A message that bounced has taken the case back a stage.
+    let reached =
+        due.iter().map(|told| told.stage).max().map_or(case.stage, |it| it.min(case.stage));
+    let was_given_lines = due.is_empty() || due.iter().any(|told| told.had_lines);
+    let (stage, kind) = match reached {
         Stage::Notified => (Stage::Reminded, Kind::Reminder),
-        _ if finding.pressure < Pressure::Lines => return Step::changed(Reason::NeedsPerson, case),
+        _ if finding.pressure < Pressure::Lines => {
+            return wait(Reason::NeedsPerson, case, finding, seen);
+        }
+        _ if !was_given_lines => (Stage::Reminded, Kind::Reminder),
         Stage::Reminded => (Stage::Final, Kind::Final),
         _ => {
             let next = Some(ended(&case, Stage::Escalated, seen.week));
             return Step { next, ..Step::changed(Reason::Escalated, case) };
         }
     };
-    let told = Case { stage, relapse: case.relapse, ..continuing(&case, seen.new_case(finding)) };
-    Step::changed(Reason::StillFlagged, case).writing(kind, told)
+
+    let is_due = |advice: &Advice| !seen.told_of(advice, &case).is_some_and(is_waiting);
+    let narrowed = has_waiting.then(|| finding.narrowed_to(is_due));
+    let mut told =
+        Case { stage, relapse: case.relapse, ..continuing(&case, seen.new_case(finding)) };
+    told.about = seen.new_case(narrowed.as_ref().unwrap_or(finding)).about;
+    for script in &mut told.about {
+        let mut own = finding.advice.iter().filter(|advice| advice.family == script.then.stem);
+        if due.is_empty() || own.any(|advice| seen.told_of(advice, &case).is_some()) {
+            script.stage = stage;
+        }
+    }
+    told.about.extend(case.about.iter().filter(|told| is_waiting(told)).cloned());
+    Step { narrowed, ..Step::changed(Reason::StillFlagged, case).writing(kind, told) }
 }
 
 /// A case that has just had a message, as a part of an earlier one.
@@ -244,7 +294,8 @@ fn without_open_case(last: Option<&Case>, seen: &Observation, grace: i32) -> Opt
     if let Some(reason) = one_notice_only(finding) {
         return Some(Step::held(reason));
     }
-    let reopened = Case { stage: Stage::Reminded, relapse: true, ..continuing(old, fresh) };
+    let mut reopened = Case { stage: Stage::Reminded, relapse: true, ..continuing(old, fresh) };
+    reopened.about.iter_mut().for_each(|script| script.stage = Stage::Reminded);
     Some(
         Step::changed(Reason::Relapse, Case { thanks_due: false, ..old.clone() })
             .writing(Kind::Reminder, reopened),

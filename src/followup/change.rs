@@ -1,6 +1,6 @@
 //! What a week shows of the work that a case is about.
 
-use crate::model::{ANY_NAME, Case, Finding, Progress, Standing, Unit};
+use crate::model::{ANY_NAME, Advice, Case, Finding, Progress, Stage, Standing, Told, Unit};
 
 /// A week is active with this part of the work that we last wrote about.
 const ACTIVE_PART: f64 = 0.1;
@@ -16,25 +16,46 @@ pub struct Change {
 }
 
 fn has_the_same_name(earlier: &Progress, now: &Progress) -> bool {
-    let either_is_unnamed = earlier.stem == ANY_NAME || now.stem == ANY_NAME;
-    earlier.stem == now.stem || either_is_unnamed || now.alias.as_ref() == Some(&earlier.stem)
+    earlier.stem == now.stem || earlier.stem == ANY_NAME || now.stem == ANY_NAME
 }
 
-/// The families, as they are now, of the names that a message about this finding gives advice on.
-pub fn written_about(finding: &Finding, standing: &Standing) -> Vec<Progress> {
-    let is_mailed =
-        |family: &&Progress| finding.mailed_advice().any(|advice| advice.family == family.stem);
-    standing.families.iter().filter(is_mailed).cloned().collect()
+/// The families, as they are now, of the names that a first notice of this finding gives advice on.
+pub fn written_about(finding: &Finding, standing: &Standing) -> Vec<Told> {
+    let told = |family: &Progress| {
+        let own = || finding.mailed_advice().filter(|advice| advice.family == family.stem);
+        own().next().map(|_| Told {
+            then: family.clone(),
+            week: finding.week,
+            stage: Stage::Notified,
+            had_lines: own().any(|advice| !advice.edit.is_empty()),
+            is_mended: false,
+        })
+    };
+    standing.families.iter().filter_map(told).collect()
 }
 
 /// What a case is about, with each that has run this week marked as mended or not.
-pub fn with_the_mended(about: &[Progress], standing: &Standing) -> Vec<Progress> {
-    let marked = |earlier: &Progress| {
-        let now = standing.families.iter().filter(|family| has_the_same_name(earlier, family));
+pub fn with_the_mended(about: &[Told], standing: &Standing) -> Vec<Told> {
+    let marked = |told: &Told| {
+        let now = standing.families.iter().filter(|family| has_the_same_name(&told.then, family));
         let is_mended = now.map(|family| family.waste == 0.0).reduce(|all, one| all && one);
-        Progress { is_mended: is_mended.unwrap_or(earlier.is_mended), ..earlier.clone() }
+        Told { is_mended: is_mended.unwrap_or(told.is_mended), ..told.clone() }
     };
     about.iter().map(marked).collect()
+}
+
+/// What we last said of the script that this advice is on. Once a name has lost half its work, the
+/// same request under another is most likely the same script.
+pub fn told_of<'c>(advice: &Advice, case: &'c Case, standing: &Standing) -> Option<&'c Told> {
+    let has_its_name = |told: &&Told| {
+        told.then.stem == advice.family || told.then.stem == ANY_NAME || advice.family == ANY_NAME
+    };
+    let was_renamed = |told: &&Told| {
+        let own = standing.families.iter().filter(|family| family.stem == told.then.stem);
+        let is_fading = sum(own, |family| family.cpu_hours) * 2.0 <= told.then.cpu_hours;
+        told.then.size == advice.request.size() && is_fading
+    };
+    case.about.iter().find(has_its_name).or_else(|| case.about.iter().find(was_renamed))
 }
 
 fn sum<'p>(
@@ -45,7 +66,7 @@ fn sum<'p>(
 }
 
 pub fn since(case: &Case, standing: &Standing) -> Change {
-    let then = &case.about;
+    let then = &Vec::from_iter(case.about.iter().map(|told| told.then.clone()));
     let is_that_work = |family: &&Progress| {
         then.is_empty() || then.iter().any(|earlier| has_the_same_name(earlier, family))
     };

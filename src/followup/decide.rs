@@ -15,10 +15,10 @@ pub struct Decided {
 }
 
 /// A person, with what is proposed for all the logins that share their address.
-struct Reader<'a> {
+struct Reader {
     /// `None` unless they are to be written to.
     address: Option<String>,
-    proposals: Vec<Proposal<'a>>,
+    proposals: Vec<Proposal>,
 }
 
 /// The kind of the one message that covers a reader's decisions, if they call for any.
@@ -62,10 +62,7 @@ pub fn decide(
 }
 
 /// Only those with a message due have their address looked up.
-fn readers<'a>(
-    proposals: impl Iterator<Item = Proposal<'a>>,
-    background: &Background,
-) -> Vec<Reader<'a>> {
+fn readers(proposals: impl Iterator<Item = Proposal>, background: &Background) -> Vec<Reader> {
     let mut by_user = BTreeMap::<String, Vec<Proposal>>::new();
     for proposal in proposals {
         by_user.entry(proposal.decision.user.clone()).or_default().push(proposal);
@@ -93,7 +90,7 @@ fn readers<'a>(
     readers
 }
 
-impl<'a> Reader<'a> {
+impl Reader {
     fn users(&self) -> impl Iterator<Item = &str> {
         self.proposals.iter().map(|proposal| proposal.decision.user.as_str())
     }
@@ -115,11 +112,14 @@ impl<'a> Reader<'a> {
     }
 
     /// The findings that would open a case.
-    fn opening(&self) -> impl Iterator<Item = &'a Finding> {
+    fn opening(&self) -> impl Iterator<Item = &Finding> {
         let opens = |proposal: &&Proposal| {
             matches!(proposal.decision.reason, Reason::FirstFinding | Reason::OtherWork)
         };
-        self.proposals.iter().filter(opens).filter_map(|proposal| proposal.finding)
+        self.proposals
+            .iter()
+            .filter(opens)
+            .filter_map(|proposal| proposal.decision.finding.as_ref())
     }
 
     fn severity(&self) -> f64 {

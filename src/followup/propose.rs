@@ -59,16 +59,16 @@ impl Background<'_> {
 }
 
 /// A decision, before it is known whether its user is written to.
-pub struct Proposal<'a> {
+pub struct Proposal {
     pub decision: Decision,
-    pub finding: Option<&'a Finding>,
     pub delivery: Delivery,
 }
 
-impl Proposal<'_> {
+impl Proposal {
     pub fn hold(&mut self, reason: Reason) {
         let decision = &mut self.decision;
-        (decision.reason, decision.writes, decision.once_sent) = (reason, None, None);
+        decision.reason = reason;
+        (decision.writes, decision.once_sent, decision.finding) = (None, None, None);
     }
 
     pub fn is_mention(&self) -> bool {
@@ -76,12 +76,12 @@ impl Proposal<'_> {
     }
 }
 
-pub fn propose<'a>(
+pub fn propose(
     settings: &Settings,
     week: Week,
-    cluster: &ClusterWeek<'a>,
+    cluster: &ClusterWeek,
     background: &Background,
-) -> Vec<Proposal<'a>> {
+) -> Vec<Proposal> {
     let user_weeks: BTreeMap<_, _> =
         cluster.user_weeks.iter().map(|own| (own.user.as_str(), own)).collect();
     let mut subjects = BTreeMap::<(&str, &str), (Option<&Case>, Option<&Finding>)>::new();
@@ -120,7 +120,7 @@ pub fn propose<'a>(
             }
             _ => case::step(case, &observation, settings.grace_weeks.into()),
         };
-        let Some(Step { reason, writes, now, next }) = step else { continue };
+        let Some(Step { reason, writes, now, next, narrowed }) = step else { continue };
         let blocked = match cluster.delivery {
             _ if writes.is_none() && next.is_none() => None,
             _ if (background.is_exempt)(user, cluster.cluster, rule) => Some(Reason::Exempt),
@@ -147,8 +147,9 @@ pub fn propose<'a>(
             before: case.cloned(),
             now,
             once_sent,
+            finding: writes.and_then(|_| narrowed.or_else(|| finding.cloned())),
         };
-        let mut proposal = Proposal { decision, finding, delivery: cluster.delivery };
+        let mut proposal = Proposal { decision, delivery: cluster.delivery };
         if let Some(reason) = blocked {
             proposal.hold(reason);
         }

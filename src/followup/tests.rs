@@ -113,7 +113,7 @@ fn user_week(week: Week, cluster: usize, user: &str, conduct: &Conduct) -> UserW
         setting_waste: Vec::new(),
         families: Vec::new(),
         setbacks: Vec::new(),
-        outgrown: Vec::new(),
+        by_label: Vec::new(),
     }
 }
 

@@ -47,11 +47,6 @@ pub trait Launcher: Sync {
     /// `None` unless the job is plainly its own. Every job is asked, so the first test is a cheap one.
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>>;
 
-    /// Whether job names tell its units apart.
-    fn names_show_units(&self) -> bool {
-        true
-    }
-
     /// Whether one setting can cover several units.
     fn shares_a_setting(&self) -> bool {
         false
@@ -64,6 +59,11 @@ pub trait Launcher: Sync {
 
     /// Whether its setting can say all of this. If not, the figures are given in words.
     fn can_set(&self, _: &Step) -> bool {
+        false
+    }
+
+    /// Whether its setting can have a failed run of this step tried again with more memory.
+    fn can_retry(&self, _: &Step) -> bool {
         false
     }
 

@@ -1,7 +1,7 @@
 //! Nextflow. The unit is the process, and its jobs are named `nf-PROCESS_(TAG)`.
 
 use super::interface::{Launcher, Role, UnitName};
-use super::step::{Growth, Step, is_identifier, sized};
+use super::step::{Growth, RETRIES, Step, is_identifier, sized};
 use crate::model::{Bytes, Edit, Job, Namesake, Per, StepBounds};
 use crate::scheduler::script_file;
 
@@ -60,6 +60,10 @@ impl Launcher for Nextflow {
             && step.is_simple()
             && has_figures
             && step.bounds.namesakes.iter().all(can_be_spared)
+    }
+
+    fn can_retry(&self, _: &Step) -> bool {
+        true
     }
 
     fn setting(&self, steps: &[Step]) -> Vec<String> {
@@ -144,25 +148,39 @@ fn block(step: &Step) -> Vec<String> {
 
     // Nextflow passes `memory` to a site's own resource as it is, even one that counts for each core.
     let asked = &step.request.memory_request;
-    let memory = step.memory_by_attempt(asked.per == Some(Per::Core) && !asked.name.is_empty());
-    let time = step.minutes_by_attempt();
+    let by_the_core = asked.per == Some(Per::Core) && !asked.name.is_empty();
+    let on_retry = step.memory_by_retry(by_the_core);
+    let memory = step.memory_by_attempt(by_the_core).map(|first| match on_retry {
+        Some(later) => {
+            let later = grown(later, "(task.attempt - 1)", size);
+            format!("{{ task.attempt == 1 ? {} : {later} }}", size(first.first()))
+        }
+        None => by_attempt(first, size),
+    });
+    let time = step.minutes_by_attempt().map(|time| by_attempt(time, duration));
 
     lines.extend(step.edit.cores.map(|cores| format!("    cpus = {cores}")));
-    lines.extend(memory.map(|memory| format!("    memory = {}", by_attempt(memory, size))));
-    lines.extend(time.map(|time| format!("    time = {}", by_attempt(time, duration))));
+    lines.extend(memory.map(|memory| format!("    memory = {memory}")));
+    lines.extend(time.map(|time| format!("    time = {time}")));
+    if on_retry.is_some() {
+        lines.extend(["    errorStrategy = 'retry'".into(), format!("    maxRetries = {RETRIES}")]);
+    }
     lines.push("}".into());
     lines
 }
 
-/// Not by `resourceLimits`, which would replace the limits that the pipeline has.
 fn by_attempt(growth: Growth, spell: fn(u64) -> String) -> String {
+    let figure = grown(growth, "task.attempt", spell);
+    if matches!(growth, Growth::Fixed(_)) { figure } else { format!("{{ {figure} }}") }
+}
+
+/// Not capped by `resourceLimits`, which would replace the limits that the pipeline has.
+fn grown(growth: Growth, times: &str, spell: fn(u64) -> String) -> String {
     let first = spell(growth.first());
     match growth {
         Growth::Fixed(_) => first,
-        Growth::Free(_) => format!("{{ {first} * task.attempt }}"),
-        Growth::Capped { most, .. } => {
-            format!("{{ [{first} * task.attempt, {}].min() }}", spell(most))
-        }
+        Growth::Free(_) => format!("{first} * {times}"),
+        Growth::Capped { most, .. } => format!("[{first} * {times}, {}].min()", spell(most)),
     }
 }
 

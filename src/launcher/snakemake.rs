@@ -1,7 +1,7 @@
 //! Snakemake. The unit is the rule, which each of its executors records in a different place.
 
 use super::interface::{Launcher, Role, UnitName};
-use super::step::{Growth, Step, is_identifier};
+use super::step::{Growth, RETRIES, Step, is_identifier};
 use crate::model::{Bytes, Job, Per};
 use crate::scheduler::script_file;
 
@@ -36,10 +36,6 @@ impl Launcher for Snakemake {
         by_script.or_else(|| by_name(job)).or_else(|| script.map(|_| UnitName::Unknown(&job.name)))
     }
 
-    fn names_show_units(&self) -> bool {
-        false
-    }
-
     fn shares_a_setting(&self) -> bool {
         true
     }
@@ -48,10 +44,15 @@ impl Launcher for Snakemake {
         step.identifier().is_some() && step.is_simple() && !entries(step).is_empty()
     }
 
+    fn can_retry(&self, step: &Step) -> bool {
+        reads_expressions(step)
+    }
+
     /// To be merged into a profile's `config.yaml`, since a key that comes twice replaces the first.
     fn setting(&self, steps: &[Step]) -> Vec<String> {
         let all: Vec<_> = steps.iter().flat_map(entries).collect();
-        let mut lines = Vec::new();
+        let needs_retries = steps.iter().any(|step| step.edit.memory_on_retry.is_some());
+        let mut lines = Vec::from_iter(needs_retries.then(|| format!("retries: {RETRIES}")));
         for key in ["set-threads", "set-resources", "groups", "group-components"] {
             let own: Vec<_> = all.iter().filter(|(of, _)| *of == key).collect();
             lines.extend(own.first().map(|_| format!("{key}:")));
@@ -167,25 +168,38 @@ fn entries(step: &Step) -> Vec<(&'static str, String)> {
     entries
 }
 
+/// Only executor plugins name jobs so. A release from before those takes an expression for text.
+fn reads_expressions(step: &Step) -> bool {
+    ends_with_a_uuid(step.job_name) || step.job_name.starts_with("Snakemake_")
+}
+
+fn grown(growth: Growth, times: &str) -> String {
+    match growth {
+        Growth::Fixed(first) => first.to_string(),
+        Growth::Free(first) => format!("{times} * {first}"),
+        Growth::Capped { first, most } => format!("min({times} * {first}, {most})"),
+    }
+}
+
 fn resources(step: &Step) -> Vec<String> {
-    // Only executor plugins name jobs so. A release from before those takes an expression for text.
-    let reads_expressions =
-        ends_with_a_uuid(step.job_name) || step.job_name.starts_with("Snakemake_");
-    let grows = step.is_retried && reads_expressions;
-    let line = |name: &str, growth: Growth| match growth {
-        Growth::Free(first) if grows => format!("{name}: attempt * {first}"),
-        Growth::Capped { first, most } if grows => {
-            format!("{name}: min(attempt * {first}, {most})")
-        }
-        _ => format!("{name}: {}", growth.first()),
-    };
+    let grows = step.is_retried && reads_expressions(step);
+    let by_attempt = |it: Growth| if grows { grown(it, "attempt") } else { it.first().to_string() };
 
     // Where a rule has `mem_mb_per_cpu`, its `mem_mb` is ignored.
     let asked = &step.request.memory_request;
     let by_the_core = asked.per == Some(Per::Core) && asked.was_typed;
     let memory_name = if by_the_core { "mem_mb_per_cpu" } else { "mem_mb" };
-    let memory = step.memory_by_attempt(by_the_core).map(|memory| line(memory_name, memory));
-    memory.into_iter().chain(step.minutes_by_attempt().map(|time| line("runtime", time))).collect()
+    let memory = step.memory_by_attempt(by_the_core).map(|first| {
+        let figure = match step.memory_by_retry(by_the_core) {
+            Some(later) => {
+                format!("{} if attempt == 1 else {}", first.first(), grown(later, "(attempt - 1)"))
+            }
+            None => by_attempt(first),
+        };
+        format!("{memory_name}: {figure}")
+    });
+    let time = step.minutes_by_attempt().map(|time| format!("runtime: {}", by_attempt(time)));
+    memory.into_iter().chain(time).collect()
 }
 
 fn group_size(step: &Step) -> Option<u32> {

@@ -22,7 +22,20 @@ pub struct Step<'a> {
     pub note_on_namesakes: Option<String>,
 }
 
-impl Step<'_> {
+/// A tight figure is followed by what the step had, and then by twice that.
+pub(super) const RETRIES: u32 = 2;
+
+impl<'a> Step<'a> {
+    pub fn new(
+        unit: Option<&'a str>,
+        job_name: &'a str,
+        request: &'a Request,
+        edit: Edit,
+        bounds: StepBounds,
+    ) -> Self {
+        let (is_retried, note, note_on_namesakes) = Default::default();
+        Self { unit, job_name, request, edit, bounds, is_retried, note, note_on_namesakes }
+    }
     pub fn after(&self) -> Request {
         self.edit.applied_to(self.request)
     }
@@ -52,13 +65,18 @@ impl Step<'_> {
 
     /// In MiB, for the whole job or for each of the parts that its memory is written for.
     pub(super) fn memory_by_attempt(&self, for_each_part: bool) -> Option<Growth> {
-        let (total, after) = (self.edit.memory?, self.after());
-        let (first, parts) = match for_each_part {
-            true => (after.written_memory()?, after.memory_parts().max(1)),
-            false => (total, 1),
-        };
-        let most = self.bounds.most_memory.map(|most| most.0 / Bytes::MIB.0 / u64::from(parts));
-        Some(Growth::of(mib(first), most))
+        Some(self.growing_from(self.edit.memory?, for_each_part))
+    }
+
+    /// The same for the attempts after a tight figure, counted from the second.
+    pub(super) fn memory_by_retry(&self, for_each_part: bool) -> Option<Growth> {
+        Some(self.growing_from(self.edit.memory_on_retry?, for_each_part))
+    }
+
+    fn growing_from(&self, total: Bytes, for_each_part: bool) -> Growth {
+        let parts = u64::from(if for_each_part { self.after().memory_parts().max(1) } else { 1 });
+        let most = self.bounds.most_memory.map(|most| most.0 / Bytes::MIB.0 / parts);
+        Growth::of(mib(Bytes(total.0.div_ceil(parts))), most)
     }
 
     /// Takes in the edit of another request of the same unit. The larger figure holds both.
@@ -66,6 +84,8 @@ impl Step<'_> {
         let (ours, theirs) = (&mut self.edit, &other.edit);
         ours.cores = ours.cores.max(theirs.cores);
         ours.memory = ours.memory.max(theirs.memory);
+        let on_retry = ours.memory_on_retry.max(theirs.memory_on_retry);
+        ours.memory_on_retry = on_retry.and(on_retry.max(ours.memory));
         ours.time_limit = ours.time_limit.max(theirs.time_limit);
         ours.bundle = ours.bundle.take().or_else(|| theirs.bundle.clone());
         self.is_retried |= other.is_retried;

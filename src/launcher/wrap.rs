@@ -58,10 +58,6 @@ impl Launcher for Wrap {
         let mut commands = commands.trim_start_matches('=').split([';', '&', '\n']);
         commands.find_map(program).map(UnitName::Chosen)
     }
-
-    fn names_show_units(&self) -> bool {
-        false
-    }
 }
 
 fn program(command: &str) -> Option<&str> {

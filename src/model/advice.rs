@@ -1,6 +1,8 @@
 //! What we say about one family, and why.
 
-use super::{Advised, Bytes, Edit, PeakDoubt, Request, Seconds, StepBounds, Week, named};
+use serde::{Deserialize, Serialize};
+
+use super::{Advised, Bytes, Edit, PeakDoubt, Request, ScriptId, Seconds, StepBounds, Week, named};
 
 named! {
     /// What a rule makes of a family. Its template has a sentence for each that it gives.
@@ -52,7 +54,20 @@ named! {
     }
 }
 
+impl From<Shortage> for Cause {
+    fn from(shortage: Shortage) -> Self {
+        match shortage {
+            Shortage::Memory => Self::OutOfMemory,
+            Shortage::Time => Self::OutOfTime,
+        }
+    }
+}
+
 impl Cause {
+    /// Whether the runs show nothing of what the program needs once it works.
+    pub fn hides_all_needs(self) -> bool {
+        matches!(self, Self::Unused | Self::Spinning)
+    }
     /// Whether it lies in what the jobs did, so that no request of ours can have brought it about.
     pub fn is_a_fault(self) -> bool {
         matches!(
@@ -73,6 +88,8 @@ named! {
         ShareAssumed = "share-assumed",
         MemoryAssumed = "memory-assumed",
         HalfFilledNodes = "half-filled-nodes",
+        /// Its owner has mended the script since.
+        AlreadyChanged = "already-changed",
     }
 }
 
@@ -101,14 +118,14 @@ impl SiteSetting {
 }
 
 /// A rare run that needed far more than the rest of its family.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Exception {
     pub id: String,
     pub needed_memory: bool,
 }
 
 /// One family of a finding.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Advice {
     /// The name stem, or `*` where a user's jobs were grouped by request alone.
     pub family: String,
@@ -154,6 +171,30 @@ pub struct Advice {
     pub gpu_use: Option<f64>,
     /// The GPUs of each job that read idle throughout.
     pub idle_gpus: u32,
+    /// Our last message gave other figures for this request.
+    #[serde(default)]
+    pub is_revised: bool,
+}
+
+impl Advice {
+    /// Takes on what is `now` advised for the same script, with the evidence that has come since.
+    pub fn bring_up_to(&mut self, now: &Self) {
+        let busiest = now.earlier_busy_cores.or(now.most_busy_cores);
+        *self = Self {
+            edit: now.edit.clone(),
+            cause: now.cause,
+            frees: if now.edit.is_empty() { 0.0 } else { self.frees },
+            earlier_busy_cores: busiest.filter(|busy| Some(*busy) > self.most_busy_cores),
+            earlier_peak: now.earlier_peak.or(now.peak).filter(|peak| Some(*peak) > self.peak),
+            peak_doubt: now.peak_doubt,
+            bounds: now.bounds.clone(),
+            is_retried: now.is_retried,
+            ..self.clone()
+        };
+    }
+    pub fn script(&self) -> ScriptId {
+        ScriptId::new(&self.family, &self.partition, &self.request)
+    }
 }
 
 named! {
@@ -161,7 +202,7 @@ named! {
 }
 
 /// A family that followed our advice and then ran short.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Setback {
     pub family: String,
     pub name: String,

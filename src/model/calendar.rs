@@ -2,6 +2,8 @@
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 
+use serde::{Deserialize, Serialize};
+
 use super::Week;
 
 /// Seconds since 1970-01-01 00:00 UTC.
@@ -22,6 +24,22 @@ impl Period {
 
     pub fn contains(self, moment: Timestamp) -> bool {
         (self.from..self.to).contains(&moment)
+    }
+}
+
+/// Six o'clock on some day, when answers are renewed. It is counted in days from 1970.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Morning(i32);
+
+impl Morning {
+    const HOUR: i64 = 6;
+
+    pub fn next(self) -> Self {
+        Self(self.0.saturating_add(1))
+    }
+
+    pub fn days_since(self, earlier: Self) -> i32 {
+        self.0.saturating_sub(earlier.0)
     }
 }
 
@@ -50,6 +68,12 @@ impl Calendar {
 
     pub fn week_of(&self, moment: Timestamp) -> Week {
         Week::of(self.local(moment).date())
+    }
+
+    /// The last one at or before a moment.
+    pub fn morning_before(&self, moment: Timestamp) -> Morning {
+        let reading = self.local(moment).and_utc().timestamp();
+        Morning((reading - Morning::HOUR * 3600).div_euclid(DAY) as i32)
     }
 
     /// The offset that holds for the whole of a local day, unless the clocks change near it.

@@ -1,5 +1,7 @@
 //! Cases, the decisions taken on them, and the messages that result.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Finding, Progress, Week, named};
 
 named! {
@@ -84,8 +86,22 @@ impl Status {
     }
 }
 
+/// A script that we have written about.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Told {
+    /// As it was in the week that the last message on it was about.
+    pub then: Progress,
+    pub week: Week,
+    /// How far that message took it.
+    pub stage: Stage,
+    /// It gave lines to paste, and not only a question.
+    pub had_lines: bool,
+    /// It has run since, and then had no waste.
+    pub is_mended: bool,
+}
+
 /// One user and one rule on one cluster, from a first message to its end.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {
     pub cluster: String,
     pub user: String,
@@ -113,15 +129,15 @@ pub struct Case {
     pub relapse: bool,
     /// It was resolved in a week when nobody was written to.
     pub thanks_due: bool,
-    /// The families that the last message was about, as they were then. Empty if unknown.
-    pub about: Vec<Progress>,
+    /// The scripts that it is about. Empty if unknown.
+    pub about: Vec<Told>,
     /// The last active week showed a real change in those.
     pub improved: bool,
 }
 
 impl Case {
     /// As it is after a first notice. `core_hours` is all that the user ran that week.
-    pub fn open(finding: &Finding, core_hours: f64, about: Vec<Progress>) -> Self {
+    pub fn open(finding: &Finding, core_hours: f64, about: Vec<Told>) -> Self {
         let week = finding.week;
         Self {
             cluster: finding.cluster.clone(),
@@ -209,6 +225,8 @@ pub struct Decision {
     pub now: Option<Case>,
     /// The case once the message is `sent` or `unknown`.
     pub once_sent: Option<Case>,
+    /// What the message tells of. Scripts whose owner is still being given time are left out.
+    pub finding: Option<Finding>,
 }
 
 /// A message as worded, before it has headers.

@@ -1,5 +1,7 @@
 //! A change to a request, in no scheduler's syntax.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Bytes, Request, Seconds, named};
 
 named! {
@@ -8,7 +10,7 @@ named! {
 }
 
 /// Array indices at even steps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Indices {
     pub first: u32,
     pub last: u32,
@@ -38,7 +40,7 @@ impl Indices {
 }
 
 /// Several tasks run in turn in each job.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bundle {
     pub tasks_a_job: u32,
     /// The tasks to run. Jobs that were no array are numbered from 1.
@@ -57,7 +59,7 @@ impl Bundle {
 }
 
 /// An amount of a site resource.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ResourceAmount {
     pub name: String,
     /// In GiB if it is a size.
@@ -73,7 +75,8 @@ impl ResourceAmount {
 }
 
 /// The parts of a request to replace. Amounts are for the whole job.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Edit {
     pub cores: Option<u32>,
     /// Set only when there are to be fewer.
@@ -84,6 +87,9 @@ pub struct Edit {
     pub memory: Option<Bytes>,
     /// Set when `memory` is a cut, rather than the present amount restated or raised.
     pub firmness: Option<Firmness>,
+    /// Set when `memory` is a tight figure, which is safe only because a workflow tool tries again
+    /// with this much.
+    pub memory_on_retry: Option<Bytes>,
     pub time_limit: Option<Seconds>,
     pub bundle: Option<Bundle>,
     pub resource: Option<ResourceAmount>,

@@ -1,5 +1,7 @@
 //! What the audit makes of one user's week.
 
+use serde::{Deserialize, Serialize};
+
 use super::text::ratio;
 use super::{
     Advice, Advised, Bytes, Caveat, FamilyWeek, NotJudged, Seconds, Setback, SiteSetting, Size,
@@ -42,10 +44,12 @@ named! {
 }
 
 /// One of a finding's worst jobs.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Example {
     pub id: String,
     pub name: String,
+    /// Empty where that is not on record.
+    pub family: String,
     pub elapsed: Seconds,
     /// Physical cores.
     pub cores: f64,
@@ -59,7 +63,7 @@ pub struct Example {
 }
 
 /// One rule's waste for one user and week, once it has reached the floor.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub cluster: String,
     pub user: String,
@@ -95,10 +99,28 @@ pub struct Finding {
 
 impl Finding {
     /// Drops the other advice, and its families from the count.
-    pub fn keep_advice(&mut self, keep: impl FnMut(&Advice) -> bool) {
+    pub fn keep_advice(&mut self, keep: impl FnMut(&mut Advice) -> bool) {
         let before = self.advice.len();
-        self.advice.retain(keep);
+        self.advice.retain_mut(keep);
         self.families = self.families.saturating_sub((before - self.advice.len()) as u32);
+    }
+
+    /// Its part in some of the families that it has advice on.
+    pub fn narrowed_to(&self, keep: impl Fn(&Advice) -> bool) -> Self {
+        let advice: Vec<_> = self.advice.iter().filter(|advice| keep(advice)).cloned().collect();
+        let waste = advice.iter().fold(0.0, |sum, advice| sum + advice.waste);
+        let part = ratio(waste, self.waste).unwrap_or(0.0);
+        let is_kept = |job: &&Example| advice.iter().any(|advice| advice.family == job.family);
+        Self {
+            jobs: advice.iter().map(|advice| advice.jobs).sum(),
+            waste,
+            cost: self.cost.map(|cost| cost * part),
+            severity: self.severity * part,
+            families: advice.len() as u32,
+            worst_jobs: self.worst_jobs.iter().filter(is_kept).cloned().collect(),
+            advice,
+            ..self.clone()
+        }
     }
 
     /// A message is for acting on; `jobaudit me` has the rest.
@@ -152,11 +174,12 @@ impl Finding {
 }
 
 /// One family's week under one rule, as follow-up compares it with another week.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Progress {
     pub stem: String,
-    /// The stem that a case from before launchers were recognised knows it by.
-    pub alias: Option<String>,
+    /// That of one of its jobs.
+    pub name: String,
     pub size: Size,
     /// The work done.
     pub cpu_hours: f64,
@@ -167,8 +190,6 @@ pub struct Progress {
     pub waste: f64,
     /// Its request is the one that we gave.
     pub followed: bool,
-    /// Of one that a message was about: it has run since, and then had no waste.
-    pub is_mended: bool,
 }
 
 /// How near a user came to one rule's floor. A rule that lacked its input has none.
@@ -195,7 +216,7 @@ impl Standing {
 }
 
 /// Waste that comes of one setting in one partition.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SettingWaste {
     pub setting: SiteSetting,
     pub partition: String,
@@ -206,7 +227,7 @@ pub struct SettingWaste {
 }
 
 /// Jobs whose usage was not held against their request.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Unjudged {
     pub jobs: u64,
     pub core_hours: f64,
@@ -227,8 +248,8 @@ pub struct UserWeek {
     pub setting_waste: Vec<SettingWaste>,
     pub families: Vec<FamilyWeek>,
     pub setbacks: Vec<Setback>,
-    /// Advice that was taken out of its findings, as later runs needed more.
-    pub outgrown: Vec<Advice>,
+    /// Its totals by each value of the label that the tally was given, if any.
+    pub by_label: Vec<(String, Totals)>,
 }
 
 impl UserWeek {

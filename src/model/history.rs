@@ -1,43 +1,72 @@
 //! What earlier weeks of one user on one cluster left behind.
 
-use super::{Bytes, Edit, Request, Seconds, Size, Week};
+use std::ops::{Not, RangeInclusive};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Bytes, Edit, Request, Seconds, Size, Span, Week};
 
 /// The stem of jobs that were grouped by request alone, as their names said nothing.
 pub const ANY_NAME: &str = "*";
 
-/// What is remembered of one family's week. Rare exceptions are no part of its figures.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Runs that kept about the same part of their cores busy.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Load {
+    /// The highest average of any of them.
+    pub busy_cores: f64,
+    pub seconds: u64,
+    pub longest: Seconds,
+}
+
+/// What is remembered of one family's week, for each time limit that it had. Rare exceptions are no
+/// part of its figures. A database holds millions of these, so what most lack is not written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct FamilyWeek {
     pub stem: String,
-    pub cores: u32,
-    pub memory: Option<Bytes>,
-    pub time_limit: Option<Seconds>,
+    pub size: Size,
+    pub span: Span,
     /// The most that any run had resident, over all its nodes.
     pub peak: Option<Bytes>,
     /// The least that a request, spread evenly over its nodes, had to be.
     pub even_peak: Option<Bytes>,
     /// What any run needed if it kept files in memory, where that is more than its peak.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub peak_with_files: Option<Bytes>,
     /// A monitor's figure without file cache.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub resident_peak: Option<Bytes>,
+    pub loads: Vec<Load>,
     /// The highest average of any run.
-    pub busy_cores: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub busy_gpus: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu_memory_peak: Option<Bytes>,
     pub longest: Seconds,
+    /// The same without the runs that hung, whose length is only that of their limit.
+    pub longest_at_work: Seconds,
     /// Runs that did the work and have a peak, and those of them long enough to be judged.
     pub vouching_jobs: u32,
     pub judged_jobs: u32,
+    /// Those of the judged that ended by themselves, and so show how long the work takes.
+    pub completed_jobs: u32,
+    #[serde(skip_serializing_if = "Not::not")]
     pub out_of_memory: bool,
     /// A run reached its time limit while busy.
+    #[serde(skip_serializing_if = "Not::not")]
     pub timed_out: bool,
+    #[serde(skip_serializing_if = "Not::not")]
     pub had_exceptions: bool,
 }
 
 impl FamilyWeek {
+    /// The highest average of any run.
+    pub fn busy_cores(&self) -> Option<f64> {
+        self.loads.iter().map(|load| load.busy_cores).reduce(f64::max)
+    }
     /// A run that was killed for memory needed more than it held, whatever was sampled.
     pub fn killed_at(&self) -> Option<Bytes> {
-        self.memory.filter(|_| self.out_of_memory)
+        if self.out_of_memory { self.size.memory } else { None }
     }
 
     pub fn need(&self) -> Option<Bytes> {
@@ -95,10 +124,16 @@ impl History {
     /// How long a request that we gave is protected.
     pub const ADVICE_WEEKS: i32 = 52;
 
-    /// The [`Self::WEEKS`] up to and including `last`, each with its families in order of stem.
-    pub fn recent(&self, last: Week) -> &[(Week, Vec<FamilyWeek>)] {
-        let up_to = |bound: Week| self.weeks.partition_point(|(week, _)| *week <= bound);
-        &self.weeks[up_to(last - Self::WEEKS)..up_to(last)]
+    /// The first of the [`Self::WEEKS`] that end with `last`.
+    pub fn first_before(last: Week) -> Week {
+        last - (Self::WEEKS - 1)
+    }
+
+    /// Those weeks that are on record, each with its families in order of stem.
+    pub fn during(&self, weeks: &RangeInclusive<Week>) -> &[(Week, Vec<FamilyWeek>)] {
+        let from = self.weeks.partition_point(|(week, _)| week < weeks.start());
+        let later = &self.weeks[from..];
+        &later[..later.partition_point(|(week, _)| week <= weeks.end())]
     }
 
     /// What was advised for a name in the year before `week`.

@@ -1,6 +1,7 @@
 //! Plain data that every other module shares.
 
 mod advice;
+mod answer;
 mod by_name;
 mod calendar;
 mod contact;
@@ -24,8 +25,10 @@ mod policies;
 mod prices;
 mod request;
 mod running;
+mod script_id;
 mod shared_request;
 mod site_facts;
+mod span;
 mod step_bounds;
 mod summary;
 pub mod text;
@@ -34,16 +37,17 @@ mod units;
 mod week;
 
 pub use advice::{Advice, Cause, Caveat, Exception, Setback, Shortage, SiteSetting};
+pub use answer::{Answer, Script};
 pub use by_name::ByName;
-pub use calendar::{Calendar, Period, Timestamp, WeekFinder};
-pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status};
+pub use calendar::{Calendar, Morning, Period, Timestamp, WeekFinder};
+pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status, Told};
 pub use draw::Draw;
 pub use edit::{Bundle, Edit, Firmness, Indices, ResourceAmount};
 pub use exemption::{Exemption, JobScope, NamePattern};
 pub use finding::{
     Action, Example, Finding, Pressure, Progress, SettingWaste, Standing, Unit, Unjudged, UserWeek,
 };
-pub use history::{ANY_NAME, Advised, FamilyWeek, History};
+pub use history::{ANY_NAME, Advised, FamilyWeek, History, Load};
 pub use job::{Doubt, Exit, Job, Resource, Spread, State, TaskStyle, Value};
 pub use limits::{DefaultMemory, Limits, lower};
 pub(crate) use named::named;
@@ -58,8 +62,10 @@ pub use running::{
     GpuReading, IdleJob, KEEP_MARKS, Reading, Received, RunningJob, Sample, Sequel, Sign, Warning,
     has_keep_mark,
 };
+pub use script_id::ScriptId;
 pub use shared_request::SharedRequest;
 pub use site_facts::SiteFacts;
+pub use span::Span;
 pub use step_bounds::{Namesake, StepBounds};
 pub use summary::{JobsByDay, WeekSummary};
 pub use totals::{NotJudged, Slice, Totals};

@@ -1,5 +1,7 @@
 //! What administrators should know about a read: what was assumed, and what is missing.
 
+use serde::{Deserialize, Serialize};
+
 use super::named;
 
 named! {
@@ -61,7 +63,8 @@ impl Missing {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Note {
     Gap(Gap),
     CouldNotRun {

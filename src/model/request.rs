@@ -28,6 +28,7 @@ named! {
 
 /// How memory was asked for, which decides how advice has to ask.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct MemoryRequest {
     /// The site's word for it where that varies (`h_vmem`, `pmem`), else empty.
     pub name: CompactString,
@@ -48,7 +49,9 @@ pub struct MemoryRequest {
 }
 
 /// The amounts of a request, for the whole job.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Size {
     pub cores: u32,
     pub nodes: u32,
@@ -57,7 +60,15 @@ pub struct Size {
     pub time_limit: Option<Seconds>,
 }
 
+impl Size {
+    /// What it holds, for however long.
+    pub fn amounts(self) -> Self {
+        Self { time_limit: None, ..self }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Request {
     pub dialect: Dialect,
     /// As the scheduler counts them: a hyperthread may be one.

@@ -1,8 +1,11 @@
 //! What a workflow tool's setting for one step must keep to, beyond that step's own figures.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Bytes, Seconds};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct StepBounds {
     /// The most that a retry may ask for, as is the next. `None` is no limit.
     pub longest_time_limit: Option<Seconds>,
@@ -11,7 +14,7 @@ pub struct StepBounds {
 }
 
 /// Another step that the setting may reach, and the request that it is to keep. `None` is unknown.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Namesake {
     pub unit: String,
     pub cores: Option<u32>,

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Dialect, NotJudged, Note, SettingWaste, Totals, Unjudged, UserWeek};
 
 const MOST_LISTED: usize = 5;
@@ -9,7 +11,8 @@ const MOST_LISTED: usize = 5;
 /// How many jobs ended on each day, from Monday.
 pub type JobsByDay = [u64; 7];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct WeekSummary {
     pub dialect: Dialect,
     pub users: u64,

@@ -1,5 +1,7 @@
 //! What jobs held and used, added up.
 
+use serde::{Deserialize, Serialize};
+
 use super::named;
 use super::text::ratio;
 
@@ -21,7 +23,8 @@ named! {
 }
 
 /// Sums over jobs. A `held` figure covers just the judged jobs whose `used` figure is known.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Totals {
     pub jobs: u64,
     pub judged_jobs: u64,

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 
+use serde::{Deserialize, Serialize};
+
 use crate::model::{JobsByDay, Note, Week, named, text};
 
 named! {
@@ -31,7 +33,7 @@ impl Skip {
 }
 
 /// Where a skipped record is, and what was wrong.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Problem {
     pub file: String,
     pub line: u64,
@@ -45,7 +47,8 @@ impl std::fmt::Display for Problem {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Records {
     pub read: u64,
     pub used: u64,
@@ -54,13 +57,16 @@ pub struct Records {
     pub problems: Vec<Problem>,
     /// Records met on the way that ended outside the period, or were not asked for. They are not
     /// counted as read.
+    #[serde(skip)]
     pub passed_over: u64,
     /// What had to be assumed, and how to settle it.
     pub notes: BTreeSet<Note>,
     /// Files that could not be read to their end.
     pub failures: Vec<String>,
+    #[serde(skip)]
     pub by_week: BTreeMap<Week, WeekRecords>,
     /// Those in files with no readable record, which could be of any week.
+    #[serde(skip)]
     pub unreadable_in_no_week: u64,
 }
 

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use rusqlite::{Row, params};
 
+use super::Store;
 use super::columns::{Json, json};
-use super::{Store, stored};
 use crate::model::{Advised, Case, Decision, Reason, Setback, Week};
 
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ fn case(row: &Row) -> rusqlite::Result<Case> {
         latest_waste: row.get(15)?,
         relapse: row.get(16)?,
         thanks_due: row.get(17)?,
-        about: stored::progress_from(json(row, 18)?),
+        about: json(row, 18)?,
         improved: row.get(19)?,
     })
 }
@@ -97,7 +97,7 @@ impl Store {
             c.latest_waste,
             c.relapse,
             c.thanks_due,
-            Json(stored::progress(&c.about)),
+            Json(&c.about),
             c.improved
         ];
         self.run("INSERT OR REPLACE INTO cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
@@ -120,7 +120,7 @@ impl Store {
         message: Option<i64>,
     ) -> Result<()> {
         let Decision { cluster, user, rule, reason, writes, now, once_sent, .. } = decision;
-        let once_sent = once_sent.as_ref().map(stored::Case::from).map(Json);
+        let once_sent = once_sent.as_ref().map(Json);
         self.run(
             "INSERT INTO decisions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
              ON CONFLICT DO UPDATE SET reason = ?5, message = ?6, once_sent = ?7 WHERE ?6 IS NOT NULL OR reason = 'clean-week'",
@@ -132,8 +132,8 @@ impl Store {
     /// Moves the cases that waited for a message. It does so once, however often the message is retried.
     pub(super) fn advance_cases(&self, message: i64) -> Result<()> {
         let sql = "SELECT once_sent FROM decisions WHERE message = ? AND once_sent IS NOT NULL";
-        for case in self.rows(sql, [message], |row| json::<stored::Case>(row, 0))? {
-            self.save_case(&case.into())?;
+        for case in self.rows(sql, [message], |row| json::<Case>(row, 0))? {
+            self.save_case(&case)?;
         }
         self.run("UPDATE decisions SET once_sent = NULL WHERE message = ?", [message]).map(drop)
     }
@@ -165,7 +165,7 @@ impl Store {
     ) -> Result<()> {
         let (memory, limit) =
             (advised.memory.map(|size| size.0 as i64), advised.time_limit.map(|limit| limit.0));
-        let replaced = advised.replaced.map(|size| Json(stored::Size::from(size)));
+        let replaced = advised.replaced.map(Json);
         let values = params![
             message,
             cluster,
@@ -198,9 +198,7 @@ impl Store {
         let sql = "SELECT cluster, detail, max(week) FROM setbacks WHERE user = ? AND week >= ?
                    AND NOT EXISTS (SELECT 1 FROM messages WHERE id = message AND status IN ('queued', 'sending', 'sent', 'unknown'))
                    GROUP BY cluster, stem";
-        self.rows(sql, params![user, since], |row| {
-            Ok((row.get(0)?, json::<stored::Setback>(row, 1)?.into()))
-        })
+        self.rows(sql, params![user, since], |row| Ok((row.get(0)?, json(row, 1)?)))
     }
 
     pub fn tell_setback(&self, message: i64, user: &str, cluster: &str, stem: &str) -> Result<()> {

@@ -4,12 +4,12 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::columns::json;
-use super::{Grouping, Store, UsageFilter, stored};
+use super::{Grouping, Store, UsageFilter};
 use crate::followup::{EarlierWeek, WEEKS_TO_CONFIRM_IN};
 use crate::model::{Action, Case, Finding, Week};
 
 fn finding(row: &Row) -> rusqlite::Result<Finding> {
-    json::<stored::Finding>(row, 0).map(Finding::from)
+    json(row, 0)
 }
 
 impl Store {

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 use rusqlite::params;
+use serde_json::Value;
 
-use super::columns::Json;
+use super::Store;
+use super::columns::{Json, json};
 use super::messages::TO_USER;
 use super::upkeep::Removed;
-use super::{Store, stored};
 
 /// Stands where their name did, and holds their part of their accounts' totals. No login has brackets.
 const FORGOTTEN: &str = "(forgotten)";
@@ -87,9 +88,10 @@ impl Store {
             &format!("SELECT DISTINCT address FROM messages WHERE {TO_USER} AND audience = 'user'"),
             [user],
         )?;
-        let advice = self.findings_of(user)?.into_iter().flat_map(|finding| finding.advice);
-        let jobs: Vec<_> =
-            advice.flat_map(|advice| names_of_a_job(advice.name, &advice.family)).collect();
+        let advice = "SELECT value ->> 'name', value ->> 'family' FROM findings, json_each(detail, '$.advice') WHERE user = ?";
+        let jobs = self
+            .rows(advice, [user], |row| Ok(names_of_a_job(row.get(0)?, row.get_ref(1)?.as_str()?)))?
+            .concat();
 
         let mut changed = Vec::new();
         for (id, text) in self.texts_about_several()? {
@@ -119,24 +121,25 @@ impl Store {
         self.rows(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
+    /// A copy may be in any format, so this goes by the fields that all of them have.
     fn redact_weeks(&self, user: &str) -> Result<()> {
-        for mut row in self.weeks()? {
-            let (jobs, problems) =
-                (&mut row.summary.possibly_unmeasured, &mut row.records.problems);
-            let before = jobs.len() + problems.len();
-            jobs.retain(|job| !names(job, user));
-            problems.retain(|problem| !names(&problem.detail, user));
-            if jobs.len() + problems.len() == before {
-                continue;
+        let lists = [("summary", "possibly_unmeasured", ""), ("records", "problems", "/detail")];
+        for (column, list, text_at) in lists {
+            let sql = format!("SELECT rowid, {column} FROM weeks");
+            let rows: Vec<(i64, Value)> =
+                self.rows(&sql, [], |row| Ok((row.get(0)?, json(row, 1)?)))?;
+            for (id, mut value) in rows {
+                let Some(entries) = value.get_mut(list).and_then(Value::as_array_mut) else {
+                    continue;
+                };
+                let names_them = |entry: &mut Value| {
+                    entry.pointer(text_at).and_then(Value::as_str).is_some_and(|it| names(it, user))
+                };
+                if entries.extract_if(.., names_them).count() > 0 {
+                    let sql = format!("UPDATE weeks SET {column} = ? WHERE rowid = ?");
+                    self.run(&sql, params![Json(value), id])?;
+                }
             }
-
-            let summary = Json(stored::WeekSummary::from(&row.summary));
-            let records = Json(stored::Records::from(&row.records));
-            let values = params![summary, records, row.week, row.cluster];
-            self.run(
-                "UPDATE weeks SET summary = ?, records = ? WHERE week = ? AND cluster = ?",
-                values,
-            )?;
         }
         Ok(())
     }

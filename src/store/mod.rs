@@ -18,7 +18,9 @@ mod owner;
 mod review;
 mod slip;
 pub mod stop_marks;
-mod stored;
+#[cfg(test)]
+mod stored_form;
+mod to_format_6;
 mod trial;
 mod unread;
 mod upkeep;

@@ -12,13 +12,21 @@ use super::database::connect;
 use super::owner::{folder_of, leave_to_the_service};
 use super::{Lock, Store};
 
+#[derive(Clone, Copy)]
+enum Migration {
+    Sql(&'static str),
+    /// For JSON, which SQL rewrites poorly.
+    Code(fn(&Connection) -> Result<()>),
+}
+
 /// The format's version is the number of these that have run. A released one is never edited.
-const MIGRATIONS: &[&str] = &[
-    include_str!("../../migrations/0001_initial.sql"),
-    include_str!("../../migrations/0002_advice_and_change.sql"),
-    include_str!("../../migrations/0003_control_and_trial.sql"),
-    include_str!("../../migrations/0004_watch.sql"),
-    include_str!("../../migrations/0005_stops_and_advice.sql"),
+const MIGRATIONS: &[Migration] = &[
+    Migration::Sql(include_str!("../../migrations/0001_initial.sql")),
+    Migration::Sql(include_str!("../../migrations/0002_advice_and_change.sql")),
+    Migration::Sql(include_str!("../../migrations/0003_control_and_trial.sql")),
+    Migration::Sql(include_str!("../../migrations/0004_watch.sql")),
+    Migration::Sql(include_str!("../../migrations/0005_stops_and_advice.sql")),
+    Migration::Code(super::to_format_6::migrate),
 ];
 /// A larger file is checked whole only by `check` and `backup`. SQLite still notices damage in
 /// the pages that a run reads.
@@ -60,7 +68,7 @@ impl Store {
         Ok(self)
     }
 
-    fn open_with(path: &Path, migrations: &[&str]) -> Result<Self> {
+    fn open_with(path: &Path, migrations: &[Migration]) -> Result<Self> {
         let store = Self::open_as_it_is(path)?;
         if store.version(migrations)? < migrations.len() {
             store.upgrade(migrations)?;
@@ -68,7 +76,7 @@ impl Store {
         Ok(store)
     }
 
-    fn upgrade(&self, migrations: &[&str]) -> Result<()> {
+    fn upgrade(&self, migrations: &[Migration]) -> Result<()> {
         const COPY_FIRST: &str = "the database must be backed up before it is upgraded";
 
         let _alone = Lock::for_upgrade(folder_of(&self.path)).context(COPY_FIRST)?;
@@ -129,7 +137,7 @@ impl Store {
         Ok(copy)
     }
 
-    fn version(&self, migrations: &[&str]) -> Result<usize> {
+    fn version(&self, migrations: &[Migration]) -> Result<usize> {
         let version: u32 = self.db.pragma_query_value(None, "user_version", |row| row.get(0))?;
         let path = self.path.display();
         match version as usize {
@@ -145,10 +153,13 @@ impl Store {
         }
     }
 
-    fn migrate(&self, from: usize, migrations: &[&str]) -> Result<()> {
+    fn migrate(&self, from: usize, migrations: &[Migration]) -> Result<()> {
         self.atomically(|| {
-            for sql in &migrations[from..] {
-                self.db.execute_batch(sql)?;
+            for migration in &migrations[from..] {
+                match migration {
+                    Migration::Sql(sql) => self.db.execute_batch(sql)?,
+                    Migration::Code(migrate) => migrate(&self.db)?,
+                }
             }
             Ok(self.db.pragma_update(None, "user_version", migrations.len() as u32)?)
         })
@@ -227,11 +238,11 @@ mod tests {
         let path = store.path.clone();
         drop(store);
 
-        let broken = [MIGRATIONS, &["DELETE FROM notes; not SQL"]].concat();
+        let broken = [MIGRATIONS, &[Migration::Sql("DELETE FROM notes; not SQL")]].concat();
         assert!(Store::open_with(&path, &broken).is_err());
         assert_eq!(Store::open(folder.path()).unwrap().notes("ana").unwrap().len(), 1);
 
-        let next = [MIGRATIONS, &["UPDATE notes SET text = 'changed'"]].concat();
+        let next = [MIGRATIONS, &[Migration::Sql("UPDATE notes SET text = 'changed'")]].concat();
         assert_eq!(
             Store::open_with(&path, &next).unwrap().notes("ana").unwrap()[0].text,
             "changed"

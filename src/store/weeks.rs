@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use rusqlite::params;
 
 use super::columns::{Json, json};
 use super::messages::TO_USER;
-use super::{Store, WeekStatus, stored};
+use super::{Store, WeekStatus};
 use crate::followup::Delivery;
 use crate::model::{
-    Advised, Bytes, FamilyWeek, History, Seconds, Timestamp, UserWeek, Week, WeekSummary,
+    Advised, Bytes, History, Seconds, Size, Timestamp, UserWeek, Week, WeekSummary,
 };
 use crate::scheduler::Records;
 
@@ -31,11 +31,6 @@ pub struct WeekRow {
     pub records: Records,
 }
 
-fn peaks(row: &Row, index: usize) -> rusqlite::Result<Vec<FamilyWeek>> {
-    let peaks: Vec<stored::Peak> = json(row, index)?;
-    Ok(peaks.into_iter().map(FamilyWeek::from).collect())
-}
-
 impl Store {
     /// In order of week.
     pub fn weeks(&self) -> Result<Vec<WeekRow>> {
@@ -51,8 +46,8 @@ impl Store {
                 cause: row.get(4)?,
                 recorded_at: row.get(5)?,
                 digested: row.get(6)?,
-                summary: json::<stored::WeekSummary>(row, 7)?.into(),
-                records: json::<stored::Records>(row, 8)?.into(),
+                summary: json(row, 7)?,
+                records: json(row, 8)?,
                 recorded_in: row.get(9)?,
             })
         })
@@ -83,8 +78,8 @@ impl Store {
                 row.cause,
                 row.recorded_at,
                 row.digested,
-                Json(stored::WeekSummary::from(&row.summary)),
-                Json(stored::Records::from(&row.records)),
+                Json(&row.summary),
+                Json(&row.records),
                 row.recorded_in
             ],
         )?;
@@ -131,7 +126,7 @@ impl Store {
                 finding.waste,
                 finding.unit.name(),
                 finding.cost,
-                Json(stored::Finding::from(finding))
+                Json(finding)
             ];
             self.run("INSERT INTO findings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)?;
         }
@@ -153,14 +148,13 @@ impl Store {
             params![week, cluster, user, Json(waste)],
         )?;
 
-        let peaks: Vec<_> = own.families.iter().map(stored::Peak::from).collect();
         self.run(
             "INSERT INTO peaks VALUES (?, ?, ?, ?)",
-            params![week, cluster, user, Json(peaks)],
+            params![week, cluster, user, Json(&own.families)],
         )?;
 
         for setback in &own.setbacks {
-            let detail = Json(stored::Setback::from(setback));
+            let detail = Json(setback);
             self.run(
                 "INSERT OR IGNORE INTO setbacks VALUES (?, ?, ?, ?, ?, NULL)",
                 params![user, cluster, setback.family, week, detail],
@@ -190,7 +184,7 @@ impl Store {
             "SELECT week, families FROM weeks CROSS JOIN peaks USING (week, cluster)
              WHERE weeks.week > ? AND weeks.week < ? AND cluster = ? AND user = ? ORDER BY weeks.week",
             params![first - History::WEEKS, last, cluster, user],
-            |row| Ok((row.get(0)?, peaks(row, 1)?)),
+            |row| Ok((row.get(0)?, json(row, 1)?)),
         )?;
         let advised = self.rows(
             &format!(
@@ -203,8 +197,7 @@ impl Store {
             |row| {
                 let memory = row.get::<_, Option<i64>>(3)?.map(|bytes| Bytes(bytes.unsigned_abs()));
                 let time_limit = row.get::<_, Option<u32>>(4)?.map(Seconds);
-                let replaced =
-                    row.get::<_, Option<Json<stored::Size>>>(7)?.map(|size| size.0.into());
+                let replaced = row.get::<_, Option<Json<Size>>>(7)?.map(|size| size.0);
                 let (cores, nodes, gpus) = (row.get(2)?, row.get(5)?, row.get(6)?);
                 Ok(Advised {
                     stem: row.get(0)?,

@@ -5,18 +5,15 @@ use std::hash::BuildHasher;
 
 use anyhow::{Result, bail};
 use compact_str::CompactString;
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::facts;
-use super::index::Index;
 use super::key::{HASHER, JobKey, Key};
 use super::lookup::Lookup;
-use super::pages::Pages;
-use super::run::Run;
 use super::spill::{Spill, Spilled};
 use super::stem::counts_as_a_name;
 use super::sums::Sums;
-use super::warm::{warm, warm_all};
 use crate::model::{ANY_NAME, ByName, Observed, State, Week};
 
 /// Past this many name stems in a week, a user's names say nothing.
@@ -24,8 +21,8 @@ pub const MOST_STEMS: usize = 100;
 /// More than these means that a column is misread.
 pub const MOST_USERS: usize = 200_000;
 pub const MOST_CLUSTERS: usize = 100;
-/// What a group takes in the index and in its user's list, and the allocator's rounding.
-const BYTES_BESIDE_A_GROUP: usize = 72;
+/// What a group takes in the hash table and in its user's list, and the allocator's rounding.
+const BYTES_BESIDE_A_GROUP: usize = 96;
 
 /// A group with its key still packed.
 #[derive(Clone, Serialize, Deserialize)]
@@ -34,20 +31,11 @@ pub struct Packed {
     pub sums: Sums,
 }
 
-/// Starts to bring them into the cache, and then what they point to.
-pub fn warm_groups(groups: &[&Packed]) {
-    groups.iter().for_each(|group| warm(*group));
-    for group in groups {
-        group.sums.samples.warm();
-        warm_all(&group.key);
-    }
-}
-
 pub struct UserGroups {
     pub cluster: usize,
     pub name: CompactString,
-    /// The numbers of their groups in memory.
-    pub groups: Vec<u32>,
+    /// The hashes of their groups in memory.
+    groups: Vec<u64>,
     /// A series of `Vec<Packed>`.
     pub spilled: Option<Spilled>,
     /// The hashes of the stems of their latest week, until there are too many.
@@ -84,10 +72,10 @@ pub struct Groups {
     pub clusters: Vec<ClusterTable>,
     pub users: Vec<UserGroups>,
     pub spill: Spill,
-    pub pages: Pages<Packed>,
+    /// Boxed, so that the table's spare room is small.
+    by_hash: HashMap<u64, Box<Packed>>,
     /// The first, in order of name, of the host lists that the inventory lacks a node of.
     pub unknown_hosts: Option<CompactString>,
-    pub index: Index,
     /// Roughly the bytes that the groups in memory take.
     pub weight: usize,
     /// Where a key is packed.
@@ -102,30 +90,24 @@ impl Groups {
     }
 
     #[inline(always)]
-    pub fn add_at(&mut self, number: u32, run: &Run, resource_peaks: &[f64]) {
-        let sums = &mut self.pages[number].sums;
-        let before = sums.weight();
-        sums.add(run, resource_peaks);
-        let after = sums.weight();
-        self.weight += after - before;
+    pub fn add(&mut self, job: &Lookup, key: JobKey, resource_peaks: Vec<f64>) -> Result<()> {
+        let hash = key.hash(job.cluster, job.run.job.user);
+        let Some(group) = self.by_hash.get_mut(&hash) else {
+            return self.add_group(job, hash, key, resource_peaks);
+        };
+        self.weight -= group.sums.weight();
+        group.sums.add(&job.run, &resource_peaks);
+        self.weight += group.sums.weight();
+        Ok(())
+    }
+
+    /// Those that have not been spilled.
+    pub fn in_memory<'g>(&'g self, user: &UserGroups) -> impl Iterator<Item = &'g Packed> {
+        user.groups.iter().filter_map(|hash| self.by_hash.get(hash)).map(Box::as_ref)
     }
 
     /// `hash` is that of `key`.
     #[inline(never)]
-    pub fn find_or_add(
-        &mut self,
-        job: &Lookup,
-        hash: u64,
-        key: JobKey,
-        resource_peaks: Vec<f64>,
-    ) -> Result<()> {
-        match self.index.find(hash) {
-            Some(number) => self.add_at(number, &job.run, &resource_peaks),
-            None => self.add_group(job, hash, key, resource_peaks)?,
-        }
-        Ok(())
-    }
-
     fn add_group(
         &mut self,
         job: &Lookup,
@@ -137,9 +119,7 @@ impl Groups {
         let user = self.user_number(job.cluster, run.job.user)?;
         let own = &mut self.users[user as usize];
         if counts_as_a_name(key.stem) && own.has_too_many_stems(key.week, key.stem) {
-            let key = Key { stem: ANY_NAME, ..key };
-            let hash = key.clone().into_hash(job.cluster, run.job.user);
-            return self.find_or_add(job, hash, key, resource_peaks);
+            return self.add(job, Key { stem: ANY_NAME, ..key }, resource_peaks);
         }
         if key.class.state != State::Running {
             let seen = self.clusters[own.cluster].facts.entry(key.week).or_default();
@@ -152,8 +132,8 @@ impl Groups {
         self.weight +=
             size_of::<Packed>() + packed.key.len() + packed.sums.weight() + BYTES_BESIDE_A_GROUP;
 
-        own.groups.push(self.index.add(hash));
-        self.pages.push(packed);
+        own.groups.push(hash);
+        self.by_hash.insert(hash, Box::new(packed));
         Ok(())
     }
 
@@ -188,13 +168,11 @@ impl Groups {
     #[cold]
     pub fn spill(&mut self) -> Result<()> {
         for user in self.users.iter_mut().filter(|user| !user.groups.is_empty()) {
-            let numbers = std::mem::take(&mut user.groups);
-            let groups: Vec<_> = numbers.iter().map(|number| &self.pages[*number]).collect();
-            warm_groups(&groups);
+            let hashes = std::mem::take(&mut user.groups);
+            let groups: Vec<_> = hashes.iter().filter_map(|hash| self.by_hash.get(hash)).collect();
             user.spilled = Some(self.spill.append(user.spilled, &groups)?);
         }
-        self.pages = Pages::default();
-        self.index = Index::default();
+        self.by_hash = HashMap::default();
         self.weight = 0;
         self.spill.flush()
     }

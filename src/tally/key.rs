@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use wide::bytemuck::cast;
 
 use super::class::Class;
-use crate::model::{Placement, Request, SharedRequest, Week};
+use crate::model::{Morning, Placement, Request, SharedRequest, Week};
 
 /// A group is known by 64 bits of its key's hash. The seed is secret, so that nobody can name a job
 /// to make it count as another's.
@@ -45,16 +45,19 @@ pub struct Key<Text = CompactString, Held = Request> {
     /// For each of the scheme's resources, if both its request and its use are recorded.
     pub resources: Vec<Option<Asked>>,
     pub class: Class,
+    /// Its value of the scheme's label, else empty.
+    pub label: Text,
+    /// The first morning after its end, if the scheme asks.
+    pub morning: Option<Morning>,
 }
 
 /// The key that a job is looked up by.
 pub type JobKey<'j> = Key<&'j str, &'j SharedRequest>;
 
 impl JobKey<'_> {
-    /// What one user's group is known by. This runs for every job, so it leaves out what most lack,
-    /// and takes the key whole, which then need never be written to memory.
+    /// What one user's group is known by. This runs for every job, so it leaves out what most lack.
     #[inline(always)]
-    pub fn into_hash(self, cluster: &str, user: &str) -> u64 {
+    pub fn hash(&self, cluster: &str, user: &str) -> u64 {
         let Self {
             week,
             stem,
@@ -69,6 +72,8 @@ impl JobKey<'_> {
             filters,
             resources,
             class,
+            label,
+            morning,
         } = self;
         let mut state = HASHER.build_hasher();
         state.write(cluster.as_bytes());
@@ -84,14 +89,18 @@ impl JobKey<'_> {
         state.write_u128(parts);
         state.write_u128(memory | u128::from(request.fingerprint()) << 64);
         week.hash(&mut state);
-        state.write_u8(age);
+        state.write_u8(*age);
 
         if !gpu_type.is_empty()
             || node_price.is_some()
             || !filters.is_empty()
             || !resources.is_empty()
+            || !label.is_empty()
+            || morning.is_some()
         {
-            state.write_u64(HASHER.hash_one((gpu_type, node_price, filters, resources)));
+            state.write_u64(
+                HASHER.hash_one((gpu_type, node_price, filters, resources, label, morning)),
+            );
         }
         state.finish()
     }

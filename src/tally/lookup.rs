@@ -3,7 +3,7 @@
 use super::key::{Asked, JobKey, Key};
 use super::run::Run;
 use super::scheme::{ResourceUse, Scheme};
-use crate::model::{Job, Period, Value, Week, WeekFinder};
+use crate::model::{Job, Morning, Period, Value, Week, WeekFinder};
 
 const OLDEST: i64 = 60;
 
@@ -25,7 +25,13 @@ impl<'j, 'a> Lookup<'j, 'a> {
     }
 
     #[inline(always)]
-    pub fn key<'k>(&'k self, stem: &'k str, scheme: &Scheme) -> JobKey<'k> {
+    pub fn key<'k>(
+        &'k self,
+        stem: &'k str,
+        label: &'k str,
+        morning: Option<Morning>,
+        scheme: &Scheme,
+    ) -> JobKey<'k> {
         let (run, job) = (&self.run, self.run.job);
         Key {
             week: self.week,
@@ -41,6 +47,8 @@ impl<'j, 'a> Lookup<'j, 'a> {
             filters: scheme.filters_matching(job),
             resources: self.for_each_resource(scheme, |(asked, _)| asked),
             class: run.class,
+            label,
+            morning,
         }
     }
 

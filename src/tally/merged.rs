@@ -6,10 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::group::Group;
-use super::groups::{Groups, MOST_STEMS, Packed, check_clusters, check_users, warm_groups};
+use super::groups::{Groups, MOST_STEMS, Packed, check_clusters, check_users};
+use super::key::Key;
 use super::stem::counts_as_a_name;
 use super::tables::Tables;
-use crate::model::{ANY_NAME, Inventory, Observed, SiteFacts, Week};
+use crate::model::{ANY_NAME, Inventory, Morning, Observed, SiteFacts, Week};
 
 /// Someone who ran jobs on a cluster.
 pub struct User {
@@ -68,10 +69,9 @@ impl Tally {
         let (mut in_memory, mut spilled) = (Vec::new(), Vec::<Packed>::new());
         for &(table, number) in &user.places {
             let (table, own) = (&self.tables[table], &self.tables[table].users[number]);
-            in_memory.extend(own.groups.iter().map(|number| &table.pages[*number]));
+            in_memory.extend(table.in_memory(own));
             spilled.extend(table.spill.read::<Vec<Packed>>(own.spilled)?.into_iter().flatten());
         }
-        warm_groups(&in_memory);
         in_memory.extend(&spilled);
 
         let mut weeks = by_week(join(in_memory)?);
@@ -122,10 +122,23 @@ fn has_too_many_stems(groups: &[Group]) -> bool {
 }
 
 fn without_stems(groups: Vec<Group>) -> Result<Vec<Group>> {
-    let pack = |Group { mut key, sums }| {
+    regroup(groups, |key| {
         if counts_as_a_name(&key.stem) {
             key.stem = ANY_NAME.into();
         }
+    })
+}
+
+/// The groups that a plain tally would have had on that morning.
+pub fn up_to_morning(groups: &[Group], morning: Option<Morning>) -> Result<Vec<Group>> {
+    let ended = groups.iter().filter(|group| group.key.morning <= morning);
+    regroup(ended.cloned().collect(), |key| key.morning = None)
+}
+
+/// Joins the groups whose keys are the same after `change`.
+fn regroup(groups: Vec<Group>, change: impl Fn(&mut Key)) -> Result<Vec<Group>> {
+    let pack = |Group { mut key, sums }| {
+        change(&mut key);
         let key = postcard::to_stdvec(&key)?;
         anyhow::Ok(Packed { key: key.into(), sums })
     };

@@ -6,7 +6,7 @@ use super::totals::Measured;
 use super::usage::{Usage, WHOLE};
 use crate::model::gpu::slice_part;
 use crate::model::{
-    Bytes, Doubt, Exit, Inventory, Job, NotJudged, Placement, Prices, Request, Spread, State,
+    Bytes, Doubt, Exit, Inventory, Job, NotJudged, Placement, Prices, Request, Span, Spread, State,
     Totals, cards_held, fills,
 };
 
@@ -121,12 +121,6 @@ impl<'r, 'a> Run<'r, 'a> {
         self.measured().totals(prices)
     }
 
-    /// For a brief run, where its family has enough of them.
-    pub fn totals_if_judged(&self, prices: &Prices) -> Totals {
-        let class = Class { not_judged: None, ..self.class };
-        Measured { class: &class, ..self.measured() }.totals(prices)
-    }
-
     fn measured(&self) -> Measured<'_> {
         Measured {
             request: &self.job.request,
@@ -187,6 +181,7 @@ fn usage_of(job: &Job, cores: u32, busy: Option<f64>, peak: Option<Bytes>) -> Us
         jobs: 1,
         seconds,
         longest: job.elapsed,
+        span: Span::of(job),
         cpu_milliseconds: whole(job.cpu_seconds.unwrap_or(0.0).min(all_cores) * 1000.0),
         needed_core_seconds: u64::from(needed_cores) * seconds,
         least_busy_millicores: millicores,

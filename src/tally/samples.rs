@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 use super::run::Run;
 use super::usage::WHOLE;
-use super::warm::{warm_all, warm_end};
 use crate::model::{Bytes, Seconds, text};
 
 /// A group that is small enough to be a rare exception keeps every run, to name them.
@@ -61,20 +60,6 @@ impl Samples {
     pub fn longest_first(&self) -> impl Iterator<Item = Sample> {
         let kept = if self.is_of_a_large_group { KEPT_OF_A_LARGE_GROUP } else { usize::MAX };
         self.sorted().into_iter().take(kept).filter_map(unpack)
-    }
-
-    /// Starts to bring them into the cache.
-    #[inline(always)]
-    pub fn warm(&self) {
-        warm_all(&self.packed);
-    }
-
-    /// The same for the place of one more, if it would be kept.
-    #[inline(always)]
-    pub fn warm_for(&self, run: &Run) {
-        if run.job.elapsed >= self.shortest {
-            warm_end(&self.packed);
-        }
     }
 
     pub fn weight(&self) -> usize {

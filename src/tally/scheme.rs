@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 use serde::Deserialize;
 
+use super::label::Label;
 use crate::model::{Job, JobScope, NamePattern, Prices, Seconds, State, hostlist};
 
 /// The jobs that match any one of these.
@@ -75,12 +76,18 @@ pub struct Scheme {
     pub warned: BTreeMap<String, String>,
     pub resources: Vec<ResourceUse>,
     pub prices: Prices,
+    /// No group has runs with different values of this.
+    pub label: Option<Label>,
+    /// No group has runs that ended on both sides of a morning.
+    pub by_morning: bool,
 }
 
 impl Scheme {
     /// Whether jobs must be read with their site resources.
     pub fn needs_resources(&self) -> bool {
-        self.prices.node_hour.is_some() || !self.resources.is_empty()
+        self.prices.node_hour.is_some()
+            || !self.resources.is_empty()
+            || self.label.as_ref().is_some_and(Label::is_a_resource)
     }
 
     /// The places of the filters and scopes that a job matches.

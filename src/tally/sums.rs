@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use super::run::Run;
 use super::samples::Samples;
 use super::usage::Usage;
-use super::warm::warm_start;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sums {
@@ -37,13 +36,6 @@ impl Sums {
         if let Some(index) = run.job.array_index {
             self.add_index(index);
         }
-    }
-
-    /// Starts to fetch what it points to and this run will change.
-    #[inline(always)]
-    pub fn warm_for(&self, run: &Run) {
-        self.samples.warm_for(run);
-        warm_start(&self.indices[self.indices.len()..]);
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -67,13 +67,24 @@ impl<'a> Tables<'a> {
         while !parts.is_empty() {
             let (part, number, mut table) = self.next_to_add(&mut parts);
             let users_before = table.groups.users.len();
-            table.add(&part.jobs, &cluster_of)?;
+            part.jobs.iter().try_for_each(|job| table.add(job, cluster_of(job)))?;
             self.weights[number].store(table.groups.weight, Relaxed);
             if number == part.table {
                 self.users.fetch_add(table.groups.users.len() - users_before, Relaxed);
             }
         }
         check_users(self.users.load(Relaxed))?;
+        self.keep_to_the_budget()
+    }
+
+    /// The same for a reader that has one job at a time, which uses the first table alone.
+    pub fn add_one(&self, job: &Job, cluster: &str) -> Result<()> {
+        let mut table = lock(&self.each[0]);
+        table.add(job, cluster)?;
+        self.runs.fetch_add(1, Relaxed);
+        self.weights[0].store(table.groups.weight, Relaxed);
+        check_users(table.groups.users.len())?;
+        drop(table);
         self.keep_to_the_budget()
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Bytes, Seconds};
+use crate::model::{Bytes, Seconds, Span};
 
 /// Parts of a whole are counted in millionths.
 pub const WHOLE: f64 = 1e6;
@@ -13,6 +13,7 @@ pub struct Usage {
     pub jobs: u64,
     pub seconds: u64,
     pub longest: Seconds,
+    pub span: Span,
     /// Counting no more cores than were held.
     pub cpu_milliseconds: u64,
     /// Each run's busy cores, rounded up, times its length.
@@ -54,6 +55,7 @@ impl Usage {
         self.least_busy_millicores = self.least_busy_millicores.min(other.least_busy_millicores);
         self.least_peak = self.least_peak.min(other.least_peak);
 
+        self.span = self.span.and(other.span);
         self.longest = self.longest.max(other.longest);
         self.most_busy_millicores = self.most_busy_millicores.max(other.most_busy_millicores);
         self.peak = self.peak.max(other.peak);

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::analysis::backtest;
-use crate::model::{Bytes, Week};
+use crate::model::{Bytes, Firmness, Week};
 
 /// How one kind of advice did on one part of the log.
 #[derive(Serialize)]
@@ -14,51 +14,63 @@ pub struct Score {
     pub jobs_exceeding: u64,
     /// Of `jobs_advised`.
     pub exceed_share: Option<f64>,
-    pub freed_gib_hours: f64,
-    pub wasted_gib_hours: f64,
-    /// Of `wasted_gib_hours`.
+    pub freed_gib_hours: Option<f64>,
+    pub wasted_gib_hours: Option<f64>,
+    /// Of the wasted hours.
     pub freed_share: Option<f64>,
+    pub freed_core_hours: Option<f64>,
+    pub wasted_core_hours: Option<f64>,
 }
 
 impl From<&backtest::Score> for Score {
     fn from(score: &backtest::Score) -> Self {
+        let (of_cores, of_memory) = (score.is_of_cores, !score.is_of_cores);
         Self {
             advice: score.advice,
             part: score.part,
             jobs_advised: score.jobs_advised,
             jobs_exceeding: score.jobs_exceeding,
-            exceed_share: score.exceed_share,
-            freed_gib_hours: score.freed_gib_hours,
-            wasted_gib_hours: score.wasted_gib_hours,
-            freed_share: score.freed_share,
+            exceed_share: score.exceed_share(),
+            freed_gib_hours: of_memory.then_some(score.freed),
+            wasted_gib_hours: of_memory.then_some(score.wasted),
+            freed_share: score.freed_share(),
+            freed_core_hours: of_cores.then_some(score.freed),
+            wasted_core_hours: of_cores.then_some(score.wasted),
         }
     }
 }
 
-/// A job, and the memory that earlier weeks would have advised for it.
+/// A job, and the cuts that stood for its script when it was submitted.
 #[derive(Serialize)]
 pub struct AdvisedJob {
     pub id: String,
     pub cluster: String,
     pub user: String,
     pub week: Week,
-    pub advised_mem_bytes: Bytes,
+    pub advised_mem_bytes: Option<Bytes>,
     pub firm: bool,
-    pub mem_bytes: Bytes,
-    pub mem_peak_bytes: Bytes,
+    pub mem_bytes: Option<Bytes>,
+    pub mem_peak_bytes: Option<Bytes>,
+    pub advised_cores: Option<u32>,
+    pub cores: u32,
+    pub busy_cores: Option<f64>,
 }
 
 impl From<&backtest::AdvisedJob<'_>> for AdvisedJob {
-    fn from(job: &backtest::AdvisedJob) -> Self {
+    fn from(advised: &backtest::AdvisedJob) -> Self {
+        let (job, (memory, firmness)) = (advised.job, advised.cuts.memory.unzip());
         Self {
-            id: job.id.to_string(),
-            cluster: job.cluster.to_string(),
-            user: job.user.to_string(),
-            week: job.week,
-            advised_mem_bytes: job.advised_mem_bytes,
-            firm: job.firm,
-            mem_bytes: job.mem_bytes,
-            mem_peak_bytes: job.mem_peak_bytes,
+            id: job.full_id().into(),
+            cluster: advised.cluster.to_owned(),
+            user: job.user.to_owned(),
+            week: advised.week,
+            advised_mem_bytes: memory,
+            firm: firmness == Some(Firmness::Firm),
+            mem_bytes: job.request.memory,
+            mem_peak_bytes: advised.peak,
+            advised_cores: advised.cuts.cores,
+            cores: job.request.cores,
+            busy_cores: job.busy_cores(),
         }
     }
 }

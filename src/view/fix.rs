@@ -23,13 +23,13 @@ pub fn nothing_to_edit(path: &str, job: &str, mut explanation: Vec<String>) -> V
 
 /// `other_file` is the script that its jobs were submitted as, if that has another name.
 pub fn notes(
-    advice: &Advice,
+    advice: Option<&Advice>,
     fixed: &Fixed,
     other_file: Option<&str>,
     was_written: bool,
 ) -> Vec<String> {
-    let mut notes =
-        details(&Advice { edit: fixed.edit.clone(), ..advice.clone() }, Unit::CoreHours);
+    let as_made = advice.map(|advice| Advice { edit: fixed.edit.clone(), ..advice.clone() });
+    let mut notes = as_made.map(|it| details(&it, Unit::CoreHours)).unwrap_or_default();
     if let Some((before, after)) = fixed.fewer_ranks.filter(|_| fixed.edit.ranks.is_none()) {
         let after = text::count(after, "rank");
         notes.push(Detail::FewerRanks.phrase_with(&[("after", &after), ("before", &before)]));

@@ -149,7 +149,7 @@ impl JobReport {
             id: id.to_owned(),
             verdict: verdict(found, worded),
             jobs: found.records().into_iter().map(Job::from).collect(),
-            findings: found.findings_on_own_merits().map(Finding::with_lines).collect(),
+            findings: found.reasons().map(Finding::with_lines).collect(),
         }
     }
 }
@@ -189,7 +189,7 @@ pub fn verdict(found: &Inspection, findings: &[WordedFinding]) -> String {
     let verdict = match reason {
         _ if are_most(failed().filter(is_full).count()) => Verdict::NearItsMemory,
         Some(NotJudged::StepOutOfMemory) if none_judged => Verdict::StepOutOfMemory,
-        _ if found.is_outgrown() => Verdict::Outgrown,
+        _ if found.scripts.iter().any(|script| script.is_outgrown) => Verdict::Outgrown,
         Some(NotJudged::TooShort) if none_judged => Verdict::TooShort,
         Some(_) if none_judged => Verdict::NotJudged,
         None if any(State::Running) => Verdict::Running,

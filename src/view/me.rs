@@ -8,8 +8,8 @@ use super::phrases::{Phrase, Remark};
 use super::table::{Cell, Table};
 use super::totals::Totals;
 use super::words;
-use crate::analysis::inspect::{FamilyTotals, Inspection};
-use crate::model::{self, Bytes, Seconds, Unit, Week};
+use crate::analysis::inspect::Inspection;
+use crate::model::{self, Bytes, Script, Seconds, Unit, Week};
 
 /// One person's jobs, as the weekly run would judge them.
 #[derive(Serialize)]
@@ -51,7 +51,7 @@ impl OwnReport {
             judged_share: totals.judged_share(),
             weeks,
             findings,
-            families: own.families.iter().map(Family::from).collect(),
+            families: own.scripts.iter().map(Family::from).collect(),
             notes,
             running: own.running.iter().map(Job::from).collect(),
         }
@@ -103,20 +103,59 @@ pub struct Family {
     #[serde(flatten)]
     pub totals: Totals,
     pub cluster: String,
+    pub partition: String,
+    /// `fine`, `too-little-to-go-on`, `edit` or `question`.
+    pub answer: &'static str,
+    /// What its edit changes, if it has one.
+    pub advised_cores: Option<u32>,
+    pub advised_mem_bytes: Option<Bytes>,
+    pub advised_gpus: Option<u32>,
+    pub advised_time_limit_s: Option<Seconds>,
+    /// Its owner has since moved on to another request.
+    pub replaced: bool,
 }
 
-impl From<&FamilyTotals> for Family {
-    fn from(family: &FamilyTotals) -> Self {
+impl From<&Script> for Family {
+    fn from(script: &Script) -> Self {
+        let (size, edit) = (script.id.size, script.answer.edit().cloned().unwrap_or_default());
         Self {
-            family: family.family.clone(),
-            cores: family.cores,
-            mem_bytes: family.mem_bytes,
-            gpus: family.gpus,
-            mem_peak_bytes: family.mem_peak_bytes,
-            totals: (&family.totals).into(),
-            cluster: family.cluster.clone(),
+            family: script.id.stem.clone(),
+            cores: size.cores,
+            mem_bytes: size.memory,
+            gpus: size.gpus,
+            mem_peak_bytes: script.peak,
+            totals: (&script.totals).into(),
+            cluster: script.cluster.clone(),
+            partition: script.id.partition.clone(),
+            answer: script.answer.name(),
+            advised_cores: edit.cores,
+            advised_mem_bytes: edit.memory,
+            advised_gpus: edit.gpus,
+            advised_time_limit_s: edit.time_limit,
+            replaced: script.is_replaced,
         }
     }
+}
+
+/// What the rules say of the scripts that are still to change, as one finding for each cluster and rule.
+pub fn to_change(own: &Inspection) -> Vec<model::Finding> {
+    let mut all = Vec::<model::Finding>::new();
+    for reason in own.scripts.iter().filter(|it| it.is_to_do()).flat_map(|it| &it.reasons) {
+        let is_alike = |known: &&mut model::Finding| {
+            (&known.cluster, &known.rule, known.caveat)
+                == (&reason.cluster, &reason.rule, reason.caveat)
+        };
+        match all.iter_mut().find(is_alike) {
+            Some(known) => {
+                known.jobs += reason.jobs;
+                known.waste += reason.waste;
+                known.families += 1;
+                known.advice.extend(reason.advice.iter().cloned());
+            }
+            None => all.push(reason.clone()),
+        }
+    }
+    all
 }
 
 pub fn running_table(own: &Inspection) -> Table {

@@ -109,10 +109,10 @@ fn slurm_grants_the_smaller_request_of_our_profile_and_other_rules_keep_theirs()
     run(&format!("run --week {week}"));
     let mail = std::fs::read_dir(site.path("state/mail")).unwrap().next().unwrap().unwrap();
     let letter = Letter::read(&mail.path());
-    let profile = letter.says("put the entries under it").block("set-threads");
+    let profile = letter.says("put the entries under it").block("retries");
     assert!(!profile.contains("call"), "{profile}");
     let figure = |after: &str| -> u64 {
-        profile.split_once(after).unwrap().1.lines().next().unwrap().parse().unwrap()
+        profile.split_once(after).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
     };
     let (cores, mib) = (figure("bwa_map: "), figure("mem_mb: "));
     assert!(cores <= 2 && mib < 16_000, "{profile}");

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::support::cluster::Cluster;
-use crate::support::pick;
 use crate::support::work::{Work, honest, roomy, serial, work};
+use crate::support::{Site, pick};
 
 /// The options in the lines that a command prints, which has no database to read.
 fn shown(heron: &Cluster, words: &str) -> String {
@@ -112,68 +112,117 @@ fn brief_runs_are_judged_alike_in_every_sum() {
 }
 
 /// One script that may be tidy or wasteful in any way.
-fn any_work(user: &str, random: &mut fastrand::Rng) -> Work {
+fn any_work(user: &str, random: &mut fastrand::Rng) -> (Work, String) {
     let (cores, gib) = (random.u32(1..=40), random.u32(4..=170));
     let memory = match random.bool() {
         true => format!("--mem={gib}G"),
         false => format!("--mem-per-cpu={}M", gib * 1024 / cores),
     };
-    work(user, &format!("-c {cores} {memory} -t 24:00:00"))
-        .runs(random.u32(2..=20))
+    let options = format!("--cpus-per-task={cores} {memory} --time=24:00:00");
+    let work = work(user, &options)
+        .runs(random.u32(1..=20))
         .hours(random.i64(1..=20))
         .busy((f64::from(cores) * random.f64().powi(2)).max(1.0))
-        .peak((f64::from(gib) * 0.9 * random.f64().powi(2)).max(0.5))
+        .peak((f64::from(gib) * 0.6 * random.f64().powi(2)).max(0.5));
+    (work, options)
 }
 
-/// A field of each entry of advice on one person, without repeats.
-fn advised(findings: &Value, user: &str, field: &str) -> BTreeSet<String> {
+/// The cores and memory of each edit among some findings on one person, and all its lines.
+fn advised(findings: &Value, user: &str) -> (BTreeSet<String>, BTreeSet<String>) {
     let theirs = findings.as_array().unwrap().iter().filter(|finding| finding["user"] == user);
     let entries = theirs.flat_map(|finding| finding["advice"].as_array().unwrap());
-    entries.map(|advice| advice[field].to_string()).collect()
+    let (mut figures, mut lines) = (BTreeSet::new(), BTreeSet::new());
+    for advice in
+        entries.filter(|it| it["change"].as_object().unwrap().values().any(|v| !v.is_null()))
+    {
+        figures.extend(pick([&advice["change"]], &["cores", "mem_bytes"]));
+        let own = advice["lines"].as_array().into_iter().flatten();
+        lines.extend(own.map(|line| line.as_str().unwrap().to_owned()));
+    }
+    (figures, lines)
+}
+
+fn directives_in(text: &str) -> BTreeSet<String> {
+    let lines = text.lines().filter_map(|line| Some(&line[line.find("#SBATCH --")?..]));
+    let lines = lines.map(|line| line.split('<').next().unwrap().trim().replace("&#x3D;", "="));
+    lines.collect()
+}
+
+/// The figures and lines that `job --json` gives, once every other way of asking has given the same.
+fn the_one_answer(site: &Site, user: &str, typed: &str) -> (BTreeSet<String>, BTreeSet<String>) {
+    let id = site.json(&format!("jobs logs --user {user}")).remove(0)["id"].take();
+    let (me, job) =
+        (format!("me logs --user {user}"), format!("job {} logs", id.as_str().unwrap()));
+    let (figures, lines) = advised(&site.json(&job)[0]["findings"], user);
+    assert!(figures.len() <= 1, "{user}: {figures:?}");
+
+    site.run(&format!("{me} --html own.html")).exits(0);
+    for text in [site.run(&job).out, site.run(&me).out, site.read("own.html")] {
+        assert_eq!(directives_in(&text), lines, "{user}: {text}");
+    }
+
+    let own = site.json(&me).remove(0);
+    let family = pick([&own["families"][0]], &["advised_cores", "advised_mem_bytes"]).remove(0);
+    assert_eq!(&family, figures.first().map_or("null null", String::as_str), "{user}");
+    let row = format!(",{},", family.replace("null", "").replace(' ', ","));
+    assert!(site.run(&format!("{me} --csv")).out.contains(&row), "{user}");
+    for findings in [&own["findings"], &site.audit("logs")["findings"]] {
+        assert!(advised(findings, user).1.is_subset(&lines), "{user}: {findings}");
+    }
+
+    let script = Vec::from_iter(typed.split(' ').map(|option| format!("#SBATCH {option}\n")));
+    site.write("job.sh", format!("#!/bin/sh\n#SBATCH -J relax\n{}./run\n", script.concat()));
+    site.run(&format!("fix job.sh logs --user {user} --write")).exits(0);
+    let (before, fixed) = (directives_in(&script.concat()), directives_in(&site.read("job.sh")));
+    let is_a_count = |line: &&String| line.contains("--cpus-per-task");
+    let cores = lines.iter().find(is_a_count).or(before.iter().find(is_a_count));
+    assert_eq!(
+        (fixed.iter().find(is_a_count), fixed == before),
+        (cores, lines.is_empty()),
+        "{user}"
+    );
+    (figures, lines)
 }
 
 #[test]
-fn on_random_logs_a_letter_has_the_answer_that_every_command_gives() {
-    let mut compared = 0;
+fn on_random_logs_a_script_has_one_answer_wherever_it_is_read() {
+    let (mut mailed, mut only_shown) = (0, 0);
     for seed in 0..3 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let works = Vec::from_iter((0..8).map(|n| any_work(&format!("user{n}"), &mut random)));
-        let tidy = (0..30).map(|n| honest(&format!("tidy{n}")).runs(1));
+        let works = Vec::from_iter((0..7).map(|n| any_work(&format!("user{n}"), &mut random)));
         let mut heron = Cluster::new("");
-        heron.play(&Vec::from_iter(works.iter().cloned().chain(tidy)));
-        let (site, audit) = (&heron.site, heron.site.audit("logs"));
+        // The last week's notice or reminder rests on all three.
+        for _ in 0..3 {
+            let mut week = Vec::from_iter((0..30).map(|n| honest(&format!("tidy{n}")).runs(1)));
+            week.extend(works.iter().map(|(work, _)| work.runs(random.u32(1..=20))));
+            heron.play(&week);
+        }
 
-        for user in works.iter().map(|work| work.user.as_str()) {
-            let Some(letter) = heron.letters(user).pop().filter(|it| !it.lines().is_empty()) else {
-                continue;
-            };
-            let id = site.json(&format!("jobs logs --user {user}")).remove(0)["id"].take();
-            let (me, job) =
-                (format!("me logs --user {user}"), format!("job {} logs", id.as_str().unwrap()));
-            for command in [&me, &job] {
-                let out = site.run(command).exits(0).out;
-                let lines = out.lines().map(str::trim).filter(|line| line.starts_with("#SBATCH"));
-                assert_eq!(
-                    BTreeSet::from_iter(lines),
-                    BTreeSet::from_iter(letter.lines()),
-                    "seed {seed}: {command}"
-                );
-            }
+        for (Work { user, .. }, typed) in &works {
+            let (figures, lines) = the_one_answer(&heron.site, user, typed);
+            let weeks = heron.site.json(&format!("user {user}")).remove(0)["weeks"].take();
+            let last = weeks.as_array().unwrap().last().unwrap();
+            assert!(advised(&last["findings"], user).0.is_subset(&figures), "{seed}: {user}");
 
-            let lines = BTreeSet::from([json!(letter.lines()).to_string()]);
-            let change = advised(&audit["findings"], user, "change");
-            for findings in [
-                &audit["findings"],
-                &site.json(&me)[0]["findings"],
-                &site.json(&job)[0]["findings"],
-            ] {
-                assert_eq!(advised(findings, user, "lines"), lines, "seed {seed}: {user}");
-                assert_eq!(advised(findings, user, "change"), change, "seed {seed}: {user}");
+            let contacts = heron.site.json(&format!("contacts --user {user}"));
+            match contacts.last().filter(|it| it["week"] == last["week"] && it["kind"] != "thanks")
+            {
+                Some(contact) => {
+                    let letter = heron.letter(user);
+                    assert_eq!(
+                        BTreeSet::from_iter(letter.lines().into_iter().map(str::to_owned)),
+                        lines
+                    );
+                    assert_eq!(
+                        advised(&json!([contact]), user),
+                        (figures, lines),
+                        "{seed}: {user}"
+                    );
+                    mailed += 1;
+                }
+                None => only_shown += usize::from(!lines.is_empty()),
             }
-            let stored = &site.json(&format!("user {user}"))[0]["weeks"][0]["findings"];
-            assert_eq!(advised(stored, user, "change"), change, "seed {seed}: stored for {user}");
-            compared += 1;
         }
     }
-    assert!(compared >= 8, "only {compared} letters had lines");
+    assert!(mailed >= 3 && only_shown >= 3, "{mailed} were mailed, and {only_shown} only shown");
 }

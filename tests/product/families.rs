@@ -32,11 +32,11 @@ fn a_run_that_failed_raises_a_figure_and_adds_no_confidence() {
     heron.play(&[
         roomy("higher"),
         failed("higher").runs(1).peak(37.0),
-        // With under five runs to go by, half of the request stays.
+        // With under three runs to go by, a third of the request stays.
         roomy("few").runs(2),
         failed("few").runs(30),
     ]);
-    heron.assert_told(&[("higher", "--mem=74G"), ("few", "--mem=80G")]);
+    heron.assert_told(&[("higher", "--mem=74G"), ("few", "--mem=53G")]);
 }
 
 #[test]
@@ -229,7 +229,7 @@ fn tasks_that_still_run_keep_their_time() {
         quick("running"),
         quick("running").array(51..=70).hours(90).ending("RUNNING"),
     ]);
-    heron.assert_told(&[("finished", "--mem=48G --time=04:00:00"), ("running", "--mem=48G")]);
+    heron.assert_told(&[("finished", "--mem=45G --time=04:00:00"), ("running", "--mem=45G")]);
     heron.notice("running").says("Other jobs of this name were still running");
 }
 

@@ -65,7 +65,7 @@ fn an_address_space_limit_is_never_lowered_on_resident_figures() {
             .unwrap();
         let advice = pick(carol["advice"].as_array().unwrap(), &["name", "cause", "lines"]);
         // One run supports half of its 4 x 8 GiB, and it slept on its four slots.
-        let cut = r##"big_mem_free oversized ["#$ -pe smp 1","#$ -l mem_free=16G"]"##;
+        let cut = r##"big_mem_free oversized ["#$ -pe smp 1","#$ -l mem_free=11G"]"##;
         assert_eq!(advice, [cut, "big_vmem address-space []"]);
     }
 }

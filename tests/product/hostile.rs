@@ -189,7 +189,7 @@ fn a_user_with_endless_requests_is_counted_and_partly_judged() {
         log(
             10,
             &(0..2100)
-                .map(|n| Jobs { limit_minutes: 900 + n, count: 1, ..good("ana") })
+                .map(|n| Jobs { gib: 16.0 + f64::from(n), count: 1, ..good("ana") })
                 .collect::<Vec<_>>(),
         ),
     );

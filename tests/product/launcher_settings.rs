@@ -17,7 +17,9 @@ fn a_nested_process_keeps_what_a_selector_would_take() {
     process {
         withName: 'ALIGN' {
             cpus = 1
-            memory = { 6.GB * task.attempt }
+            memory = { task.attempt == 1 ? 3600.MB : [24.GB * (task.attempt - 1), 192.GB].min() }
+            errorStrategy = 'retry'
+            maxRetries = 2
         }
         // keeps what it has, as a shorter name above may select it too
         withName: 'TUMOUR[:_]ALIGN' {
@@ -47,14 +49,14 @@ fn so_does_one_of_earlier_weeks_with_room_for_its_largest_run() {
 fn a_nested_process_with_advice_of_its_own_keeps_the_rest() {
     let roomy = nested().asking("-c 3 --mem=160G").busy(2.9).peak(9.0);
     let letter = played(&[process("ALIGN"), roomy]).letter("ana");
-    letter.says("'TUMOUR[:_]ALIGN' { cpus = 3 memory = { [40.GB * task.attempt, 192.GB].min() } }");
+    letter.says("'TUMOUR[:_]ALIGN' { cpus = 3 memory = { task.attempt == 1 ? 10600.MB : [160.GB * (task.attempt - 1), 192.GB].min() }");
     assert_eq!(letter.block("process {").matches("withName").count(), 2);
 }
 
 #[test]
 fn a_raised_figure_spares_a_nested_process_too() {
     let mut heron = played(&[process("ALIGN"), nested()]);
-    let killed = process("ALIGN").asking("-c 1 --mem=6G").ending("OUT_OF_MEMORY").peak(6.0);
+    let killed = process("ALIGN").asking("-c 1 --mem=3600M").ending("OUT_OF_MEMORY").peak(3.5);
     heron.play(&[killed, nested()]);
     heron
         .letter("ana")
@@ -72,9 +74,11 @@ fn no_attempt_asks_for_more_than_the_site_allows() {
     let mut heron =
         Cluster::with_partitions(&[("main", "MaxTime=2-00:00:00 MaxMemPerNode=184320")]);
     heron.play(&[slow(process("ALIGN")), first, failed, second]);
-    heron.letter("ana").says("* task.attempt, 180.GB].min() }");
+    heron.letter("ana").says("[128.GB * (task.attempt - 1), 180.GB].min() }");
     heron.letter("ana").says("time = { [35.h * task.attempt, 48.h].min() }");
-    heron.letter("ben").says("mem_mb: min(attempt * 98304, 184320)");
+    heron
+        .letter("ben")
+        .says("mem_mb: 14200 if attempt == 1 else min((attempt - 1) * 163840, 184320)");
 }
 
 #[test]
@@ -83,7 +87,7 @@ fn a_release_of_snakemake_that_may_be_old_gets_no_expression() {
     let works = [first.ending("FAILED").runs(2), first.asking("-c 24 --mem=180G").runs(2), first];
     assert_eq!(
         played(&works).letter("ana").block("set-"),
-        "set-resources:\n  map:\n    mem_mb: 98304"
+        "set-resources:\n  map:\n    mem_mb: 40960"
     );
 }
 
@@ -128,7 +132,7 @@ fn the_customary_name_shows_a_rule_where_nothing_else_does() {
     };
     let runs = [named("ana", "smk-trim-sample=a"), named("ben", "smk-run-all")];
     others::play(&mut heron, others::pbs, &runs);
-    heron.letter("ana").says("set-threads: trim: 2");
+    heron.letter("ana").says("set-threads: trim: 1");
     heron.letter("ben").says("#PBS");
 }
 

@@ -36,7 +36,9 @@ fn a_process_is_one_family_and_following_its_block_brings_thanks() {
     process {
         withName: 'QC[:_]PASS1' {
             cpus = 1
-            memory = { 6.GB * task.attempt }
+            memory = { task.attempt == 1 ? 3600.MB : [24.GB * (task.attempt - 1), 192.GB].min() }
+            errorStrategy = 'retry'
+            maxRetries = 2
         }
     }
     ");
@@ -69,8 +71,7 @@ fn retries_are_by_design_and_keep_their_memory() {
     let second = first.asking("-c 48 --mem=24G").peak(15.0).runs(4);
     let letter = played(&[first, killed, second]).letter("ana");
 
-    // Four cores come with the 15 GiB that a second attempt needs.
-    assert_eq!(letter.block("process {").lines().nth(2), Some("        cpus = 4"));
+    assert_eq!(letter.block("process {").lines().nth(2), Some("        cpus = 1"));
     letter.never_says("memory =").never_says("Lost work").never_says("48 cores");
 }
 
@@ -78,9 +79,12 @@ fn retries_are_by_design_and_keep_their_memory() {
 fn one_figure_holds_the_samples_that_get_a_larger_request() {
     let small = rule("call", "-c 24 --mem-per-cpu=512M");
     let large = rule("call", "-c 24 --mem-per-cpu=2G").peak(30.0).runs(1);
-    // The 30 GiB of the large sample come with 8 cores, and its request keeps its 48 GiB.
+    // The large sample keeps its 48 GiB.
     let block = played(&[small, large]).letter("ana").block("set-threads");
-    assert_eq!(block, "set-threads:\n  call: 8\nset-resources:\n  call:\n    mem_mb_per_cpu: 6144");
+    assert_eq!(
+        block,
+        "set-threads:\n  call: 1\nset-resources:\n  call:\n    mem_mb_per_cpu: 49152"
+    );
 }
 
 #[test]
@@ -96,14 +100,15 @@ fn one_profile_covers_rules_under_different_findings() {
     let fine = rule("sort_merge", "-c 24 --mem=24G").busy(23.0).peak(20.0);
     let letter = played(&[rule("map2", "-c 24 --mem=24G"), roomy, fine]).letter("ana");
     letter.says("The lines above cover this too").never_says("sort_merge");
-    insta::assert_snapshot!(letter.block("set-"), @r"
+    insta::assert_snapshot!(letter.block("retries"), @r"
+    retries: 2
     set-threads:
       map2: 1  # held 24 cores and 24 GiB; used up to 1 and 3 GiB
     set-resources:
       map2:
-        mem_mb: 6144
+        mem_mb: 3600 if attempt == 1 else min((attempt - 1) * 24576, 196608)
       sort:  # held 3 cores and 160 GiB; used up to 2.9 and 9 GiB
-        mem_mb: 40960
+        mem_mb: 10600 if attempt == 1 else min((attempt - 1) * 163840, 196608)
     ");
 }
 
@@ -220,27 +225,16 @@ fn other_schedulers_show_the_tool_by_the_name() {
 
     // The site multiplies the figure that Nextflow writes by the slots.
     let runs = named("nf-ALIGN_(1)", "-l mem_free=2G -pe threads 14");
-    letter(others::with_complexes(), others::grid_engine, runs).says("cpus = 2 memory = { 7.GB *");
+    letter(others::with_complexes(), others::grid_engine, runs)
+        .says("cpus = 1 memory = { task.attempt == 1 ? 8300.MB : [28.GB *");
 
     let name = format!("Snakemake_rule_map:sample=a___({RUN})");
     let lsf = Cluster::new("memory_unit = \"MB\"\nmemory_scope = \"host\"");
-    letter(lsf, others::lsf, named(&name, "24 720 rusage[mem=24576]")).says("set-threads: map: 2");
+    letter(lsf, others::lsf, named(&name, "24 720 rusage[mem=24576]")).says("set-threads: map: 1");
 
     let cut = named("nf-NFCORE_RNASE", "select=1:ncpus=24:mem=24gb");
     let letter = letter(Cluster::new(""), others::pbs, cut);
-    assert_eq!(letter.never_says("withName").block("Cores"), "Cores: 2\nMemory: 14 GiB");
-}
-
-#[test]
-fn weeks_stored_under_the_jobs_own_name_still_count() {
-    // As a script of that name, it is stored as `nf_ALIGN`, just as the first release stored tasks.
-    let mut heron = played(&[process("ALIGN").submitted_by("sbatch mine.sh").peak(10.0)]);
-    heron.assert_told(&[("ana", "--ntasks=1 --cpus-per-task=3 --mem=24G")]);
-
-    heron.repeat(2, &[process("ALIGN")]);
-    heron.letter("ana").says("cpus = 3");
-    heron.repeat(2, &[process("ALIGN").asking("-c 3 --mem=24G")]);
-    heron.assert_heard(&[("ana", "1 notice, 3 reminder, 5 thanks")]);
+    assert_eq!(letter.never_says("withName").block("Cores"), "Cores: 1\nMemory: 14 GiB");
 }
 
 #[test]

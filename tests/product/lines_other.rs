@@ -25,8 +25,8 @@ fn a_new_select_keeps_ranks_and_threads() {
     let table = [
         (
             runs("memory", "select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=190gb", 58.0, 20),
-            "#PBS -l select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=120gb",
-            "select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=120gb",
+            "#PBS -l select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=48gb",
+            "select=2:ncpus=30:mpiprocs=5:ompthreads=6:mem=48gb",
         ),
         (
             runs("threads", "select=1:ncpus=40:mem=12gb:arch=linux,walltime=09:00:00", 6.0, 9),
@@ -57,7 +57,7 @@ fn torque_keeps_the_name_that_memory_was_asked_by() {
         ),
         (
             runs("process", "nodes=1:ppn=12,pmem=2gb", 1.0, 6),
-            "#PBS -l nodes=1:ppn=2; #PBS -l pmem=6gb",
+            "#PBS -l nodes=1:ppn=1; #PBS -l pmem=12gb",
             "nodes=1:ppn=2,pmem=6gb",
         ),
     ];
@@ -89,7 +89,7 @@ fn fewer_slots_keep_enough_memory_and_all_the_address_space() {
     let table = [
         (
             runs("free", "-l mem_free=2G -pe threads 14", 1.0, 7),
-            "#$ -pe threads 2; #$ -l mem_free=7G",
+            "#$ -pe threads 1; #$ -l mem_free=14G",
             "-l mem_free=7G -pe threads 2",
         ),
         (
@@ -124,7 +124,7 @@ fn a_figure_of_unknown_scope_is_safe_both_ways() {
         // It used more than the figure, which must then be for each slot.
         (
             runs("shown", "-l mem_free=2G -pe threads 12", 1.0, 6),
-            "#$ -pe threads 2; #$ -l mem_free=6G",
+            "#$ -pe threads 1; #$ -l mem_free=12G",
             "-l mem_free=6G -pe threads 2",
         ),
     ];

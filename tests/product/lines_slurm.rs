@@ -26,8 +26,8 @@ fn a_serial_script_gets_the_same_lines_however_it_asked() {
 
 #[test]
 fn threads_stay_threads_and_ranks_stay_ranks() {
-    let threads = "--ntasks=1 --cpus-per-task=8 --mem=32G";
-    let hybrid = "--nodes=3 --ntasks=6 --ntasks-per-node=2 --cpus-per-task=10 --mem=80G";
+    let threads = "--ntasks=1 --cpus-per-task=8 --mem=20G";
+    let hybrid = "--nodes=3 --ntasks=6 --ntasks-per-node=2 --cpus-per-task=10 --mem=47G";
     let mut heron = Cluster::new("");
     heron.assert_advice(&[
         (work("threads", "-c 40 --mem=80G").busy(6.0), threads),
@@ -153,7 +153,7 @@ fn options_on_the_command_line_are_changed_there_in_their_own_spelling() {
 fn memory_for_each_core_rises_as_cores_go() {
     // Before Slurm 21.08, ReqMem shows how memory was asked for.
     let old = work("ana", "-c 14 --mem-per-cpu=2G").req_mem("2Gc").peak(7.0);
-    Cluster::new("").assert_advice(&[(old, "--ntasks=1 --cpus-per-task=2 --mem-per-cpu=7G")]);
+    Cluster::new("").assert_advice(&[(old, "--ntasks=1 --cpus-per-task=1 --mem-per-cpu=14G")]);
 }
 
 #[test]

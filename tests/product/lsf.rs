@@ -67,7 +67,7 @@ fn memory_findings_wait_for_the_sites_unit_and_scope() {
         (
             "memory_unit = \"MB\"\nmemory_scope = \"slot\"",
             "notify",
-            Some("#BSUB -R \"rusage[mem=4000]\""),
+            Some("#BSUB -R \"rusage[mem=2700]\""),
         ),
     ];
     for (keys, action, line) in settings {

@@ -105,7 +105,8 @@ fn an_export_has_all_of_one_person_and_nothing_of_another() {
     let export = ran.rows().remove(0);
     let stored = &export["stored"];
     assert_has(stored["messages"][0]["text"].as_str().unwrap(), "#SBATCH --cpus-per-task=1");
-    assert_eq!(pick([&stored["peaks"][0]["families"][0]], &["stem", "cores"]), ["relax 24"]);
+    let runs = &stored["peaks"][0]["families"][0];
+    assert_eq!((&runs["stem"], &runs["size"]["cores"]), (&"relax".into(), &24.into()));
     assert_eq!(
         (&stored["advice"][0]["cores"], &export["notes"][0]["text"]),
         (&1.into(), &"phoned her".into())

@@ -62,6 +62,24 @@ fn a_setback_that_it_recorded_is_told_of() {
 }
 
 #[test]
+fn its_cases_and_history_go_on_under_the_names_that_workflow_steps_have_now() {
+    let site = upgraded_site("");
+    let task = "nf-ALIGN_(liver)";
+    let sql = format!(
+        "UPDATE findings SET detail = replace(replace(detail, '\"name\":\"sim\"', '\"name\":\"{task}\"'), '\"family\":\"sim\"', '\"family\":\"nf_ALIGN\"');
+         UPDATE peaks SET families = replace(families, '\"sim\"', '\"nf_ALIGN\"');
+         UPDATE advice SET stem = 'nf_ALIGN'"
+    );
+    site.database().execute_batch(&sql).unwrap();
+
+    site.run("cases").exits(0);
+    let stems = "SELECT families ->> '$[0].stem' FROM peaks WHERE user = 'ana'
+                 UNION SELECT about ->> '$[0].then.stem' FROM cases WHERE user = 'ana'
+                 UNION SELECT stem FROM advice JOIN messages ON id = message WHERE user = 'ana'";
+    assert_eq!(site.sql(stems), ["nextflow:ALIGN"]);
+}
+
+#[test]
 fn its_templates_can_be_filled_in() {
     let site = upgraded_site(&format!("templates_dir = \"{}\"", data("release-0.1.0/templates")));
     site.play(12, &[serial("dev"), roomy("farid")]);

@@ -130,7 +130,7 @@ fn lines_name_the_cores_that_the_site_will_give() {
     for mut heron in both_ways("MaxMemPerCPU=3072", "max_memory_per_core = \"3G\"") {
         // Twice the peak is 20 GiB, which takes seven cores, and those may have 21.
         let serial = work("ana", "-c 40 --mem=60G").peak(10.0);
-        heron.assert_advice(&[(serial, "--ntasks=1 --cpus-per-task=7 --mem=21G")]);
+        heron.assert_advice(&[(serial, "--ntasks=1 --cpus-per-task=7 --mem=20G")]);
         heron.notice("ana").says("The other cores are there for the memory");
     }
 }
@@ -142,7 +142,7 @@ fn cores_that_jobs_share_are_not_idle() {
         heron.play(&[third("shares", "main"), third("alone", "other")]);
         heron.assert_told(&[
             ("shares", NOTHING),
-            ("alone", "--ntasks=1 --cpus-per-task=15 --mem=16G"),
+            ("alone", "--ntasks=1 --cpus-per-task=15 --mem=6G"),
         ]);
         let named = "1 person ran on cores that jobs share (OverSubscribe=FORCE), so their 2,304 core-hours";
         assert_has(&settings_named(&heron), named);

@@ -21,9 +21,9 @@ fn every_step_of_pressure_comes_with_lines() {
     let mut heron = Cluster::new("");
     heron.repeat(7, &[serial("ana"), roomy("ben"), hoarding("cy")]);
     heron.assert_heard(&[("ana", WARNED), ("ben", WARNED), ("cy", WARNED)]);
-    for letter in heron.letters("ben") {
-        assert_eq!(letter.lines(), ["#SBATCH --mem=40G"]);
-    }
+    // A second week of runs makes the figure firm.
+    let figures = Vec::from_iter(heron.letters("ben").iter().map(|letter| letter.options()));
+    assert_eq!(figures, ["--mem=40G", "--mem=24G", "--mem=24G"]);
     assert_eq!(
         heron.cases(),
         ["ana low-cpu escalated", "ben low-memory escalated", "cy gpu-hoarding escalated"]
@@ -139,7 +139,7 @@ fn thanks_cover_only_what_was_mended() {
     assert_eq!(heron.cases(), ["ana low-memory reminded"]);
     let letter = heron.letter("ana");
     letter.says("Idle cores on heron: you have put this right in your \"relax\" jobs");
-    assert_eq!(letter.options(), "--mem=40G");
+    assert_eq!(letter.options(), "--mem=24G");
 }
 
 #[test]
@@ -171,7 +171,7 @@ fn memory_that_we_left_is_no_finding_when_inputs_shrink() {
     let large = work("ana", "-c 48 --mem=190G").peak(70.0).runs(30);
     let mut heron = Cluster::new("");
     heron.play(std::slice::from_ref(&large));
-    heron.assert_told(&[("ana", "--ntasks=1 --cpus-per-task=18 --mem=140G")]);
+    heron.assert_told(&[("ana", "--ntasks=1 --cpus-per-task=1 --mem=140G")]);
     // For longer than the large runs are remembered.
     heron.repeat(12, &[large.following(&heron.notice("ana")).peak(20.0)]);
     heron.assert_heard(&[("ana", THANKED)]);
@@ -187,6 +187,20 @@ fn the_final_copy_goes_to_the_owner_of_the_account_with_the_waste() {
     heron.repeat(5, &[course, serial("ana").account("project")]);
     let copies = heron.mail("-final-").into_iter().map(|letter| letter.to);
     assert_eq!(BTreeSet::from_iter(copies), ["ana", "leader"].map(String::from).into());
+}
+
+#[test]
+fn a_new_script_is_written_about_while_another_waits_and_then_has_its_own_grace() {
+    let (first, second) = (serial("ana"), serial("ana").named("fold").asking("-c 20 --mem=6G"));
+    let mut heron = Cluster::new("");
+    heron.play(std::slice::from_ref(&first)).play(&[first.clone(), second.clone()]);
+    heron.letter("ana").says("fold").never_says("relax");
+    heron.play(&[first.clone(), second.clone()]);
+    heron.letter("ana").says("relax").never_says("fold");
+
+    // Mending the first earns more grace, and the second has yet to have its reminder.
+    heron.repeat(4, &[first.asking("-c 1 --mem=6G"), second]);
+    heron.assert_heard(&[("ana", "1 notice, 2 notice, 3 reminder, 7 reminder")]);
 }
 
 #[test]

@@ -36,7 +36,7 @@ fn a_day_of_pbs_pro() {
     // Ben's ranks under ssh look half idle, and are not held against him.
     assert_eq!(pick(&findings, &["user", "rule", "action"]), ["ana low-cpu notify"]);
     assert_near(&findings[0]["waste"], 31.0 * 30.0, 0.01);
-    assert_eq!(findings[0]["advice"][0]["lines"][0], "#PBS -l select=1:ncpus=1:mem=8gb");
+    assert_eq!(findings[0]["advice"][0]["lines"][0], "#PBS -l select=1:ncpus=1:mem=6gb");
 }
 
 #[test]

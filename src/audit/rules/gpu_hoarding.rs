@@ -97,46 +97,76 @@ fn held_by_choice(family: &Family, context: &Context) -> (f64, f64) {
     }
 }
 
-fn explain(waste: Waste, family: &Family, context: &Context, footprint: &Footprint) -> Verdict {
-    let request = &family.request;
-    let (cores, gib) = held_by_choice(family, context);
-    let busy = context.recent.busy_cores().unwrap_or(0.0) * f64::from(family.threads_per_core());
-    let need = context.proven_need(family).map_or(0.0, Bytes::gib);
-    if !request.is_a_gpu_job() {
-        return Verdict::new(waste, Cause::NoGpu);
-    }
-    if footprint.blocked((busy * ROOM).min(cores), (need * ROOM).min(gib)) > 0.0 {
-        return Verdict::new(waste, Cause::Justified);
+/// A family whose request blocks GPUs.
+struct Evidence<'a> {
+    family: &'a Family,
+    context: &'a Context<'a>,
+    footprint: Footprint,
+}
+
+impl Evidence<'_> {
+    /// As the scheduler counts them.
+    fn busy_cores(&self) -> f64 {
+        self.context.recent.busy_cores().unwrap_or(0.0) * f64::from(self.family.threads_per_core())
     }
 
-    let gpus = footprint.gpus_held * footprint.nodes;
-    let (by_cores, by_memory) =
-        (footprint.blocked(cores, 0.0) > 0.0, footprint.blocked(0.0, gib) > 0.0);
-    let share_of_cores = (footprint.cores_per_gpu * gpus).floor().max(busy.ceil()).max(1.0) as u32;
-    let share_of_memory = |gpus: f64| {
-        footprint.gib_per_gpu.filter(|_| by_memory).map(|each| Bytes::GIB.times(each * gpus))
-    };
-    let needs = Needs {
-        cores: by_cores.then(|| share_of_cores.div_ceil(family.threads_per_core())),
-        less_memory: by_memory,
-        least_memory: share_of_memory(gpus),
-        most_memory: share_of_memory((gpus + footprint.nodes) * 0.99),
-        ..Needs::default()
-    };
+    /// The first of these that fits, if the work was done.
+    fn diagnose(&self) -> Cause {
+        let Self { family, context, footprint } = self;
+        let (cores, gib) = held_by_choice(family, context);
+        let need = context.proven_need(family).map_or(0.0, Bytes::gib);
+        let in_use = ((self.busy_cores() * ROOM).min(cores), (need * ROOM).min(gib));
+        match (footprint.blocked(cores, 0.0) > 0.0, footprint.blocked(0.0, gib) > 0.0) {
+            _ if !family.request.is_a_gpu_job() => Cause::NoGpu,
+            _ if footprint.blocked(in_use.0, in_use.1) > 0.0 => Cause::Justified,
+            (true, true) => Cause::Both,
+            (true, false) => Cause::Cores,
+            (false, _) => Cause::Memory,
+        }
+    }
 
-    let default_cores = context
-        .limits
-        .default_cores_per_gpu
-        .filter(|each| each.saturating_mul(request.gpu_count()) == request.cores);
-    let default_cores = default_cores.map(|_| SiteSetting::DefaultCoresPerGpu);
-    let default_memory = context.default_memory(family);
-    let (cause, setting) = match (by_cores, by_memory) {
-        (true, true) => (Cause::Both, default_cores.and(default_memory)),
-        (true, false) => (Cause::Cores, default_cores.or(context.default_whole_nodes(family))),
-        (false, _) => (Cause::Memory, default_memory),
-    };
-    let cause = if family.did_the_work() { cause } else { Cause::Unfinished };
-    Verdict { setting, needs, ..Verdict::new(waste, cause) }
+    /// No more than comes with its GPUs.
+    fn prescribe(&self, cause: Cause) -> Needs {
+        let footprint = &self.footprint;
+        let gpus = footprint.gpus_held * footprint.nodes;
+        let mut needs = Needs::default();
+        if matches!(cause, Cause::Cores | Cause::Both) {
+            let share = (footprint.cores_per_gpu * gpus).floor();
+            let cores = share.max(self.busy_cores().ceil()).max(1.0) as u32;
+            needs.cores = Some(cores.div_ceil(self.family.threads_per_core()));
+        }
+        if matches!(cause, Cause::Memory | Cause::Both) {
+            let share_of = |gpus: f64| Some(Bytes::GIB.times(footprint.gib_per_gpu? * gpus));
+            needs.less_memory = true;
+            needs.least_memory = share_of(gpus);
+            needs.most_memory = share_of((gpus + footprint.nodes) * 0.99);
+        }
+        needs
+    }
+
+    /// The default that all of the blocking comes of.
+    fn default_behind(&self, cause: Cause) -> Option<SiteSetting> {
+        let Self { family, context, .. } = self;
+        let (request, each) = (&family.request, context.limits.default_cores_per_gpu);
+        let is_default =
+            each.is_some_and(|it| it.saturating_mul(request.gpu_count()) == request.cores);
+        let of_cores = is_default.then_some(SiteSetting::DefaultCoresPerGpu);
+        match cause {
+            Cause::Both => of_cores.and(context.default_memory(family)),
+            Cause::Cores => of_cores.or(context.default_whole_nodes(family)),
+            Cause::Memory => context.default_memory(family),
+            _ => None,
+        }
+    }
+
+    fn verdict(&self, waste: Waste) -> Verdict {
+        let cause = self.diagnose();
+        let (needs, setting) = (self.prescribe(cause), self.default_behind(cause));
+        if needs != Needs::default() && !self.family.did_the_work() {
+            return Verdict { setting, ..Verdict::new(waste, Cause::Unfinished) };
+        }
+        Verdict { setting, needs, ..Verdict::new(waste, cause) }
+    }
 }
 
 /// Memory whose amount rests on a guess is shown to administrators only.
@@ -175,7 +205,7 @@ impl Rule for GpuHoarding {
 
         let (worst, _) = waste.groups(family).max_by(|a, b| a.1.total_cmp(&b.1))?;
         let footprint = Footprint::of(worst)?;
-        Some(explain(waste, family, context, &footprint))
+        Some(Evidence { family, context, footprint }.verdict(waste))
     }
 
     fn lacks(&self, totals: &Totals, seen: &Observed) -> Option<Missing> {

@@ -76,8 +76,10 @@ impl Rule for LongTimeLimit {
             return None;
         }
 
-        let waste =
-            Waste::of(family, |group| group.is_fully_judged().then(|| unused_limit(group)))?;
+        let waste = Waste::of(family, |group| {
+            let is_too_long = longest < group.request().time_limit?.times(self.below.0);
+            (is_too_long && group.is_fully_judged()).then(|| unused_limit(group))
+        })?;
         let verdict = Verdict::new(waste, Cause::Oversized);
         let listed_default = context.limits.default_time_limit;
         if listed_default == Some(limit) {

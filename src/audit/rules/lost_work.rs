@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use crate::audit::context::Context;
-use crate::audit::family::{Family, timed_out_busy};
+use crate::audit::family::Family;
 use crate::audit::followed::setback;
 use crate::audit::rule::{self, Definition, Rule};
+use crate::audit::runs::{has_completed, timed_out_busy};
 use crate::audit::verdict::{Needs, Verdict, Waste};
 use crate::model::{Action, Cause, FamilyWeek, State, Unit, text};
 use crate::tally::Group;
@@ -52,14 +53,14 @@ fn core_hours(group: &Group) -> f64 {
 
 /// Whether runs of its name did the work this week with a request that `is_larger`.
 fn has_asked_for_more(context: &Context, is_larger: impl Fn(&FamilyWeek) -> bool) -> bool {
-    let mut this_week = context.recent.families.iter().filter(|(week, _)| *week == context.week);
+    let mut this_week = context.recent.families.iter().filter(|(week, _)| *week >= context.week);
     this_week.any(|(_, runs)| is_larger(runs) && runs.vouching_jobs > 0)
 }
 
 impl Rule for LostWork {
     fn judge(&self, family: &Family, context: &Context) -> Option<Verdict> {
         let request = &family.request;
-        let lost = |test: fn(&Group) -> bool| {
+        let lost = |test: &dyn Fn(&Group) -> bool| {
             Waste::of(family, |group| test(group).then(|| core_hours(group)))
         };
         // That gets an apology, and a figure of its own.
@@ -68,21 +69,20 @@ impl Rule for LostWork {
         }
 
         if family.jobs_that(ran_out_of_memory) >= RUNS_OUT_OF_MEMORY
-            && !has_asked_for_more(context, |runs| runs.memory > request.memory)
+            && !has_asked_for_more(context, |runs| runs.size.memory > request.memory)
         {
             let needs = Needs {
                 more_memory: context.recent.more_memory_than(request.memory),
                 ..Needs::default()
             };
-            return Some(Verdict::new(lost(ran_out_of_memory)?, Cause::OutOfMemory).needing(needs));
+            return Some(
+                Verdict::new(lost(&ran_out_of_memory)?, Cause::OutOfMemory).needing(needs),
+            );
         }
 
-        let waste = lost(timed_out_busy)?;
-        // A trial that ends at once shows nothing of whether the work can complete.
-        let some_completed =
-            family.jobs_that(|group| group.state() == State::Completed && group.is_judged()) > 0;
-        if !some_completed
-            || has_asked_for_more(context, |runs| runs.time_limit > request.time_limit)
+        let waste = lost(&|group| family.lacked_time(group))?;
+        if !family.groups.iter().any(has_completed)
+            || has_asked_for_more(context, |runs| runs.size.time_limit > request.time_limit)
         {
             return None;
         }

@@ -3,9 +3,11 @@
 use serde::Deserialize;
 
 use crate::audit::context::Context;
-use crate::audit::family::{Family, InPipeline, is_stuck, timed_out_busy};
+use crate::audit::family::{Family, InPipeline};
+use crate::audit::handout::Handout;
 use crate::audit::reshape::is_plainly_serial;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
+use crate::audit::runs::is_stuck;
 use crate::audit::verdict::{Needs, Verdict, Waste};
 use crate::launcher::Role;
 use crate::model::{Action, Bytes, Cause, Caveat, Missing, Observed, SiteSetting, Totals, Unit};
@@ -65,41 +67,6 @@ impl Default for LowCpu {
     }
 }
 
-/// How a site hands out cores.
-#[derive(Clone, Copy)]
-struct Handout {
-    /// A job gets one part in this many of each core's time.
-    jobs_per_core: f64,
-    /// Cores come in lots of this many.
-    lot: u32,
-    /// It takes no job with fewer.
-    fewest: u32,
-}
-
-const ONE_BY_ONE: Handout = Handout { jobs_per_core: 1.0, lot: 1, fewest: 1 };
-
-impl Handout {
-    fn at_site(family: &Family, context: &Context) -> Self {
-        let on_a_node = family.cores() / family.request.node_count();
-        Self {
-            jobs_per_core: context.limits.jobs_per_core.unwrap_or(1).into(),
-            lot: if context.gives_whole_nodes(family) { on_a_node.max(1) } else { 1 },
-            fewest: context.limits.fewest_cores.unwrap_or(1).div_ceil(family.threads_per_core()),
-        }
-    }
-
-    fn is_one_by_one(self) -> bool {
-        self.jobs_per_core == 1.0 && self.lot == 1 && self.fewest <= 1
-    }
-
-    /// The cores to hold for so many busy ones, and at least `for_memory`.
-    fn cores_for(self, busy: f64, for_memory: u32) -> u32 {
-        let busy = busy * self.jobs_per_core;
-        let for_work = if Busy::of(busy) <= Busy::One { 1 } else { (busy - 1e-6).ceil() as u32 };
-        for_work.max(for_memory).max(self.fewest).div_ceil(self.lot).saturating_mul(self.lot)
-    }
-}
-
 /// The cores whose share of memory holds what a group needed. With no peak, that is all it held.
 fn cores_for_memory(group: &Group, family: &Family, context: &Context) -> u32 {
     let need = if group.peak().is_some() {
@@ -116,30 +83,50 @@ fn cores_for_memory(group: &Group, family: &Family, context: &Context) -> u32 {
     need.zip(each).map_or(0, cores).min(u32::MAX.into()) as u32
 }
 
-impl LowCpu {
-    fn is_wasteful(&self, needed: u32, held: u32) -> bool {
-        f64::from(needed) < f64::from(held) * self.below.0
+/// A family in the light of how its site hands out cores.
+#[derive(Clone, Copy)]
+struct Evidence<'a> {
+    family: &'a Family,
+    context: &'a Context<'a>,
+    handout: Handout,
+    below: f64,
+    /// Cores count as idle even if their share of memory is in use, or they are just `below` busy.
+    /// That is no waste to write to anyone about, but fewer would do.
+    is_for_a_hint: bool,
+}
+
+impl Evidence<'_> {
+    fn is_too_many(&self, needed: u32, held: u32) -> bool {
+        let (needed, most) = (f64::from(needed), f64::from(held) * self.below);
+        needed < most || (self.is_for_a_hint && needed == most)
     }
 
-    /// Whether some recent run of its name kept enough cores busy to need the request.
-    fn has_run_in_parallel(&self, family: &Family, context: &Context, handout: Handout) -> bool {
-        let busy = context.recent.busy_cores().unwrap_or(0.0);
-        !self.is_wasteful(Handout { fewest: 1, ..handout }.cores_for(busy, 0), family.cores())
+    fn busy(&self) -> f64 {
+        self.context.recent.busy_cores().unwrap_or(0.0)
     }
 
-    fn waste(&self, family: &Family, context: &Context, handout: Handout) -> Option<Waste> {
-        let varies_by_nature = family.role().ends_by_being_stopped();
-        let was_parallel = self.has_run_in_parallel(family, context, handout);
+    /// Whether recent runs of its name kept enough cores busy to need the request.
+    fn has_run_in_parallel(&self) -> bool {
+        let needed = Handout { fewest: 1, ..self.handout }.cores_for(self.busy(), 0);
+        !self.is_too_many(needed, self.family.cores())
+    }
+
+    fn cores_for_memory(&self, group: &Group) -> u32 {
+        if self.is_for_a_hint { 0 } else { cores_for_memory(group, self.family, self.context) }
+    }
+
+    fn waste(&self) -> Option<Waste> {
+        let Self { family, context, handout, .. } = *self;
+        let can_break = !family.role().ends_by_being_stopped() && self.busy() > PLAINLY_PARALLEL;
+        let was_parallel = self.has_run_in_parallel();
         Waste::of(family, |group| {
             let (least_busy, most_busy) = (group.least_busy_cores()?, group.most_busy_cores()?);
-            let has_turned_serial = group.busy() == Some(Busy::One)
-                && context.recent.busy_cores() > Some(PLAINLY_PARALLEL);
-            let has_broken = (has_turned_serial && !varies_by_nature) || is_stuck(group);
+            let has_broken = (can_break && group.busy() == Some(Busy::One)) || is_stuck(group);
             if (was_parallel && !has_broken) || context.may_hide_gpus(group.key.placement) {
                 return None;
             }
 
-            let for_memory = cores_for_memory(group, family, context);
+            let for_memory = self.cores_for_memory(group);
             let needed = handout.cores_for(most_busy, for_memory);
             let each_by_its_own =
                 handout.is_one_by_one() && handout.cores_for(least_busy, 0) >= for_memory;
@@ -147,83 +134,122 @@ impl LowCpu {
                 true => group.sums.usage.needed_core_seconds as f64 / 3600.0,
                 false => f64::from(needed) * group.hours(),
             };
-            self.is_wasteful(needed, group.cores())
+            self.is_too_many(needed, group.cores())
                 .then(|| f64::from(group.cores()) * group.hours() - needed_hours)
         })
     }
 
-    fn explain(
-        &self,
-        waste: Waste,
-        family: &Family,
-        context: &Context,
-        handout: Handout,
-    ) -> Verdict {
-        if family.role() == Role::Worker {
-            return Verdict::new(waste, Cause::IdlePool);
-        }
-        let for_memory =
-            waste.groups(family).map(|(group, _)| cores_for_memory(group, family, context)).max();
-        let for_memory = for_memory.unwrap_or(0);
-        if family.is(InPipeline::Head) && !self.has_run_in_parallel(family, context, handout) {
-            let cores = handout.cores_for(CORES_OF_A_HEAD, for_memory);
-            let needs = Needs { cores: Some(cores), ..Needs::default() };
-            return Verdict::new(waste, Cause::Head).needing(needs);
-        }
-        if waste.in_groups(family, is_stuck) * 2.0 > waste.total() {
-            let cause = if family.role() == Role::Session { Cause::LeftOpen } else { Cause::Stuck };
-            return Verdict::new(waste, cause).only_of(is_stuck);
-        }
-        if self.has_run_in_parallel(family, context, handout) {
-            return Verdict::new(waste, Cause::Broke).only_of(|group| !is_stuck(group));
-        }
-        if !family.did_the_work() {
-            return Verdict::new(waste, Cause::Unfinished);
-        }
-
-        let busy = context.recent.busy_cores().unwrap_or(0.0);
-        let ranks = family.request.rank_count();
-        let is_serial =
-            ranks == 1 && handout.jobs_per_core == 1.0 && is_plainly_serial(family, context);
-        let cause = match Busy::of(busy) {
+    /// The first of these that fits.
+    fn diagnose(&self, waste: &Waste) -> Cause {
+        let Self { family, context, handout, .. } = *self;
+        let is_one_process = family.request.rank_count() == 1;
+        let mostly_stuck = waste.in_groups(family, is_stuck) * 2.0 > waste.total();
+        match Busy::of(self.busy()) {
+            _ if family.role() == Role::Worker => Cause::IdlePool,
+            _ if family.is(InPipeline::Head) && !self.has_run_in_parallel() => Cause::Head,
+            _ if mostly_stuck && family.role() == Role::Session => Cause::LeftOpen,
+            _ if mostly_stuck => Cause::Stuck,
+            _ if self.has_run_in_parallel() => Cause::Broke,
+            _ if !context.has_done_the_work(family) => Cause::Unfinished,
             _ if family.was_widened() && handout.lot == 1 => Cause::Exclusive,
-            _ if is_serial => Cause::Serial,
-            _ if seldom_ends(family, context) => return Verdict::new(waste, Cause::TimedOut),
-            Busy::Idle if ranks > 1 => return Verdict::new(waste, Cause::Idle),
+            _ if is_one_process
+                && handout.jobs_per_core == 1.0
+                && is_plainly_serial(family, context) =>
+            {
+                Cause::Serial
+            }
+            _ if seldom_ends(family, context) => Cause::TimedOut,
             Busy::Idle => Cause::Idle,
             Busy::Several => Cause::Scaling,
-            _ if ranks > 1 => Cause::Scaling,
-            _ => Cause::Light,
-        };
+            _ if is_one_process => Cause::Light,
+            _ => Cause::Scaling,
+        }
+    }
 
+    /// A cause that is not named here gets a question.
+    fn prescribe(&self, cause: Cause) -> Needs {
+        match cause {
+            Cause::Head => {
+                let cores = self.handout.cores_for(CORES_OF_A_HEAD, 0);
+                Needs { cores: Some(cores), ..Needs::default() }
+            }
+            Cause::Serial | Cause::Light | Cause::Scaling | Cause::Exclusive => {
+                Needs { less_memory: true, ..self.fewer_cores() }
+            }
+            // Its good runs need no more, and those that hang will hold less meanwhile.
+            Cause::Stuck
+                if self.context.mostly_works(self.family) && !self.has_run_in_parallel() =>
+            {
+                Needs { less_memory: true, longer_limit: None, ..self.fewer_cores() }
+            }
+            // Work that was started outside the job hides its memory as well.
+            Cause::Idle if self.family.request.rank_count() == 1 => self.fewer_cores(),
+            _ => Needs::default(),
+        }
+    }
+
+    fn fewer_cores(&self) -> Needs {
+        let Self { family, context, handout, .. } = *self;
+        let (busy, ranks) = (self.busy(), f64::from(family.request.rank_count()));
         // Ranks that keep one core busy each, or less, start no threads.
-        let with_headroom = match Busy::of(busy / f64::from(ranks)) {
+        let with_headroom = match Busy::of(busy / ranks) {
             Busy::Several => busy * HEADROOM,
-            _ => (busy * HEADROOM).min(ranks.into()),
+            _ => (busy * HEADROOM).min(ranks),
         };
-        let cores = handout.cores_for(with_headroom, for_memory);
-        let needs = Needs {
+        let cores = handout.cores_for(with_headroom, 0);
+        let more_time = || context.recent.more_time_than(family.request.time_limit);
+        Needs {
             cores: Some(cores),
             nodes: (handout.lot > 1).then(|| cores / handout.lot),
-            longer_limit: context
-                .recent
-                .more_time_than(family.request.time_limit)
-                .filter(|_| family.timed_out_busy()),
-            // Work that was started outside the job hides its memory as well.
-            less_memory: cause != Cause::Idle,
+            longer_limit: if family.timed_out_busy() { more_time() } else { None },
             ..Needs::default()
-        };
-        Verdict::new(waste, cause).needing(needs)
+        }
+    }
+
+    fn verdict(&self) -> Option<Verdict> {
+        let Self { family, context, .. } = *self;
+        let waste = self.waste()?;
+        let cause = self.diagnose(&waste);
+
+        let on_purpose = !cause.is_a_fault() && is_spread_on_purpose(family);
+        let by_default = family.request.cores_by_default && !cause.is_a_fault();
+        Some(Verdict {
+            needs: self.prescribe(cause),
+            affects: match cause {
+                Cause::Stuck | Cause::LeftOpen => Some(is_stuck),
+                Cause::Broke => Some(|group| !is_stuck(group)),
+                _ => None,
+            },
+            caveat: on_purpose.then_some(Caveat::HalfFilledNodes).or(context.share_caveat(family)),
+            setting: match cause {
+                Cause::Exclusive => context.default_whole_nodes(family),
+                _ => by_default.then_some(SiteSetting::DefaultCores),
+            },
+            is_a_hint: self.is_for_a_hint,
+            ..Verdict::new(waste, cause)
+        })
+    }
+
+    /// The setting that accounts for cores that are idle only as this site hands them out.
+    fn setting_at_fault(&self) -> Option<SiteSetting> {
+        let limits = &self.context.limits;
+        let all = [
+            (limits.whole_nodes, SiteSetting::WholeNodes),
+            (limits.jobs_per_core.is_some(), SiteSetting::Oversubscription),
+            (self.handout.fewest > 1, SiteSetting::Minimum),
+        ];
+        all.into_iter().find(|(applies, _)| *applies).map(|(_, setting)| setting)
     }
 }
 
 /// Whether most of its hours ran into the time limit, and nothing shows how long the work takes.
 fn seldom_ends(family: &Family, context: &Context) -> bool {
-    let hours = |test: fn(&Group) -> bool| {
-        family.groups.iter().filter(|group| test(group)).map(Group::hours).sum::<f64>()
-    };
-    let has_ended_before = context.recent.all().any(|runs| runs.judged_jobs > 0 && !runs.timed_out);
-    hours(timed_out_busy) * 2.0 > hours(|_| true) && !has_ended_before
+    let timed_out = family.groups.iter().filter(|group| family.lacked_time(group));
+    let all_hours: f64 = family.groups.iter().map(Group::hours).sum();
+    let completed: u64 = context.recent.all().map(|runs| u64::from(runs.completed_jobs)).sum();
+    let has_ended_before = completed > family.jobs_that(|group| family.lacked_time(group))
+        || context.recent.all().any(|runs| runs.completed_jobs > 0 && !runs.timed_out);
+    timed_out.map(Group::hours).sum::<f64>() * 2.0 > all_hours && !has_ended_before
 }
 
 /// Whether its cores follow from a memory request that is not itself wasteful.
@@ -251,38 +277,24 @@ impl Rule for LowCpu {
         if family.request.is_a_gpu_job() {
             return None;
         }
-        let as_held = self.waste(family, context, ONE_BY_ONE)?;
-        let limits = &context.limits;
-        let of_the_site = |setting, is_listed: bool| {
-            is_listed.then(|| Verdict::new(as_held.clone(), Cause::Oversized).caused_by(setting))
+        let (handout, below) = (Handout::at_site(family, context), self.below.0);
+        let seen = Evidence { family, context, handout, below, is_for_a_hint: false };
+        let of_the_site = |setting: Option<SiteSetting>| {
+            let setting = setting?;
+            let as_held = Evidence { handout: Handout::ONE_BY_ONE, ..seen }.waste()?;
+            Some(Verdict::new(as_held, Cause::Oversized).caused_by(setting))
         };
 
         let added = context.added_cores(family) && !context.gives_whole_nodes(family);
         if added || cores_come_with_fair_memory(family, context) {
-            return of_the_site(
-                SiteSetting::MostMemoryPerCore,
-                context.memory_explains_cores(family),
-            );
+            let is_listed = context.memory_explains_cores(family);
+            return of_the_site(is_listed.then_some(SiteSetting::MostMemoryPerCore));
         }
-        let handout = Handout::at_site(family, context);
-        let Some(waste) = self.waste(family, context, handout) else {
-            return of_the_site(SiteSetting::WholeNodes, limits.whole_nodes)
-                .or_else(|| {
-                    of_the_site(SiteSetting::Oversubscription, limits.jobs_per_core.is_some())
-                })
-                .or_else(|| of_the_site(SiteSetting::Minimum, handout.fewest > 1));
+        let hint = || {
+            let verdict = Evidence { is_for_a_hint: true, ..seen }.verdict()?;
+            (verdict.needs.less_memory).then_some(verdict)
         };
-
-        let verdict = self.explain(waste, family, context, handout);
-        let on_purpose = !verdict.cause.is_a_fault() && is_spread_on_purpose(family);
-        let caveat = context.share_caveat(family).or(on_purpose.then_some(Caveat::HalfFilledNodes));
-        let setting = if verdict.cause == Cause::Exclusive {
-            context.default_whole_nodes(family)
-        } else {
-            (family.request.cores_by_default && !verdict.cause.is_a_fault())
-                .then_some(SiteSetting::DefaultCores)
-        };
-        Some(Verdict { caveat, setting, ..verdict })
+        seen.verdict().or_else(|| of_the_site(seen.setting_at_fault())).or_else(hint)
     }
 
     fn lacks(&self, totals: &Totals, _: &Observed) -> Option<Missing> {

@@ -85,38 +85,52 @@ impl LowGpu {
         busy >= f64::from(held) * self.below.0 && (held < SEVERAL || busy > ONE_GPU)
     }
 
-    fn explain(&self, waste: Waste, family: &Family, busy: f64) -> Verdict {
+    /// The GPUs that no run left idle throughout, and the fewest that would do their work.
+    fn in_use_and_enough(&self, family: &Family, busy: f64) -> (u32, u32) {
         let held = family.request.gpu_count();
-        let was_busy = self.has_been_busy(held, busy);
-        if waste.in_groups(family, reads_zero) * 2.0 > waste.total() {
-            return Verdict::new(waste, if was_busy { Cause::Broke } else { Cause::Unused })
-                .only_of(reads_zero);
-        }
-        if !family.did_the_work() {
-            return Verdict::new(waste, Cause::Unfinished);
-        }
-
-        let always_idle = family
-            .vouching()
-            .filter(|group| group.most_gpu_use().is_some())
-            .map(idle_beside_busy)
-            .min();
-        let in_use = held.saturating_sub(always_idle.unwrap_or(0));
+        let measured = family.vouching().filter(|group| group.most_gpu_use().is_some());
+        let in_use = held.saturating_sub(measured.map(idle_beside_busy).min().unwrap_or(0));
         let enough = match busy {
-            _ if was_busy => in_use.max((busy / ONE_GPU).ceil() as u32),
+            _ if self.has_been_busy(held, busy) => in_use.max((busy / ONE_GPU).ceil() as u32),
             ..=ONE_GPU => 1,
             _ => in_use.min((busy * HEADROOM).ceil() as u32),
         };
-        let verdict = match (was_busy || in_use < held, enough < held) {
-            (true, _) => {
-                Verdict::new(waste, Cause::SomeIdle).only_of(|group| idle_beside_busy(group) > 0)
-            }
-            (false, true) => Verdict::new(waste, Cause::TooMany),
-            (false, false) => Verdict::new(waste, Cause::Starved),
-        };
+        (in_use, enough)
+    }
+
+    /// The first of these that fits.
+    fn diagnose(&self, waste: &Waste, family: &Family, busy: f64) -> Cause {
+        let held = family.request.gpu_count();
+        let was_busy = self.has_been_busy(held, busy);
+        let mostly_zero = waste.in_groups(family, reads_zero) * 2.0 > waste.total();
+        let (in_use, enough) = self.in_use_and_enough(family, busy);
+        match () {
+            _ if mostly_zero && was_busy => Cause::Broke,
+            _ if mostly_zero => Cause::Unused,
+            _ if !family.did_the_work() => Cause::Unfinished,
+            _ if was_busy || in_use < held => Cause::SomeIdle,
+            _ if enough < held => Cause::TooMany,
+            _ => Cause::Starved,
+        }
+    }
+
+    fn prescribe(&self, cause: Cause, family: &Family, busy: f64) -> Needs {
+        let (in_use, enough) = self.in_use_and_enough(family, busy);
         // Work that already runs out of time gets nothing slower, unless what goes did none of it.
-        let gpus = Some(if family.timed_out_busy() { in_use.max(enough) } else { enough });
-        verdict.needing(Needs { gpus: gpus.filter(|gpus| *gpus < held), ..Needs::default() })
+        let gpus = if family.timed_out_busy() { in_use.max(enough) } else { enough };
+        let is_a_cut =
+            matches!(cause, Cause::SomeIdle | Cause::TooMany) && gpus < family.request.gpu_count();
+        Needs { gpus: is_a_cut.then_some(gpus), ..Needs::default() }
+    }
+
+    fn explain(&self, waste: Waste, family: &Family, busy: f64) -> Verdict {
+        let cause = self.diagnose(&waste, family, busy);
+        let verdict = Verdict::new(waste, cause).needing(self.prescribe(cause, family, busy));
+        match cause {
+            Cause::Broke | Cause::Unused => verdict.only_of(reads_zero),
+            Cause::SomeIdle => verdict.only_of(|group| idle_beside_busy(group) > 0),
+            _ => verdict,
+        }
     }
 
     fn idle(&self, family: &Family, context: &Context) -> Option<Verdict> {

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use crate::audit::context::Context;
-use crate::audit::family::{Family, highest};
+use crate::audit::family::Family;
 use crate::audit::rule::{self, Definition, Fraction, Rule};
+use crate::audit::runs::highest;
 use crate::audit::verdict::{Needs, Verdict, Waste};
 use crate::model::{Action, Cause, Missing, Observed, ResourceAmount, Totals, Unit};
 use crate::tally::{Group, ResourceUse, Scheme};

@@ -178,8 +178,9 @@ impl Judged {
             let mut users = BTreeMap::<Week, Vec<UserWeek>>::new();
             let judging =
                 Judging { past: Past::Stored(history), fused: &fused, ..Judging::default() };
-            let summaries =
-                tallied.judge(judging, |_, own| users.entry(own.week).or_default().push(own))?;
+            let summaries = tallied.judge(judging, |_, audit| {
+                audit.weeks.into_iter().for_each(|own| users.entry(own.week).or_default().push(own))
+            })?;
 
             let mut before_the_last = users.iter().take(users.len().saturating_sub(1));
             match before_the_last

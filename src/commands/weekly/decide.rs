@@ -62,7 +62,7 @@ fn record(
 
     let mut messages = Vec::new();
     for of_user in &by_reader {
-        let queued = to_user::queue(run, store, week, of_user, audited)?;
+        let queued = to_user::queue(run, store, week, of_user)?;
         for decision in of_user {
             store.record_decision(week, decision, queued.first().copied())?;
         }

@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use lettre::Address;
 
-use super::audit::Audited;
 use super::post::post;
 use super::run::Run;
 use crate::followup::{self, Delivery};
@@ -19,13 +18,7 @@ use crate::view::mail::{Mail, Occasion, UserMessage};
 const WEEKS_TO_TELL: i32 = 12;
 
 /// Returns the user's own message first, if there is one.
-pub fn queue(
-    run: &Run,
-    store: &Store,
-    week: Week,
-    decisions: &[Decision],
-    audited: &[Audited],
-) -> Result<Vec<i64>> {
+pub fn queue(run: &Run, store: &Store, week: Week, decisions: &[Decision]) -> Result<Vec<i64>> {
     let Some(kind) = followup::kind_of(decisions) else { return Ok(Vec::new()) };
     let writing = || decisions.iter().filter(|decision| decision.writes.is_some());
     let logins =
@@ -33,8 +26,7 @@ pub fn queue(
     let [user, ref other_logins @ ..] = logins[..] else { return Ok(Vec::new()) };
     let to = run.directory.find(user).map_err(anyhow::Error::msg)?;
 
-    let items: Vec<_> =
-        writing().map(|decision| (decision, finding_for(decision, audited))).collect();
+    let items: Vec<_> = writing().map(|decision| (decision, decision.finding.as_ref())).collect();
     let rules: BTreeSet<_> = writing().map(|decision| decision.rule.as_str()).collect();
     let rules = Vec::from_iter(rules);
 
@@ -85,12 +77,6 @@ pub fn queue(
         queued.extend(post(run, store, copy, owner, |preface| word_copy(run, &theirs, preface))?);
     }
     Ok(queued)
-}
-
-fn finding_for<'a>(decision: &Decision, audited: &'a [Audited]) -> Option<&'a Finding> {
-    let user_weeks = &audited.iter().find(|one| one.row.cluster == decision.cluster)?.user_weeks;
-    let at = user_weeks.binary_search_by(|own| own.user.cmp(&decision.user)).ok()?;
-    user_weeks[at].findings.iter().find(|finding| finding.rule == decision.rule)
 }
 
 /// Only a final message is copied to the owners of the account. Each is with the login that uses it.

@@ -53,6 +53,7 @@ pub fn finding(rule: &Definition, cause: Cause, week: Week, prices: &Prices) -> 
         waste_by_account: Vec::new(),
         earlier_busy_cores: None,
         idle_gpus: 0,
+        is_revised: false,
         most_busy_cores: Some(1.0),
         peak: Some(PEAK),
         earlier_peak: None,
@@ -60,6 +61,7 @@ pub fn finding(rule: &Definition, cause: Cause, week: Week, prices: &Prices) -> 
         gpu_use: None,
     };
     let job = |number: u32| Example {
+        family: "sample".into(),
         id: (4710 + number).to_string(),
         name: format!("regrid_{number:02}"),
         elapsed,
@@ -107,6 +109,7 @@ fn case(finding: &Finding, stage: Stage) -> Case {
 /// `stage` is where the case stood before.
 pub fn decision(finding: &Finding, writes: Kind, stage: Stage) -> Decision {
     Decision {
+        finding: None,
         cluster: finding.cluster.clone(),
         user: finding.user.clone(),
         rule: finding.rule.clone(),

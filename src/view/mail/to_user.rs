@@ -180,7 +180,7 @@ fn names_in(case: &Case) -> Option<String> {
         .about
         .iter()
         .filter(|family| family.is_mended)
-        .map(|family| family.stem.as_str())
+        .map(|family| family.then.stem.as_str())
         .collect();
     let are_names = !stems.is_empty() && !stems.contains("") && !stems.contains(ANY_NAME);
     let quoted: Vec<_> = stems.into_iter().map(|stem| format!("\"{}\"", stem_name(stem))).collect();

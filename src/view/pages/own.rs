@@ -9,12 +9,11 @@ use super::chart::{Chart, Usage};
 use super::page::{Item, Page, Section};
 use super::report::TREND;
 use super::usage;
-use crate::analysis::inspect::{FamilyTotals, Inspection, OwnJob};
-use crate::analysis::still_to_change::StillToChange;
+use crate::analysis::inspect::{Inspection, OwnJob};
 use crate::model::text::{count, printable};
-use crate::model::{Bytes, Calendar, Shortage, Totals, Week};
+use crate::model::{Bytes, Calendar, Script, Shortage, Totals, Week};
 use crate::view::instructions::Instructions;
-use crate::view::me::running_table;
+use crate::view::me::{running_table, to_change};
 use crate::view::phrases::{OnOwnPage, Phrase, Remark};
 use crate::view::table::{Cell, Table};
 use crate::view::wording::Wording;
@@ -46,7 +45,7 @@ pub fn page(
     wording: &Wording,
     calendar: &Calendar,
 ) -> Result<Page> {
-    let mut families: Vec<_> = own.families.iter().collect();
+    let mut families: Vec<_> = own.scripts.iter().collect();
     families.sort_by(|a, b| b.totals.idleness().total_cmp(&a.totals.idleness()));
 
     let name_clusters = own.has_several_clusters();
@@ -86,11 +85,14 @@ pub fn page(
 }
 
 fn what_to_change(own: &Inspection, wording: &Wording) -> Result<Section> {
-    let StillToChange { findings, setbacks, changed, outgrown } =
-        StillToChange::of(&own.user_weeks, &own.later);
+    let findings = to_change(own);
+    let count_of = |test: fn(&&Script) -> bool| own.scripts.iter().filter(test).count();
+    let changed = count_of(|it| it.is_replaced && it.answer.calls_for_action());
+    let outgrown = count_of(|it| it.is_outgrown && !it.is_replaced);
 
     let mut items = Vec::new();
-    for (cluster, setback) in &setbacks {
+    let to_do = own.scripts.iter().filter(|it| it.is_to_do());
+    for (cluster, setback) in to_do.filter_map(|it| Some((&it.cluster, it.setback.as_ref()?))) {
         let short_of = if setback.shortage == Shortage::Memory { "memory" } else { "time" };
         let text = OnOwnPage::Setback.phrase_with(&[
             ("name", &stem_name(&setback.family)),
@@ -99,7 +101,7 @@ fn what_to_change(own: &Inspection, wording: &Wording) -> Result<Section> {
         ]);
         items.extend(Item::of_change(text, &Instructions::for_setback(setback), None));
     }
-    for (finding, worded) in findings.iter().zip(wording.findings(&findings, usize::MAX)?) {
+    for (finding, worded) in findings.iter().zip(wording.findings(&findings, 200)?) {
         let lead = format!("{} on {}, {}.", worded.title, worded.cluster, finding.week.dates());
         items.push(Item::leading(&lead, &worded.summary));
         let doubt = finding
@@ -156,7 +158,7 @@ fn on_cluster(name: &str, cluster: &str, name_clusters: bool) -> String {
     if name_clusters { format!("{name} on {cluster}") } else { name.to_owned() }
 }
 
-fn by_family(families: &[&FamilyTotals], name_clusters: bool) -> Section {
+fn by_family(families: &[&Script], name_clusters: bool) -> Section {
     let size = |size: Option<Bytes>| {
         size.map_or(Cell::unknown(), |size| Cell::figure(size.gib(), size.to_string()))
     };
@@ -176,12 +178,12 @@ fn by_family(families: &[&FamilyTotals], name_clusters: bool) -> Section {
     for family in families.iter().take(FAMILIES_LISTED) {
         let totals = &family.totals;
         table.add([
-            Cell::text(on_cluster(&stem_name(&family.family), &family.cluster, name_clusters)),
+            Cell::text(on_cluster(&stem_name(&family.id.stem), &family.cluster, name_clusters)),
             Cell::amount(totals.jobs as f64),
-            Cell::amount(family.cores.into()),
+            Cell::amount(family.id.size.cores.into()),
             Cell::share(totals.cpu_efficiency()),
-            size(family.mem_bytes),
-            size(family.mem_peak_bytes),
+            size(family.id.size.memory),
+            size(family.peak),
             Cell::share(totals.memory_efficiency()),
             Cell::share(totals.gpu_efficiency()),
             Cell::amount(totals.idle_core_hours()),

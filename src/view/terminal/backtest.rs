@@ -8,9 +8,9 @@ use crate::view::words::or_dash;
 
 pub fn printout(backtest: &Backtest) -> Printout {
     let mut out = Printout::default();
-    out.title(format!("{} with a memory request and a peak", count(backtest.jobs, "job")));
+    out.title(count(backtest.jobs, "job"));
     let left_out = count(backtest.over_own_request, "job");
-    out.say(format!("Left out: {left_out} that used more than they asked for."));
+    out.say(format!("Left out: {left_out} that used more memory than they asked for."));
 
     let mut table =
         Table::new(&["ADVICE", "PART OF LOG", ">JOBS ADVISED", ">WOULD EXCEED", ">WASTE FREED"]);
@@ -19,8 +19,8 @@ pub fn printout(backtest: &Backtest) -> Printout {
             score.advice.into(),
             score.part.into(),
             amount(score.jobs_advised as f64),
-            percent(score.exceed_share, 2),
-            percent(score.freed_share, 1),
+            percent(score.exceed_share(), 2),
+            percent(score.freed_share(), 1),
         ]);
     }
     out.blank();
@@ -28,13 +28,10 @@ pub fn printout(backtest: &Backtest) -> Printout {
 
     out.blank();
     out.say(
-        "Each week's jobs are held against advice from earlier weeks only. Waste freed is a share \
-         of all wasted GiB-hours, and counts only jobs that would have survived. The last two \
-         methods are for comparison.",
+        "Each job is held against the answer that stood at the last 06:00 before its submission. \
+         The first two kinds of advice are for memory: a job that exceeds it would have been killed, \
+         and frees nothing. One that exceeds its cores would have been slowed.",
     );
-    if backtest.comparison_cut_short {
-        out.say("The log has too many families to keep for those two, so they saw only its start.");
-    }
     out
 }
 

@@ -33,7 +33,7 @@ pub fn printout(
     }
 
     out.heading(format!("Verdict: {}", verdict(found, worded)));
-    for (finding, worded) in found.findings_on_own_merits().zip(worded) {
+    for (finding, worded) in found.reasons().zip(worded) {
         advice(&mut out, finding, worded);
     }
     out

@@ -7,7 +7,7 @@ use super::{Printout, usage};
 use crate::analysis::inspect::{Inspection, OwnJob};
 use crate::model::text::{amount, count, percent, share};
 use crate::model::{Standing, UserWeek};
-use crate::view::me::running_table;
+use crate::view::me::{running_table, to_change};
 use crate::view::phrases::{Phrase, Remark, Threshold};
 use crate::view::table::Table;
 use crate::view::wording::Wording;
@@ -37,9 +37,16 @@ pub fn printout(user: &str, own: &Inspection, wording: &Wording) -> Result<Print
     usage::bars(&mut out, &totals);
     usage::judged(&mut out, &own.overview.summary);
 
+    let findings = to_change(own);
+    for (finding, worded) in findings.iter().zip(wording.findings(&findings, 20)?) {
+        out.blank();
+        out.say(format!("{}: {}", worded.title, worded.summary));
+        advice(&mut out, finding, &worded);
+    }
+
     let left_out = own.user_weeks.len().saturating_sub(WEEKS_IN_FULL);
     for (cluster, week) in &own.user_weeks[left_out..] {
-        one_week(&mut out, cluster, week, wording)?;
+        one_week(&mut out, cluster, week);
     }
     if left_out > 0 {
         out.say(format!(
@@ -60,7 +67,7 @@ pub fn printout(user: &str, own: &Inspection, wording: &Wording) -> Result<Print
     Ok(out)
 }
 
-fn one_week(out: &mut Printout, cluster: &str, week: &UserWeek, wording: &Wording) -> Result<()> {
+fn one_week(out: &mut Printout, cluster: &str, week: &UserWeek) {
     out.heading(format!("{} on {cluster}: {}", week.week, count(week.findings.len(), "finding")));
 
     let mut table = Table::new(&["RULE", ">YOUR WASTE", ">THRESHOLD", ">HOW NEAR?", "VERDICT"]);
@@ -76,14 +83,6 @@ fn one_week(out: &mut Printout, cluster: &str, week: &UserWeek, wording: &Wordin
         ]);
     }
     out.table(table);
-
-    for (finding, worded) in week.findings.iter().zip(wording.findings(&week.findings, usize::MAX)?)
-    {
-        out.blank();
-        out.say(format!("{}: {}", worded.title, worded.summary));
-        advice(out, finding, &worded);
-    }
-    Ok(())
 }
 
 fn verdict(standing: &Standing, week: &UserWeek) -> String {
@@ -100,7 +99,7 @@ fn verdict(standing: &Standing, week: &UserWeek) -> String {
 
 fn idlest_families(own: &Inspection) -> Table {
     let mut families: Vec<_> =
-        own.families.iter().filter(|family| family.totals.idleness() > 0.0).collect();
+        own.scripts.iter().filter(|family| family.totals.idleness() > 0.0).collect();
     families.sort_by(|a, b| b.totals.idleness().total_cmp(&a.totals.idleness()));
 
     let mut table = Table::new(&[
@@ -114,12 +113,12 @@ fn idlest_families(own: &Inspection) -> Table {
     ]);
     for family in families.iter().take(SHOWN) {
         table.add([
-            stem_name(&family.family),
+            stem_name(&family.id.stem),
             amount(family.totals.jobs as f64),
-            family.cores.to_string(),
+            family.id.size.cores.to_string(),
             share(family.totals.cpu_efficiency()),
-            or_dash(family.mem_bytes),
-            or_dash(family.mem_peak_bytes),
+            or_dash(family.id.size.memory),
+            or_dash(family.peak),
             share(family.totals.gpu_efficiency()),
         ]);
     }

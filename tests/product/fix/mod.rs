@@ -47,7 +47,7 @@ fn slurm_options_keep_their_spelling_and_their_place() {
         (
             work("ana", "--ntasks-per-node=24 --mem-per-cpu=1G").peak(7.0),
             "#SBATCH --ntasks-per-node 24\r\n#SBATCH --mem-per-cpu=1G\r\nrun\r\n",
-            "#SBATCH --ntasks-per-node 2\r\n#SBATCH --mem-per-cpu=7G\r\n#SBATCH --nodes=1\r\nrun\r\n",
+            "#SBATCH --ntasks-per-node 1\r\n#SBATCH --mem-per-cpu=14G\r\nrun\r\n",
         ),
         (
             serial("ana"),
@@ -87,42 +87,42 @@ fn the_other_schedulers_keep_the_rest_of_each_option() {
             others::pbs,
             "select=1:ncpus=24:mem=24gb:arch=x",
             "#PBS -l walltime=9:00:00,select=1:mem=24gb:ncpus=24:arch=x -j oe\n",
-            "#PBS -l walltime=9:00:00,select=1:mem=14gb:ncpus=2:arch=x -j oe\n",
+            "#PBS -l walltime=9:00:00,select=1:mem=14gb:ncpus=1:arch=x -j oe\n",
         ),
         (
             Cluster::new(""),
             others::pbs,
             "select=1:ncpus=24:mem=24gb",
             "#PBS -lncpus=24\n#PBS -l mem=24GB\n",
-            "#PBS -lncpus=2\n#PBS -l mem=14gb\n",
+            "#PBS -lncpus=1\n#PBS -l mem=14gb\n",
         ),
         (
             Cluster::new(""),
             others::pbs,
             "nodes=1:ppn=24,pmem=1gb",
             "#PBS -l nodes=1:ppn=24:ib,pmem=1gb\n",
-            "#PBS -l nodes=1:ppn=2:ib,pmem=7gb\n",
+            "#PBS -l nodes=1:ppn=1:ib,pmem=14gb\n",
         ),
         (
             others::with_complexes(),
             others::grid_engine,
             "-l mem_free=1G -pe threads 24",
             "#$ -cwd -pe thr* 24\ncd x\n#$ -l arch=y,mf=1G\n",
-            "#$ -cwd -pe thr* 2\ncd x\n#$ -l arch=y,mf=7G\n",
+            "#$ -cwd -pe thr* 1\ncd x\n#$ -l arch=y,mf=14G\n",
         ),
         (
             lsf(),
             others::lsf,
             "24 720 rusage[mem=24576]",
             "#BSUB -n24 -W 12:00\n#BSUB -R 'select[x] rusage[tmp=9:mem=24576] span[ptile=24]' -M 24576\n",
-            "#BSUB -n2 -W 12:00\n#BSUB -R 'select[x] rusage[tmp=9:mem=14336] span[hosts=1]' -M 14336\n",
+            "#BSUB -n1 -W 12:00\n#BSUB -R 'select[x] rusage[tmp=9:mem=14336] span[hosts=1]' -M 14336\n",
         ),
         (
             lsf(),
             others::lsf,
             "24 720 rusage[mem=24576]",
             "#BSUB -J \"relax[1-9]\"\n#BSUB -n 24\nrun\n",
-            "#BSUB -J \"relax[1-9]\"\n#BSUB -n 2\n#BSUB -R \"span[hosts=1]\"\n#BSUB -R \"rusage[mem=14336]\"\nrun\n",
+            "#BSUB -J \"relax[1-9]\"\n#BSUB -n 1\n#BSUB -R \"span[hosts=1]\"\n#BSUB -R \"rusage[mem=14336]\"\nrun\n",
         ),
     ];
     for (mut heron, format, request, before, expected) in table {

@@ -25,11 +25,11 @@ fn each_job_gets_lines_that_its_queue_accepts() {
     let site = site();
     let table = [
         // Leaving `place` out would bring a default back, so it is always named.
-        ("13", "#PBS -l select=1:ncpus=1:mem=2gb:host=numa1; #PBS -l place=shared"),
-        ("35", "#PBS -l select=1:ncpus=1:mem=2gb; #PBS -l place=scatter:shared"),
+        ("13", "#PBS -l select=1:ncpus=1:mem=680mb:host=numa1; #PBS -l place=shared"),
+        ("35", "#PBS -l select=1:ncpus=1:mem=680mb; #PBS -l place=scatter:shared"),
         ("30", ""),
-        ("37", "#PBS -l select=1:ncpus=1:mem=12gb"),
-        ("38", "#PBS -l select=2:ncpus=1:mem=12gb"),
+        ("37", "#PBS -l select=1:ncpus=1:mem=8200mb"),
+        ("38", "#PBS -l select=2:ncpus=1:mem=8gb"),
         ("41", ""),
         ("94", "-l select=1:ncpus=1:mem=4gb"),
     ];

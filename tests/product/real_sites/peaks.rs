@@ -94,7 +94,7 @@ fn a_sampled_peak_under_a_hard_limit_is_cut_by_half_at_most() {
 
     let (mut sampled, mut exact) = (gathering_by("linux"), gathering_by("cgroup"));
     sampled.repeat(3, &[roomy("ana")]).assert_told(&[("ana", "--mem=80G")]);
-    exact.repeat(3, &[roomy("ana")]).assert_told(&[("ana", "--mem=40G")]);
+    exact.repeat(3, &[roomy("ana")]).assert_told(&[("ana", "--mem=24G")]);
 }
 
 #[test]

@@ -73,8 +73,8 @@ fn an_association_binds_its_user_alone() {
     let own = ASSOCIATIONS.replace("chem|||||", "chem|bound||1-06:00:00|\nheron|chem|free|||");
     let mut heron = listing(&format!("{}{own}", PARTITION.replace(" QoS=wide", "")));
     heron.play(&[long("bound", 20), long("free", 20)]).assert_told(&[
-        ("bound", "--ntasks=1 --cpus-per-task=12 --mem=50G --time=1-06:00:00"),
-        ("free", "--ntasks=1 --cpus-per-task=8 --mem=32G --time=1-11:00:00"),
+        ("bound", "--ntasks=1 --cpus-per-task=12 --mem=13G --time=1-06:00:00"),
+        ("free", "--ntasks=1 --cpus-per-task=8 --mem=13G --time=1-11:00:00"),
     ]);
 }
 
