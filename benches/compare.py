@@ -49,6 +49,7 @@ class Bench:
     scale: float
     runs: int
     shield: str
+    baseline: Path | None
 
     def scaled(self, count: int, least: int = 200) -> int:
         return max(least, round(count * self.scale))
@@ -220,6 +221,36 @@ def one_week_rows(bench: Bench) -> Iterator[Row]:
     yield [title, seconds(among), seconds(alone), f"{among / alone:.2f}x", "near 1x"]
 
 
+def baseline_rows(bench: Bench, baseline: Path) -> Iterator[Row]:
+    users = str(bench.scaled(2_000, least=10))
+    shapes = {
+        "": (),
+        ", small groups": ("--users", users, "--family-size", str(REAL_FAMILY_SIZE)),
+    }
+    for form in FORMATS:
+        for label, shape in shapes.items():
+            contest = Contest.of(bench, form, bench.scaled(1_000_000), *shape)
+            earlier = Command(replace(bench, binary=baseline).audit(form, contest.log))
+            ours, theirs = race([contest.ours, earlier], bench.runs)
+            ratio = ours.cpu_s / theirs.cpu_s
+            yield [
+                contest.title + label,
+                seconds(theirs.cpu_s),
+                seconds(ours.cpu_s),
+                f"{ratio:.2f}x",
+                verdict("1.33x", ratio <= 4 / 3),
+            ]
+            contest.log.unlink()
+
+
+def against_baseline(bench: Bench) -> None:
+    if not bench.baseline:
+        print("\nGive an earlier jobaudit with --baseline.")
+        return
+    header = ["`audit` of", "its CPU", "our CPU", "ratio", "at most"]
+    print_table(header, baseline_rows(bench, bench.baseline))
+
+
 def speed(bench: Bench) -> None:
     header = ["input", "against", "its time", "our time", "we are", "target"]
     print_table(header, peer_rows(bench))
@@ -315,7 +346,12 @@ def history(bench: Bench) -> None:
     print_table(["command", "time", "target"], rows)
 
 
-PARTS = {"speed": speed, "memory": memory, "history": history}
+PARTS = {
+    "speed": speed,
+    "baseline": against_baseline,
+    "memory": memory,
+    "history": history,
+}
 
 
 def hardware() -> str:
@@ -333,6 +369,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("part", nargs="?", choices=[*PARTS, "all"], default="all")
     add("--binary", type=Path, help="the jobaudit to measure (default: build it)")
+    add("--baseline", type=Path, help="an earlier jobaudit, to compare CPU time with")
     add("--scale", type=float, default=1.0, help="multiplies every size (default: 1)")
     add("--work", type=Path, default=ROOT / "target/bench", help="for temporary files")
     add("--runs", type=int, default=5, help="the best of so many counts (default: 5)")
@@ -366,7 +403,8 @@ def main() -> None:
         print(f"\n## {name.capitalize()}", flush=True)
         with tempfile.TemporaryDirectory(prefix=name, dir=options.work) as folder:
             work = Path(folder).resolve()
-            PARTS[name](Bench(binary, work, options.scale, options.runs, shield))
+            scale, runs = options.scale, options.runs
+            PARTS[name](Bench(binary, work, scale, runs, shield, options.baseline))
 
 
 if __name__ == "__main__":

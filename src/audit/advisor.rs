@@ -181,7 +181,7 @@ fn time_limit(family: &Family, context: &Context, needs: &Needs, edit: &Edit) ->
 
     // The script's runs with shorter limits get the longest, if they may need more than they had.
     let is_outrun = |(own, took): &(Option<Seconds>, Seconds)| {
-        reshape::slowdown(family, context, edit).map(|factor| took.times(factor)) > *own
+        reshape::time_after(*took, family, context, edit) > *own
     };
     if family.limits_in_use().iter().any(is_outrun) {
         return Some(limit);

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use super::exceptions;
 use super::family::{Family, InPipeline};
 use super::followed;
 use super::judged::Judged;
@@ -50,7 +49,7 @@ pub fn advice(judged: &Judged, rule: usize, verdict: &Verdict) -> Advice {
         frees: frees(judged, judged.rules[rule].definition, verdict, &edit),
         peak_doubt: context.peak_doubt(family, edit.firmness.is_some()),
         keeps_fewest_cores: edit.cores.is_some() && edit.cores <= fewest_cores,
-        exceptions: exceptions_of(family, &edit),
+        exceptions: exceptions_of(judged, &edit),
         is_revised: followed::revises(&edit, family, context),
         edit,
         still_running: family.is_an_unfinished_array(),
@@ -116,18 +115,12 @@ pub fn waste_by<'g, K: Ord>(
     sums
 }
 
-/// Those that the edit would hurt.
-fn exceptions_of(family: &Family, edit: &Edit) -> Vec<Exception> {
-    let mut all = Vec::new();
-    for group in &family.exceptions {
-        let needed_memory = exceptions::needed_memory(group, &family.groups);
-        if needed_memory && edit.firmness.is_none() && !edit.is_empty() {
-            continue;
-        }
-        let runs = group.sums.samples.longest_first();
-        all.extend(runs.map(|run| Exception { id: run.id.to_string(), needed_memory }));
-    }
-    all
+/// Those of the last eight weeks that the edit would hurt, newest first.
+fn exceptions_of(judged: &Judged, edit: &Edit) -> Vec<Exception> {
+    let keeps_memory = edit.firmness.is_none() && !edit.is_empty();
+    let weeks = judged.context.recent.families.iter().rev();
+    let all = weeks.flat_map(|(_, runs)| &runs.exceptions);
+    all.filter(|job| !(job.needed_memory && keeps_memory)).cloned().collect()
 }
 
 /// `groups` are with their waste.

@@ -1,7 +1,7 @@
 //! The rare runs that needed far more than the rest of their family, and must not shield it.
 
 use crate::launcher::{self, Role};
-use crate::model::State;
+use crate::model::{Exception, State};
 use crate::tally::Group;
 
 /// One run in this many may be an exception.
@@ -32,8 +32,18 @@ fn core_need(group: &Group) -> Option<Need> {
     })
 }
 
+pub fn named(exceptions: &[Group], rest: &[Group]) -> Vec<Exception> {
+    let mut all = Vec::new();
+    for group in exceptions {
+        let needed_memory = needed_memory(group, rest);
+        let runs = group.sums.samples.longest_first();
+        all.extend(runs.map(|run| Exception { id: run.id.to_string(), needed_memory }));
+    }
+    all
+}
+
 /// Whether it is an exception for its memory, rather than for its cores.
-pub fn needed_memory(exception: &Group, rest: &[Group]) -> bool {
+fn needed_memory(exception: &Group, rest: &[Group]) -> bool {
     let others = rest.iter().filter_map(memory_need).map(|need| need.most).fold(0.0, f64::max);
     memory_need(exception).is_some_and(|need| need.least > 2.0 * others)
 }

@@ -273,6 +273,11 @@ impl Family {
             out_of_memory: ended().any(|group| group.key.class.ran_out_of_memory),
             timed_out: ended().any(timed_out_busy),
             had_exceptions: !self.exceptions.is_empty(),
+            exceptions: if side.is_eq() {
+                exceptions::named(&self.exceptions, &self.groups)
+            } else {
+                Vec::new()
+            },
         })
     }
 
@@ -305,7 +310,7 @@ fn longest_at_work<'g>(groups: impl Iterator<Item = &'g Group>) -> Seconds {
 fn loads<'g>(groups: impl Iterator<Item = &'g Group>) -> Vec<Load> {
     let mut by_band = BTreeMap::<u8, Load>::new();
     for group in groups {
-        let Some(busy_cores) = group.most_busy_cores() else { continue };
+        let Some(busy_cores) = group.load() else { continue };
         let none = Load { busy_cores, seconds: 0, longest: Seconds(0) };
         let load = by_band.entry(group.key.class.busy_band).or_insert(none);
         load.busy_cores = load.busy_cores.max(busy_cores);

@@ -1,5 +1,7 @@
 //! What the last eight weeks show of the work done under one name.
 
+use std::cmp::Reverse;
+
 use super::family::{Family, REAL_WORK};
 use super::runs::highest;
 use crate::launcher::{Launched, Role};
@@ -7,6 +9,10 @@ use crate::model::{ANY_NAME, Bytes, FamilyWeek, Load, Peaks, Request, Seconds, S
 
 /// Busier runs set no figure for cores if they had at most this part of the hours, and were short.
 const FEW_HOURS: f64 = 0.05;
+/// Some people work out a new request for every job. A name's earlier ones are remembered as one.
+const MOST_REQUESTS_KEPT: usize = 64;
+/// Someone who has gone back to a request before has given it up only after so many other runs.
+const RUNS_TO_GIVE_UP_AGAIN: u32 = 3;
 /// What a raised figure leaves above the most that any run took.
 pub const ROOM: f64 = 1.25;
 
@@ -61,13 +67,27 @@ impl<'h> Recent<'h> {
         };
         let seconds: f64 = family.groups.iter().map(|it| it.sums.usage.seconds as f64).sum();
         let real_work = seconds / family.jobs_that(|_| true).max(1) as f64 * REAL_WORK;
-        let later = self.all().filter(|runs| {
-            runs.span.follows(span)
-                && !older.contains(&runs.size.amounts())
-                && runs.longest.as_f64() >= real_work
-                && is_a_change(runs.size)
+        let others = || {
+            self.all().filter(|runs| {
+                runs.size.amounts() != own.amounts()
+                    && runs.did_the_work()
+                    && runs.longest.as_f64() >= real_work
+                    && is_a_change(runs.size)
+            })
+        };
+        let later: Vec<_> = others()
+            .filter(|runs| runs.span.follows(span) && !older.contains(&runs.size.amounts()))
+            .collect();
+
+        let came_back = others().any(|runs| {
+            span.first_submit < runs.span.first_submit && runs.span.last_submit < span.last_submit
         });
-        later.max_by_key(|runs| runs.span.last_submit).map(|runs| runs.size.amounts())
+        let runs_since =
+            later.iter().fold(0, |sum, runs| runs.vouching_jobs.max(1).saturating_add(sum));
+        if came_back && runs_since < RUNS_TO_GIVE_UP_AGAIN {
+            return None;
+        }
+        later.iter().max_by_key(|runs| runs.span.last_submit).map(|runs| runs.size.amounts())
     }
 
     /// The largest peak of any run, or what one held when it was killed for memory.
@@ -129,6 +149,21 @@ impl<'h> Recent<'h> {
     pub fn longest(&self) -> Seconds {
         self.all().map(|family| family.longest).max().unwrap_or_default()
     }
+}
+
+/// What later weeks remember of a week's families, which are in order of stem.
+pub fn to_remember(families: &[Family]) -> Vec<FamilyWeek> {
+    let mut all = Vec::new();
+    for of_a_name in families.chunk_by(|a, b| a.id.stem == b.id.stem) {
+        let mut own: Vec<_> = of_a_name.iter().flat_map(Family::to_remember).collect();
+        if own.len() > MOST_REQUESTS_KEPT && own[0].stem != ANY_NAME {
+            own.sort_by_key(|runs| Reverse(runs.span.last_submit));
+            let earlier = own.drain(MOST_REQUESTS_KEPT..).reduce(FamilyWeek::and);
+            own.extend(earlier);
+        }
+        all.append(&mut own);
+    }
+    all
 }
 
 /// How many of the busiest loads count for too little to set a figure.

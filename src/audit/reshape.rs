@@ -88,17 +88,27 @@ fn longest(family: &Family, context: &Context) -> Seconds {
 
 /// How long a run may take after an edit that could slow it.
 pub fn longest_after(family: &Family, context: &Context, edit: &Edit) -> Option<Seconds> {
-    let usual = longest(family, context).times(slowdown(family, context, edit)?);
+    time_after(longest(family, context), family, context, edit)
+}
+
+/// The same for runs that took no longer than `took`.
+pub fn time_after(
+    took: Seconds,
+    family: &Family,
+    context: &Context,
+    edit: &Edit,
+) -> Option<Seconds> {
+    let usual = took.times(slowdown(family, context, edit)?);
     let cores = edit.cores.unwrap_or(family.request.cores).div_ceil(family.threads_per_core());
     let busier = context.recent.busier_runs().iter();
     busier
-        .map(|load| load.longest.times(1.0 + load.busy_cores / f64::from(cores)))
+        .map(|load| load.longest.min(took).times(1.0 + load.busy_cores / f64::from(cores)))
         .chain([usual])
         .max()
 }
 
 /// A run is allowed its old time, and all its work again on what is left.
-pub fn slowdown(family: &Family, context: &Context, edit: &Edit) -> Option<f64> {
+fn slowdown(family: &Family, context: &Context, edit: &Edit) -> Option<f64> {
     let recent = &context.recent;
     let fewer_cores = edit
         .cores

@@ -138,6 +138,50 @@ fn every_script_has_one_of_the_four_answers() {
 }
 
 #[test]
+fn short_parallel_runs_get_the_time_that_fewer_cores_take() {
+    let serial = Runs { count: 20, limit_hours: 48, ..SERIAL };
+    let parallel = Runs { count: 6, hours: 1.0 / 3.0, busy: 30.0, limit_hours: 1, ..SERIAL };
+    assert_eq!(answers(&[serial, parallel]), ["1 cores, 48 h"]);
+}
+
+#[test]
+fn parallel_runs_that_are_too_brief_to_judge_still_need_their_cores() {
+    let serial = Runs { count: 40, hours: 0.5, limit_hours: 1, ..SERIAL };
+    let parallel = Runs { hours: 0.15, busy: 31.0, ..serial };
+    assert_eq!(answers(&[serial]), ["1 cores"]);
+    assert_eq!(answers(&[serial, parallel]), ["Question(Broke)"]);
+}
+
+#[test]
+fn an_exception_is_named_for_as_long_as_its_week_is_evidence() {
+    let large = Runs { count: 1, peak: 150.0, ..ROOMY };
+    let all = audit(&[large, Runs { count: 120, ..ROOMY }, Runs { day: 7, ..ROOMY }]);
+    let advice = &all.scripts[0].reasons[0].advice[0];
+    assert_eq!(Vec::from_iter(advice.exceptions.iter().map(|job| &job.id)), ["0"]);
+}
+
+#[test]
+fn a_request_is_not_replaced_by_a_run_that_failed_or_by_a_habit_of_trials() {
+    let trial = |day, gib| Runs { count: 1, day, cores: 1, gib, ..SERIAL };
+    let is_replaced = |all: &[Runs]| {
+        audit(all).scripts.iter().any(|script| script.request.cores == 32 && script.is_replaced)
+    };
+    assert!(is_replaced(&[SERIAL, trial(2, 5)]));
+    assert!(!is_replaced(&[SERIAL, Runs { state: State::Failed, ..trial(2, 5) }]));
+    assert!(!is_replaced(&[SERIAL, trial(2, 5), Runs { day: 7, ..SERIAL }, trial(9, 6)]));
+}
+
+#[test]
+fn the_largest_peak_is_kept_when_a_name_has_too_many_requests_to_remember() {
+    let own = |gib| Runs { count: 1, day: 1, gib, ..ROOMY };
+    let first = Runs { count: 1, peak: 90.0, ..ROOMY };
+    let all = audit(&Vec::from_iter((201..300).map(own).chain([first])));
+    assert_eq!(all.weeks[0].families.len(), 65);
+    let cuts = all.scripts.iter().filter_map(|script| script.answer.edit()?.memory);
+    assert!(cuts.min().unwrap().gib() > 90.0);
+}
+
+#[test]
 fn an_answer_does_not_wait_for_a_floor() {
     let small = audit(&[Runs { count: 1, hours: 1.0, limit_hours: 2, ..SERIAL }]);
     assert_eq!(in_words(&small.scripts[0]), "1 cores");

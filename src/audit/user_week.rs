@@ -41,7 +41,7 @@ pub fn audit(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> (UserW
 
     let mut own =
         add_up(runs.user, families.iter().flat_map(Family::all_groups).chain(&too_many), cluster);
-    own.families = families.iter().flat_map(Family::to_remember).collect();
+    own.families = super::recent::to_remember(&families);
     history.add_week(cluster.week, own.families.clone());
     // Records that name nobody can be added up, and no more.
     if runs.user.is_empty() {

@@ -1,5 +1,7 @@
 //! What one week does to one case.
 
+use std::collections::BTreeSet;
+
 use super::change::{self, Change};
 use crate::model::{
     Action, Advice, Case, Finding, Kind, Pressure, Reason, Stage, Standing, Told, Week,
@@ -8,6 +10,7 @@ use crate::model::{
 const WEEKS_TO_RESOLVE: u32 = 2;
 /// How long a case outlasts its user's silence, and how long a resolved one can reopen.
 const WEEKS_TO_FORGET: i32 = 12;
+const LETTERS_TO_SLOW_DOWN: usize = 3;
 /// Thanks that could not go out for this long would only puzzle.
 const WEEKS_TO_THANK: i32 = 4;
 
@@ -179,31 +182,55 @@ fn flagged_again(
     if let Some(reason) = one_notice_only(finding) {
         return Step::changed(reason, case);
     }
-    if week - case.grace_from < grace {
-        return wait(Reason::Grace, case, finding, seen);
+    if week - case.grace_from < grace && !(is_other_work && case.improved) {
+        return wait(Reason::Grace, case, finding, seen, grace);
     }
     if !finding.holds_since(case.last_message) {
-        return wait(Reason::OlderJobs, case, finding, seen);
+        return wait(Reason::OlderJobs, case, finding, seen, grace);
     }
     if is_other_work {
+        if !case.improved && is_unheeded(&case, week, grace) {
+            return Step::changed(Reason::Grace, case);
+        }
+        let mut new = seen.new_case(finding);
+        if !case.improved {
+            new.about.extend(still_open(&case, &new.about, week));
+        }
         let stage = if case.improved { Stage::Resolved } else { Stage::Lapsed };
         let old = Case { latest_waste: change.waste, ..ended(&case, stage, week) };
-        return Step::changed(Reason::OtherWork, old).writing(Kind::Notice, seen.new_case(finding));
+        return Step::changed(Reason::OtherWork, old).writing(Kind::Notice, new);
     }
     if waste <= case.baseline / 2.0 {
         // Part of a week always looks like an improvement, so it sets no baseline.
         let case =
             if seen.partial { case } else { Case { grace_from: week, baseline: waste, ..case } };
-        return wait(Reason::Halved, case, finding, seen);
+        return wait(Reason::Halved, case, finding, seen, grace);
     }
     next_stage(case, finding, seen, grace)
 }
 
+/// What we said of scripts that are not mended, and that the message in hand is not about.
+fn still_open(case: &Case, in_hand: &[Told], week: Week) -> Vec<Told> {
+    let is_open = |told: &&Told| {
+        !told.is_mended
+            && week - told.week < WEEKS_TO_FORGET
+            && in_hand.iter().all(|new| new.then.stem != told.then.stem)
+    };
+    case.about.iter().filter(is_open).cloned().collect()
+}
+
+/// Whether several letters have changed nothing, so that a new script waits for the last one's grace.
+fn is_unheeded(case: &Case, week: Week, grace: i32) -> bool {
+    let weeks: BTreeSet<_> = still_open(case, &[], week).iter().map(|told| told.week).collect();
+    weeks.len() >= LETTERS_TO_SLOW_DOWN && week - case.last_message < grace
+}
+
 /// Nothing more is said of the scripts that the case is about. Others get a first notice, if they
 /// reach the floor by themselves, and the case is then about them too.
-fn wait(reason: Reason, case: Case, finding: &Finding, seen: &Observation) -> Step {
+fn wait(reason: Reason, case: Case, finding: &Finding, seen: &Observation, grace: i32) -> Step {
     let others = finding.narrowed_to(|advice| seen.told_of(advice, &case).is_none());
-    if case.about.is_empty() || others.waste == 0.0 || others.waste < finding.min_waste {
+    let is_slight = others.waste == 0.0 || others.waste < finding.min_waste;
+    if case.about.is_empty() || is_slight || is_unheeded(&case, seen.week, grace) {
         return Step::changed(reason, case);
     }
     let mut told = Case { last_message: seen.week, told_waste: finding.waste, ..case.clone() };
@@ -220,17 +247,18 @@ fn next_stage(case: Case, finding: &Finding, seen: &Observation, grace: i32) -> 
     let due: Vec<_> = known().filter(|told| !is_waiting(told)).collect();
     let has_waiting = known().any(is_waiting);
     if due.is_empty() && has_waiting {
-        return wait(Reason::Grace, case, finding, seen);
+        return wait(Reason::Grace, case, finding, seen, grace);
     }
 
     // A message that bounced has taken the case back a stage.
     let reached =
         due.iter().map(|told| told.stage).max().map_or(case.stage, |it| it.min(case.stage));
-    let was_given_lines = due.is_empty() || due.iter().any(|told| told.had_lines);
+    let was_given_lines =
+        due.is_empty() || due.iter().any(|told| told.had_lines && told.stage >= reached);
     let (stage, kind) = match reached {
         Stage::Notified => (Stage::Reminded, Kind::Reminder),
         _ if finding.pressure < Pressure::Lines => {
-            return wait(Reason::NeedsPerson, case, finding, seen);
+            return wait(Reason::NeedsPerson, case, finding, seen, grace);
         }
         _ if !was_given_lines => (Stage::Reminded, Kind::Reminder),
         Stage::Reminded => (Stage::Final, Kind::Final),
@@ -251,7 +279,8 @@ fn next_stage(case: Case, finding: &Finding, seen: &Observation, grace: i32) -> 
             script.stage = stage;
         }
     }
-    told.about.extend(case.about.iter().filter(|told| is_waiting(told)).cloned());
+    told.about.extend(still_open(&case, &told.about, seen.week));
+    told.about.extend(case.about.iter().filter(|told| told.is_mended && is_waiting(told)).cloned());
     Step { narrowed, ..Step::changed(Reason::StillFlagged, case).writing(kind, told) }
 }
 

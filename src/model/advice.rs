@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Advised, Bytes, Edit, PeakDoubt, Request, ScriptId, Seconds, StepBounds, Week, named};
+use super::{
+    Advised, Bytes, Edit, Exception, PeakDoubt, Request, ScriptId, Seconds, StepBounds, Week, named,
+};
 
 named! {
     /// What a rule makes of a family. Its template has a sentence for each that it gives.
@@ -115,13 +117,6 @@ impl SiteSetting {
     pub fn can_be_overridden(self) -> bool {
         self < Self::DefaultTimeLimit
     }
-}
-
-/// A rare run that needed far more than the rest of its family.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Exception {
-    pub id: String,
-    pub needed_memory: bool,
 }
 
 /// One family of a finding.

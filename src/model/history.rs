@@ -18,6 +18,13 @@ pub struct Load {
     pub longest: Seconds,
 }
 
+/// A rare run that needed far more than the rest of its family.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exception {
+    pub id: String,
+    pub needed_memory: bool,
+}
+
 /// What is remembered of one family's week, for each time limit that it had. Rare exceptions are no
 /// part of its figures. A database holds millions of these, so what most lack is not written.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +64,9 @@ pub struct FamilyWeek {
     pub timed_out: bool,
     #[serde(skip_serializing_if = "Not::not")]
     pub had_exceptions: bool,
+    /// Which they were. Weeks from before format 6 do not say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exceptions: Vec<Exception>,
 }
 
 impl FamilyWeek {
@@ -64,6 +74,42 @@ impl FamilyWeek {
     pub fn busy_cores(&self) -> Option<f64> {
         self.loads.iter().map(|load| load.busy_cores).reduce(f64::max)
     }
+    /// Whether any run ended by itself or was still working at its limit.
+    pub fn did_the_work(&self) -> bool {
+        self.vouching_jobs > 0 || self.completed_jobs > 0 || self.timed_out
+    }
+
+    /// Both as one, under the request of the one that needed more memory.
+    pub fn and(self, other: Self) -> Self {
+        let (main, other) = if self.need() >= other.need() { (self, other) } else { (other, self) };
+        let mut loads = [main.loads.as_slice(), &other.loads].concat();
+        loads.sort_by(|a, b| b.busy_cores.total_cmp(&a.busy_cores));
+        loads.dedup_by(|less, more| {
+            let is_alike = less.busy_cores * 1.25 >= more.busy_cores;
+            if is_alike {
+                more.seconds = more.seconds.saturating_add(less.seconds);
+                more.longest = more.longest.max(less.longest);
+            }
+            is_alike
+        });
+        Self {
+            even_peak: main.even_peak.max(other.even_need()),
+            peak_with_files: main.peak_with_files.max(other.peak_with_files),
+            resident_peak: main.resident_peak.max(other.resident_peak).max(other.killed_at()),
+            loads,
+            busy_gpus: main.busy_gpus.into_iter().chain(other.busy_gpus).reduce(f64::max),
+            gpu_memory_peak: main.gpu_memory_peak.max(other.gpu_memory_peak),
+            longest: main.longest.max(other.longest),
+            longest_at_work: main.longest_at_work.max(other.longest_at_work),
+            vouching_jobs: main.vouching_jobs.saturating_add(other.vouching_jobs),
+            judged_jobs: main.judged_jobs.saturating_add(other.judged_jobs),
+            completed_jobs: main.completed_jobs.saturating_add(other.completed_jobs),
+            had_exceptions: main.had_exceptions || other.had_exceptions,
+            exceptions: [main.exceptions.as_slice(), &other.exceptions].concat(),
+            ..main
+        }
+    }
+
     /// A run that was killed for memory needed more than it held, whatever was sampled.
     pub fn killed_at(&self) -> Option<Bytes> {
         if self.out_of_memory { self.size.memory } else { None }

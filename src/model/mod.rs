@@ -36,7 +36,7 @@ mod totals;
 mod units;
 mod week;
 
-pub use advice::{Advice, Cause, Caveat, Exception, Setback, Shortage, SiteSetting};
+pub use advice::{Advice, Cause, Caveat, Setback, Shortage, SiteSetting};
 pub use answer::{Answer, Script};
 pub use by_name::ByName;
 pub use calendar::{Calendar, Morning, Period, Timestamp, WeekFinder};
@@ -47,7 +47,7 @@ pub use exemption::{Exemption, JobScope, NamePattern};
 pub use finding::{
     Action, Example, Finding, Pressure, Progress, SettingWaste, Standing, Unit, Unjudged, UserWeek,
 };
-pub use history::{ANY_NAME, Advised, FamilyWeek, History, Load};
+pub use history::{ANY_NAME, Advised, Exception, FamilyWeek, History, Load};
 pub use job::{Doubt, Exit, Job, Resource, Spread, State, TaskStyle, Value};
 pub use limits::{DefaultMemory, Limits, lower};
 pub(crate) use named::named;

@@ -8,7 +8,7 @@ use rusqlite::{Connection, params};
 use serde_json::{Value, json};
 
 use crate::model::Job;
-use crate::tally::stem_of;
+use crate::tally::{stem_of, stem_of_name};
 
 /// By cluster, user and the stem as it was stored: the stem that the same jobs have now.
 type Stems = BTreeMap<[String; 3], String>;
@@ -21,24 +21,29 @@ pub fn migrate(db: &Connection) -> Result<()> {
     rewrite("findings", "detail", finding)?;
     rewrite("setbacks", "detail", setback)?;
     rewrite("peaks", "families", |all, restem| each(all).for_each(|one| peak(one, restem)))?;
-    rewrite("decisions", "once_sent", |case, restem| {
-        let (week, stage) = (case["last_message"].clone(), case["stage"].clone());
-        fill(case, json!({ "about": [], "improved": false }));
-        each(&mut case["about"]).for_each(|one| told(one, &week, &stage, restem));
-    })?;
-
-    db.execute_batch(
-        "UPDATE cases SET about = json_object('week', last_message, 'stage', stage, 'all', json(about));
+    // A case's last message was about all its scripts, and gave lines if that week's finding had any.
+    let had_lines = |table: &str, week: &str| {
+        format!(
+            "coalesce((SELECT detail ->> 'pressure' = 'lines' FROM findings f WHERE json_valid(detail)
+             AND (f.cluster, f.user, f.rule, f.week) = ({table}.cluster, {table}.user, {table}.rule, {table}.{week})), 1)"
+        )
+    };
+    let (decided, last) = (had_lines("decisions", "week"), had_lines("cases", "last_message"));
+    db.execute_batch(&format!(
+        "UPDATE decisions SET once_sent = json_set(once_sent, '$.had_lines', {decided})
+         WHERE json_valid(once_sent);
+         UPDATE cases SET about = json_object(
+             'last_message', last_message, 'stage', stage, 'had_lines', {last}, 'about', json(about))
+         WHERE json_valid(about);
          UPDATE advice SET replaced = json_object(
              'cores', replaced ->> 'cores', 'nodes', replaced ->> 'nodes', 'gpus', replaced ->> 'gpus',
              'memory', replaced ->> 'mem_bytes', 'time_limit', replaced ->> 'time_limit_s')
-         WHERE replaced NOT NULL",
-    )?;
+         WHERE json_valid(replaced)"
+    ))?;
+    rewrite("decisions", "once_sent", case)?;
     rewrite("cases", "about", |about, restem| {
-        let (week, stage, mut all) =
-            (about["week"].take(), about["stage"].take(), about["all"].take());
-        each(&mut all).for_each(|one| told(one, &week, &stage, restem));
-        *about = all;
+        case(about, restem);
+        *about = take(about, "about");
     })?;
     weeks(db)?;
 
@@ -57,12 +62,14 @@ pub fn migrate(db: &Connection) -> Result<()> {
 fn stems(db: &Connection) -> Result<Stems> {
     let mut query = db.prepare(
         "SELECT DISTINCT cluster, user, value ->> 'family', value ->> 'name'
-         FROM findings, json_each(detail, '$.advice')
-         UNION SELECT cluster, user, stem, detail ->> 'name' FROM setbacks",
+         FROM findings, json_each(iif(json_valid(detail), detail, '{}'), '$.advice') WHERE type = 'object'
+         UNION SELECT cluster, user, stem, detail ->> 'name' FROM setbacks WHERE json_valid(detail)",
     )?;
     let (mut rows, mut stems) = (query.query([])?, Stems::new());
     while let Some(row) = rows.next()? {
-        let (old, name): (String, String) = (row.get(2)?, row.get(3)?);
+        let (Ok(old), Ok(name)) = (row.get::<_, String>(2), row.get::<_, String>(3)) else {
+            continue;
+        };
         let job = Job { name: name.as_str().into(), ..Job::default() };
         let new = stem_of(&job, &mut String::new()).to_owned();
         // These did not come from the name, or kept all of it.
@@ -72,6 +79,12 @@ fn stems(db: &Connection) -> Result<Stems> {
         }
     }
     Ok(stems)
+}
+
+/// For a stem of which no name is on record. One with other characters is a tool's, or a whole name.
+fn without_barcodes(stem: &str) -> String {
+    let is_made_of_words = stem.chars().all(|c| c == '_' || c.is_ascii_alphabetic());
+    if is_made_of_words { stem_of_name(stem) } else { stem.to_owned() }
 }
 
 /// Has `change` edit each value in a column of JSON.
@@ -99,12 +112,12 @@ fn rewrite(
     let mut write = db.prepare(&format!("UPDATE {table} SET {column} = ?5 {own}"))?;
     for [cluster, user, third, fourth] in keys {
         let text: String = read.query_row([&cluster, &user, &third, &fourth], |row| row.get(0))?;
-        let mut value = serde_json::from_str(&text)?;
+        // A damaged row stays as it is, and is named by whatever reads it.
+        let Ok(mut value) = serde_json::from_str(&text) else { continue };
         change(&mut value, &|stem| {
-            let old = stem.as_str().unwrap_or_default();
-            if let Some(new) = stems.get(&[&cluster, &user, old].map(str::to_owned)) {
-                *stem = new.as_str().into();
-            }
+            let Some(old) = stem.as_str() else { return };
+            let known = stems.get(&[&cluster, &user, old].map(str::to_owned));
+            *stem = known.cloned().unwrap_or_else(|| without_barcodes(old)).into();
         });
         write.execute([&cluster, &user, &third, &fourth, &value.to_string()])?;
     }
@@ -113,6 +126,14 @@ fn rewrite(
 
 fn each(list: &mut Value) -> impl Iterator<Item = &mut Value> {
     list.as_array_mut().into_iter().flatten()
+}
+
+/// What is no object has been damaged, and is taken for an empty one.
+fn part<'v>(object: &'v mut Value, field: &str) -> &'v mut Value {
+    if !object.is_object() {
+        *object = json!({});
+    }
+    &mut object[field]
 }
 
 /// Null if it is not there.
@@ -148,14 +169,14 @@ fn finding(finding: &mut Value, restem: Restem) {
         finding["caveat"] = name.into();
     }
     let pressure = if finding["justified"] == true { "notice" } else { "lines" };
-    let families = each(&mut finding["advice"]).count();
+    let families = each(part(finding, "advice")).count();
     fill(
         finding,
         json!({ "charged_by_request": false, "pressure": pressure, "families": families }),
     );
 
-    each(&mut finding["advice"]).for_each(|one| advice(one, restem));
-    for job in each(&mut finding["worst_jobs"]) {
+    each(part(finding, "advice")).for_each(|one| advice(one, restem));
+    for job in each(part(finding, "worst_jobs")) {
         rename(job, &AMOUNTS);
         rename(
             job,
@@ -176,21 +197,21 @@ fn advice(advice: &mut Value, restem: Restem) {
         "still_running": false, "is_retried": false, "is_a_step": false, "keeps_fewest_cores": false,
     });
     fill(advice, defaults);
-    each(&mut advice["exceptions"])
+    each(part(advice, "exceptions"))
         .for_each(|job| *job = json!({ "id": job[0], "needed_memory": job[1] }));
 }
 
 /// Also all that advice has in common with one.
 fn setback(setback: &mut Value, restem: Restem) {
-    restem(&mut setback["family"]);
+    restem(part(setback, "family"));
     let many_tasks = take(setback, "many_tasks") == true;
-    request(&mut setback["request"], many_tasks);
+    request(part(setback, "request"), many_tasks);
     rename(setback, &[("change", "edit")]);
-    edit(&mut setback["edit"]);
+    edit(part(setback, "edit"));
 
     let named = take(setback, "namesake");
     fill(setback, json!({ "bounds": { "namesakes": [] } }));
-    let bounds = &mut setback["bounds"];
+    let bounds = part(setback, "bounds");
     rename(
         bounds,
         &[("longest_time_limit_s", "longest_time_limit"), ("most_mem_bytes", "most_memory")],
@@ -212,7 +233,7 @@ fn request(request: &mut Value, many_tasks: bool) {
         json!({ "ranks": many_tasks.then_some(ranks), "gpu_parts": parts, "memory_request": {} }),
     );
 
-    let memory = &mut request["memory_request"];
+    let memory = part(request, "memory_request");
     for (flag, per) in [("per_core", "core"), ("per_host", "node")] {
         if take(memory, flag) == true {
             fill(memory, json!({ "per": per }));
@@ -240,7 +261,7 @@ fn edit(edit: &mut Value) {
 
 /// Its nodes and GPUs are not on record, nor how many hours its runs took.
 fn peak(runs: &mut Value, restem: Restem) {
-    restem(&mut runs["stem"]);
+    restem(part(runs, "stem"));
     let [cores, memory, limit, busy] =
         ["cores", "mem_bytes", "time_limit_s", "busy_cores"].map(|field| take(runs, field));
     rename(runs, &[("total_peak_bytes", "peak"), ("peak_bytes", "even_peak")]);
@@ -266,12 +287,16 @@ fn peak(runs: &mut Value, restem: Restem) {
     );
 }
 
-/// The case's last message was about it.
-fn told(script: &mut Value, week: &Value, stage: &Value, restem: Restem) {
-    restem(&mut script["stem"]);
-    rename(&mut script["size"], &AMOUNTS);
-    let is_mended = take(script, "is_mended") == true;
-    *script = json!({ "then": script, "week": week, "stage": stage, "had_lines": true, "is_mended": is_mended });
+fn case(case: &mut Value, restem: Restem) {
+    let (week, stage) = (case["last_message"].clone(), case["stage"].clone());
+    let had_lines = take(case, "had_lines") != 0;
+    fill(case, json!({ "about": [], "improved": false }));
+    for script in each(part(case, "about")) {
+        restem(part(script, "stem"));
+        rename(part(script, "size"), &AMOUNTS);
+        let is_mended = take(script, "is_mended") == true;
+        *script = json!({ "then": script, "week": week, "stage": stage, "had_lines": had_lines, "is_mended": is_mended });
+    }
 }
 
 fn weeks(db: &Connection) -> Result<()> {

@@ -68,6 +68,13 @@ impl Group {
         self.busy().map(|_| f64::from(self.sums.usage.most_busy_millicores) / 1000.0)
     }
 
+    /// The same, and also for parallel runs that are too brief to be judged: their CPU time is exact.
+    pub fn load(&self) -> Option<f64> {
+        let busy = f64::from(self.sums.usage.most_busy_millicores) / 1000.0;
+        let is_parallel = self.key.class.busy.is_some() && busy >= 2.0;
+        self.most_busy_cores().or(is_parallel.then_some(busy))
+    }
+
     pub fn least_busy_cores(&self) -> Option<f64> {
         self.busy().map(|_| f64::from(self.sums.usage.least_busy_millicores) / 1000.0)
     }

@@ -203,6 +203,37 @@ fn a_new_script_is_written_about_while_another_waits_and_then_has_its_own_grace(
     heron.assert_heard(&[("ana", "1 notice, 2 notice, 3 reminder, 7 reminder")]);
 }
 
+fn serial_on(name: &str, cores: usize) -> Work {
+    serial("ana").named(name).asking(&format!("-c {cores} --mem=6G"))
+}
+
+#[test]
+fn scripts_that_take_turns_get_one_first_notice_each() {
+    let scripts = [serial_on("alpha", 16), serial_on("beta", 20), serial_on("gamma", 24)];
+    let mut heron = Cluster::new("");
+    for week in 0..7 {
+        heron.play(std::slice::from_ref(&scripts[week % 3]));
+    }
+    heron.assert_heard(&[("ana", "1 notice, 2 notice, 3 notice, 5 reminder, 7 reminder")]);
+}
+
+#[test]
+fn a_new_script_every_week_does_not_bring_a_letter_every_week() {
+    let mut heron = Cluster::new("");
+    for (week, name) in ["ant", "bee", "cow", "doe", "elk", "fox", "gnu"].into_iter().enumerate() {
+        heron.play(&[serial_on(name, 16 + week)]);
+    }
+    heron.assert_heard(&[("ana", "1 notice, 2 notice, 3 notice, 5 notice, 7 notice")]);
+}
+
+#[test]
+fn a_script_that_is_mended_within_its_grace_is_thanked_for_beside_the_next() {
+    let mut heron = Cluster::new("");
+    heron.play(&[serial("ana")]).play(&[one_core("ana"), serial_on("fold", 20)]);
+    heron.letter("ana").says("fold").says("Thank you").says("relax");
+    assert_eq!(heron.cases(), ["ana low-cpu notified"]);
+}
+
 #[test]
 fn renaming_most_of_the_work_earns_no_thanks() {
     let mut heron = Cluster::new("");
