@@ -7,6 +7,9 @@ mod model;
 
 mod input;
 
+mod prometheus;
+mod records;
+
 mod scheduler;
 
 mod launcher;
@@ -21,21 +24,19 @@ mod watch;
 
 mod store;
 
-mod analysis;
-
-mod view;
-
-mod render;
+mod report;
 
 mod mail;
 
 mod config;
 
+mod weekly;
+
+mod demo;
+
 mod commands;
 
-mod cli;
-
-pub use cli::main;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub use commands::fuzzing;
+pub use commands::main;

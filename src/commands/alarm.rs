@@ -9,9 +9,9 @@ use super::Context;
 use crate::followup::Delivery;
 use crate::mail;
 use crate::model::{Audience, Kind};
-use crate::render::Templates;
+use crate::report::book::Templates;
+use crate::report::mail::{Alert, Mail};
 use crate::store::{NewMessage, Slip};
-use crate::view::mail::{Alert, Mail};
 
 /// Why the last weekly run did not finish. It is kept until one does.
 #[derive(Deserialize, Serialize)]

@@ -4,9 +4,9 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{Config, DEFAULT_PATH};
-use crate::render::metrics;
+use crate::report::site::links::{ACCOUNTS, PREFIX, USERS};
+use crate::report::write::metrics;
 use crate::store::{Owner, SLIP_ENDING};
-use crate::view::pages::links::{ACCOUNTS, PREFIX, USERS};
 
 /// Whom the packages add.
 const SERVICE_USER: &str = "jobaudit";

@@ -4,12 +4,33 @@ use anyhow::Result;
 
 use super::ending::refuse;
 use super::reading::{conclude, copy_pipes, read_anything, read_each};
+use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection};
-use crate::analysis::backtest::Backtest;
-use crate::render::{Form, Listing, Screen};
-use crate::view::backtest::{AdvisedJob, Score};
-use crate::view::terminal;
-use crate::view::words;
+use crate::report::backtest::json::{AdvisedJob, Score};
+use crate::report::backtest::replay::Backtest;
+use crate::report::write::{Form, Listing, Screen};
+use crate::report::{backtest, words};
+
+/// Measure how safe and how useful memory advice would have been on a log
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit backtest last-year.txt.gz
+  jobaudit backtest last-year.txt.gz --per-job --csv")]
+pub struct Args {
+    /// List each advised job, as JSON unless --csv is given
+    #[arg(long)]
+    per_job: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(&self.selection.into(), self.per_job, self.output.form(), context, screen)
+    }
+}
 
 pub fn run(
     selection: &Selection,
@@ -37,7 +58,7 @@ pub fn run(
 
     if !per_job && read_anything(&backtest.records, &failures) {
         match form {
-            Form::People => screen.show(terminal::backtest::printout(&backtest))?,
+            Form::People => screen.show(backtest::document::printout(&backtest))?,
             _ => screen.rows(form, backtest.scores().iter().map(Score::from))?,
         }
     }

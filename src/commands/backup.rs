@@ -1,13 +1,28 @@
 //! `backup`: a checked copy of the database.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::ending::refuse;
 use super::{Context, Ending};
-use crate::render::Screen;
+use crate::report::write::Screen;
 use crate::store::BACKUP_NAME;
+
+/// Copy the database, safely even while it is in use
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit backup /srv/backup/jobaudit-$(date +%F).db")]
+pub struct Args {
+    /// A new file, or a folder for one with the time in its name [default: state_dir]
+    #[arg(value_name = "PATH")]
+    to: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(self.to.as_deref(), context, screen)
+    }
+}
 
 pub fn run(to: Option<&Path>, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let store = context.store()?;

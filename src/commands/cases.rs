@@ -2,11 +2,34 @@
 
 use anyhow::Result;
 
+use super::shared_arguments::Output;
 use super::{Context, Ending};
 use crate::model::Stage;
-use crate::render::{Form, Screen};
-use crate::view::case::Case;
-use crate::view::terminal;
+use crate::report::cases;
+use crate::report::cases::json::Case;
+use crate::report::write::{Form, Screen};
+
+/// List the open cases, with the commands for anyone who is escalated
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit cases
+  jobaudit cases --all --csv")]
+pub struct Args {
+    /// Also those that are resolved, lapsed or closed
+    #[arg(long)]
+    all: bool,
+    /// Only those at this stage
+    #[arg(long)]
+    stage: Option<Stage>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(self.all, self.stage, self.output.form(), context, screen)
+    }
+}
 
 pub fn run(
     all: bool,
@@ -24,7 +47,7 @@ pub fn run(
         Form::People if cases.is_empty() => {
             screen.say("No case is open; --all lists ended ones too.")?
         }
-        Form::People => screen.show(terminal::cases::printout(&cases, &store.weeks()?))?,
+        Form::People => screen.show(cases::document::printout(&cases, &store.weeks()?))?,
         _ => screen.rows(form, cases.iter().map(Case::from))?,
     }
     Ok(Ending::Done)

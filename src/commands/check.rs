@@ -14,19 +14,44 @@ use anyhow::{Result, bail};
 use lettre::Address;
 
 use super::ending::refuse;
+use super::shared_arguments::InputArgs;
 use super::{Context, Ending, Input, Service, watch};
-use crate::analysis::overview::Overview;
 use crate::config::Config;
-use crate::followup::{self, Delivery};
-use crate::mail::{self, Directory, Owners};
+use crate::followup::Delivery;
+use crate::mail::{Directory, Owners};
 use crate::model::Period;
 use crate::model::text::{count, share};
-use crate::render::Screen;
-use crate::scheduler::{Cluster, ClusterSettings, Query, prometheus};
-use crate::store::{self, Store};
-use crate::view::words;
+use crate::records::Query;
+use crate::report::reading::overview::Overview;
+use crate::report::words;
+use crate::report::write::Screen;
+use crate::scheduler::{Cluster, ClusterSettings};
+use crate::store::Store;
+use crate::{followup, mail, prometheus, store};
 use folders::Folder;
 use results::Results;
+
+/// Test the settings, templates, records, running jobs, Prometheus and mail, changing nothing
+///
+/// It also compares the settings with the systemd services that use them. Run as root, it does its
+/// tests inside each service's sandbox, as its user and with its credential.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo jobaudit check
+  sudo -u jobaudit jobaudit check")]
+pub struct Args {
+    /// This process has been given that service's sandbox, so test what it does
+    #[arg(long, hide = true, value_name = "UNIT")]
+    inside: Option<Service>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(&self.input.into(), self.inside, context, screen)
+    }
+}
 
 /// A site's command may be slow, so only so many users are looked up.
 const MOST_LOOKUPS: usize = 50;

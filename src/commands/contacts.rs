@@ -5,12 +5,71 @@ use std::io::Write;
 use anyhow::{Context as _, Result, bail};
 
 use super::ending::check_rule;
+use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::render::{Form, Screen};
-use crate::store::MessageFilter;
-use crate::store::MessageRow;
-use crate::view::contact::{Contact, WithAdvice};
-use crate::view::terminal;
+use crate::model::{Audience, Kind, Status, Week};
+use crate::report::contacts;
+use crate::report::contacts::json::{Contact, WithAdvice};
+use crate::report::write::{Form, Screen};
+use crate::store::{MessageFilter, MessageRow};
+
+/// List the messages to users, or show one
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit contacts --user ana
+  jobaudit contacts --status failed --json
+  jobaudit contacts --show 12 --raw > message.eml")]
+pub struct Args {
+    /// Only to this user
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Only about this rule
+    #[arg(long)]
+    rule: Option<String>,
+    /// notice, reminder, final, thanks, correction, warning or stopped
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// held, dropped, queued, sent, failed, unknown, expired or previewed
+    #[arg(long)]
+    status: Option<Status>,
+    /// Only about this week
+    #[arg(long, conflicts_with = "since")]
+    week: Option<Week>,
+    /// Only about this week or a later one
+    #[arg(long, value_name = "WEEK")]
+    since: Option<Week>,
+    /// Also list digests, alerts, owners' mail and rehearsals
+    #[arg(long)]
+    all: bool,
+    /// Show the message with this ID or Message-ID
+    #[arg(long, value_name = "ID", conflicts_with_all = ["json", "csv"])]
+    show: Option<String>,
+    /// Show it byte for byte as it was sent, with all headers and the HTML part
+    #[arg(long, requires = "show")]
+    raw: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let filter = MessageFilter {
+            audience: (!self.all).then_some(Audience::User),
+            user: self.user.as_deref(),
+            rule: self.rule.as_deref(),
+            kind: self.kind,
+            status: self.status,
+            first: self.week.or(self.since),
+            last: self.week,
+        };
+        let wanted = match &self.show {
+            None => Wanted::List(self.output.form()),
+            Some(key) if self.raw => Wanted::Raw(key),
+            Some(key) => Wanted::Text(key),
+        };
+        run(&filter, wanted, context, screen)
+    }
+}
 
 pub enum Wanted<'a> {
     List(Form),
@@ -39,7 +98,7 @@ pub fn run(
 
     match wanted {
         Wanted::List(Form::People) => {
-            screen.show(terminal::contacts::list(&store.messages(filter)?))?
+            screen.show(contacts::document::list(&store.messages(filter)?))?
         }
         Wanted::List(Form::Json) => {
             let with_advice = |message: &MessageRow| {
@@ -55,7 +114,7 @@ pub fn run(
         }
         Wanted::Text(key) => {
             let (message, (text, _)) = find(key)?;
-            screen.show(terminal::contacts::one(&message, &text, &context.config.calendar))?;
+            screen.show(contacts::document::one(&message, &text, &context.config.calendar))?;
         }
         Wanted::Raw(key) => {
             let (_, (_, raw)) = find(key)?;

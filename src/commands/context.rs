@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::ending::refuse;
 use crate::config::Config;
 use crate::model::{Seconds, Timestamp, Week};
-use crate::render::Templates;
+use crate::report::book::Templates;
 use crate::store::Store;
 
 pub struct Context {

@@ -1,26 +1,41 @@
 //! `demo`: some weeks of a made-up cluster, through the real weekly run.
 
-mod cast;
-mod hung;
-mod play;
-mod students;
-
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::ending::refuse;
 use super::{Context, Ending};
-use crate::analysis::statement::Statement;
-use crate::analysis::trial::Trial;
 use crate::config::Config;
+use crate::demo::{cast, hung, play};
 use crate::model::text::count;
 use crate::model::{Audience, Kind, Status};
-use crate::render::{Screen, file};
+use crate::report::document::Document;
+use crate::report::document::table::Table;
+use crate::report::impact::trial::Trial;
+use crate::report::impact::trial_words;
+use crate::report::statement;
+use crate::report::statement::figures::Statement;
+use crate::report::write::{Screen, file};
 use crate::store::{MessageFilter, MessageRow, Store};
-use crate::view::table::Table;
-use crate::view::terminal::Printout;
-use crate::view::{pages, trial};
+
+/// Play some weeks of a made-up cluster through the real weekly run
+///
+/// Mail is written to files, and nothing leaves this machine.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit demo")]
+pub struct Args {
+    /// A new or empty folder, or that of an earlier demo
+    #[arg(value_name = "DIR", default_value = "jobaudit-demo")]
+    folder: PathBuf,
+}
+
+impl Args {
+    pub fn run(self, now: Option<&str>, screen: &mut Screen) -> Result<Ending> {
+        let program = std::env::args_os().next().unwrap_or("jobaudit".into());
+        run(&self.folder, &program.to_string_lossy(), now, screen)
+    }
+}
 
 const STATEMENT: &str = "report/statement-physics.html";
 
@@ -41,7 +56,7 @@ pub fn run(folder: &Path, program: &str, now: Option<&str>, screen: &mut Screen)
     let to_users = MessageFilter { audience: Some(Audience::User), ..Default::default() };
     let messages = store.messages(&to_users)?;
 
-    let mut out = Printout::default();
+    let mut out = Document::default();
     out.title(format!(
         "Played {} of a made-up cluster, which led to {}",
         count(store.weeks()?.len(), "week"),
@@ -50,7 +65,7 @@ pub fn run(folder: &Path, program: &str, now: Option<&str>, screen: &mut Screen)
     out.blank();
     out.table(stories(&messages));
     out.heading("Half of its students were drawn to wait for their first notice");
-    out.say(trial::answer(&Trial::of(&store)?, &context.config.audit.prices));
+    out.say(trial_words::answer(&Trial::of(&store)?, &context.config.audit.prices));
     what_next(&mut out, folder, program, &messages);
     screen.show(out)?;
     Ok(Ending::Done)
@@ -60,7 +75,7 @@ fn write_statement(path: &Path, store: &Store, context: &Context) -> Result<()> 
     let (config, last) = (&context.config, context.this_week() - 1);
     let statement = Statement::of(store, cast::ACCOUNTS[0], last - 3, last, &config.audit.prices)?;
     let templates = config.templates()?;
-    let page = pages::statement::page(&statement, &config.wording(&templates))?;
+    let page = statement::page::page(&statement, &config.wording(&templates))?;
     file::replace(path, &templates.page(page)?, file::PRIVATE)
 }
 
@@ -79,7 +94,7 @@ fn stories(messages: &[MessageRow]) -> Table {
     table
 }
 
-fn what_next(out: &mut Printout, folder: &Path, program: &str, messages: &[MessageRow]) {
+fn what_next(out: &mut Document, folder: &Path, program: &str, messages: &[MessageRow]) {
     let inside = |name: &str| folder.join(name).display().to_string();
     let first =
         |kind| messages.iter().find(|message| message.kind == kind).map_or(1, |message| message.id);

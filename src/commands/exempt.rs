@@ -2,14 +2,105 @@
 
 use anyhow::{Result, bail};
 use chrono::NaiveDate;
+use clap::builder::NonEmptyStringValueParser;
 
 use super::context::author;
 use super::ending::{check_rule, refuse};
+use super::shared_arguments::Output;
 use super::{Context, Ending};
 use crate::model::text::count;
-use crate::model::{Exemption, JobScope};
-use crate::render::{Form, Screen};
-use crate::view::{self, terminal, words};
+use crate::model::{Exemption, JobScope, NamePattern};
+use crate::report::write::{Form, Screen};
+use crate::report::{user, words};
+
+/// Keep a user, or some jobs, from being written about
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit exempt add ana --reason 'scaling study'")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+/// The jobs that match all that is given.
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+struct Jobs {
+    /// A login name [default: anyone]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    name: Option<String>,
+    /// Only jobs with this name, in which * is any text
+    #[arg(long, value_name = "GLOB")]
+    job_name: Option<NamePattern>,
+    /// Only jobs charged to this account
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    account: Option<String>,
+    /// Only jobs on this cluster
+    #[arg(long, value_name = "NAME")]
+    cluster: Option<String>,
+}
+
+impl From<Jobs> for JobScope {
+    fn from(Jobs { name, job_name, account, cluster }: Jobs) -> Self {
+        Self { user: name, job_name, account, cluster }
+    }
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Exempt the jobs that match all that is given
+    ///
+    /// A user who is exempt still has findings on record. Jobs that are exempt by their name or
+    /// account give none, and their user's other jobs are judged without them.
+    #[command(after_help = "Examples:
+  jobaudit exempt add ana --rule low-cpu --until 2027-03-31 --reason 'scaling study'
+  jobaudit exempt add ana --job-name 'bench*' --reason benchmarks
+  jobaudit exempt add --account teaching --reason 'a course'")]
+    Add {
+        #[command(flatten)]
+        jobs: Jobs,
+        /// Only from this rule [default: all]
+        #[arg(long)]
+        rule: Option<String>,
+        /// Its last day. The week that this falls in is still covered
+        #[arg(long, value_name = "DATE")]
+        until: Option<NaiveDate>,
+        /// Why, for whoever reviews it later
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+    },
+    /// List the exemptions in force
+    #[command(after_help = "Example:\n  jobaudit exempt list --all")]
+    List {
+        /// Also those that have ended
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// End a user's exemptions, or with no name those for anyone. They stay on record
+    #[command(after_help = "Examples:
+  jobaudit exempt lift ana
+  jobaudit exempt lift --account teaching")]
+    Lift {
+        #[command(flatten)]
+        jobs: Jobs,
+        /// Only the one from this rule
+        #[arg(long)]
+        rule: Option<String>,
+    },
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        match self.action {
+            Action::Add { jobs, rule, until, reason } => {
+                add(jobs.into(), rule.as_deref(), until, &reason, context, screen)
+            }
+            Action::List { all, output } => list(all, output.form(), context, screen),
+            Action::Lift { jobs, rule } => lift(&jobs.into(), rule.as_deref(), context, screen),
+        }
+    }
+}
 
 fn today(context: &Context) -> NaiveDate {
     context.config.calendar.local(context.now).date()
@@ -47,7 +138,7 @@ pub fn add(
     };
     let store = context.store_or_new()?;
     let withdrawn = store.add_exemption(&exemption)?;
-    super::report::refresh_overview(&store, context);
+    crate::weekly::pages::refresh_overview(&store, &context.config, context.now);
     if !exemption.holds_on(today(context)) {
         tracing::warn!("that date has passed, so only weeks up to it are covered");
     }
@@ -74,8 +165,8 @@ pub fn list(ended_too: bool, form: Form, context: &Context, screen: &mut Screen)
     let calendar = &context.config.calendar;
     match form {
         Form::People if exemptions.is_empty() => screen.say("Nobody is exempt.")?,
-        Form::People => screen.table(terminal::user::exemptions(&exemptions, calendar))?,
-        _ => screen.rows(form, exemptions.iter().map(view::user::Exemption::from))?,
+        Form::People => screen.table(user::document::exemptions(&exemptions, calendar))?,
+        _ => screen.rows(form, exemptions.iter().map(user::json::Exemption::from))?,
     }
     Ok(Ending::Done)
 }

@@ -8,14 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::alarm::{self, Failure};
 use super::unit::{Service, Unit, why_it_did_not_start};
-use super::weekly::{self, Options, Run};
 use super::{Context, Ending};
-use crate::analysis::health::SECONDS_TO_SEND;
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::model::{Audience, Status, Timestamp};
-use crate::render::Screen;
+use crate::report::mail::Alert;
+use crate::report::status::health::SECONDS_TO_SEND;
+use crate::report::write::Screen;
 use crate::store::{MessageFilter, Slip, Store};
-use crate::view::mail::Alert;
+use crate::weekly::{Options, Run};
+use crate::{config, weekly};
 
 /// What administrators have heard on one day.
 #[derive(Deserialize, Serialize)]

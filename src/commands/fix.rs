@@ -2,21 +2,58 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, anyhow, bail};
 
 use super::context::login;
 use super::ending::refuse;
 use super::reading::copy_pipes;
+use super::shared_arguments::SelectionArgs;
 use super::{Context, Ending, Selection};
-use crate::analysis::inspect::Asking;
-use crate::analysis::script_jobs::ScriptJob;
 use crate::model::{Edit, Finding, History, Period, text};
-use crate::render::{Screen, diff};
-use crate::scheduler::{self, Cluster, ClusterSettings, Query};
-use crate::script::{self, Script};
-use crate::view::fix;
+use crate::records::Query;
+use crate::report::fix;
+use crate::report::reading::inspect::Asking;
+use crate::report::reading::script_jobs::ScriptJob;
+use crate::report::write::{Screen, diff};
+use crate::scheduler::{Cluster, ClusterSettings};
+use crate::script::Script;
+use crate::{scheduler, script};
+
+/// Show the advice for a job script as a diff, or make the change
+///
+/// It finds the script's recent jobs by their name: the one that it gives them, or else its file's.
+/// Only directives change. It exits with 1, and says why, when it has no job to go by or the change
+/// would not be safe.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit fix job.sh
+  jobaudit fix job.sh --write
+  jobaudit fix job.sh sacct.txt --user ana")]
+pub struct Args {
+    /// The script, with its #SBATCH, #PBS, #$ or #BSUB lines
+    script: PathBuf,
+    /// Whose jobs [default: yours]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Go by this job of the script, whatever its name
+    #[arg(long, value_name = "ID")]
+    job: Option<String>,
+    /// Edit the script in place
+    #[arg(long)]
+    write: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let Self { script, user, job, write, selection } = self;
+        let wanted = Wanted { script: &script, user, job, write };
+        run(&wanted, &selection.into(), context, screen)
+    }
+}
 
 /// Slurm takes no larger a script.
 const LARGEST_SCRIPT: u64 = 4 << 20;

@@ -4,13 +4,32 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use super::{Context, Ending, report};
+use super::{Context, Ending};
 use crate::config::Config;
-use crate::mail;
 use crate::model::text::count;
-use crate::render::Screen;
-use crate::store::{self, Lock, Store};
-use crate::view::pages::links::{ACCOUNTS, USERS};
+use crate::report::site::links::{ACCOUNTS, USERS};
+use crate::report::write::Screen;
+use crate::store::{Lock, Store};
+use crate::weekly::pages;
+use crate::{mail, store};
+
+/// Erase everything on record about a user
+///
+/// That includes their exemptions, their mail files, and the text of digests that name them.
+/// The copies of the database that jobaudit named in state_dir lose them too, and other backups
+/// are not touched. If they go on running jobs, they are recorded again.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit forget ana")]
+pub struct Args {
+    /// Their login name
+    name: String,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(&self.name, context, screen)
+    }
+}
 
 pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let config = &context.config;
@@ -25,7 +44,7 @@ pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending>
         Ok(removed)
     })?;
     if let Some(folder) = config.report_dir.as_ref().filter(|folder| folder.exists()) {
-        report::write_pages(&store, config, &config.templates()?, folder, context.now)?;
+        pages::write_pages(&store, config, &config.templates()?, folder, context.now)?;
     }
     remove_drafts(config)?;
     let copies = forget_in_copies(&store, config, user)?;

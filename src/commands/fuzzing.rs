@@ -5,12 +5,14 @@ use std::sync::LazyLock;
 
 use crate::audit::{ClusterWeek, Person, Wanted, rules};
 use crate::config::Config;
-use crate::mail::{self, ListOf};
+use crate::mail;
+use crate::mail::ListOf;
 use crate::model::{Bytes, Dialect, Edit, Finding, Period, Request, Week, hostlist};
-use crate::scheduler::{Cluster, ClusterSettings, Format, Query, Site};
+use crate::records::Query;
+use crate::report::advice::instructions::Instructions;
+use crate::scheduler::{Cluster, ClusterSettings, Format, Site};
 use crate::script::Script;
 use crate::tally::{Table, Tables, Tally};
-use crate::view::instructions::Instructions;
 
 const SETTINGS: &str = "timezone = \"UTC\"\nmin_runtime = \"0s\"\n";
 const SMALLER_GPUS: &str =
@@ -129,7 +131,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::commands::generate::workload::Workload;
+    use crate::demo::workload::Workload;
     use crate::scheduler;
 
     const SPLINTERS: [&str; 20] = [

@@ -2,19 +2,34 @@
 
 use anyhow::Result;
 
+use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::analysis::impact::impact;
-use crate::analysis::trial::Trial;
-use crate::render::{Form, Screen};
-use crate::view::impact::{Impact, ImpactRow};
-use crate::view::terminal;
+use crate::report::impact;
+use crate::report::impact::figures::impact;
+use crate::report::impact::json::{Impact, ImpactRow};
+use crate::report::impact::trial::Trial;
+use crate::report::write::{Form, Screen};
+
+/// Show what the mail has saved, by a trial against people who were drawn to wait
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit impact")]
+pub struct Args {
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(self.output.form(), context, screen)
+    }
+}
 
 pub fn run(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let store = context.store()?;
     let trial = Trial::of(&store)?;
     let impacts = impact(&store, &trial)?;
     match form {
-        Form::People => screen.show(terminal::impact::printout(
+        Form::People => screen.show(impact::document::printout(
             &trial,
             &impacts,
             &context.config.audit.prices,

@@ -1,15 +1,44 @@
 //! `init`: starting settings, or templates to edit.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::ending::{Ending, refuse};
-use crate::config::{self, DEFAULT_PATH};
-use crate::render::{self, Screen, file};
+use crate::config;
+use crate::config::DEFAULT_PATH;
+use crate::report::book;
+use crate::report::document::Document;
+use crate::report::write::{Screen, file};
 use crate::scheduler::local;
-use crate::view::terminal::Printout;
+
+/// Write starting settings, filled in with what this host shows
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  sudo jobaudit init
+  jobaudit init config.toml
+  jobaudit init --templates templates")]
+pub struct Args {
+    /// Where to write them [default: as for --config]
+    #[arg(value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Write the built-in templates into this folder instead, to edit
+    #[arg(long, value_name = "DIR", conflicts_with = "file")]
+    templates: Option<PathBuf>,
+    /// Replace what is there
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub fn run(self, given: Option<&Path>, screen: &mut Screen) -> Result<Ending> {
+        match &self.templates {
+            Some(folder) => templates(folder, self.force, screen),
+            None => settings(self.file.as_deref().or(given), self.force, screen),
+        }
+    }
+}
 
 pub fn settings(path: Option<&Path>, force: bool, screen: &mut Screen) -> Result<Ending> {
     let path = path.unwrap_or(Path::new(DEFAULT_PATH));
@@ -27,7 +56,7 @@ pub fn settings(path: Option<&Path>, force: bool, screen: &mut Screen) -> Result
     let flag =
         if path == Path::new(DEFAULT_PATH) { String::new() } else { format!(" --config {name}") };
 
-    let mut out = Printout::default();
+    let mut out = Document::default();
     out.say(format!("Wrote {name}. {found}. No mail leaves until you fill in [mail]. Next:"));
     out.code(&["check", "audit", "run --dry-run"].map(|next| format!("jobaudit {next}{flag}")));
     screen.show(out)?;
@@ -35,7 +64,7 @@ pub fn settings(path: Option<&Path>, force: bool, screen: &mut Screen) -> Result
 }
 
 pub fn templates(folder: &Path, force: bool, screen: &mut Screen) -> Result<Ending> {
-    for (name, text) in render::built_in() {
+    for (name, text) in book::built_in() {
         write(&folder.join(format!("{name}.hbs")), text, force)?;
     }
 

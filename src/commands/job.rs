@@ -1,19 +1,66 @@
 //! `job`: jobs or arrays, each judged on its own.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::reading::{copy_pipes, read_each};
+use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection, watch};
-use crate::analysis::inspect::{Asking, Inspection, OwnJob};
-use crate::analysis::running::record_of;
 use crate::audit;
 use crate::model::{Period, State};
-use crate::render::{Form, Listing, Screen};
-use crate::scheduler::{Cluster, Keep, Query};
-use crate::view::job::{Job, JobReport};
-use crate::view::terminal;
+use crate::records::{Keep, Query};
+use crate::report::job;
+use crate::report::job::json::{Job, JobReport};
+use crate::report::reading::inspect::{Asking, Inspection, OwnJob};
+use crate::report::reading::running::record_of;
+use crate::report::write::{Form, Listing, Screen};
+use crate::scheduler::Cluster;
+
+/// Show what jobs or arrays used of what they held, and what to change
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit job 4711 4712
+  jobaudit job 4711_3 sacct.txt")]
+pub struct Args {
+    /// As the scheduler writes it; an array's own id covers all its tasks. More ids may follow
+    id: String,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let mut selection = Selection::from(self.selection);
+        let is_an_id = |word: &mut PathBuf| {
+            let text = word.to_string_lossy();
+            let (number, rest) =
+                text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+            let goes_on_like_one = rest.is_empty() || rest.starts_with(['_', '.', '[', '+', ',']);
+            !number.is_empty()
+                && goes_on_like_one
+                && !text.contains(['/', '*', '?'])
+                && !word.exists()
+        };
+        let more =
+            selection.input.files.extract_if(.., is_an_id).map(|id| id.display().to_string());
+        let lists: Vec<_> = [self.id].into_iter().chain(more).collect();
+        let ids: Vec<_> = lists.iter().flat_map(|list| each_id(list)).map(str::to_owned).collect();
+        run(&ids, &selection, self.output.form(), context, screen)
+    }
+}
+
+/// A comma in brackets is part of an array's range.
+fn each_id(list: &str) -> impl Iterator<Item = &str> {
+    let mut in_brackets = false;
+    list.split_terminator(move |sign| {
+        in_brackets = sign == '[' || (in_brackets && sign != ']');
+        sign == ',' && !in_brackets
+    })
+}
 
 /// One that is not found does not keep the others from being shown.
 pub fn run(
@@ -52,7 +99,7 @@ pub fn run(
                     if !std::mem::take(&mut is_first) {
                         screen.line("")?;
                     }
-                    screen.show(terminal::job::printout(
+                    screen.show(job::document::printout(
                         id,
                         cluster,
                         found,

@@ -6,14 +6,40 @@ use std::mem;
 use anyhow::Result;
 
 use super::reading::{conclude, read_each};
+use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection};
-use crate::analysis::inspect::JobRecord;
-use crate::render::{Form, Listing, Screen};
-use crate::scheduler::{Keep, Query, Records};
+use crate::records::{Keep, Query, Records};
+use crate::report::job::json::Job;
+use crate::report::job::list::{empty_table, row};
+use crate::report::reading::inspect::JobRecord;
+use crate::report::words;
+use crate::report::write::{Form, Listing, Screen};
 use crate::tally::Run;
-use crate::view::job::Job;
-use crate::view::terminal::jobs::{empty_table, row};
-use crate::view::words;
+
+/// List the jobs as they were understood
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit jobs sacct.txt --user ana
+  zcat accounting.gz | jobaudit jobs - --csv > jobs.csv")]
+pub struct Args {
+    /// Only this user's
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Also list repeats, and jobs that never started or have not ended
+    #[arg(long)]
+    every_record: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let keep = if self.every_record { Keep::EveryRecord } else { Keep::Finished };
+        run(&self.selection.into(), self.user.as_deref(), keep, self.output.form(), context, screen)
+    }
+}
 
 /// A table must see its rows to size its columns, so a long list is several tables.
 const ROWS_A_TABLE: usize = 5000;

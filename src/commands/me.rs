@@ -1,20 +1,56 @@
 //! `me`: one person's jobs, as the weekly run would judge them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::context::login;
 use super::ending::refuse;
 use super::reading::{copy_pipes, read_anything, read_each};
+use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection};
-use crate::analysis::inspect::{Asking, Inspection, JobRecord};
-use crate::analysis::running::from_the_queue;
 use crate::model::{History, Period};
-use crate::render::{Form, Screen};
-use crate::scheduler::{Cluster, Query};
-use crate::view::me::{Family, OwnReport};
-use crate::view::{pages, terminal};
+use crate::records::Query;
+use crate::report::me;
+use crate::report::me::json::{Family, OwnReport};
+use crate::report::reading::inspect::{Asking, Inspection, JobRecord};
+use crate::report::reading::running::from_the_queue;
+use crate::report::write::{Form, Screen};
+use crate::scheduler::Cluster;
+
+/// Show your own jobs as the weekly run would judge them
+///
+/// With no files and no period, it covers last week and this week so far, and for a page the last
+/// eight weeks.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit me
+  jobaudit me --from 2026-11-01 --html jobs.html")]
+pub struct Args {
+    /// Whose jobs [default: yours]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Write a page to explore them; - is standard output
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "csv"])]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(
+            &self.selection.into(),
+            self.user,
+            self.html.as_deref(),
+            self.output.form(),
+            context,
+            screen,
+        )
+    }
+}
 
 /// With `html`, a page is written there and nothing is listed.
 pub fn run(
@@ -51,11 +87,10 @@ pub fn run(
     match (html, form) {
         _ if !read_anything(&own.overview.records, &failures) => {}
         (Some(path), _) => {
-            let page =
-                pages::own::page(&user, &own, &failures, &wording, &context.config.calendar)?;
+            let page = me::page::page(&user, &own, &failures, &wording, &context.config.calendar)?;
             screen.page(&templates.page(page)?, path, 0o600)?;
         }
-        (None, Form::People) => screen.show(terminal::me::printout(&user, &own, &wording)?)?,
+        (None, Form::People) => screen.show(me::document::printout(&user, &own, &wording)?)?,
         (None, Form::Json) => screen.json(&OwnReport::new(&user, &own))?,
         (None, Form::Csv) => screen.rows(form, own.scripts.iter().map(Family::from))?,
     }

@@ -1,4 +1,4 @@
-//! The steps of each command. Arguments arrive here as plain values.
+//! The command line: a file for each command, with its arguments and its steps.
 
 pub mod audit;
 pub mod backtest;
@@ -34,17 +34,23 @@ pub mod watch;
 
 mod alarm;
 mod as_root;
+mod command_line;
+mod completions;
 mod context;
 mod ending;
+mod exit;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod help;
+mod logging;
 mod reading;
 mod selection;
+mod shared_arguments;
 mod unit;
-mod weekly;
 
 pub use as_root::handing_over;
 pub use context::Context;
 pub use ending::{Ending, Refusal};
+pub use exit::main;
 pub use selection::{Input, Selection, When};
 pub use unit::Service;

@@ -8,9 +8,58 @@ use super::{Context, Ending};
 use crate::mail::Directory;
 use crate::model::Audience;
 use crate::model::text::count;
-use crate::render::Screen;
+use crate::report::words::for_a_shell;
+use crate::report::write::Screen;
 use crate::store::{MessageFilter, Note, NoteKind, Store};
-use crate::view::words::for_a_shell;
+
+/// Add a note about a user, record an action or a bounce, or close their case
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit note ana 'Spoke to her; a fix comes in January'
+  jobaudit note ben --action 'Set MaxJobs=2'
+  jobaudit note cy --bounced 'No such mailbox'
+  jobaudit note ben --close --rule low-cpu 'Left the university'")]
+pub struct Args {
+    /// Their login name
+    name: String,
+    /// The note
+    #[arg(required = true)]
+    text: Vec<String>,
+    /// It records something that was done, such as a restriction
+    #[arg(long)]
+    action: bool,
+    /// Their mail has come back, so no more goes to that address
+    #[arg(long, conflicts_with_all = ["action", "close"])]
+    bounced: bool,
+    /// It closes their open cases. A later finding starts afresh
+    #[arg(long, conflicts_with = "action")]
+    close: bool,
+    /// Close only the case under this rule
+    #[arg(long, requires = "close")]
+    rule: Option<String>,
+    /// Close only cases on this cluster
+    #[arg(long, requires = "close", value_name = "NAME")]
+    cluster: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let kind = match self {
+            Self { close: true, .. } => NoteKind::Close,
+            Self { action: true, .. } => NoteKind::Action,
+            Self { bounced: true, .. } => NoteKind::Bounce,
+            _ => NoteKind::Note,
+        };
+        let options = Options {
+            user: &self.name,
+            kind,
+            text: self.text.join(" "),
+            rule: self.rule.as_deref(),
+            cluster: self.cluster.as_deref(),
+        };
+        run(options, context, screen)
+    }
+}
 
 pub struct Options<'a> {
     pub user: &'a str,
@@ -38,7 +87,7 @@ pub fn run(options: Options, context: &Context, screen: &mut Screen) -> Result<E
             screen.say(format!("Noted for {user}."))?;
         }
     }
-    super::report::refresh_overview(&store, context);
+    crate::weekly::pages::refresh_overview(&store, &context.config, context.now);
     Ok(Ending::Done)
 }
 

@@ -7,8 +7,27 @@ use anyhow::Result;
 use super::ending::refuse;
 use super::{Context, Ending};
 use crate::model::Kind;
-use crate::render::Screen;
-use crate::view::mail::sample;
+use crate::report::mail::sample;
+use crate::report::write::Screen;
+
+/// Show a sample message through the site's templates
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit preview notice
+  jobaudit preview final --html > final.html")]
+pub struct Args {
+    /// notice, reminder, final, thanks, correction, warning, stopped, digest, alert or summary
+    kind: Kind,
+    /// Its HTML part
+    #[arg(long)]
+    html: bool,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(self.kind, self.html, context, screen)
+    }
+}
 
 pub fn run(kind: Kind, html: bool, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let templates = context.config.templates().map_err(refuse)?;

@@ -9,10 +9,72 @@ use anyhow::Result;
 pub use disks::Filesystem;
 
 use super::Ending;
+use crate::model::text;
 use crate::model::{Bytes, Seconds};
-use crate::render::Screen;
-use crate::view::probe::DiskSpace;
+use crate::report::probe::DiskSpace;
+use crate::report::write::Screen;
 use disks::Disk;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Protocol {
+    /// One object for each filesystem, in bytes
+    Json,
+    /// LSF's eLIM, in MB
+    #[value(alias = "lsf")]
+    Elim,
+    /// Grid Engine's load sensor
+    #[value(alias = "gridengine")]
+    LoadSensor,
+}
+
+/// Report a node's free disk space to its scheduler
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit probe scratch=/scratch tmp=/tmp
+  jobaudit probe --protocol elim localscratch=/scratch
+  jobaudit probe --protocol load-sensor scratch=/scratch")]
+pub struct Args {
+    /// The scheduler's name for the resource, and a path on the filesystem
+    #[arg(value_name = "NAME=PATH", required = true, value_parser = filesystem)]
+    filesystems: Vec<Filesystem>,
+    /// How to report
+    #[arg(long, alias = "format", value_enum, default_value = "json")]
+    protocol: Protocol,
+    /// The same as --protocol json
+    #[arg(long, conflicts_with = "protocol")]
+    json: bool,
+    /// Between eLIM reports; at least 15s
+    #[arg(long, value_name = "TIME", default_value = "30s")]
+    interval: Seconds,
+    /// Make one eLIM report and stop
+    #[arg(long)]
+    once: bool,
+    /// The host that a load sensor reports for, or global [default: this one]
+    #[arg(long, value_name = "NAME")]
+    host: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, screen: &mut Screen) -> Result<Ending> {
+        let host = self.host.as_deref();
+        let interval = (!self.once).then_some(self.interval);
+        match self.protocol {
+            Protocol::Json => json(&self.filesystems, host, screen),
+            Protocol::Elim => elim(&self.filesystems, interval, screen),
+            Protocol::LoadSensor => load_sensor(&self.filesystems, host, screen),
+        }
+    }
+}
+
+fn filesystem(text: &str) -> Result<Filesystem, String> {
+    match text.split_once('=') {
+        Some((name, path)) if text::is_plain_name(name) && !path.is_empty() => {
+            Ok(Filesystem { name: name.into(), path: path.into() })
+        }
+        _ => Err("write NAME=PATH, such as scratch=/scratch, with a name of letters, digits and _"
+            .into()),
+    }
+}
 
 /// LSF asks for no more than a report every 15 seconds.
 const SHORTEST_INTERVAL: Seconds = Seconds(15);

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-use crate::input::copy_if_pipe;
-
 use super::ending::Ending;
+use crate::input::copy_if_pipe;
 use crate::model::text;
-use crate::scheduler::{Cluster, Query, Records};
+use crate::records::{Query, Records};
+use crate::scheduler::Cluster;
 
 /// Reads each cluster. One that cannot be read does not stop the others; its error is returned.
 pub fn read_each(

@@ -6,22 +6,64 @@ use std::path::Path;
 
 use anyhow::Result;
 
-pub use super::weekly::Options;
+pub use crate::weekly::Options;
 
 use super::alarm::{self, Failure};
 use super::ending::refuse;
 use super::reading::warn_of_skips;
-use super::weekly::{self, Outcome, Recorded, Run};
+use super::shared_arguments::InputArgs;
 use super::{Context, Ending, Input};
 use crate::config;
 use crate::followup::Delivery;
 use crate::model::text::{count, share};
-use crate::model::{Audience, Status};
-use crate::render::Screen;
+use crate::model::{Audience, Status, Week};
+use crate::report::book::phrases::{MailOutcome, Phrase};
+use crate::report::write::Screen;
+use crate::report::{contacts, words};
 use crate::scheduler::ClusterSettings;
 use crate::store::{AnotherRun, Store};
-use crate::view::phrases::{MailOutcome, Phrase};
-use crate::view::{terminal, words};
+use crate::weekly::{self, Outcome, Recorded, Run};
+
+/// Do the weekly job: read, audit, decide, record and send
+///
+/// It audits every complete week that is not yet recorded (on a first run, only the last), and
+/// writes to people about the newest. Repeating it sends nothing twice.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit run --dry-run
+  jobaudit run --since 2026-W40 --no-mail
+  jobaudit run --week 2026-W51 --force")]
+pub struct Args {
+    /// Audit this week. One that is not over is audited again when it is
+    #[arg(long)]
+    week: Option<Week>,
+    /// Also audit the weeks from this one on, to load history
+    #[arg(long, value_name = "WEEK")]
+    since: Option<Week>,
+    /// Show the mail, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Record the weeks, and write to nobody
+    #[arg(long)]
+    no_mail: bool,
+    /// Audit the week again although it is recorded. Nobody gets a second message
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+impl Args {
+    pub fn options(&self) -> Options {
+        let Self { week, since, dry_run, no_mail, force, .. } = *self;
+        Options { week, since, dry_run, no_mail, force }
+    }
+
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let options = self.options();
+        run(&self.input.into(), options, context, screen)
+    }
+}
 
 pub fn run(
     input: &Input,
@@ -119,7 +161,7 @@ fn print(run: &Run, outcome: &Outcome, store: &Store, screen: &mut Screen) -> Re
         for_users += usize::from(message.user.is_some() && message.audience != Audience::Owner);
         held += usize::from(message.status == Status::Held && message.audience == Audience::User);
         if run.options.dry_run {
-            screen.show(terminal::contacts::unsent(&message, &text))?;
+            screen.show(contacts::document::unsent(&message, &text))?;
         }
     }
 

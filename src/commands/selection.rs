@@ -7,9 +7,10 @@ use anyhow::Result;
 
 use super::context::Context;
 use super::ending::refuse;
-use crate::audit;
 use crate::model::{Bytes, Period, Seconds, Week};
-use crate::scheduler::{self, Cluster, ClusterSettings, Format, Query};
+use crate::records::Query;
+use crate::scheduler::{Cluster, ClusterSettings, Format};
+use crate::{audit, scheduler};
 
 /// Where records come from. What is given here takes the place of the settings.
 pub struct Input {

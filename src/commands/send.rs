@@ -3,12 +3,41 @@
 use anyhow::Result;
 
 use super::alarm::{self, Failure};
-use super::{Context, Ending};
-use crate::mail;
+use super::{Context, Ending, Service};
 use crate::model::Status;
 use crate::model::text::count;
-use crate::render::Screen;
-use crate::store::{self, Lock};
+use crate::report::write::Screen;
+use crate::store::Lock;
+use crate::{mail, store};
+
+/// Deliver the mail that is still queued
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("retry").multiple(true), after_help = "Examples:
+  jobaudit send
+  jobaudit send --retry-failed --user ana")]
+pub struct Args {
+    /// Send again the newest week's messages that may or may not have arrived
+    #[arg(long, group = "retry")]
+    retry_unknown: bool,
+    /// Send again the newest week's refused messages, and let mail go to refused addresses again
+    #[arg(long, group = "retry")]
+    retry_failed: bool,
+    /// Retry only this user's
+    #[arg(long, value_name = "NAME", requires = "retry")]
+    user: Option<String>,
+    /// Tell administrators that this service has failed, if it could not
+    #[arg(long, hide = true, value_name = "UNIT", conflicts_with = "retry")]
+    pub failed: Option<Service>,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let mut retry = Vec::new();
+        retry.extend(self.retry_unknown.then_some(Status::Unknown));
+        retry.extend(self.retry_failed.then_some(Status::Failed));
+        run(&retry, self.user.as_deref(), context, screen)
+    }
+}
 
 /// Messages with a status in `retry` are first queued again: those of `user`, or everyone's.
 pub fn run(
@@ -49,7 +78,7 @@ pub fn run(
 
     let delivered = mail::deliver(&store, &config.mail, &config.state_dir, &lock, 0, *now)?;
     if delivered.sent > 0 || !delivered.problems.is_empty() {
-        super::report::refresh_overview(&store, context);
+        crate::weekly::pages::refresh_overview(&store, &context.config, context.now);
     }
     problems.extend(delivered.problems);
     problems.extend(mail::backlog(&store, &config.mail)?);

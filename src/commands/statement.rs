@@ -1,16 +1,53 @@
 //! `statement`: what one account held, used and paid.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
 use super::ending::refuse;
+use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::analysis::statement::Statement;
 use crate::model::{Calendar, Week, text};
-use crate::render::{Form, Screen, file};
+use crate::report::statement;
+use crate::report::statement::figures::Statement;
+use crate::report::write::{Form, Screen, file};
 use crate::store::{Grouping, Store, UsageFilter};
-use crate::view::{self, pages, terminal};
+
+/// Show what an account held, used and paid, by member, with its three best changes
+///
+/// Records are kept by the week, and a week counts in the period that has its Thursday.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit statement --account physics --from 2026-10-01 --to 2027-01-01
+  jobaudit statement --account physics --html physics.html")]
+pub struct Args {
+    /// The account, project or group that jobs were charged to
+    #[arg(long, value_name = "NAME")]
+    account: String,
+    /// From this date [default: the first week on record]
+    #[arg(long, value_name = "DATE")]
+    from: Option<String>,
+    /// Up to this date, which is left out [default: the end of the last week on record]
+    #[arg(long, value_name = "DATE")]
+    to: Option<String>,
+    /// Write a page to print; - is standard output
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "csv"])]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let wanted = Wanted {
+            account: &self.account,
+            from: self.from.as_deref(),
+            to: self.to.as_deref(),
+            html: self.html.as_deref(),
+        };
+        run(&wanted, self.output.form(), context, screen)
+    }
+}
 
 pub struct Wanted<'a> {
     pub account: &'a str,
@@ -50,13 +87,13 @@ pub fn run(wanted: &Wanted, form: Form, context: &Context, screen: &mut Screen) 
     let wording = config.wording(&templates);
     match (wanted.html, form) {
         (Some(path), _) => {
-            let page = templates.page(pages::statement::page(&statement, &wording)?)?;
+            let page = templates.page(statement::page::page(&statement, &wording)?)?;
             screen.page(&page, path, file::PRIVATE)?;
         }
         (None, Form::People) => {
-            screen.show(terminal::statement::printout(&statement, &wording)?)?
+            screen.show(statement::document::printout(&statement, &wording)?)?
         }
-        (None, _) => screen.rows(form, view::statement::members(&statement))?,
+        (None, _) => screen.rows(form, statement::json::members(&statement))?,
     }
     Ok(Ending::Done)
 }

@@ -4,13 +4,34 @@ use anyhow::Result;
 
 use super::ending::refuse;
 use super::reading::{conclude, read_each};
+use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection};
-use crate::analysis::stats::Stats;
-use crate::render::{Form, Screen};
+use crate::report::stats::figures::Stats;
+use crate::report::stats::json::StatsRow;
+use crate::report::write::{Form, Screen};
+use crate::report::{stats, words};
 use crate::tally::Label;
-use crate::view::stats::StatsRow;
-use crate::view::terminal;
-use crate::view::words;
+
+/// Sum up jobs, run time, wait, slots, efficiency and cost
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit stats accounting --by user
+  jobaudit stats /var/spool/pbs/server_priv/accounting --by instancetype --from 2026-12-01")]
+pub struct Args {
+    /// user, account, partition, qos, cluster, state, day, week, month, or a site resource
+    #[arg(long, value_name = "KEY", default_value = "all")]
+    by: String,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(&self.selection.into(), &self.by, self.output.form(), context, screen)
+    }
+}
 
 pub fn run(
     selection: &Selection,
@@ -36,7 +57,7 @@ pub fn run(
     match form {
         _ if rows.is_empty() => {}
         Form::People => {
-            screen.show(terminal::stats::printout(&stats, &rows, by, &settings.prices))?
+            screen.show(stats::document::printout(&stats, &rows, by, &settings.prices))?
         }
         _ => screen.rows(form, rows.iter().map(StatsRow::from))?,
     }

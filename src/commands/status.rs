@@ -5,10 +5,28 @@ use std::io::Write;
 use anyhow::Result;
 
 use super::alarm::Failure;
+use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::analysis::health::{Expected, Health};
-use crate::render::{Form, Screen};
-use crate::view::status::Status;
+use crate::report::status::health::{Expected, Health};
+use crate::report::status::json::Status;
+use crate::report::write::{Form, Screen};
+
+/// Say whether all is well, and exit with 1 if not
+///
+/// It is not if a week is overdue, unread or not believed, if mail is stuck, refused or lost, or if
+/// a held message has used up half its time.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit status --json")]
+pub struct Args {
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(self.output.form(), context, screen)
+    }
+}
 
 pub fn run(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let Context { config, now, .. } = context;

@@ -2,12 +2,35 @@
 
 use anyhow::{Result, bail};
 
+use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::analysis::user_record::UserRecord;
-use crate::render::{Form, Screen};
+use crate::report::user;
+use crate::report::user::json::{Export, User, UserWeekRow};
+use crate::report::user::record::UserRecord;
+use crate::report::write::{Form, Screen};
 use crate::store::Store;
-use crate::view::terminal;
-use crate::view::user::{Export, User, UserWeekRow};
+
+/// Show one user week by week, with every decision and note
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  jobaudit user ana\n  jobaudit user ana --export > ana.json")]
+pub struct Args {
+    /// Their login name
+    name: String,
+    /// Print all that is stored about them, as one JSON object
+    #[arg(long, conflicts_with = "csv")]
+    export: bool,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        if self.export {
+            return export(&self.name, context, screen);
+        }
+        run(&self.name, self.output.form(), context, screen)
+    }
+}
 
 pub fn run(user: &str, form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let store = context.store()?;
@@ -16,7 +39,7 @@ pub fn run(user: &str, form: Form, context: &Context, screen: &mut Screen) -> Re
     let calendar = &context.config.calendar;
     match form {
         Form::People => {
-            screen.show(terminal::user::printout(&record, &store.weeks()?, calendar))?
+            screen.show(user::document::printout(&record, &store.weeks()?, calendar))?
         }
         Form::Json => screen.json(&User::from(&record))?,
         Form::Csv => {

@@ -2,10 +2,6 @@
 
 mod look;
 mod one_job;
-mod pass;
-mod seen;
-mod stop;
-mod warn;
 
 use std::io::Write;
 
@@ -13,15 +9,40 @@ use anyhow::Result;
 
 pub use look::check;
 pub use one_job::look_at;
-pub use pass::Pass;
-pub use seen::Seen;
 
 use super::ending::refuse;
-use super::weekly::{self, Options, Run};
+use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::render::{Form, Screen};
+use crate::report::write::{Form, Screen};
+use crate::report::{contacts, watch};
 use crate::store::{Lock, Store};
-use crate::view::{terminal, watch};
+use crate::weekly;
+use crate::weekly::running::{Pass, Seen, stop};
+use crate::weekly::{Options, Run};
+
+/// Sample running jobs, and warn the owners of those that are idle
+///
+/// Run it every 15 minutes: a job is idle once its samples have shown no work for `idle_for`.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  jobaudit watch
+  jobaudit watch --dry-run --json")]
+pub struct Args {
+    /// Show the idle jobs and the mail, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Only this configured cluster
+    #[arg(long, value_name = "NAME")]
+    cluster: Option<String>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        run(self.dry_run, self.cluster.as_deref(), self.output.form(), context, screen)
+    }
+}
 
 pub fn run(
     dry_run: bool,
@@ -59,7 +80,7 @@ pub fn run(
     }
     in_doubt.iter().try_for_each(|warning| store.command_failed(warning, stop::INTERRUPTED))?;
     let undelivered = pass.deliver()?;
-    pass.start_clocks(&seen, context)?;
+    pass.start_clocks(&seen, || context.elapsed())?;
 
     let printed = print(&pass, &seen, form, screen);
     match Ending::after(&[pass.failures, undelivered].concat()) {
@@ -80,7 +101,7 @@ fn print(pass: &Pass, seen: &[Seen], form: Form, screen: &mut Screen) -> Result<
         if let Some((message, (text, _))) =
             pass.store.message(&id.to_string())?.zip(pass.store.body(*id)?)
         {
-            screen.show(terminal::contacts::unsent(&message, &text))?;
+            screen.show(contacts::document::unsent(&message, &text))?;
         }
     }
     if !pass.decided.is_empty() {

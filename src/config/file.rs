@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::model::{Prices, Seconds};
+use crate::report::book::wording::Site;
 use crate::scheduler::ClusterSettings;
-use crate::view::wording::Site;
 use crate::{followup, mail, watch};
 
 #[derive(Default, Deserialize)]

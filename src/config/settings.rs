@@ -9,10 +9,11 @@ use super::mistake::{Document, Mistake};
 use super::validate;
 use crate::input::read_text;
 use crate::model::{Calendar, Seconds};
-use crate::render::{Templates, metrics};
+use crate::report::book::Templates;
+use crate::report::book::wording::{Site, Wording};
+use crate::report::mail::samples;
+use crate::report::write::metrics;
 use crate::scheduler::ClusterSettings;
-use crate::view::mail::samples;
-use crate::view::wording::{Site, Wording};
 use crate::{audit, followup, mail, watch};
 
 pub const DEFAULT_PATH: &str = "/etc/jobaudit/config.toml";

@@ -10,20 +10,21 @@ use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};
 
-use super::batch::{Batch, Entry, Fate, Parser};
 use super::cluster::Cluster;
-use super::days::DayCounter;
-use super::known_requests::KnownRequests;
-use super::parts::WaitingTasks;
-use super::position::Position;
-use super::prometheus::GpuHistory;
-use super::query::{Keep, Query};
-use super::records::{Records, Skip};
-use super::seen::{self, Mark, Rivals, Seen};
+use crate::input;
 use crate::input::blocks::{Input, each_block};
+use crate::input::open;
 use crate::input::threads::{Stages, Turn, lock};
-use crate::input::{self, open};
 use crate::model::{Job, Period, State, Timestamp};
+use crate::prometheus::GpuHistory;
+use crate::records::account::{Records, Skip};
+use crate::records::batch::{Batch, Entry, Fate, Parser};
+use crate::records::days::DayCounter;
+use crate::records::known_requests::KnownRequests;
+use crate::records::parts::WaitingTasks;
+use crate::records::position::Position;
+use crate::records::query::{Keep, Query};
+use crate::records::seen::{self, Mark, Rivals, Seen};
 
 /// The position in the file, each part of the runs seen, parallel tasks, and a sink that wants order.
 const STAGES: usize = seen::PARTS + 3;

@@ -5,7 +5,6 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::batch::Parser;
 use super::cluster::Cluster;
 use super::collector::Collector;
 use super::directives::syntax::Syntax;
@@ -15,6 +14,7 @@ use super::settings::{ClusterSettings, Format};
 use super::site::Site;
 use crate::model::made_up::MadeUpJob;
 use crate::model::{Bytes, Dialect, Edit, Request, SiteSetting};
+use crate::records::batch::Parser;
 
 /// The start of a file, seen from one of its lines.
 pub struct Opening<'a> {

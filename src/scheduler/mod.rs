@@ -4,37 +4,24 @@
 //! schedulers share.
 
 mod all;
-mod batch;
 mod cluster;
 mod collector;
-mod days;
 mod detect;
 pub mod directives;
 mod gpu_use;
 mod gridengine;
-mod hosts;
 mod interface;
-mod job_id;
-mod known_requests;
 mod lines;
 mod listings;
 pub mod local;
 mod lsf;
 pub mod made_up;
-mod parts;
 mod pbs;
-mod position;
-mod progress;
-pub mod prometheus;
-mod query;
 mod read;
-mod records;
 mod running;
 
-mod seen;
 mod settings;
 mod site;
-mod skim;
 mod slurm;
 mod stream;
 mod swf;
@@ -42,8 +29,6 @@ mod swf;
 pub use all::{lines, restriction, script_file, script_syntax, setting_name};
 pub use cluster::Cluster;
 pub use lines::{Hint, Lines};
-pub use query::{Keep, Query};
-pub use records::{Problem, Records, Skip};
 pub use running::{Asking, Queue};
 pub use settings::{ClusterSettings, Format};
 #[cfg(any(test, fuzzing))]

@@ -8,15 +8,15 @@ use super::all::ALL;
 use super::cluster::Cluster;
 use super::collector::{Collector, Sink, SinkFailed, Sinks};
 use super::interface::UsageSoFar;
-use super::query::Query;
-use super::records::Records;
-use super::seen::Rivals;
 use super::settings::ClusterSettings;
 use super::site::Site;
 use super::stream::{self, Origin};
 use crate::input::threads::Panicked;
 use crate::input::{files, open};
 use crate::model::{Calendar, Job};
+use crate::records::account::Records;
+use crate::records::query::Query;
+use crate::records::seen::Rivals;
 
 /// Each thread has buffers and a heap of its own, so beyond this they cost more memory than they save time.
 const MOST_THREADS: usize = 16;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
-use super::prometheus;
 use crate::model::{Bytes, DefaultMemory, Limits, Per, Seconds, named};
+use crate::prometheus;
 
 named! {
     Format { Slurm = "slurm", Pbs = "pbs", GridEngine = "gridengine", Lsf = "lsf", Swf = "swf" }

@@ -9,9 +9,10 @@ use anyhow::Result;
 use super::collector::Collector;
 use super::detect::{Detected, detect};
 use super::interface::{Reader, Scheduler};
-use super::skim;
+use crate::input;
 use crate::input::blocks::Input;
-use crate::input::{self, open};
+use crate::input::open;
+use crate::records::skim;
 
 /// Where a stream comes from, if that is a file.
 #[derive(Clone, Copy)]

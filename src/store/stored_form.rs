@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Store;
 use super::columns::json;
 use crate::model::{Case, FamilyWeek, Finding, Setback, WeekSummary};
-use crate::scheduler::Records;
+use crate::records::Records;
 
 const FIRST_RELEASE: &str = include_str!("../../tests/data/release-0.1.0/database.sql");
 

@@ -12,7 +12,7 @@ use crate::followup::Delivery;
 use crate::model::{
     Advised, Bytes, History, Seconds, Size, Timestamp, UserWeek, Week, WeekSummary,
 };
-use crate::scheduler::Records;
+use crate::records::Records;
 
 /// One cluster's week.
 #[derive(Clone, Debug)]

@@ -9,22 +9,33 @@ use syn::visit::{self, Visit};
 const ROWS: &[&[&str]] = &[
     &["model"],
     &["input"],
+    &["records", "prometheus"],
     &["scheduler"],
     &["launcher", "script"],
     &["tally"],
     &["audit"],
     &["followup", "watch"],
     &["store"],
-    &["analysis"],
-    &["view"],
-    &["render"],
+    &["report"],
     &["mail"],
     &["config"],
+    &["weekly"],
+    &["demo"],
     &["commands"],
-    &["cli"],
 ];
-const CORE: &[&str] =
-    &["model", "input", "scheduler", "launcher", "script", "tally", "audit", "followup", "watch"];
+const CORE: &[&str] = &[
+    "model",
+    "input",
+    "records",
+    "prometheus",
+    "scheduler",
+    "launcher",
+    "script",
+    "tally",
+    "audit",
+    "followup",
+    "watch",
+];
 
 /// The names along a path, such as `["model", "job", "Job"]`.
 type Names = Vec<String>;
@@ -254,6 +265,8 @@ fn asks_which_scheduler(is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
                 && ["Dialect", "Format"].contains(&kind.as_str())
                 && variant.starts_with(char::is_uppercase)
                 && file[0] != "scheduler"
+                // People name a job as their scheduler spells its id.
+                && file != ["records", "job_id"]
                 && is_wanted(&file[0])
             {
                 faults.push(format!("{} asks for {kind}::{variant}", file.join("::")));

@@ -5,15 +5,16 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use fastrand::Rng;
 
-use crate::analysis::overview::Overview;
-use crate::commands::generate::workload::{Variety, Workload};
 use crate::config::Config;
+use crate::demo::workload::{Variety, Workload};
 use crate::input::blocks::BLOCK;
 use crate::model::made_up::{JobPattern, MadeUpJob};
 use crate::model::{ANY_NAME, Period};
+use crate::records::Query;
+use crate::report::audit::json::Audit;
+use crate::report::reading::overview::Overview;
 use crate::scheduler::made_up::LogWriter;
-use crate::scheduler::{Cluster, Format, Query};
-use crate::view::audit::Audit;
+use crate::scheduler::{Cluster, Format};
 
 const MONDAY: i64 = 1_735_516_800;
 const WEEK: i64 = 7 * 86_400;

@@ -9,7 +9,7 @@ use nix::unistd::{AccessFlags, access};
 use crate::commands::unit::Service;
 use crate::config::Config;
 use crate::mail::TransportKind;
-use crate::view::pages::links::{ACCOUNTS, USERS};
+use crate::report::site::links::{ACCOUNTS, USERS};
 
 pub struct Folder {
     /// The setting that puts something there.

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 
-use crate::render::Screen;
+use crate::report::write::Screen;
 
 /// Shows each result as soon as it is known, since the next may take a while.
 pub struct Results<'a> {

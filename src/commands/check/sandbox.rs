@@ -13,7 +13,7 @@ use crate::commands::context::Context;
 use crate::commands::unit::{Unit, why_it_did_not_start};
 use crate::input::command::{self, Finished};
 use crate::model::Seconds;
-use crate::render::Screen;
+use crate::report::write::Screen;
 
 const LONGEST_CHECK: Seconds = Seconds(3600);
 const UNKNOWN: &str = "Unknown assignment: ";

@@ -4,15 +4,15 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 
-use super::pass::{Pass, SECONDS_TO_REAPPEAR};
-use super::seen::Seen;
 use crate::commands::ending::refuse;
 use crate::config::Config;
 use crate::model::text::{self, count};
 use crate::model::{Action, Exemption, RunningJob, Seconds, Timestamp, Week};
-use crate::scheduler::{self, Asking, ClusterSettings, Queue, prometheus};
-use crate::view::phrases::{Phrase, WatchRemark};
-use crate::watch;
+use crate::report::book::phrases::{Phrase, WatchRemark};
+use crate::scheduler::{Asking, ClusterSettings, Queue};
+use crate::weekly::running::Seen;
+use crate::weekly::running::{Pass, SECONDS_TO_REAPPEAR};
+use crate::{prometheus, scheduler, watch};
 
 /// So many jobs are enough to learn whether sampling is allowed.
 const SAMPLED_TO_CHECK: usize = 20;
@@ -94,7 +94,14 @@ fn at(cluster: &ClusterSettings, deadline: Instant, pass: &mut Pass) -> Result<S
     }
     if let Some(server) = &cluster.prometheus {
         let (window, back) = (settings.idle_for, settings.look_back());
-        match prometheus::add_gpu_readings(server, &mut watched, window, back, &asking) {
+        match prometheus::add_gpu_readings(
+            server,
+            &mut watched,
+            window,
+            back,
+            asking.now,
+            asking.deadline,
+        ) {
             Ok(unread) if unread.is_empty() => {}
             Ok(unread) => {
                 let some = text::brief(&unread.join(", "), 200);

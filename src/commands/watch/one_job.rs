@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use crate::commands::Context;
 use crate::model::{IdleJob, RunningJob};
-use crate::scheduler::{Asking, ClusterSettings, prometheus};
-use crate::watch::{self, Samples};
+use crate::scheduler::{Asking, ClusterSettings};
+use crate::watch::Samples;
+use crate::{prometheus, watch};
 
 /// An answer is worth more without this than late.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -48,8 +49,14 @@ pub fn look_at(
     }
     if let Some(server) = &cluster.prometheus {
         let (window, back) = (settings.idle_for, config.watch.look_back());
-        if let Err(error) = prometheus::add_gpu_readings(server, &mut asked, window, back, &asking)
-        {
+        if let Err(error) = prometheus::add_gpu_readings(
+            server,
+            &mut asked,
+            window,
+            back,
+            asking.now,
+            asking.deadline,
+        ) {
             tracing::info!("no readings of its GPUs: {error:#}");
         }
     }

@@ -5,7 +5,7 @@ use super::complexes::{self, ONLY_A_LIMIT, SLOT_LIMITS, USUAL_GPUS, USUAL_MEMORY
 use crate::input::fields::{clock_seconds, pairs, pieces};
 use crate::model::text::decimal;
 use crate::model::{Bytes, Gap, Job, MemoryRequest, Request, Seconds, Spread, Value};
-use crate::scheduler::batch::{Batch, Flaw};
+use crate::records::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::settings::Scope;
 

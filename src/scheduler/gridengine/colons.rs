@@ -3,7 +3,7 @@
 use super::row::{Row, is_named, seconds};
 use crate::input::cursor::{Cursor, Field, Separators};
 use crate::model::{Job, Timestamp};
-use crate::scheduler::batch::Flaw;
+use crate::records::batch::Flaw;
 
 /// SGE 6.0 has the fewest.
 const FEWEST_FIELDS: usize = 43;

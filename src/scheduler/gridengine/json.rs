@@ -9,7 +9,7 @@ use super::row::{Row, is_named, seconds};
 use crate::input::fields::unquote;
 use crate::model::text::whole;
 use crate::model::{Bytes, Job, Value};
-use crate::scheduler::batch::{self, Flaw};
+use crate::records::batch::{self, Flaw};
 
 type Raw<'a> = Option<&'a RawValue>;
 

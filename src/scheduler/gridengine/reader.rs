@@ -10,10 +10,10 @@ use super::row::{Row, is_named};
 use super::{colons, json};
 use crate::input::cursor::Separators;
 use crate::model::{Bytes, Dialect, Doubt, Exit, Job, Request, Seconds, State};
-use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::records::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::records::hosts::doubt_if_unseen;
+use crate::records::known_requests::{Parsed, Text, Words};
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::hosts::doubt_if_unseen;
-use crate::scheduler::known_requests::{Parsed, Text, Words};
 
 pub fn recognises(line: &str) -> bool {
     match line.starts_with('{') {

@@ -9,10 +9,10 @@ use crate::model::text::whole;
 use crate::model::{
     Bytes, Dialect, Doubt, Exit, Job, Request, Seconds, State, TaskStyle, Timestamp,
 };
-use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::records::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::records::hosts::{Hosts, doubt_if_unseen, hold_whole_hosts};
+use crate::records::known_requests::{Parsed, Words};
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::hosts::{Hosts, doubt_if_unseen, hold_whole_hosts};
-use crate::scheduler::known_requests::{Parsed, Words};
 
 const START: &str = "\"JOB_FINISH\" \"";
 /// The position of the count of asked hosts: the first token whose place is not fixed follows it.

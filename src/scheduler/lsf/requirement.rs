@@ -6,9 +6,8 @@
 use crate::input::fields::{cut, pairs, pieces};
 use crate::model::text::decimal;
 use crate::model::{Bytes, Gap, Job, MemoryRequest, Per, Request, Value};
-use crate::scheduler::batch::Batch;
-use crate::scheduler::settings::ClusterSettings;
-use crate::scheduler::settings::Scope;
+use crate::records::batch::Batch;
+use crate::scheduler::settings::{ClusterSettings, Scope};
 
 /// Splits `8G/task` into the amount and its scope.
 fn scoped(value: &str) -> (&str, Option<Scope>) {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::input::fields::clock_seconds;
 use crate::model::text::{decimal, whole};
 use crate::model::{KEEP_MARKS, Reading, RunningJob, Seconds, has_keep_mark};
-use crate::scheduler::hosts::Hosts;
+use crate::records::hosts::Hosts;
 use crate::scheduler::running::{Asking, Queue, if_all_hosts_count, is_one_job, words};
 use crate::scheduler::settings::ClusterSettings;
 

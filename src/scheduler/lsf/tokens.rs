@@ -2,7 +2,7 @@
 
 use crate::input::fields::{Fields, unquote};
 use crate::model::text::{decimal, whole};
-use crate::scheduler::batch::Flaw;
+use crate::records::batch::Flaw;
 
 #[derive(Default)]
 pub struct Tokens<'a>(pub Fields<'a>);

@@ -8,11 +8,11 @@ use super::{request, wrapped};
 use crate::input::fields::{clock_seconds, cut};
 use crate::model::text::{decimal, whole};
 use crate::model::{Bytes, Dialect, Doubt, Exit, Job, Seconds, State, Timestamp};
-use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::records::account::Skip;
+use crate::records::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::records::hosts::{Hosts, doubt_if_unseen};
+use crate::records::query::Keep;
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::hosts::{Hosts, doubt_if_unseen};
-use crate::scheduler::query::Keep;
-use crate::scheduler::records::Skip;
 
 /// The type, id and message of a record. `grep` may have put a file name before it.
 #[inline]

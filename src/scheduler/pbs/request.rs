@@ -6,9 +6,9 @@ use super::typed::Typed;
 use crate::input::fields::{clock_seconds, cut, pieces};
 use crate::model::text::whole;
 use crate::model::{Bytes, Dialect, Inventory, Job, MemoryRequest, Per, Request, Seconds, Sharing};
-use crate::scheduler::batch::Flaw;
-use crate::scheduler::hosts::{Hosts, hold_whole_hosts};
-use crate::scheduler::known_requests::{KnownRequests, Parsed};
+use crate::records::batch::Flaw;
+use crate::records::hosts::{Hosts, hold_whole_hosts};
+use crate::records::known_requests::{KnownRequests, Parsed};
 
 /// All that [`parse`] reads, but for the vnodes.
 const KEYS: [Key; 18] = [

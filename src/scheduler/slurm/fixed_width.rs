@@ -3,7 +3,7 @@
 use super::columns::{Column, SAVE_COMMAND};
 use super::record::Row;
 use crate::model::{Gap, text};
-use crate::scheduler::batch::Batch;
+use crate::records::batch::Batch;
 
 /// Every finding rests on these.
 const NEEDED: [Column; 7] = [

@@ -10,7 +10,7 @@ use flate2::bufread::GzDecoder;
 use serde::Deserialize;
 
 use crate::model::{Bytes, Job, Spread};
-use crate::scheduler::batch::cpu_seconds;
+use crate::records::batch::cpu_seconds;
 
 /// The most that a comment may unpack to. A node takes about 400 bytes.
 const LARGEST_SUMMARY: u64 = 1 << 20;

@@ -12,9 +12,9 @@ use super::json_record::Record;
 use super::steps::Gathering;
 use crate::input::open::text_stream;
 use crate::model::State;
-use crate::scheduler::batch::{Batch, Entry, Flaw};
+use crate::records::batch::{Batch, Entry, Flaw};
+use crate::records::query::Query;
 use crate::scheduler::collector::Collector;
-use crate::scheduler::query::Query;
 
 /// The most text for one job with all its steps; a step takes about 10 KB.
 const LARGEST_JOB: u64 = 64 << 20;

@@ -11,12 +11,11 @@ use serde::Deserialize;
 use super::gres::Gpus;
 use super::step::{Step, StepKind};
 use super::steps::Allocation;
-use super::submit_line;
-use super::values;
+use super::{submit_line, values};
 use crate::model::{
     Bytes, Exit, Job, Per, Period, Request, Seconds, State, Timestamp, Value, hostlist,
 };
-use crate::scheduler::batch::{self, Flaw};
+use crate::records::batch::{self, Flaw};
 
 /// A number in any schema's spelling.
 #[derive(Clone, Copy, Default, Deserialize)]

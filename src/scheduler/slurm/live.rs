@@ -11,11 +11,11 @@ use super::values::{self, Version};
 use crate::input::command;
 use crate::input::fields::pairs;
 use crate::model::{Bytes, Period, Seconds, text};
-use crate::scheduler::batch::cpu_seconds;
+use crate::records::batch::cpu_seconds;
+use crate::records::job_id;
+use crate::records::query::Keep;
 use crate::scheduler::collector::{Collector, Slice};
 use crate::scheduler::interface::{Live, UsageSoFar};
-use crate::scheduler::job_id;
-use crate::scheduler::query::Keep;
 use crate::scheduler::settings::ClusterSettings;
 use crate::scheduler::stream;
 

@@ -5,18 +5,17 @@ use foldhash::HashMap;
 
 use super::clock::Clock;
 use super::columns::{Column, Layout};
-use super::fixed_width;
 use super::forgery::{self, LONGEST_FORGERY, Listed, Suspicion};
 use super::record::Row;
-use super::rows;
 use super::step::Step;
 use super::steps::{Allocation, Gathering};
+use super::{fixed_width, rows};
 use crate::input::fields::{Fields, cut};
 use crate::model::{Doubt, State};
-use crate::scheduler::batch::{Batch, Entry, Fate, Flaw, Parser};
+use crate::records::account::Skip;
+use crate::records::batch::{Batch, Entry, Fate, Flaw, Parser};
+use crate::records::seen::Identity;
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::records::Skip;
-use crate::scheduler::seen::Identity;
 
 pub struct Reader<'s> {
     layout: Layout,

@@ -8,7 +8,7 @@ use super::values;
 use crate::input::fields::{Split, cut, pairs, undouble, unquote};
 use crate::model::text::{decimal, whole};
 use crate::model::{Exit, Job, Seconds, State, Timestamp};
-use crate::scheduler::batch::{Batch, Flaw};
+use crate::records::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
 
 /// From 2001 to 2096.
@@ -147,7 +147,7 @@ impl<'a> Row<'a, '_> {
 
     /// `None` inside the result if the text is a wrapped counter or garbage.
     pub(super) fn cpu_seconds(&self) -> Option<Option<f64>> {
-        let read = |text| values::duration(text).and_then(crate::scheduler::batch::cpu_seconds);
+        let read = |text| values::duration(text).and_then(crate::records::batch::cpu_seconds);
         match (self.get(Column::TotalCpu), self.get(Column::UserCpu), self.get(Column::SystemCpu)) {
             ("", "", _) => None,
             ("", user, "") => Some(read(user)),

@@ -9,7 +9,7 @@ use super::{submit_line, values};
 use crate::input::fields::pairs;
 use crate::model::text::decimal;
 use crate::model::{Bytes, Job, Per, Request, State, Value, hostlist};
-use crate::scheduler::batch::{Batch, Flaw};
+use crate::records::batch::{Batch, Flaw};
 use crate::scheduler::cluster::Cluster;
 
 /// Hashes as all the columns that a request is read from.

@@ -52,8 +52,7 @@ impl<'a> Row<'a, '_> {
                 step.all_tasks = size(value, &mut step.garbled);
             } else if let Some(value) = item.strip_prefix("cpu=") {
                 // A sample, in whole seconds. Some releases record it while TotalCPU stays 0.
-                let sampled =
-                    values::duration(value).and_then(crate::scheduler::batch::cpu_seconds);
+                let sampled = values::duration(value).and_then(crate::records::batch::cpu_seconds);
                 step.cpu_seconds = step.cpu_seconds.max(sampled.unwrap_or(0.0));
             } else if let Some(value) = item.strip_prefix("gres/gpuutil=") {
                 // With `--units`, releases before 23.11.7 print this as a size, which is garbage.

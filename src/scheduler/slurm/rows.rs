@@ -1,12 +1,11 @@
 //! Finds sacct's records among its lines, when free text holds delimiters and newlines.
 
 use super::columns::{self, Column, Layout, Separator, Shape};
-use super::free_text;
 use super::record::Row;
-use super::values;
+use super::{free_text, values};
 use crate::input::blocks::LONGEST_RECORD;
 use crate::input::fields::{Fields, is_blank, take_line, unquote};
-use crate::scheduler::batch::{Batch, Flaw, too_long};
+use crate::records::batch::{Batch, Flaw, too_long};
 
 /// The most text that one record is put together from. `--wrap` can hold a whole script, and this
 /// is twice what Linux lets one argument be.

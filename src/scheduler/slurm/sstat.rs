@@ -12,7 +12,7 @@ use crate::input::fields::pairs;
 use crate::model::gpu::slice_part;
 use crate::model::text::{brief, decimal, whole};
 use crate::model::{Bytes, GpuReading, Reading, RunningJob, hostlist};
-use crate::scheduler::batch::cpu_seconds;
+use crate::records::batch::cpu_seconds;
 use crate::scheduler::running::{Asking, TooSlow};
 use crate::scheduler::settings::ClusterSettings;
 

@@ -5,8 +5,8 @@ use super::submit_line::Typed;
 use super::values::{self, Version};
 use super::{jobstats, memory};
 use crate::model::{Bytes, Doubt, Job, Peaks, Seconds, Spread, State};
+use crate::records::hosts::doubt_if_unseen;
 use crate::scheduler::cluster::Cluster;
-use crate::scheduler::hosts::doubt_if_unseen;
 
 /// What decides the meaning of a step's figures.
 #[derive(Clone, Copy)]

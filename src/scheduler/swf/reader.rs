@@ -4,7 +4,7 @@ use crate::model::text::decimal;
 use crate::model::{
     Bytes, Dialect, Gap, Job, MemoryRequest, Per, Request, Seconds, State, Timestamp,
 };
-use crate::scheduler::batch::{self, Batch, Entry, Flaw, Parser};
+use crate::records::batch::{self, Batch, Entry, Flaw, Parser};
 
 const FIELDS: usize = 18;
 

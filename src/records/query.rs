@@ -1,0 +1,60 @@
+//! What to read.
+
+use super::job_id;
+use crate::model::{Job, Period, State, Timestamp};
+
+/// Which runs to hand on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    /// Those that started and ended, once each.
+    Finished,
+    /// Also those still running, which are counted as skipped all the same.
+    Running,
+    /// Also those that are waiting or never started.
+    Unfinished,
+    /// Also repeats, and records of abandoned attempts.
+    EveryRecord,
+}
+
+#[derive(Clone, Debug)]
+pub struct Query {
+    /// When runs must have ended.
+    pub period: Period,
+    /// Runs that ended before this are only background, and are left out of the count of records.
+    pub counted_from: Timestamp,
+    pub keep: Keep,
+    /// Whether to parse site resources, which costs time.
+    pub resources: bool,
+    pub user: Option<String>,
+    /// A job, or all or some parts of an array.
+    pub job: Option<String>,
+    pub threads: usize,
+}
+
+impl Query {
+    /// Every finished run of the period.
+    pub fn new(period: Period, threads: usize) -> Self {
+        Self {
+            period,
+            counted_from: 0,
+            keep: Keep::Finished,
+            resources: false,
+            user: None,
+            job: None,
+            threads,
+        }
+    }
+
+    pub fn wants(&self, job: &Job, raw_id: &str) -> bool {
+        self.user.as_ref().is_none_or(|user| user == job.user)
+            && self.job.as_ref().is_none_or(|asked| job_id::is_named(job, raw_id, asked))
+    }
+
+    pub fn hands_on(&self, job: &Job) -> bool {
+        match self.keep {
+            Keep::Finished => job.is_finished(),
+            Keep::Running => job.is_finished() || job.state == State::Running,
+            Keep::Unfinished | Keep::EveryRecord => true,
+        }
+    }
+}

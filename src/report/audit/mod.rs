@@ -1,0 +1,4 @@
+//! `audit`.
+
+pub mod document;
+pub mod json;

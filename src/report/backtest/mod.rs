@@ -1,0 +1,5 @@
+//! `backtest`.
+
+pub mod document;
+pub mod json;
+pub mod replay;

@@ -1,0 +1,4 @@
+//! `cases`.
+
+pub mod document;
+pub mod json;

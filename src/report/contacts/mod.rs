@@ -1,0 +1,4 @@
+//! `contacts`.
+
+pub mod document;
+pub mod json;

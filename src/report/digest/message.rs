@@ -1,0 +1,266 @@
+//! A week, for administrators.
+
+use serde::Serialize;
+
+use super::figures::Digest;
+use crate::model::text::{amount, brief, count, share};
+use crate::model::{Case, Prices, Week};
+use crate::report::book::phrases::Phrase;
+use crate::report::book::wording::{Site, Wording};
+use crate::report::document::table::Table;
+use crate::report::document::{Item, Section};
+use crate::report::watch;
+use crate::report::words::{self, quantity, waste_in};
+use crate::store::{WeekRow, WeekStatus};
+
+const LARGEST_SHOWN: usize = 10;
+const IDLE_USERS_SHOWN: usize = 5;
+
+/// The variables of `digest`.
+#[derive(Serialize)]
+pub struct WeeklyDigest {
+    pub week: Week,
+    pub dates: String,
+    pub site: Site,
+    /// Never set, but the parts that messages share ask for it.
+    pub preface: Option<String>,
+    /// Such as `3 findings`.
+    pub findings: String,
+    /// Such as `2 messages`.
+    pub written: String,
+    /// How many cases were resolved.
+    pub improved: usize,
+    /// How many things need an administrator.
+    pub actions: usize,
+    /// Those that are not empty.
+    #[serde(serialize_with = "crate::report::document::in_mail")]
+    pub sections: Vec<Section>,
+}
+
+impl WeeklyDigest {
+    pub fn new(wording: &Wording, digest: &Digest) -> Self {
+        let to_do = needs_action(digest);
+        let actions = to_do.blocks.len();
+
+        let mut sections = vec![
+            to_do,
+            settings_to_change(digest),
+            held_and_used(digest, wording.prices),
+            largest_waste(digest, wording.prices),
+            written_to(digest),
+            held_back(digest),
+            improved(digest),
+            Section::items(
+                "Running jobs",
+                watch::freed(&digest.freed)
+                    .iter()
+                    .chain(&watch::kept(&digest.kept_jobs))
+                    .map(Item::new)
+                    .collect(),
+            ),
+            not_delivered(digest),
+            about_the_records(digest),
+        ];
+        sections.retain(|section| !section.is_empty());
+
+        Self {
+            week: digest.week,
+            dates: digest.week.dates(),
+            site: wording.site.clone(),
+            preface: None,
+            findings: count(digest.findings.len(), "finding"),
+            written: count(digest.written.len(), "message"),
+            improved: digest.improved.len(),
+            actions,
+            sections,
+        }
+    }
+}
+
+fn needs_action(digest: &Digest) -> Section {
+    let to_do = &digest.to_do;
+    let mut items: Vec<_> = words::about_the_run(digest).into_iter().map(Item::new).collect();
+    items.extend(to_do.escalated.iter().map(|case| escalation(digest, case)));
+    items.extend(to_do.needing_a_person.iter().map(words::needs_a_person).map(Item::new));
+
+    let users = to_do.without_address.join(", ");
+    if !users.is_empty() {
+        items.push(Item::new(format!(
+            "No address was found for: {users}. Add them to address_file."
+        )));
+    }
+    if !to_do.undelivered.is_empty() {
+        let messages = count(to_do.undelivered.len(), "message");
+        items.push(Item::new(format!("{messages} could not be delivered: see below.")));
+    }
+    Section::items("Needs action", items)
+}
+
+/// The commands are given in its first week only.
+fn escalation(digest: &Digest, case: &Case) -> Item {
+    let Case { user, rule, cluster, opened, since, .. } = case;
+    let then = waste_in(rule, case.opening_waste);
+    let now = waste_in(rule, case.latest_waste);
+    let mut item = Item::new(format!(
+        "{user} is escalated for {rule} on {cluster}, since {since}: {then} a week when first \
+         written to ({opened}), and {now} now. The evidence: jobaudit user {}",
+        words::for_a_shell(user)
+    ));
+
+    if *since == digest.week
+        && let Some(scheduler) = digest.schedulers.get(cluster)
+    {
+        item.code = words::restriction(*scheduler, user);
+    }
+    item
+}
+
+fn settings_to_change(digest: &Digest) -> Section {
+    let sentences =
+        digest.setting_waste().into_iter().map(|(row, caused)| words::setting_waste(row, caused));
+    Section::items("Settings that cause waste", sentences.map(Item::new).collect())
+}
+
+fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
+    // More columns would not fit a phone.
+    let mut table = Table::new(&["Cluster", "Core-hours", "Judged", "CPU", "Memory", "GPU"]);
+    for row in &digest.weeks {
+        let totals = &row.summary.totals;
+        let partial = match (row.status, &row.cause) {
+            (WeekStatus::Partial, None) => " so far",
+            (WeekStatus::Partial, Some(_)) => " in part",
+            _ => "",
+        };
+        table.add([
+            format!("{} {}{partial}", row.cluster, row.week),
+            amount(totals.core_hours),
+            share(totals.judged_share()),
+            share(totals.cpu_efficiency()),
+            share(totals.memory_efficiency()),
+            share(totals.gpu_efficiency()),
+        ]);
+    }
+
+    let mut section = Section::table("Held and used", table);
+    for row in digest.this_week() {
+        let (users, jobs) =
+            (count(row.summary.users, "user"), count(row.summary.totals.jobs, "job"));
+        section.add(Item::new(format!("{users} ran {jobs} on {}.", row.cluster)));
+    }
+    let totals = digest.totals();
+    if totals.cost > 0.0 {
+        let cost = prices.show(totals.cost);
+        let unused = prices.show(totals.unused_cost);
+        section
+            .add(Item::new(format!("What was held cost {cost}, of which {unused} went unused.")));
+    }
+    section
+}
+
+fn largest_waste(digest: &Digest, prices: &Prices) -> Section {
+    let mut table = Table::new(&["User", "Cluster", "Rule", "Waste"]);
+    for finding in digest.findings.iter().take(LARGEST_SHOWN) {
+        let mut waste = quantity(finding.waste, finding.unit);
+        if let Some(cost) = finding.cost {
+            waste += &format!(" ({})", prices.show(cost));
+        }
+        table.add([finding.user.clone(), finding.cluster.clone(), finding.rule.clone(), waste]);
+    }
+    let mut section = Section::table("Largest waste", table);
+    if digest.findings.len() > LARGEST_SHOWN {
+        section.add(Item::new(words::cut_short(LARGEST_SHOWN, digest.findings.len(), "finding")));
+    }
+    section
+}
+
+fn written_to(digest: &Digest) -> Section {
+    let mut table = Table::new(&["User", "Message", "About", "Status"]);
+    for message in &digest.written {
+        table.add([
+            words::logins(message),
+            message.kind.to_string(),
+            message.rules.join(", "),
+            message.status.to_string(),
+        ]);
+    }
+    Section::table("Written to", table)
+}
+
+fn held_back(digest: &Digest) -> Section {
+    let mut table = Table::new(&["User", "Rule", "Why"]);
+    for decision in digest.decisions.iter().filter(|decision| decision.reason.holds_back()) {
+        table.add([decision.user.clone(), decision.rule.clone(), decision.reason.phrase().into()]);
+    }
+    Section::table("Held back", table)
+}
+
+fn improved(digest: &Digest) -> Section {
+    let mut table = Table::new(&["User", "Rule", "Before", "Now"]);
+    for case in &digest.improved {
+        table.add([
+            case.user.clone(),
+            case.rule.clone(),
+            waste_in(&case.rule, case.opening_waste),
+            waste_in(&case.rule, case.latest_waste),
+        ]);
+    }
+    Section::table("Improved", table)
+}
+
+fn not_delivered(digest: &Digest) -> Section {
+    let mut table = Table::new(&["Address", "Week", "Status", "Why"]);
+    for message in &digest.to_do.undelivered {
+        table.add([
+            message.address.clone(),
+            message.week.to_string(),
+            message.status.to_string(),
+            brief(words::reply(message), 120),
+        ]);
+    }
+    Section::table("Not delivered", table)
+}
+
+fn about_the_records(digest: &Digest) -> Section {
+    let mut items = Vec::new();
+    for row in digest.this_week() {
+        for note in notes_on(row) {
+            items.push(Item::new(format!("{}: {note}.", row.cluster)));
+        }
+    }
+
+    let idle = digest.idle_on_one_core.iter().take(IDLE_USERS_SHOWN);
+    let mut idle: Vec<_> =
+        idle.map(|(user, hours)| format!("{user} ({} h)", amount(*hours))).collect();
+    if idle.len() < digest.idle_on_one_core.len() {
+        idle.push(format!("and {} more", digest.idle_on_one_core.len() - idle.len()));
+    }
+    if !idle.is_empty() {
+        let users = idle.join(", ");
+        items.push(Item::new(format!(
+            "Idle one-core jobs, which nobody is written to about: {users}."
+        )));
+    }
+    Section::items("About the records", items)
+}
+
+fn notes_on(row: &WeekRow) -> Vec<String> {
+    let mut notes = Vec::new();
+    if row.records.unreadable() > 0 {
+        notes.push(row.records.summary());
+        let faults = row.records.problems.iter().filter(|problem| problem.reason.is_unreadable());
+        notes.extend(faults.map(ToString::to_string));
+    }
+    notes.extend(words::week_notes(row));
+
+    let not_judged = words::not_judged(&row.summary);
+    if !not_judged.is_empty() {
+        notes.push(format!("not judged: {}", not_judged.join("; ")));
+    }
+    if !row.summary.possibly_unmeasured.is_empty() {
+        notes.push(format!(
+            "possibly unmeasured, for example: {}",
+            row.summary.possibly_unmeasured.join(", ")
+        ));
+    }
+    notes
+}

@@ -1,0 +1,4 @@
+//! The administrators' weekly message.
+
+pub mod figures;
+pub mod message;

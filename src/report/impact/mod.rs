@@ -1,0 +1,9 @@
+//! Whether writing to people changes anything.
+
+pub mod document;
+pub mod effect;
+pub mod figures;
+pub mod json;
+pub mod page;
+pub mod trial;
+pub mod trial_words;

@@ -1,0 +1,6 @@
+//! `job` and `jobs`.
+
+pub mod array;
+pub mod document;
+pub mod json;
+pub mod list;

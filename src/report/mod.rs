@@ -1,0 +1,30 @@
+//! Everything that people and scripts read. Each report has its figures, one `Document`, and its JSON.
+
+pub mod advice;
+pub mod audit;
+pub mod backtest;
+pub mod book;
+pub mod cases;
+pub mod contacts;
+pub mod digest;
+pub mod document;
+pub mod fix;
+pub mod impact;
+pub mod job;
+pub mod json;
+pub mod mail;
+pub mod me;
+pub mod probe;
+pub mod reading;
+pub mod rules;
+pub mod site;
+pub mod statement;
+pub mod stats;
+pub mod status;
+pub mod tiles;
+pub mod tune;
+pub mod usage;
+pub mod user;
+pub mod watch;
+pub mod words;
+pub mod write;

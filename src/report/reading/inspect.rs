@@ -1,0 +1,212 @@
+//! A researcher's own jobs, one by one, and the audit of them.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::overview::Overview;
+use super::read::{Judging, Summaries, Tallied};
+use super::running;
+use crate::audit;
+use crate::audit::{Audit, Wanted};
+use crate::model::{
+    ANY_NAME, Finding, History, IdleJob, Job, Period, Script, ScriptId, Timestamp, Totals, UserWeek,
+};
+use crate::records::{Keep, Query};
+pub use crate::report::reading::job_record::JobRecord;
+use crate::scheduler::Cluster;
+use crate::tally::{Run, stem_of};
+
+/// A job, and what it left idle.
+pub struct OwnJob {
+    pub record: JobRecord,
+    pub idleness: f64,
+    pub idle_core_hours: f64,
+    pub idle_gpu_hours: Option<f64>,
+}
+
+#[derive(Default)]
+pub struct Inspection {
+    /// The first [`Self::MOST_JOBS`].
+    pub jobs: Vec<OwnJob>,
+    /// A user's jobs that have not ended, which are in no sum.
+    pub running: Vec<JobRecord>,
+    /// Those of the jobs, worst first.
+    pub scripts: Vec<Script>,
+    /// With their clusters.
+    pub user_weeks: Vec<(String, UserWeek)>,
+    /// Only its records, period, summary and notes are filled.
+    pub overview: Overview,
+    /// The first of its running jobs that `watch` would call so.
+    pub idle: Option<IdleJob>,
+}
+
+/// Whose jobs are judged, on what, and when.
+#[derive(Clone, Copy)]
+pub struct Asking<'a> {
+    pub cluster: &'a Cluster,
+    pub query: &'a Query,
+    pub settings: &'a audit::Settings,
+    pub now: Timestamp,
+}
+
+impl Asking<'_> {
+    /// The whole weeks from the one that has `moment` up to now.
+    fn since(&self, moment: Timestamp) -> Period {
+        let calendar = &self.cluster.calendar;
+        let week = calendar.week_of(moment);
+        let from = calendar.period(week, week).from.max(0);
+        let is_live = self.cluster.settings.is_live();
+        Period { from, to: if is_live { self.now.max(moment) + 60 } else { Period::ALWAYS.to } }
+    }
+
+    /// Some verdicts rest on other people's jobs. Those are read from files, and not asked of a live
+    /// scheduler, which every user doing so would burden.
+    fn audit(&self, user: &str, period: Period) -> Result<(Vec<(String, Audit)>, Summaries)> {
+        let only_theirs = self.cluster.settings.is_live().then(|| user.to_owned());
+        let query = Query { user: only_theirs, ..Query::new(period, self.query.threads) };
+        let judging =
+            Judging { user: Some(user), wanted: Wanted::Everything, ..Judging::default() };
+
+        let mut audits = Vec::new();
+        let tallied = Tallied::with_history(self.cluster, &query, self.settings)?;
+        let weeks = tallied.judge(judging, |on, own| audits.push((on.to_owned(), own)))?;
+        Ok((audits, weeks))
+    }
+
+    /// The standing answers of all that someone has run since a moment.
+    pub fn scripts(&self, user: &str, since: Timestamp) -> Result<Vec<Script>> {
+        let mut period = self.since(since);
+        let lately = self.since(self.now - i64::from(History::ADVICE_WEEKS) * 7 * 86_400);
+        // Asking a live scheduler for years would be a heavy price for one old job.
+        if self.cluster.settings.is_live() && period.from < lately.from {
+            period.to = period.from + i64::from(History::WEEKS) * 7 * 86_400;
+        }
+        Ok(self.audit(user, period)?.0.into_iter().flat_map(|(_, own)| own.scripts).collect())
+    }
+}
+
+/// The script that a run is of. Its week may have had too many names to tell apart.
+pub fn script_of<'s>(scripts: &'s [Script], cluster: &str, run: &ScriptId) -> Option<&'s Script> {
+    let unnamed = ScriptId { stem: ANY_NAME.into(), ..run.clone() };
+    let own = || scripts.iter().filter(|script| script.cluster == cluster);
+    [run, &unnamed].into_iter().find_map(|id| {
+        let alike = own().filter(|script| script.id.is_like(id));
+        alike.max_by_key(|script| (script.id == *id, script.last_week))
+    })
+}
+
+impl Inspection {
+    pub const MOST_JOBS: usize = 250_000;
+    const MOST_SCRIPTS_OF_AN_ID: usize = 100;
+
+    /// Lists one user's jobs in the query's period, and judges their weeks.
+    pub fn read_user(&mut self, user: &str, asking: Asking) -> Result<()> {
+        let (period, user_only) = (asking.query.period, Some(user.to_owned()));
+        let query = Query { user: user_only, keep: Keep::Running, ..asking.query.clone() };
+        self.list(Asking { query: &query, ..asking }, |_| {})?;
+
+        let (audits, weeks) = asking.audit(user, period)?;
+        self.overview.add_weeks(weeks);
+        // Advice is for now, whatever period is shown.
+        let shows_all = period.from == asking.since(period.from).from && period.to >= asking.now;
+        let standing = if shows_all { Vec::new() } else { asking.scripts(user, period.from)? };
+
+        for (cluster, Audit { mut weeks, mut scripts }) in audits {
+            scripts.retain(|script| script.totals.jobs > 0);
+            if !shows_all {
+                let own = standing.iter().filter(|script| script.cluster == cluster);
+                take_answers(&mut scripts, own);
+                audit::restate(&mut weeks, &scripts);
+            }
+            self.scripts.extend(scripts);
+            self.user_weeks.extend(weeks.into_iter().map(|own| (cluster.clone(), own)));
+        }
+        self.scripts.sort_by(Script::worst_first);
+        Ok(())
+    }
+
+    /// Lists the job or array that the query names, with the answers of its scripts.
+    pub fn read_job(&mut self, asking: Asking) -> Result<()> {
+        let (mut ids, mut spare) = (BTreeSet::new(), String::new());
+        let mut latest: Option<(Timestamp, String)> = None;
+        self.list(asking, |job| {
+            if !job.is_finished() || ids.len() >= Self::MOST_SCRIPTS_OF_AN_ID {
+                return;
+            }
+            let id = ScriptId::new(stem_of(job, &mut spare), job.partition, &job.request);
+            ids.insert((job.user.to_owned(), asking.cluster.name_for(job).to_owned(), id));
+            if latest.as_ref().is_none_or(|(end, _)| job.end > *end) {
+                latest = Some((job.end, job.user.to_owned()));
+            }
+        })?;
+
+        let Some((end, user)) = latest else { return Ok(()) };
+        let all = asking.scripts(&user, end)?;
+        for (_, cluster, id) in ids.iter().filter(|(owner, ..)| *owner == user) {
+            let script = script_of(&all, cluster, id).filter(|it| !self.scripts.contains(it));
+            self.scripts.extend(script.cloned());
+        }
+        self.scripts.sort_by(Script::worst_first);
+        Ok(())
+    }
+
+    fn list(&mut self, asking: Asking, mut visit: impl FnMut(&Job) + Send) -> Result<()> {
+        let Asking { cluster, settings, .. } = asking;
+        let scheme = settings.scheme();
+        let query = Query { resources: scheme.needs_resources(), ..asking.query.clone() };
+        let (first_job, first_running) = (self.jobs.len(), self.running.len());
+        let records = cluster.read(&query, &mut |job| {
+            visit(job);
+            let run = Run::of(job, &cluster.site.inventory, &scheme);
+            let record = || JobRecord::new(cluster.name_for(job), &run);
+            if query.keep == Keep::Running && !job.is_finished() {
+                self.running.push(record());
+            } else if self.jobs.len() < Self::MOST_JOBS {
+                let own = run.totals(&settings.prices);
+                self.jobs.push(OwnJob {
+                    record: record(),
+                    idleness: own.idleness(),
+                    idle_core_hours: own.idle_core_hours(),
+                    idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
+                });
+            }
+            Ok(())
+        })?;
+        let new = self.jobs[first_job..]
+            .iter_mut()
+            .map(|job| &mut job.record)
+            .chain(&mut self.running[first_running..]);
+        running::add_usage_so_far(new, cluster);
+        self.overview.records.absorb(records);
+        self.overview.records.notes.extend(cluster.site.notes.iter().cloned());
+        Ok(())
+    }
+
+    /// What the rules say of its scripts, floors aside.
+    pub fn reasons(&self) -> impl Iterator<Item = &Finding> {
+        self.scripts.iter().flat_map(|script| &script.reasons)
+    }
+
+    pub fn records(&self) -> Vec<&JobRecord> {
+        self.jobs.iter().map(|job| &job.record).collect()
+    }
+
+    pub fn has_several_clusters(&self) -> bool {
+        self.scripts.iter().any(|script| script.cluster != self.scripts[0].cluster)
+    }
+
+    pub fn totals(&self) -> Totals {
+        Totals::sum(self.user_weeks.iter().map(|(_, week)| &week.totals))
+    }
+}
+
+/// The scripts keep the sums of their own period.
+fn take_answers<'s>(scripts: &mut [Script], standing: impl Iterator<Item = &'s Script>) {
+    let standing: foldhash::HashMap<_, _> = standing.map(|script| (&script.id, script)).collect();
+    for script in scripts {
+        if let Some(&now) = standing.get(&script.id) {
+            *script = Script { totals: script.totals, peak: script.peak, ..now.clone() };
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Reads records and audits them, for the reports that need no database.
+
+pub mod inspect;
+pub mod job_record;
+pub mod overview;
+pub mod read;
+pub mod running;
+pub mod script_jobs;

@@ -1,0 +1,82 @@
+//! The jobs that a script ran as, and the advice about them.
+
+use anyhow::{Result, bail};
+
+use super::inspect::{Asking, script_of};
+use crate::launcher::Role;
+use crate::model::{Request, ScriptId, Timestamp, Week};
+use crate::records::Query;
+use crate::scheduler::Cluster;
+use crate::script::Script;
+use crate::tally::stem_of;
+use crate::{launcher, model, scheduler};
+
+/// A run of the script's name.
+#[derive(Clone)]
+pub struct ScriptJob {
+    pub id: String,
+    pub request: Request,
+    /// The name of the file that it was submitted as, where the records show that.
+    pub script_file: Option<String>,
+    user: String,
+    cluster: String,
+    script: ScriptId,
+    end: Timestamp,
+    week: Week,
+    /// The script, as it is now, asks for what it held.
+    pub is_as_written: bool,
+}
+
+impl ScriptJob {
+    /// The run to go by: of the last week in which any ended, and if possible one that asked for what
+    /// the script does. With an id in the query, its name does not matter.
+    pub fn find(script: &Script, cluster: &Cluster, query: &Query) -> Result<Option<Self>> {
+        let mut best: Option<Self> = None;
+        let mut checked = foldhash::HashMap::default();
+        let records = cluster.read(query, &mut |job| {
+            let by_a_tool =
+                launcher::recognise(job).is_some_and(|(by, _)| by.role() != Role::Plain);
+            if by_a_tool || !(query.job.is_some() || script.names(job)) {
+                return Ok(());
+            }
+
+            let is_as_written = *checked
+                .entry(job.request.fingerprint())
+                .or_insert_with(|| script.asks_for(&job.request).is_ok());
+            let week = cluster.calendar.week_of(job.end);
+            if best.as_ref().is_none_or(|best| best.rank() < (week, is_as_written, job.end)) {
+                best = Some(Self {
+                    id: job.full_id().into(),
+                    request: (*job.request).clone(),
+                    script_file: scheduler::script_file(job).map(str::to_owned),
+                    user: job.user.to_owned(),
+                    cluster: cluster.name_for(job).to_owned(),
+                    script: ScriptId::new(
+                        stem_of(job, &mut String::new()),
+                        job.partition,
+                        &job.request,
+                    ),
+                    end: job.end,
+                    week,
+                    is_as_written,
+                });
+            }
+            Ok(())
+        })?;
+        // Advice from part of the records could be below a peak in the rest.
+        match records.failures.first() {
+            Some(failure) => bail!("{failure}"),
+            None => Ok(best),
+        }
+    }
+
+    pub fn rank(&self) -> (Week, bool, Timestamp) {
+        (self.week, self.is_as_written, self.end)
+    }
+
+    /// The answer for its script, as `job` shows it.
+    pub fn standing(&self, asking: Asking) -> Result<Option<model::Script>> {
+        let all = asking.scripts(&self.user, self.end)?;
+        Ok(script_of(&all, &self.cluster, &self.script).cloned())
+    }
+}

@@ -1,0 +1,6 @@
+//! `stats`.
+
+pub mod document;
+pub mod figures;
+pub mod histogram;
+pub mod json;

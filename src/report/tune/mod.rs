@@ -1,0 +1,4 @@
+//! `tune`.
+
+pub mod figures;
+pub mod json;

@@ -1,0 +1,56 @@
+//! A page as HTML. It needs no server and loads nothing: styles, script and charts are inline.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::parts::{Part, parts};
+use crate::report::book::templates::Templates;
+use crate::report::document::Document;
+
+/// A longer table is drawn by the script, a part at a time. Filling it in here would take about
+/// 25 kB of memory a row, and make the page slow to open.
+const MOST_ROWS_WRITTEN_OUT: usize = 1000;
+
+/// A page's variables, with those that every page has.
+#[derive(Serialize)]
+struct Framed {
+    title: String,
+    subtitle: String,
+    root: Option<&'static str>,
+    footer: String,
+    sections: Vec<Part>,
+    data: Option<String>,
+    /// Whether it has other pages to link to.
+    in_site: bool,
+    style: &'static str,
+    script: &'static str,
+}
+
+impl Templates {
+    pub fn page(&self, document: Document) -> Result<String> {
+        let Document { title, subtitle, sections, footer, root, mut data } = document;
+        let mut sections = parts(sections);
+        let tables = sections.iter_mut().filter_map(|section| section.table.as_mut());
+        if let Some(longest) = tables.max_by_key(|table| table.rows.len())
+            && longest.rows.len() > MOST_ROWS_WRITTEN_OUT
+            && data.is_none()
+        {
+            data = Some(longest.hand_over("data")?);
+        }
+        // Inside a script element, only `<` could end the data early.
+        data = data.map(|json| json.replace('<', "\\u003c"));
+
+        let framed = Framed {
+            in_site: root.is_some(),
+            title,
+            subtitle,
+            root,
+            footer,
+            sections,
+            data,
+            style: include_str!("../../../templates/report/style.css"),
+            script: include_str!("../../../templates/report/tables.js"),
+        };
+        self.render("report/page.html", &framed)
+    }
+}
