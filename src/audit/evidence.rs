@@ -50,6 +50,7 @@ pub fn advice(judged: &Judged, rule: usize, verdict: &Verdict) -> Advice {
         peak_doubt: context.peak_doubt(family, edit.firmness.is_some()),
         keeps_fewest_cores: edit.cores.is_some() && edit.cores <= fewest_cores,
         exceptions: exceptions_of(judged, &edit),
+        example: longest_run(affected()),
         is_revised: followed::revises(&edit, family, context),
         edit,
         still_running: family.is_an_unfinished_array(),
@@ -65,6 +66,12 @@ pub fn advice(judged: &Judged, rule: usize, verdict: &Verdict) -> Advice {
         gpu_use: highest(affected().filter_map(Group::most_gpu_use)),
         idle_gpus: affected().map(|group| group.key.class.idle_gpus.into()).min().unwrap_or(0),
     }
+}
+
+fn longest_run<'g>(groups: impl Iterator<Item = &'g Group>) -> Option<String> {
+    let runs = groups.filter_map(|group| group.sums.samples.longest_first().next());
+    let longest = runs.min_by(|a, b| b.elapsed.cmp(&a.elapsed).then_with(|| a.id.cmp(&b.id)));
+    longest.map(|run| run.id.to_string())
 }
 
 pub fn setback(judged: &Judged) -> Option<Setback> {

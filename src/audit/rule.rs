@@ -44,8 +44,6 @@ pub struct Definition {
     pub summary: &'static str,
     /// Markdown for `rules NAME` and the manual.
     pub explanation: &'static str,
-    /// Its wording in messages.
-    pub template: &'static str,
     pub unit: Unit,
     /// Whether a unit of waste is a unit held idle, which has a price and can be freed.
     pub waste_is_idle: bool,

@@ -103,6 +103,7 @@ impl LastRuns {
             id: family.script(),
             cluster: on.cluster.to_owned(),
             name: family.name(),
+            has_several_names: family.has_several_names(),
             request: family.request.clone(),
             is_outgrown: self.seemed_too_large
                 && !judged.holds_too_much()

@@ -10,7 +10,7 @@ use crate::followup::Delivery;
 use crate::mail;
 use crate::model::{Audience, Kind};
 use crate::report::book::Templates;
-use crate::report::mail::{Alert, Mail};
+use crate::report::mail::Alert;
 use crate::store::{NewMessage, Slip};
 
 /// Why the last weekly run did not finish. It is kept until one does.
@@ -67,8 +67,10 @@ pub fn has_a_way(settings: &mail::Settings) -> bool {
 /// The site's own templates may be what is broken, so the built-in one stands in.
 pub fn send(alert: Alert, by: &mail::Settings, context: &Context) -> Result<()> {
     let Context { config, now, .. } = context;
-    let templates = config.templates().or_else(|_| Templates::load(None))?;
-    let message = templates.message(&Mail::Alert(alert)).context("cannot word the alert")?;
+    let templates = config.templates().or_else(|_| Templates::load(None, "en"))?;
+    let message = templates
+        .message(alert.mail(&config.wording(&templates)))
+        .context("cannot word the alert")?;
 
     let new = NewMessage::new(Audience::Admin, Kind::Alert, context.this_week());
     mail::send_unrecorded(by, &config.state_dir, &new, &message, *now)

@@ -265,6 +265,15 @@ fn addresses(
     {
         directory.recall(&store)?;
     }
+    let templates = config.templates()?;
+    let unknown = directory.languages().filter(|language| templates.find(language).is_none());
+    for language in std::collections::BTreeSet::from_iter(unknown) {
+        let language = crate::model::text::brief(language, 40);
+        let note = format!(
+            "address_file names the language `{language}`, which has no templates, so those people get the site's"
+        );
+        results.note("addresses", &note)?;
+    }
     for fault in directory.faults().chain(owners.faults()) {
         results.failed("addresses", fault)?;
     }

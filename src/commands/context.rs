@@ -7,8 +7,10 @@ use anyhow::Result;
 
 use super::ending::refuse;
 use crate::config::Config;
+use crate::mail::Directory;
 use crate::model::{Seconds, Timestamp, Week};
 use crate::report::book::Templates;
+use crate::report::book::wording::Wording;
 use crate::store::Store;
 
 pub struct Context {
@@ -52,7 +54,15 @@ impl Context {
     /// The site's own, unless they are not for this user to read.
     pub fn templates_for_a_user(&self) -> Result<Templates> {
         let own = self.config.templates();
-        own.inspect_err(|error| tracing::debug!("{error:#}")).or_else(|_| Templates::load(None))
+        own.inspect_err(|error| tracing::debug!("{error:#}"))
+            .or_else(|_| Templates::load(None, &self.config.language))
+    }
+
+    /// In their own language, if the list of addresses is theirs to read and has one.
+    pub fn wording_for<'a>(&'a self, user: Option<&str>, templates: &'a Templates) -> Wording<'a> {
+        let directory = Directory::load(&self.config.mail).ok();
+        let own = directory.as_ref().zip(user).and_then(|(all, user)| all.language(user));
+        self.config.wording(templates).for_a_reader(own)
     }
 
     pub fn store(&self) -> Result<Store> {

@@ -75,7 +75,7 @@ fn write_statement(path: &Path, store: &Store, context: &Context) -> Result<()> 
     let (config, last) = (&context.config, context.this_week() - 1);
     let statement = Statement::of(store, cast::ACCOUNTS[0], last - 3, last, &config.audit.prices)?;
     let templates = config.templates()?;
-    let page = statement::page::page(&statement, &config.wording(&templates))?;
+    let page = statement::document::document(&statement, &config.wording(&templates));
     file::replace(path, &templates.page(page)?, file::PRIVATE)
 }
 

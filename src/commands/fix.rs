@@ -11,7 +11,7 @@ use super::ending::refuse;
 use super::reading::copy_pipes;
 use super::shared_arguments::SelectionArgs;
 use super::{Context, Ending, Selection};
-use crate::model::{Edit, Finding, History, Period, text};
+use crate::model::{Edit, History, Period, text};
 use crate::records::Query;
 use crate::report::fix;
 use crate::report::reading::inspect::Asking;
@@ -86,7 +86,8 @@ pub fn run(
             "later runs of its name needed more than job {id} did, so it is no guide. Leave out --job"
         );
     }
-    let findings = standing.as_ref().map_or(&[][..], |it| &it.reasons);
+    let templates = context.templates_for_a_user()?;
+    let book = context.wording_for(login().as_deref(), &templates).book;
     // A loop over tasks takes a change to the commands.
     let edit = standing.as_ref().and_then(|it| it.answer.edit()).filter(|it| it.bundle.is_none());
 
@@ -97,7 +98,7 @@ pub fn run(
         );
     }
     if edit.is_some_and(|edit| has_it_already(&script, &job, edit)) {
-        screen.say(format!("{path} already asks for what we advise. Nothing to change."))?;
+        screen.say(book.say("fix.has-it", serde_json::json!({ "path": path.to_string() })))?;
         return Ok(Ending::Done);
     }
     if let Err(obstacle) = script.asks_for(&job.request) {
@@ -107,9 +108,8 @@ pub fn run(
         );
     }
 
-    let explanation = explain(findings, context)?;
     let Some(edit) = edit else {
-        fix::nothing_to_edit(&path.to_string(), &job.id, explanation)
+        fix::nothing_to_edit(&path.to_string(), &job.id, standing.as_ref(), book)
             .iter()
             .try_for_each(|text| screen.say(text))?;
         return Ok(Ending::Done);
@@ -128,9 +128,8 @@ pub fn run(
     }
 
     let other_file = job.script_file.filter(|file| !wanted.script.ends_with(file));
-    let advice = findings.iter().flat_map(|it| &it.advice).find(|it| !it.edit.is_empty());
-    let notes = fix::notes(advice, &fixed, other_file.as_deref(), wanted.write);
-    explanation.into_iter().chain(notes).for_each(|note| tracing::info!("{note}"));
+    let notes = fix::notes(standing.as_ref(), &fixed, other_file.as_deref(), wanted.write, book);
+    notes.into_iter().for_each(|note| tracing::info!("{note}"));
     Ok(Ending::Done)
 }
 
@@ -186,10 +185,4 @@ fn latest_job<'c>(
 
 fn has_it_already(script: &Script, job: &ScriptJob, edit: &Edit) -> bool {
     !job.is_as_written && script.asks_for(&edit.applied_to(&job.request)).is_ok()
-}
-
-/// What is the matter with its jobs, in the words of the mail.
-fn explain(findings: &[Finding], context: &Context) -> Result<Vec<String>> {
-    let templates = context.templates_for_a_user()?;
-    Ok(fix::explanation(&context.config.wording(&templates).findings(findings, 1)?))
 }

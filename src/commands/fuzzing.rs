@@ -9,7 +9,7 @@ use crate::mail;
 use crate::mail::ListOf;
 use crate::model::{Bytes, Dialect, Edit, Finding, Period, Request, Week, hostlist};
 use crate::records::Query;
-use crate::report::advice::instructions::Instructions;
+use crate::report::advice::paste::Paste;
 use crate::scheduler::{Cluster, ClusterSettings, Format, Site};
 use crate::script::Script;
 use crate::tally::{Table, Tables, Tally};
@@ -89,7 +89,7 @@ fn assert_sound(finding: &Finding) {
         let is_cut = advice.edit.firmness.is_some();
         assert!(!is_cut || advice.edit.memory >= advice.peak, "advice below a peak");
 
-        let lines = Instructions::for_advice(advice, finding.unit).lines;
+        let lines = Paste::for_advice(&[advice], crate::report::book::english()).lines;
         assert!(lines.iter().all(|line| !line.contains(char::is_control)));
     }
 }

@@ -65,7 +65,7 @@ pub fn settings(path: Option<&Path>, force: bool, screen: &mut Screen) -> Result
 
 pub fn templates(folder: &Path, force: bool, screen: &mut Screen) -> Result<Ending> {
     for (name, text) in book::built_in() {
-        write(&folder.join(format!("{name}.hbs")), text, force)?;
+        write(&folder.join(name), text, force)?;
     }
 
     let folder = folder.display();

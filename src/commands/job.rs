@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::context::login;
 use super::reading::{copy_pipes, read_each};
 use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection, watch};
@@ -74,7 +75,7 @@ pub fn run(
     let mut clusters = selection.open_with(context, |_| Period::ALWAYS)?;
     let _copies = copy_pipes(&mut clusters)?;
     let templates = context.templates_for_a_user()?;
-    let wording = context.config.wording(&templates);
+    let book = context.wording_for(login().as_deref(), &templates).book;
 
     let (mut listing, mut failures, mut is_first) = (Listing::new(form), Vec::new(), true);
     let mut asked = BTreeSet::new();
@@ -88,7 +89,6 @@ pub fn run(
         failures.extend(unread);
 
         for found in &on_each {
-            let worded = wording.findings(found.reasons(), usize::MAX)?;
             let cluster = found
                 .jobs
                 .first()
@@ -99,15 +99,15 @@ pub fn run(
                     if !std::mem::take(&mut is_first) {
                         screen.line("")?;
                     }
-                    screen.show(job::document::printout(
+                    screen.show(job::document::document(
                         id,
                         cluster,
                         found,
-                        &worded,
                         &context.config.calendar,
+                        book,
                     ))?
                 }
-                Form::Json => listing.row(screen, &JobReport::new(id, found, &worded))?,
+                Form::Json => listing.row(screen, &JobReport::new(id, found))?,
                 Form::Csv => found
                     .records()
                     .into_iter()

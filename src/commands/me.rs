@@ -1,6 +1,6 @@
 //! `me`: one person's jobs, as the weekly run would judge them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -11,14 +11,14 @@ use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection};
 use crate::model::{History, Period};
 use crate::records::Query;
-use crate::report::me;
+use crate::report::me::document::{Extent, Own, document};
 use crate::report::me::json::{Family, OwnReport};
 use crate::report::reading::inspect::{Asking, Inspection, JobRecord};
 use crate::report::reading::running::from_the_queue;
 use crate::report::write::{Form, Screen};
 use crate::scheduler::Cluster;
 
-/// Show your own jobs as the weekly run would judge them
+/// Show what to change in your own scripts, and your recent jobs
 ///
 /// With no files and no period, it covers last week and this week so far, and for a page the last
 /// eight weeks.
@@ -33,6 +33,12 @@ pub struct Args {
     /// Write a page to explore them; - is standard output
     #[arg(long, value_name = "FILE", conflicts_with_all = ["json", "csv"])]
     html: Option<PathBuf>,
+    /// Show every script, and not just the worst
+    #[arg(long)]
+    all: bool,
+    /// Also show how near you came to each rule's threshold
+    #[arg(long)]
+    rules: bool,
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
@@ -41,60 +47,49 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
-        run(
-            &self.selection.into(),
-            self.user,
-            self.html.as_deref(),
-            self.output.form(),
-            context,
-            screen,
-        )
-    }
-}
+        let Self { user, html, all, rules, selection, output } = self;
+        let (selection, form) = (Selection::from(selection), output.form());
+        let Some(user) = user.or_else(login) else {
+            return Err(refuse("your login name is unknown; give it with --user"));
+        };
+        let settings = selection.settings(context);
+        let period = if selection.input.files.is_empty() {
+            lately(if html.is_some() { History::WEEKS } else { 1 }, context)
+        } else {
+            Period::ALWAYS
+        };
+        let mut clusters = selection.open_with(context, |_| period)?;
+        let _copies = copy_pipes(&mut clusters)?;
 
-/// With `html`, a page is written there and nothing is listed.
-pub fn run(
-    selection: &Selection,
-    user: Option<String>,
-    html: Option<&Path>,
-    form: Form,
-    context: &Context,
-    screen: &mut Screen,
-) -> Result<Ending> {
-    let Some(user) = user.or_else(login) else {
-        return Err(refuse("your login name is unknown; give it with --user"));
-    };
-    let settings = selection.settings(context);
-    let period = if selection.input.files.is_empty() {
-        lately(if html.is_some() { History::WEEKS } else { 1 }, context)
-    } else {
-        Period::ALWAYS
-    };
-    let mut clusters = selection.open_with(context, |_| period)?;
-    let _copies = copy_pipes(&mut clusters)?;
-
-    let mut own = Inspection::default();
-    let mut failures = read_each(&clusters, |cluster, query| {
-        own.read_user(&user, Asking { cluster, query, settings: &settings, now: context.now })
-    })?;
-    failures.extend(own.overview.records.failures.iter().cloned());
-    if own.running.is_empty() && selection.input.files.is_empty() {
-        own.running = still_in_the_queue(&user, &clusters, context);
-    }
-
-    let templates = context.templates_for_a_user()?;
-    let wording = context.config.wording(&templates);
-    match (html, form) {
-        _ if !read_anything(&own.overview.records, &failures) => {}
-        (Some(path), _) => {
-            let page = me::page::page(&user, &own, &failures, &wording, &context.config.calendar)?;
-            screen.page(&templates.page(page)?, path, 0o600)?;
+        let mut own = Inspection::default();
+        let mut failures = read_each(&clusters, |cluster, query| {
+            own.read_user(&user, Asking { cluster, query, settings: &settings, now: context.now })
+        })?;
+        failures.extend(own.overview.records.failures.iter().cloned());
+        if own.running.is_empty() && selection.input.files.is_empty() {
+            own.running = still_in_the_queue(&user, &clusters, context);
         }
-        (None, Form::People) => screen.show(me::document::printout(&user, &own, &wording)?)?,
-        (None, Form::Json) => screen.json(&OwnReport::new(&user, &own))?,
-        (None, Form::Csv) => screen.rows(form, own.scripts.iter().map(Family::from))?,
+
+        let templates = context.templates_for_a_user()?;
+        let extent = match html {
+            Some(_) => Extent::Page,
+            None if all => Extent::AllScripts,
+            None => Extent::Screen,
+        };
+        let document = || {
+            let own =
+                Own { user: &user, found: &own, failures: &failures, extent, with_rules: rules };
+            document(&own, &context.wording_for(Some(&user), &templates), &context.config.calendar)
+        };
+        match (&html, form) {
+            _ if !read_anything(&own.overview.records, &failures) => {}
+            (Some(path), _) => screen.page(&templates.page(document()?)?, path, 0o600)?,
+            (None, Form::People) => screen.show(document()?)?,
+            (None, Form::Json) => screen.json(&OwnReport::new(&user, &own))?,
+            (None, Form::Csv) => screen.rows(form, own.scripts.iter().map(Family::from))?,
+        }
+        Ok(Ending::after(&failures))
     }
-    Ok(Ending::after(&failures))
 }
 
 /// Those of the clusters that are read from files. This host need not be able to ask, so a failure is no fault.

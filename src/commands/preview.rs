@@ -21,25 +21,29 @@ pub struct Args {
     /// Its HTML part
     #[arg(long)]
     html: bool,
+    /// Such as de [default: the site's]
+    #[arg(long, value_name = "CODE")]
+    language: Option<String>,
 }
 
 impl Args {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
-        run(self.kind, self.html, context, screen)
-    }
-}
+        let Self { kind, html, language } = self;
+        let templates = context.config.templates().map_err(refuse)?;
+        if let Some(unknown) = language.as_deref().filter(|code| templates.find(code).is_none()) {
+            let known = Vec::from_iter(templates.books().map(|book| book.code.as_str())).join(", ");
+            return Err(refuse(format!("there is no language `{unknown}`; choose one of {known}")));
+        }
+        let wording = context.config.wording(&templates).for_a_reader(language.as_deref());
+        let message = templates.message(sample(&wording, kind, context.this_week() - 1))?;
 
-pub fn run(kind: Kind, html: bool, context: &Context, screen: &mut Screen) -> Result<Ending> {
-    let templates = context.config.templates().map_err(refuse)?;
-    let mail = sample(&context.config.wording(&templates), kind, context.this_week() - 1)?;
-    let message = templates.message(&mail)?;
-
-    if html {
-        screen.write_all(message.html.as_bytes())?;
-    } else {
-        screen.line(format!("Subject: {}", message.subject))?;
-        screen.line("")?;
-        message.text.lines().try_for_each(|line| screen.line(line))?;
+        if html {
+            screen.write_all(message.html.as_bytes())?;
+        } else {
+            screen.line(format!("Subject: {}", message.subject))?;
+            screen.line("")?;
+            message.text.lines().try_for_each(|line| screen.line(line))?;
+        }
+        Ok(Ending::Done)
     }
-    Ok(Ending::Done)
 }

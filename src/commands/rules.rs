@@ -45,6 +45,9 @@ pub fn explain(name: Option<&str>, markdown: bool, screen: &mut Screen) -> Resul
     check_rule(name)?;
     for rule in rules::ALL.iter().filter(|rule| name.is_none_or(|name| name == rule.name)) {
         screen.show(document::explanation(rule, markdown))?;
+        if markdown {
+            screen.line("")?;
+        }
     }
     Ok(Ending::Done)
 }

@@ -84,15 +84,11 @@ pub fn run(wanted: &Wanted, form: Form, context: &Context, screen: &mut Screen) 
     }
 
     let templates = config.templates().map_err(refuse)?;
-    let wording = config.wording(&templates);
+    let wording = config.wording(&templates).for_a_reader(None);
+    let document = || statement::document::document(&statement, &wording);
     match (wanted.html, form) {
-        (Some(path), _) => {
-            let page = templates.page(statement::page::page(&statement, &wording)?)?;
-            screen.page(&page, path, file::PRIVATE)?;
-        }
-        (None, Form::People) => {
-            screen.show(statement::document::printout(&statement, &wording)?)?
-        }
+        (Some(path), _) => screen.page(&templates.page(document())?, path, file::PRIVATE)?,
+        (None, Form::People) => screen.show(document())?,
         (None, _) => screen.rows(form, statement::json::members(&statement))?,
     }
     Ok(Ending::Done)

@@ -18,6 +18,7 @@ pub struct File {
     #[serde(deserialize_with = "Seconds::setting")]
     pub min_runtime: Option<Seconds>,
     pub most_active: Option<std::num::NonZeroUsize>,
+    pub language: Option<String>,
     pub templates_dir: Option<PathBuf>,
     pub report_dir: Option<PathBuf>,
     pub metrics_file: Option<PathBuf>,

@@ -11,7 +11,7 @@ use crate::input::read_text;
 use crate::model::{Calendar, Seconds};
 use crate::report::book::Templates;
 use crate::report::book::wording::{Site, Wording};
-use crate::report::mail::samples;
+use crate::report::mail::try_every_template;
 use crate::report::write::metrics;
 use crate::scheduler::ClusterSettings;
 use crate::{audit, followup, mail, watch};
@@ -23,6 +23,7 @@ pub struct Config {
     pub path: Option<PathBuf>,
     pub calendar: Calendar,
     pub state_dir: PathBuf,
+    pub language: String,
     pub templates_dir: Option<PathBuf>,
     pub report_dir: Option<PathBuf>,
     pub metrics_file: Option<PathBuf>,
@@ -74,6 +75,7 @@ impl Config {
             path: path.map(Path::to_owned),
             calendar: Calendar::new(zone),
             state_dir: file.state_dir.unwrap_or("/var/lib/jobaudit".into()),
+            language: file.language.unwrap_or("en".into()),
             templates_dir: file.templates_dir,
             report_dir: file.report_dir,
             metrics_file: file.metrics_file,
@@ -106,16 +108,16 @@ impl Config {
             .or(self.report_dir.as_ref().map(|folder| folder.join(metrics::FILE_NAME)))
     }
 
+    /// In English, as administrators read it.
     pub fn wording<'a>(&'a self, templates: &'a Templates) -> Wording<'a> {
-        Wording { rules: templates, site: &self.site, prices: &self.audit.prices }
+        let (site, prices) = (&self.site, &self.audit.prices);
+        Wording { templates, book: templates.english(), site, prices }
     }
 
     /// The templates, each of them tried.
     pub fn templates(&self) -> Result<Templates> {
-        let templates = Templates::load(self.templates_dir.as_deref())?;
-        for mail in samples(&self.wording(&templates))? {
-            templates.message(&mail)?;
-        }
+        let templates = Templates::load(self.templates_dir.as_deref(), &self.language)?;
+        try_every_template(&self.wording(&templates))?;
         Ok(templates)
     }
 }

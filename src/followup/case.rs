@@ -269,10 +269,12 @@ fn next_stage(case: Case, finding: &Finding, seen: &Observation, grace: i32) -> 
     };
 
     let is_due = |advice: &Advice| !seen.told_of(advice, &case).is_some_and(is_waiting);
-    let narrowed = has_waiting.then(|| finding.narrowed_to(is_due));
+    let mut narrowed = if has_waiting { finding.narrowed_to(is_due) } else { finding.clone() };
+    // A reminder is first of all about what was said before.
+    narrowed.advice.sort_by_key(|advice| seen.told_of(advice, &case).is_none());
     let mut told =
         Case { stage, relapse: case.relapse, ..continuing(&case, seen.new_case(finding)) };
-    told.about = seen.new_case(narrowed.as_ref().unwrap_or(finding)).about;
+    told.about = seen.new_case(&narrowed).about;
     for script in &mut told.about {
         let mut own = finding.advice.iter().filter(|advice| advice.family == script.then.stem);
         if due.is_empty() || own.any(|advice| seen.told_of(advice, &case).is_some()) {
@@ -281,7 +283,10 @@ fn next_stage(case: Case, finding: &Finding, seen: &Observation, grace: i32) -> 
     }
     told.about.extend(still_open(&case, &told.about, seen.week));
     told.about.extend(case.about.iter().filter(|told| told.is_mended && is_waiting(told)).cloned());
-    Step { narrowed, ..Step::changed(Reason::StillFlagged, case).writing(kind, told) }
+    Step {
+        narrowed: Some(narrowed),
+        ..Step::changed(Reason::StillFlagged, case).writing(kind, told)
+    }
 }
 
 /// A case that has just had a message, as a part of an earlier one.

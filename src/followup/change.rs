@@ -23,7 +23,8 @@ fn has_the_same_name(earlier: &Progress, now: &Progress) -> bool {
 pub fn written_about(finding: &Finding, standing: &Standing) -> Vec<Told> {
     let told = |family: &Progress| {
         let own = || finding.mailed_advice().filter(|advice| advice.family == family.stem);
-        own().next().map(|_| Told {
+        own().next().map(|advice| Told {
+            label: Some(advice.label()),
             then: family.clone(),
             week: finding.week,
             stage: Stage::Notified,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::propose::{Background, ClusterWeek, Proposal, propose};
 use super::settings::{Delivery, Settings};
-use super::trial;
+use super::{shortlist, trial};
 use crate::model::{Decision, Draw, Finding, Kind, Reason, Week};
 
 pub struct Decided {
@@ -58,7 +58,7 @@ pub fn decide(
             draws.extend(reader.draw(settings, background.seed));
         }
     }
-    Decided { by_reader: readers.into_iter().map(Reader::settle).collect(), draws }
+    Decided { by_reader: readers.into_iter().map(|reader| reader.settle(week)).collect(), draws }
 }
 
 /// Only those with a message due have their address looked up.
@@ -146,7 +146,8 @@ impl Reader {
         draws
     }
 
-    fn settle(self) -> Vec<Decision> {
+    fn settle(mut self, week: Week) -> Vec<Decision> {
+        shortlist::keep_the_worst_scripts(&mut self.proposals, week);
         let carries_mentions = self.kind() >= Some(Kind::Notice);
         let settle_one = |mut proposal: Proposal| {
             if proposal.is_mention() && !carries_mentions {

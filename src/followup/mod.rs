@@ -9,6 +9,7 @@ mod fuse;
 pub mod gap;
 mod propose;
 mod settings;
+mod shortlist;
 #[cfg(test)]
 mod tests;
 mod trial;

@@ -20,8 +20,8 @@ impl Launcher for Cromwell {
         Role::Task
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/cromwell.toml")
+    fn title(&self) -> &'static str {
+        "Cromwell"
     }
 
     #[inline]

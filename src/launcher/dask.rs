@@ -15,8 +15,8 @@ impl Launcher for Dask {
         Role::Worker
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/dask.toml")
+    fn title(&self) -> &'static str {
+        "Dask"
     }
 
     /// A pool has no name of its own, so only its request tells it from another.

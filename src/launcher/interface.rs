@@ -41,8 +41,8 @@ pub trait Launcher: Sync {
 
     fn role(&self) -> Role;
 
-    /// Its file in `templates/launchers/`.
-    fn words(&self) -> &'static str;
+    /// What people call it.
+    fn title(&self) -> &'static str;
 
     /// `None` unless the job is plainly its own. Every job is asked, so the first test is a cheap one.
     fn recognise<'j>(&self, job: &'j Job) -> Option<UnitName<'j>>;

@@ -17,8 +17,8 @@ impl Launcher for JupyterHub {
         Role::Session
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/jupyterhub.toml")
+    fn title(&self) -> &'static str {
+        "JupyterHub"
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Workflow tools and portals, which write requests for their users.
 //!
-//! Each has a file behind the [`Launcher`] trait, its English in `templates/launchers/`, and a line
+//! Each has a file behind the [`Launcher`] trait, a section in each language's phrases, and a line
 //! in `all.rs`. It recognises its jobs, names their family, and writes an edit as its own setting.
 
 mod all;
@@ -15,8 +15,6 @@ mod step;
 mod submitit;
 mod wrap;
 
-#[cfg(test)]
-pub use all::ALL;
 pub use all::{Launched, names_a_pipeline, recognise, role_of};
 pub use interface::{Launcher, Role, UnitName};
 pub use step::Step;

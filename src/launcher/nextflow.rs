@@ -21,8 +21,8 @@ impl Launcher for Nextflow {
         Role::Task
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/nextflow.toml")
+    fn title(&self) -> &'static str {
+        "Nextflow"
     }
 
     #[inline(always)]
@@ -134,8 +134,7 @@ fn unchanged<'s>(other: &'s Namesake, caught_by: &Step<'s>) -> Step<'s> {
             namesakes: Vec::new(),
         },
         is_retried: false,
-        note: caught_by.note_on_namesakes.clone(),
-        note_on_namesakes: None,
+        note: None,
     }
 }
 

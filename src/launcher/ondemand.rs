@@ -18,8 +18,8 @@ impl Launcher for OnDemand {
         Role::Session
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/ondemand.toml")
+    fn title(&self) -> &'static str {
+        "Open OnDemand"
     }
 
     #[inline(always)]

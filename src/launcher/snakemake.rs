@@ -24,8 +24,8 @@ impl Launcher for Snakemake {
         Role::Task
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/snakemake.toml")
+    fn title(&self) -> &'static str {
+        "Snakemake"
     }
 
     #[inline(always)]

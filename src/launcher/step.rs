@@ -18,8 +18,6 @@ pub struct Step<'a> {
     pub is_retried: bool,
     /// What it held and used, for a comment in a setting that covers several.
     pub note: Option<String>,
-    /// The comment on what the setting restates for its namesakes.
-    pub note_on_namesakes: Option<String>,
 }
 
 /// A tight figure is followed by what the step had, and then by twice that.
@@ -33,8 +31,8 @@ impl<'a> Step<'a> {
         edit: Edit,
         bounds: StepBounds,
     ) -> Self {
-        let (is_retried, note, note_on_namesakes) = Default::default();
-        Self { unit, job_name, request, edit, bounds, is_retried, note, note_on_namesakes }
+        let (is_retried, note) = Default::default();
+        Self { unit, job_name, request, edit, bounds, is_retried, note }
     }
     pub fn after(&self) -> Request {
         self.edit.applied_to(self.request)

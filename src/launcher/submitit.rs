@@ -17,8 +17,8 @@ impl Launcher for Submitit {
         Role::Call
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/submitit.toml")
+    fn title(&self) -> &'static str {
+        "submitit"
     }
 
     #[inline(always)]

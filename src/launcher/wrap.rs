@@ -47,8 +47,8 @@ impl Launcher for Wrap {
         Role::Plain
     }
 
-    fn words(&self) -> &'static str {
-        include_str!("../../templates/launchers/wrap.toml")
+    fn title(&self) -> &'static str {
+        "--wrap"
     }
 
     #[inline(always)]

@@ -36,6 +36,8 @@ const ACCOUNTS: [&str; 4] = ["account", "accountname", "project", "group"];
 const FULL_NAMES: [&str; 6] = ["fullname", "realname", "displayname", "name", "cn", "gecos"];
 const GIVEN_NAMES: [&str; 3] = ["firstname", "givenname", "forename"];
 const SURNAMES: [&str; 4] = ["lastname", "surname", "familyname", "sn"];
+const LANGUAGES: [&str; 6] =
+    ["language", "lang", "preferredlanguage", "locale", "sprache", "langue"];
 /// The words in the heading of an address.
 const OF_AN_ADDRESS: [&str; 4] = ["email", "mail", "address", "adresse"];
 /// What else it may say, if that is a person's own. Any other word may name someone else.
@@ -58,13 +60,14 @@ struct Columns {
     address: usize,
     /// The parts of a person's real name, in order.
     real_name: [Option<usize>; 2],
+    language: Option<usize>,
     /// How many there are.
     count: usize,
 }
 
 impl Columns {
     fn unheaded(name: usize, address: usize, cells: &[&str]) -> Self {
-        Self { name, address, real_name: [None; 2], count: cells.len() }
+        Self { name, address, real_name: [None; 2], language: None, count: cells.len() }
     }
 
     fn real_name(self, cells: &[&str]) -> Option<String> {
@@ -112,8 +115,13 @@ pub fn parse(text: &str, file: &str, of: ListOf) -> Result<Rows> {
         // A row with no address says nothing, and the other sources may know.
         if !name.is_empty() && !cell.is_empty() {
             let parsed = cell.trim_start_matches("mailto:").parse::<Named>();
-            let parsed =
-                parsed.map(|own| Named { name: columns.real_name(&cells).or(own.name), ..own });
+            let language =
+                columns.language.and_then(|at| cells.get(at)).filter(|it| !it.is_empty());
+            let parsed = parsed.map(|own| Named {
+                name: columns.real_name(&cells).or(own.name),
+                language: language.map(|it| (*it).to_owned()),
+                ..own
+            });
             let parsed = parsed.map_err(|cause| format!("{file}:{line}: {cause}"));
             rows.entry(name.to_owned()).or_default().push(parsed);
         }
@@ -144,8 +152,10 @@ fn by_headings(cells: &[&str], of: ListOf) -> Result<Option<Columns>> {
     };
     let is_an_address = |at: &usize| headings[*at].contains("mail") || headings[*at] == "address";
     let addresses: Vec<_> = (0..cells.len()).filter(is_an_address).collect();
-    let others: Vec<_> =
-        (0..cells.len()).filter(|at| !is_an_address(at) && !headings[*at].is_empty()).collect();
+    let language = first_of(&LANGUAGES);
+    let is_another =
+        |at: &usize| !is_an_address(at) && !headings[*at].is_empty() && Some(*at) != language;
+    let others: Vec<_> = (0..cells.len()).filter(is_another).collect();
 
     let named = match of {
         ListOf::Users => first_of(&LOGINS),
@@ -192,7 +202,7 @@ fn by_headings(cells: &[&str], of: ListOf) -> Result<Option<Columns>> {
         [Some(_), _] => in_parts,
         [None, _] => [first_of(&FULL_NAMES).filter(|at| *at != name), None],
     };
-    Ok(Some(Columns { name, address, real_name, count: cells.len() }))
+    Ok(Some(Columns { name, address, real_name, language, count: cells.len() }))
 }
 
 /// The words of a heading, apart from those that say it is an address.

@@ -145,6 +145,16 @@ impl<'a> Directory<'a> {
         })
     }
 
+    /// As the file has it.
+    pub fn language(&self, user: &str) -> Option<&str> {
+        self.file.get(user)?.iter().flatten().find_map(|named| named.language.as_deref())
+    }
+
+    /// All that the file has.
+    pub fn languages(&self) -> impl Iterator<Item = &str> {
+        self.file.values().flatten().flatten().filter_map(|named| named.language.as_deref())
+    }
+
     fn look_up(&self, user: &str) -> Result<Address, String> {
         if let Some(rows) = self.file.get(user) {
             let address = |row: &Result<Named, String>| row.clone().map(|named| named.email);
@@ -227,7 +237,7 @@ impl Owners {
         self.0.values().flatten().filter_map(|row| row.as_ref().err())
     }
 
-    pub fn of(&self, account: &str) -> impl Iterator<Item = &Address> + use<'_> {
-        self.0.get(account).into_iter().flatten().flatten().map(|named| &named.email)
+    pub fn of(&self, account: &str) -> impl Iterator<Item = &Named> + use<'_> {
+        self.0.get(account).into_iter().flatten().flatten()
     }
 }

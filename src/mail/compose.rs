@@ -46,6 +46,7 @@ pub(super) fn compose(
         .subject(text::printable(&message.subject))
         .date(now)
         .message_id(id.as_str())
+        .header("Content-Language", Raw::new(message.language.as_str()))
         // These keep holiday and ticket robots from answering (RFC 3834, and Exchange's own).
         .header("Auto-Submitted", Raw::new("auto-generated"))
         .header("X-Auto-Response-Suppress", Raw::new("OOF, AutoReply"));

@@ -32,6 +32,8 @@ pub fn address(text: &str) -> Result<Address, String> {
 pub struct Named {
     pub name: Option<String>,
     pub email: Address,
+    /// As a list of addresses has it.
+    pub language: Option<String>,
 }
 
 impl std::str::FromStr for Named {
@@ -42,7 +44,11 @@ impl std::str::FromStr for Named {
         let (name, plain) =
             text.strip_suffix('>').and_then(|rest| rest.rsplit_once('<')).unwrap_or(("", text));
         let name = text::printable(name.trim().trim_matches('"')).into_owned();
-        Ok(Self { name: Some(name).filter(|name| !name.is_empty()), email: address(plain)? })
+        Ok(Self {
+            language: None,
+            name: Some(name).filter(|name| !name.is_empty()),
+            email: address(plain)?,
+        })
     }
 }
 

@@ -8,8 +8,10 @@ use super::{
 
 named! {
     /// What a rule makes of a family. Its template has a sentence for each that it gives.
+    #[derive(Default)]
     Cause {
         /// One core is busy throughout.
+        #[default]
         Serial = "serial",
         /// Less than one core is busy, on average.
         Light = "light",
@@ -120,7 +122,7 @@ impl SiteSetting {
 }
 
 /// One family of a finding.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Advice {
     /// The name stem, or `*` where a user's jobs were grouped by request alone.
     pub family: String,
@@ -169,6 +171,9 @@ pub struct Advice {
     /// Our last message gave other figures for this request.
     #[serde(default)]
     pub is_revised: bool,
+    /// The id of a run that the cause is true of.
+    #[serde(default)]
+    pub example: Option<String>,
 }
 
 impl Advice {
@@ -187,9 +192,42 @@ impl Advice {
             ..self.clone()
         };
     }
+    /// The name of one of its jobs, with `*` for the parts that vary.
+    pub fn label(&self) -> String {
+        label(&self.family, &self.name, self.has_several_names)
+    }
+
+    /// Whether that is only an example.
+    pub fn has_other_names(&self) -> bool {
+        self.has_several_names && self.label() == self.name
+    }
+
     pub fn script(&self) -> ScriptId {
         ScriptId::new(&self.family, &self.partition, &self.request)
     }
+}
+
+pub(super) fn label(stem: &str, name: &str, has_several_names: bool) -> String {
+    let pattern = if has_several_names { with_stars(stem, name) } else { None };
+    pattern.unwrap_or_else(|| name.to_owned())
+}
+
+/// `align*.sh` of the stem `align_sh` and the name `align17.sh`.
+fn with_stars(stem: &str, name: &str) -> Option<String> {
+    let (mut pattern, mut rest) = (String::new(), name);
+    for word in stem.split('_') {
+        let (between, after) = rest.split_once(word).filter(|_| !word.is_empty())?;
+        let varied = between.trim_end_matches(|c: char| !c.is_alphanumeric());
+        if !varied.is_empty() {
+            pattern.push('*');
+        }
+        pattern.extend([&between[varied.len()..], word]);
+        rest = after;
+    }
+    if !rest.is_empty() || !pattern.contains('*') {
+        pattern.push('*');
+    }
+    Some(pattern)
 }
 
 named! {

@@ -45,6 +45,7 @@ pub struct Script {
     pub cluster: String,
     /// That of one of its jobs.
     pub name: String,
+    pub has_several_names: bool,
     pub request: Request,
     pub answer: Answer,
     /// What each rule has to say of it, floors aside, the weightiest first. Each has one entry of advice.
@@ -63,6 +64,11 @@ pub struct Script {
 }
 
 impl Script {
+    /// As its advice names it.
+    pub fn label(&self) -> String {
+        super::advice::label(&self.id.stem, &self.name, self.has_several_names)
+    }
+
     /// Whether its owner has yet to act on it.
     pub fn is_to_do(&self) -> bool {
         self.answer.calls_for_action() && !self.is_replaced

@@ -91,6 +91,9 @@ impl Status {
 pub struct Told {
     /// As it was in the week that the last message on it was about.
     pub then: Progress,
+    /// What that message called it, where that is on record.
+    #[serde(default)]
+    pub label: Option<String>,
     pub week: Week,
     /// How far that message took it.
     pub stage: Stage,
@@ -192,6 +195,7 @@ named! {
         Undeliverable = "undeliverable",
         Unconfirmed = "unconfirmed",
         Holdout = "holdout",
+        NoRoom = "no-room",
         WeeklyCap = "weekly-cap",
         Fuse = "fuse",
         ReportOnly = "report-only",
@@ -229,10 +233,23 @@ pub struct Decision {
     pub finding: Option<Finding>,
 }
 
+impl Decision {
+    /// By what it leads to, and then by what its best change would free.
+    pub fn most_pressing_first(a: &Self, b: &Self) -> std::cmp::Ordering {
+        let weight = |decision: &Self| {
+            let finding = decision.finding.as_ref()?;
+            let frees = finding.mailed_advice().map(|advice| advice.frees).fold(0.0, f64::max);
+            Some((finding.action, decision.writes, finding.weight_of(frees), finding.severity))
+        };
+        weight(b).partial_cmp(&weight(a)).unwrap_or(std::cmp::Ordering::Equal)
+    }
+}
+
 /// A message as worded, before it has headers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Message {
     pub subject: String,
     pub text: String,
     pub html: String,
+    pub language: String,
 }

@@ -123,19 +123,19 @@ impl Finding {
         }
     }
 
+    /// So much of its waste, on the scale of `severity`.
+    pub fn weight_of(&self, waste: f64) -> f64 {
+        ratio(waste, self.waste).unwrap_or(0.0) * self.severity
+    }
+
     /// A message is for acting on; `jobaudit me` has the rest.
     pub const FAMILIES_IN_A_MESSAGE: usize = 3;
 
     /// The advice that a message about it gives.
     pub fn mailed_advice(&self) -> impl Iterator<Item = &Advice> {
-        let (explained, rest) = self.split_advice(Self::FAMILIES_IN_A_MESSAGE);
-        explained.iter().chain(rest)
-    }
-
-    /// The first so many families, and the steps of pipelines among the rest.
-    pub fn split_advice(&self, most: usize) -> (&[Advice], impl Iterator<Item = &Advice>) {
-        let (first, rest) = self.advice.split_at(self.advice.len().min(most));
-        (first, rest.iter().filter(|advice| advice.is_a_step))
+        let (first, rest) =
+            self.advice.split_at(self.advice.len().min(Self::FAMILIES_IN_A_MESSAGE));
+        first.iter().chain(rest.iter().filter(|advice| advice.is_a_step))
     }
 
     /// The names and name stems of some of its jobs, at least one of each family that it gives advice on.

@@ -1,38 +1,48 @@
 //! Totals as tiles and as a table.
 
+use serde_json::json;
+
+use super::book::wording::Wording;
 use super::document::Tile;
 use super::document::table::{Cell, Table};
-use crate::model::text::{amount, count, share};
-use crate::model::{Prices, Totals};
+use crate::model::{Prices, Totals, Unit};
 
-pub fn tiles(totals: &Totals, prices: &Prices) -> Vec<Tile> {
-    let held = Tile {
-        label: "Core-hours held".into(),
-        value: amount(totals.core_hours),
-        detail: format!("{}; {} judged", count(totals.jobs, "job"), share(totals.judged_share())),
+pub fn tiles(totals: &Totals, wording: &Wording) -> Vec<Tile> {
+    let book = wording.book;
+    let used = |label, part: Option<f64>, idle, unit| Tile {
+        label: book.label(label),
+        value: book.share_cell(part).text,
+        detail: match part {
+            Some(_) => book.say("tile.idle", json!({ "amount": book.quantity(idle, unit) })),
+            None => book.label("unmeasured"),
+        },
     };
     let mut tiles = vec![
-        held,
-        used("CPU used", totals.cpu_efficiency(), totals.idle_core_hours(), "core-hours"),
-        used("Memory used", totals.memory_efficiency(), totals.idle_gib_hours(), "GiB-hours"),
+        Tile {
+            label: book.label("core-hours-held"),
+            value: book.grammar.number(totals.core_hours),
+            detail: book
+                .say("tile.judged", json!({ "jobs": totals.jobs, "share": totals.judged_share() })),
+        },
+        used("cpu-used", totals.cpu_efficiency(), totals.idle_core_hours(), Unit::CoreHours),
+        used("memory-used", totals.memory_efficiency(), totals.idle_gib_hours(), Unit::GibHours),
     ];
-
     if totals.gpu_hours > 0.0 {
-        tiles.push(used("GPU used", totals.gpu_efficiency(), totals.idle_gpu_hours(), "GPU-hours"));
+        tiles.push(used(
+            "gpu-used",
+            totals.gpu_efficiency(),
+            totals.idle_gpu_hours(),
+            Unit::GpuHours,
+        ));
     }
-    if prices.are_set() {
+    if wording.prices.are_set() {
         tiles.push(Tile {
-            label: "Held and unused".into(),
-            value: prices.show(totals.unused_cost),
-            detail: format!("of {}", prices.show(totals.cost)),
+            label: book.label("held-and-unused"),
+            value: wording.money(totals.unused_cost),
+            detail: book.say("tile.of", json!({ "amount": wording.money(totals.cost) })),
         });
     }
     tiles
-}
-
-fn used(label: &'static str, part: Option<f64>, idle: f64, unit: &str) -> Tile {
-    let detail = part.map_or("not measured".into(), |_| format!("{} {unit} idle", amount(idle)));
-    Tile { label: label.into(), value: share(part), detail }
 }
 
 /// The most unused first, under a column of names, and with money if there are prices.

@@ -1,5 +1,6 @@
-//! What was used of what was held, at the top of `audit` and `me`.
+//! What was used of what was held, at the top of `audit`.
 
+use super::book::english;
 use super::document::Document;
 use super::words;
 use crate::model::text::{amount, share};
@@ -7,14 +8,14 @@ use crate::model::{Totals, WeekSummary};
 
 pub fn bars(out: &mut Document, totals: &Totals) {
     let cpu = used_of(totals.cpu_used_hours, totals.cpu_held_hours, "core-hours");
-    out.gauge("CPU", totals.cpu_efficiency(), cpu);
+    out.add(english().gauge("cpu", totals.cpu_efficiency(), cpu));
 
     let memory = used_of(totals.gib_used_hours, totals.gib_held_hours, "GiB-hours");
-    out.gauge("Memory", totals.memory_efficiency(), memory);
+    out.add(english().gauge("memory", totals.memory_efficiency(), memory));
 
     if totals.gpu_hours > 0.0 {
         let gpu = used_of(totals.gpu_used_hours, totals.gpu_held_hours, "GPU-hours");
-        out.gauge("GPU", totals.gpu_efficiency(), gpu);
+        out.add(english().gauge("gpu", totals.gpu_efficiency(), gpu));
     }
 }
 

@@ -1,7 +1,10 @@
 //! `watch`, for scripts and in words.
 
 use serde::Serialize;
+use serde_json::json;
 
+use super::advice::Writer;
+use super::book::Book;
 use super::book::phrases::{Phrase, WatchDecision, WatchRemark};
 use super::document::table::Table;
 use super::words::{job_name, listed, quantity};
@@ -52,12 +55,6 @@ impl IdleJob {
     }
 }
 
-/// `8 cores and 2 GPUs`.
-pub fn held(cores: u32, gpus: u32) -> String {
-    let gpus = (gpus > 0).then(|| count(gpus, "GPU"));
-    listed(&Vec::from_iter([count(cores, "core")].into_iter().chain(gpus)))
-}
-
 /// Those of the two that are not nothing.
 fn hours(core_hours: f64, gpu_hours: f64) -> String {
     let both = [(core_hours, Unit::CoreHours), (gpu_hours, Unit::GpuHours)].into_iter();
@@ -70,30 +67,30 @@ pub fn waste(idle: &model::IdleJob) -> String {
     hours(f64::from(idle.cores) * idle.time.hours(), f64::from(idle.gpus) * idle.time.hours())
 }
 
-/// Sentences that go on from the job's name.
-pub fn what_was_seen(idle: &model::IdleJob) -> String {
+/// For its owner.
+pub fn what_was_seen(idle: &model::IdleJob, book: &Book) -> String {
     let job = &idle.job;
-    let counts_io = job.reading.is_some_and(|reading| reading.io_bytes.is_some());
-    let seen = idle.sign.phrase_with(&[
-        ("held", &held(job.cores, job.gpus)),
-        ("ran", &job.ran),
-        ("time", &idle.time),
-        ("io", &if counts_io { WatchRemark::NoIo.phrase() } else { "" }),
-        ("idle_gpus", &idle.gpus),
-        ("waste", &waste(idle)),
-    ]);
-    let remarks = [
-        (job.gpus > 0 && job.gpu_reading == GpuReading::None, WatchRemark::GpusUnseen),
-        (job.has_no_step, WatchRemark::NoStep),
-        (job.is_interactive && idle.sign != Sign::SomeGpusIdle, WatchRemark::Interactive),
+    let gpus = (job.gpus > 0).then(|| book.counting("amount.gpus", job.gpus));
+    let variables = json!({
+        "id": job.id,
+        "name": Writer::in_full(book).name("", &job.name),
+        "cluster": brief(&idle.cluster, 80),
+        "held": Vec::from_iter([book.counting("amount.cores", job.cores)].into_iter().chain(gpus)),
+        "ran": job.ran,
+        "idle": idle.time,
+        "gpus": idle.gpus,
+        "counts_io": job.reading.is_some_and(|reading| reading.io_bytes.is_some()),
+    });
+    let sentences = [
+        (true, "holds"),
+        (true, idle.sign.name()),
+        (job.gpus > 0 && job.gpu_reading == GpuReading::None, "gpus-unseen"),
+        (job.has_no_step, "no-step"),
+        (job.is_interactive && idle.sign != Sign::SomeGpusIdle, "interactive"),
     ];
-    let remarks = remarks.into_iter().filter(|(applies, _)| *applies);
-    remarks.fold(seen, |text, (_, remark)| format!("{text} {}", remark.phrase()))
-}
-
-/// For someone who asks about it.
-pub fn verdict(idle: &model::IdleJob) -> String {
-    WatchRemark::Verdict.phrase_with(&[("id", &idle.job.id), ("text", &what_was_seen(idle))])
+    let own = sentences.into_iter().filter(|(applies, _)| *applies);
+    Vec::from_iter(own.map(|(_, key)| book.say(&format!("idle.{key}"), variables.clone())))
+        .join(" ")
 }
 
 /// Each is a cluster and an id.

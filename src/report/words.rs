@@ -3,16 +3,14 @@
 use std::fmt::Display;
 
 use super::book::phrases::{Outlook, Phrase, Remark, WeekTrouble};
-use super::book::tool_words::ToolWords;
 use super::digest::figures::Digest;
 use super::reading::overview::Overview;
 use crate::audit::rules;
 use crate::followup::Blown;
 use crate::launcher::Launched;
-use crate::model::gpu::GpuParts;
 use crate::model::{
-    Advice, Calendar, Case, Dialect, Exemption, Exit, JobScope, Request, SettingWaste, Stage, Unit,
-    Week, WeekSummary, text,
+    Advice, Calendar, Case, Dialect, Exemption, JobScope, SettingWaste, Stage, Unit, Week,
+    WeekSummary, text,
 };
 use crate::records::Records;
 use crate::store::{DecisionRow, MessageRow, Note, Unread, WeekRow, WeekStatus};
@@ -30,16 +28,6 @@ pub fn quantity(amount: f64, unit: Unit) -> String {
 /// The same, in a rule's unit. A case can outlive its rule, and then has none.
 pub fn waste_in(rule: &str, amount: f64) -> String {
     rules::named(rule).map_or(text::amount(amount), |definition| quantity(amount, definition.unit))
-}
-
-/// `2 GPUs`, or the parts of GPUs that it holds.
-pub fn gpus_held(request: &Request) -> String {
-    match (request.gpu_count(), request.gpu_parts) {
-        (0, GpuParts { shards: shards @ 1.., .. }) => text::count(shards, "GPU shard"),
-        (0, GpuParts { mps: 1.., .. }) => "an MPS share of a GPU".into(),
-        (slices, _) if request.holds_parts_of_gpus() => text::count(slices, "MIG slice"),
-        (gpus, _) => text::count(gpus, "GPU"),
-    }
 }
 
 /// As one word of a command for people to paste.
@@ -72,44 +60,16 @@ pub fn job_name(name: &str) -> String {
     if name.is_empty() { "(no name)".into() } else { text::shortened(name, 80) }
 }
 
-/// `exit code 1`, or `signal 9`.
-pub fn exit(exit: Exit) -> String {
-    match exit {
-        Exit::Code(code) => format!("exit code {code}"),
-        Exit::Signal(signal) => format!("signal {signal}"),
-    }
-}
-
 /// What a launcher calls a family. Where the records do not show that, it is the launcher's own name.
 pub fn unit_name(stem: &str) -> Option<String> {
     let Launched { launcher, unit } = Launched::from_stem(stem)?;
     let known = unit.filter(|unit| !unit.is_empty());
-    Some(known.map_or_else(|| ToolWords::of(launcher).tool, |unit| text::brief(unit, 100)))
+    Some(known.map_or_else(|| launcher.title().to_owned(), |unit| text::brief(unit, 100)))
 }
 
-pub fn stem_name(stem: &str) -> String {
-    unit_name(stem).unwrap_or_else(|| job_name(stem))
-}
-
-/// Its unit, or else the name of one of its jobs, with `*` for the part that varies where that is its
-/// end.
+/// Its unit, or else its label.
 pub fn family_name(advice: &Advice) -> String {
-    if Launched::from_stem(&advice.family).is_some_and(|launched| launched.unit.is_some()) {
-        return stem_name(&advice.family);
-    }
-    match has_a_common_start(advice) {
-        true => format!("{}*", job_name(&advice.family)),
-        false => job_name(&advice.name),
-    }
-}
-
-/// Whether [`family_name`] is only an example.
-pub fn has_other_names(advice: &Advice) -> bool {
-    advice.has_several_names && !has_a_common_start(advice)
-}
-
-fn has_a_common_start(Advice { family, name, has_several_names, .. }: &Advice) -> bool {
-    *has_several_names && !family.is_empty() && name.starts_with(family)
+    unit_name(&advice.family).unwrap_or_else(|| job_name(&advice.label()))
 }
 
 /// A value, or a dash where it is unknown.
@@ -136,7 +96,13 @@ pub fn days(week: Week, days: &[usize]) -> String {
 pub fn not_judged(summary: &WeekSummary) -> Vec<String> {
     let reasons = summary.not_judged.iter();
     reasons
-        .map(|(reason, sums)| format!("{} ({})", text::count(sums.jobs, "job"), reason.phrase()))
+        .map(|(reason, sums)| {
+            format!(
+                "{} ({})",
+                text::count(sums.jobs, "job"),
+                super::book::english().words(&format!("not-judged.{reason}"))
+            )
+        })
         .collect()
 }
 

@@ -6,11 +6,10 @@ use lettre::Address;
 use super::run::Run;
 use crate::followup::Delivery;
 use crate::mail;
-use crate::model::text::printable;
 use crate::model::{Audience, Message};
 use crate::store::{NewMessage, Store};
 
-/// `word` is given the preface of a rehearsal. Returns `None` if the message was queued before.
+/// In a rehearsal, `word` is given the one that it would have gone to. Returns `None` if the message was queued before.
 pub fn post(
     run: &Run,
     store: &Store,
@@ -32,7 +31,7 @@ pub fn post(
 
     let id = match &settings.redirect_to {
         Some(redirect) if delivery == Delivery::Rehearsal && new.audience != Audience::Admin => {
-            let mut message = word(Some(&rehearsal_preface(&new, to)))?;
+            let mut message = word(Some(&recipient(&new, to)))?;
             message.subject = format!("[rehearsal for {to}] {}", message.subject);
             let new = NewMessage { audience: Audience::Rehearsal, ..new };
             mail::queue(store, settings, &new, &redirect.email, &message, run.now)?
@@ -56,10 +55,9 @@ fn trial_key(delivery: Delivery, new: &NewMessage, to: &Address) -> String {
     }
 }
 
-fn rehearsal_preface(new: &NewMessage, to: &Address) -> String {
-    let whom = match new.user {
+fn recipient(new: &NewMessage, to: &Address) -> String {
+    match new.user {
         Some(user) if new.audience == Audience::User => format!("{user} <{to}>"),
         _ => to.to_string(),
-    };
-    format!("Rehearsal: this would have gone to {}.", printable(&whom))
+    }
 }

@@ -54,6 +54,11 @@ impl<'a> Run<'a> {
         self.config.calendar.week_of(self.now)
     }
 
+    /// In the language of the first of someone's logins that has one.
+    pub fn wording_for(&self, logins: &[&str]) -> Wording<'a> {
+        self.wording().for_a_reader(logins.iter().find_map(|login| self.directory.language(login)))
+    }
+
     pub fn wording(&self) -> Wording<'a> {
         self.config.wording(self.templates)
     }

@@ -11,7 +11,7 @@ use crate::model::{Audience, Kind, Week};
 use crate::report::digest;
 use crate::report::digest::figures::Digest;
 use crate::report::digest::message::WeeklyDigest;
-use crate::report::mail::{Alert, Mail, OwnerSummary};
+use crate::report::mail::{Alert, Mail, summary};
 use crate::store::{NewMessage, Store, WeekRow};
 
 /// Returns the messages that it queued.
@@ -54,8 +54,8 @@ fn weekly_digest(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
         digest.this_week().map(|row| format!("{}={}", row.cluster, row.status)).collect();
     let key = format!("digest:{week}:{}:{}", states.join(","), digest.written.len());
 
-    let mail = Mail::Digest(WeeklyDigest::new(&run.wording(), &digest));
-    to_each_administrator(run, store, week, &key, &mail)
+    let mail = WeeklyDigest::new(&run.wording(), &digest).mail(&run.wording());
+    to_each_administrator(run, store, week, &key, mail)
 }
 
 /// The same causes are told once a day. Those of `watch` name counts that change from pass to pass, so
@@ -70,8 +70,8 @@ pub fn alert(run: &Run, store: &Store, failures: &[String], of_watch: bool) -> R
     let key =
         format!("alert:{today}:{:x}", foldhash::quality::FixedState::default().hash_one(causes));
 
-    let mail = Mail::Alert(Alert::new(&run.config.site, failures, of_watch));
-    to_each_administrator(run, store, run.this_week(), &key, &mail)
+    let mail = Alert::new(&run.config.site, failures, of_watch).mail(&run.wording());
+    to_each_administrator(run, store, run.this_week(), &key, mail)
 }
 
 fn to_each_administrator(
@@ -79,10 +79,10 @@ fn to_each_administrator(
     store: &Store,
     week: Week,
     key: &str,
-    mail: &Mail,
+    mail: Mail,
 ) -> Result<Vec<i64>> {
+    let new = about_nobody(Audience::Admin, mail.kind, week, key);
     let message = run.templates.message(mail)?;
-    let new = about_nobody(Audience::Admin, mail.kind(), week, key);
 
     let mut queued = Vec::new();
     for admin in &run.config.mail.admins {
@@ -96,13 +96,12 @@ fn owner_summaries(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
     for month in digest::figures::last_month(store, week)? {
         let key = format!("summary:{}:{}", month.last.month(), month.account);
         let new = about_nobody(Audience::Owner, Kind::Summary, week, &key);
-        let word = |preface: Option<&str>| {
-            let summary = OwnerSummary::new(&run.wording(), &month, preface);
-            run.templates.message(&Mail::Summary(summary))
-        };
-
         for owner in run.owners.of(&month.account) {
-            queued.extend(post(run, store, new, owner, word)?);
+            let wording = run.wording().for_a_reader(owner.language.as_deref());
+            let word = |whom: Option<&str>| {
+                run.templates.message(summary(&month, &wording).rehearsed_for(whom))
+            };
+            queued.extend(post(run, store, new, &owner.email, word)?);
         }
     }
     Ok(queued)

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use lettre::Address;
+use serde_json::json;
 
 use super::post::post;
 use super::run::Run;
 use crate::followup;
 use crate::followup::Delivery;
+use crate::mail::Named;
 use crate::model::text::printable;
-use crate::model::{Audience, Decision, Finding, Kind, Message, Setback, Week};
+use crate::model::{Audience, Decision, Kind, Message, Setback, Week};
 use crate::report::contacts;
-use crate::report::mail::{Mail, Occasion, UserMessage};
+use crate::report::mail::{Occasion, Reader, letter};
 use crate::store::{NewMessage, Store};
 
 /// A setback older than this is no longer news.
@@ -27,11 +29,10 @@ pub fn queue(run: &Run, store: &Store, week: Week, decisions: &[Decision]) -> Re
     let [user, ref other_logins @ ..] = logins[..] else { return Ok(Vec::new()) };
     let to = run.directory.find(user).map_err(anyhow::Error::msg)?;
 
-    let items: Vec<_> = writing().map(|decision| (decision, decision.finding.as_ref())).collect();
     let rules: BTreeSet<_> = writing().map(|decision| decision.rule.as_str()).collect();
     let rules = Vec::from_iter(rules);
 
-    let mut owners = owners_to_tell(run, &items);
+    let mut owners = owners_to_tell(run, writing());
     owners.remove(&to);
     let owner_names: Vec<_> = owners.keys().map(ToString::to_string).collect();
     let untold = |login: &&str| store.untold_setbacks(login, week - WEEKS_TO_TELL);
@@ -39,11 +40,10 @@ pub fn queue(run: &Run, store: &Store, week: Week, decisions: &[Decision]) -> Re
     let setbacks = setbacks_by_login.concat();
     let real_name = logins.iter().find_map(|login| run.directory.real_name(login));
     let occasion = Occasion {
-        user,
-        real_name: real_name.as_deref(),
+        reader: Reader { user, real_name: real_name.as_deref() },
         week,
         kind,
-        items,
+        decisions: writing().collect(),
         setbacks: &setbacks,
         owners: &owner_names,
     };
@@ -54,10 +54,13 @@ pub fn queue(run: &Run, store: &Store, week: Week, decisions: &[Decision]) -> Re
         rules: &rules,
         ..NewMessage::new(Audience::User, kind, week)
     };
-    let Some(id) = post(run, store, own, &to, |preface| word(run, &occasion, preface))? else {
+    let wording = run.wording_for(&logins);
+    let word =
+        |whom: Option<&str>| run.templates.message(letter(&occasion, &wording).rehearsed_for(whom));
+    let Some(id) = post(run, store, own, &to, word)? else {
         return Ok(Vec::new());
     };
-    let findings = occasion.items.iter().filter_map(|(_, finding)| *finding);
+    let findings = writing().filter_map(|decision| decision.finding.as_ref());
     let entries =
         contacts::json::advice_given(findings, setbacks.iter().map(|(_, setback)| setback));
     store.record_given(id, &serde_json::to_string(&entries)?)?;
@@ -70,13 +73,16 @@ pub fn queue(run: &Run, store: &Store, week: Week, decisions: &[Decision]) -> Re
 
     let mut queued = vec![id];
     let copy = NewMessage { audience: Audience::Owner, copy_of: Some(id), ..own };
-    for (owner, login) in owners {
+    for (address, (owner, login)) in owners {
         // Their owner has nothing to do with another login's jobs.
-        let mut items = occasion.items.clone();
-        items.retain(|(decision, _)| decision.user == login);
-        let setbacks = if other_logins.is_empty() { occasion.setbacks } else { &[] };
-        let theirs = Occasion { user: login, items, setbacks, ..occasion };
-        queued.extend(post(run, store, copy, owner, |preface| word_copy(run, &theirs, preface))?);
+        let theirs = Occasion {
+            reader: Reader { user: login, ..occasion.reader },
+            decisions: writing().filter(|decision| decision.user == login).collect(),
+            setbacks: if other_logins.is_empty() { occasion.setbacks } else { &[] },
+            ..occasion
+        };
+        queued
+            .extend(post(run, store, copy, address, |whom| word_copy(run, &theirs, owner, whom))?);
     }
     Ok(queued)
 }
@@ -84,40 +90,29 @@ pub fn queue(run: &Run, store: &Store, week: Week, decisions: &[Decision]) -> Re
 /// Only a final message is copied to the owners of the account. Each is with the login that uses it.
 fn owners_to_tell<'a>(
     run: &'a Run,
-    items: &[(&'a Decision, Option<&Finding>)],
-) -> BTreeMap<&'a Address, &'a str> {
+    decisions: impl Iterator<Item = &'a Decision>,
+) -> BTreeMap<&'a Address, (&'a Named, &'a str)> {
     let mut owners = BTreeMap::new();
-    for (decision, finding) in items {
-        if let Some(finding) = finding
-            && decision.writes == Some(Kind::Final)
-        {
-            owners.extend(
-                run.owners.of(&finding.account).map(|owner| (owner, decision.user.as_str())),
-            );
-        }
+    for decision in decisions.filter(|decision| decision.writes == Some(Kind::Final)) {
+        let own = decision.finding.iter().flat_map(|finding| run.owners.of(&finding.account));
+        owners.extend(own.map(|owner| (&owner.email, (owner, decision.user.as_str()))));
     }
     owners
 }
 
-fn word(run: &Run, occasion: &Occasion, preface: Option<&str>) -> Result<Message> {
-    let variables = UserMessage::new(&run.wording(), occasion, preface)?;
-    run.templates.message(&Mail::ToUser(variables.into()))
-}
+fn word_copy(run: &Run, occasion: &Occasion, owner: &Named, whom: Option<&str>) -> Result<Message> {
+    let wording = run.wording().for_a_reader(owner.language.as_deref());
+    let user = json!({ "user": printable(occasion.reader.user) });
+    let mail = letter(occasion, &wording).prefaced("letter.copy", user).rehearsed_for(whom);
 
-fn word_copy(run: &Run, occasion: &Occasion, rehearsal: Option<&str>) -> Result<Message> {
-    let user = printable(occasion.user);
-    let mut preface = format!("A copy for you as the owner of the account that {user} uses.");
-    if let Some(rehearsal) = rehearsal {
-        preface = format!("{rehearsal} {preface}");
-    }
-
-    let message = word(run, occasion, Some(&preface))?;
-    Ok(Message { subject: format!("Copy: {}", message.subject), ..message })
+    let message = run.templates.message(mail)?;
+    let subject = wording.book.say("letter.copy-subject", json!({ "subject": message.subject }));
+    Ok(Message { subject, ..message })
 }
 
 /// Records the figures that the message gives, so that following them is never called waste.
 fn remember_advice(store: &Store, message: i64, occasion: &Occasion) -> Result<()> {
-    for finding in occasion.items.iter().filter_map(|(_, finding)| *finding) {
+    for finding in occasion.decisions.iter().filter_map(|decision| decision.finding.as_ref()) {
         for advised in finding.advised() {
             store.record_advice(message, &finding.user, &finding.cluster, &advised)?;
         }

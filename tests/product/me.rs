@@ -37,7 +37,7 @@ fn the_page_goes_through_a_link_or_a_pipe_and_speaks_in_the_sites_words() {
     let site = Site::new(&format!("templates_dir = \"own\"{CLUSTER}"));
     site.write(
         "own/rules/low-cpu.hbs",
-        include_str!("../../templates/rules/low-cpu.hbs").replace("appears", "seemeth"),
+        include_str!("../../templates/en/rules/low-cpu.hbs").replace("appears", "seemeth"),
     );
     site.write("logs/week", sacct::log(10, &[sacct::serial("ana")]));
     let write_to =

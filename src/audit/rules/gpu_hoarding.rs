@@ -28,7 +28,6 @@ that is meant to fill GPU nodes with CPU work: `exclude = { partitions = [\"scav
 
 Where the jobs really used what they held, the notice says so and offers other routes, and the case \
 never goes past `notified`.",
-    template: include_str!("../../../templates/rules/gpu-hoarding.hbs"),
     unit: Unit::GpuHours,
     waste_is_idle: true,
     action: Action::Notify,

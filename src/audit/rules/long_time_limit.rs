@@ -26,7 +26,6 @@ The default comes from the scheduler's listing or `default_time_limits`. Without
 people in a partition have is taken for its default, if they are three or more.
 
 The advice is twice that longest run.",
-    template: include_str!("../../../templates/rules/long-time-limit.hbs"),
     unit: Unit::CoreHours,
     waste_is_idle: false,
     action: Action::Mention,

@@ -25,7 +25,6 @@ Left alone: rare exceptions; a family whose every run reaches its limit, which r
 or has hung; and a name that has already completed with a larger request that week.
 
 The advice is twice the memory or the time, or more if other runs needed more, as far as the nodes and the partition allow.",
-    template: include_str!("../../../templates/rules/lost-work.hbs"),
     unit: Unit::CoreHours,
     waste_is_idle: false,
     action: Action::Mention,

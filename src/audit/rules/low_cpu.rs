@@ -35,7 +35,6 @@ several whole nodes that are a quarter filled or more with busy ranks.
 The advice tells apart a serial program, poor scaling, a job that did nothing, one that hung, \
 a pipeline's head job, a pool of workers and a session that was left open. Fewer \
 cores for a parallel job is offered as something to try, with more time, and not while most of its hours run into the time limit.",
-    template: include_str!("../../../templates/rules/low-cpu.hbs"),
     unit: Unit::CoreHours,
     waste_is_idle: true,
     action: Action::Notify,

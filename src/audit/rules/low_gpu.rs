@@ -31,7 +31,6 @@ of node where no model is named; Slurm's 0 from what may be a MIG slice; a readi
 than its GPUs could give; and `gres/gpuutil` from Slurm before 23.02.6. Before 24.05.1 Slurm \
 counts only the last GPU of each task, so unless `slurm_version` is later a reading stands for one \
 GPU a task.",
-    template: include_str!("../../../templates/rules/low-gpu.hbs"),
     unit: Unit::GpuHours,
     waste_is_idle: true,
     action: Action::Notify,

@@ -35,7 +35,6 @@ imposed. A default is called a default, and brings one notice.
 The advice is firm or provisional, never goes below a peak seen under the same name in eight weeks but \
 for the exceptions that it names, and never lowers an address-space limit such as `h_vmem` on the strength \
 of resident figures.",
-    template: include_str!("../../../templates/rules/low-memory.hbs"),
     unit: Unit::GibHours,
     waste_is_idle: true,
     action: Action::Notify,

@@ -1,4 +1,4 @@
-//! The rules. A new one takes a file here, a template in `templates/rules/`, and a line in the
+//! The rules. A new one takes a file here, a template in each language, and a line in the
 //! list below.
 
 use super::rule::Definition;

@@ -26,7 +26,6 @@ part of what the larger does.
 
 Left alone: jobs whose GPU use or GPU memory is not recorded, and jobs that used no GPU at all, which \
 are for `low-gpu`.",
-    template: include_str!("../../../templates/rules/oversized-gpu.hbs"),
     unit: Unit::GpuHours,
     waste_is_idle: false,
     action: Action::Off,

@@ -21,7 +21,6 @@ no whole-node job can use.
 
 Left alone: jobs that need the memory of all their nodes, and whole nodes that the site imposed. Some \
 programs are spread on purpose, for memory bandwidth, so this is only a mention.",
-    template: include_str!("../../../templates/rules/scattered-job.hbs"),
     unit: Unit::CoreHours,
     waste_is_idle: false,
     action: Action::Mention,

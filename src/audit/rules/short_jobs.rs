@@ -24,7 +24,6 @@ Left alone: jobs that never launched or were cancelled, and jobs ended by a node
 requeue.
 
 The advice tells apart tiny tasks, which get a loop over their own indices, and a crash loop.",
-    template: include_str!("../../../templates/rules/short-jobs.hbs"),
     unit: Unit::Jobs,
     waste_is_idle: false,
     action: Action::Notify,

@@ -26,7 +26,6 @@ with sizes in GiB. The rule is off until the site names the resource:
 Left alone: jobs whose use of it is not recorded. `jobaudit jobs --json` shows what each job carries.
 
 The advice is twice the largest use, and at least a tenth of the request.",
-    template: include_str!("../../../templates/rules/unused-resource.hbs"),
     unit: Unit::UnitHours,
     waste_is_idle: false,
     action: Action::Off,

@@ -1,7 +1,13 @@
-//! What to change in a script, in words.
+//! What to change in a script, in words. Mail, `me`, `job`, `fix` and the pages all show this.
 
-pub mod instructions;
-pub mod items;
-pub mod terminal;
+mod entry;
+mod gist;
+pub mod paste;
+pub mod remarks;
+mod rule_text;
 pub mod tool;
-pub mod worded;
+mod topic;
+
+pub use entry::{Detail, Entry, Writer, in_full, quoted};
+pub use rule_text::{thanks_under, try_every_rule};
+pub use topic::Topic;

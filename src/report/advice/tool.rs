@@ -1,31 +1,44 @@
 //! An edit, for someone whose requests a workflow tool or a portal writes.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+
+use serde_json::json;
 
 use crate::launcher::{Launched, Launcher, Step};
 use crate::model::{Advice, Edit, Setback, text};
-use crate::report::book::phrases::{Detail, Figure, Phrase};
-use crate::report::book::tool_words::ToolWords;
-use crate::report::words::listed;
+use crate::report::book::Book;
 
-/// What to set in a tool, and the sentence that says where.
-#[derive(Clone)]
+/// What to set in a tool.
 pub struct ToolSetting {
-    pub place: String,
-    /// Each step of a pipeline has the same.
-    pub lines: Arc<[String]>,
-    pub caution: Option<String>,
+    pub tool: &'static str,
+    pub lines: Vec<String>,
+    /// They are in the tool's own syntax, and not figures in words.
+    pub is_to_paste: bool,
+    pub resizes: bool,
+    pub has_namesakes: bool,
 }
 
 impl ToolSetting {
-    /// `None` if the user wrote the request, as with the next.
-    pub fn for_advice(advice: &Advice) -> Option<Self> {
-        let (launcher, step) = step_in(advice)?;
-        Some(Self::of_step(launcher, step))
+    /// For one script, or for all the steps of a pipeline. `None` if the user wrote the request.
+    pub fn for_advice<'a>(all: impl IntoIterator<Item = &'a Advice>, book: &Book) -> Option<Self> {
+        let (mut steps, mut places, mut tool) = (Vec::<Step>::new(), BTreeMap::new(), None);
+        for advice in all {
+            let (launcher, step) = step_in(advice)?;
+            tool = Some(launcher);
+            let place = *places.entry(step.unit).or_insert(steps.len());
+            match steps.get_mut(place) {
+                Some(known) => known.absorb(&step),
+                None => steps.push(Step { note: used_of_held(advice), ..step }),
+            }
+        }
+        // The text beside it says what a lone step held.
+        if let [only] = &mut steps[..] {
+            only.note = None;
+        }
+        Some(Self::of(tool?, &steps, book))
     }
 
-    pub fn for_setback(setback: &Setback) -> Option<Self> {
+    pub fn for_setback(setback: &Setback, book: &Book) -> Option<Self> {
         let Launched { launcher, unit } = Launched::by_a_tool(&setback.family)?;
         let step = Step {
             unit,
@@ -35,74 +48,27 @@ impl ToolSetting {
             bounds: setback.bounds.clone(),
             is_retried: false,
             note: None,
-            note_on_namesakes: Some(Detail::Namesake.phrase().to_owned()),
         };
-        Some(Self::of_step(launcher, step))
+        Some(Self::of(launcher, &[step], book))
     }
 
-    fn of_step(launcher: &dyn Launcher, step: Step) -> Self {
-        match launcher.can_set(&step) {
-            true => Self::of_steps(launcher, &[step]),
-            false => Self {
-                place: ToolWords::of(launcher).figures,
-                lines: figures(&step.edit).into(),
-                caution: None,
-            },
-        }
-    }
-
-    fn of_steps(launcher: &dyn Launcher, steps: &[Step]) -> Self {
-        let ToolWords { setting, caution, .. } = ToolWords::of(launcher);
-        let resizes = steps.iter().any(|step| step.edit.reshapes() || step.edit.memory.is_some());
+    fn of(launcher: &dyn Launcher, steps: &[Step], book: &Book) -> Self {
+        let is_to_paste = steps.iter().all(|step| launcher.can_set(step));
+        let in_words = || steps.iter().flat_map(|step| figures(&step.edit, book)).collect();
         Self {
-            place: setting,
-            lines: launcher.setting(steps).into(),
-            caution: caution.filter(|_| resizes),
+            tool: launcher.name(),
+            lines: if is_to_paste { launcher.setting(steps) } else { in_words() },
+            is_to_paste,
+            resizes: steps.iter().any(|step| step.edit.reshapes() || step.edit.memory.is_some()),
+            has_namesakes: steps.iter().any(|step| !step.bounds.namesakes.is_empty()),
         }
     }
 }
 
-/// The one setting for all the steps of someone's pipelines in one tool.
-pub struct SharedSetting {
-    pub written: ToolSetting,
-    pub is_for_several: bool,
-}
-
-/// By the tool's name.
-pub type SharedSettings = BTreeMap<&'static str, SharedSetting>;
-
-impl SharedSetting {
-    /// `all` is the advice that one reader gets on one cluster.
-    pub fn all_in<'a>(all: impl Iterator<Item = &'a Advice>) -> SharedSettings {
-        let mut tools = BTreeMap::<_, (_, Vec<Step>, BTreeMap<_, usize>)>::new();
-        for (launcher, step) in all.filter_map(shared_step) {
-            let (_, steps, places) = tools
-                .entry(launcher.name())
-                .or_insert_with(|| (launcher, Vec::new(), BTreeMap::new()));
-            let place = *places.entry(step.unit).or_insert(steps.len());
-            match steps.get_mut(place) {
-                Some(known) => known.absorb(&step),
-                None => steps.push(step),
-            }
-        }
-        tools
-            .into_iter()
-            .map(|(name, (launcher, steps, _))| (name, Self::of(launcher, steps)))
-            .collect()
-    }
-
-    fn of(launcher: &dyn Launcher, mut steps: Vec<Step>) -> Self {
-        // The message itself says what a lone step held.
-        if let [only] = &mut steps[..] {
-            only.note = None;
-        }
-        Self { written: ToolSetting::of_steps(launcher, &steps), is_for_several: steps.len() > 1 }
-    }
-
-    /// The tool in whose shared setting it has a place, if it has one.
-    pub fn tool_of(advice: &Advice) -> Option<&'static str> {
-        shared_step(advice).map(|(launcher, _)| launcher.name())
-    }
+/// The tool in whose one setting for a whole pipeline it has a place, if it has one.
+pub fn shared_by(advice: &Advice) -> Option<&'static str> {
+    let (launcher, step) = step_in(advice)?;
+    (launcher.shares_a_setting() && launcher.can_set(&step)).then(|| launcher.name())
 }
 
 fn step_in(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
@@ -115,52 +81,36 @@ fn step_in(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
         bounds: advice.bounds.clone(),
         is_retried: advice.is_retried,
         note: None,
-        note_on_namesakes: Some(Detail::Namesake.phrase().to_owned()),
     };
     Some((launcher, step))
 }
 
-/// `None` unless it can have a place in a shared setting.
-fn shared_step(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {
-    let (launcher, step) = step_in(advice)?;
-    let is_shared = launcher.shares_a_setting() && launcher.can_set(&step);
-    is_shared.then(|| (launcher, Step { note: Some(held_and_used(advice)), ..step }))
-}
-
-/// `held 12 cores and 48 GiB; used up to 1 and 3 GiB`.
-fn held_and_used(advice: &Advice) -> String {
+/// `CPU 1 / 12, RAM 3 GiB / 48 GiB`. It has no words, as lines to paste are never translated.
+fn used_of_held(advice: &Advice) -> Option<String> {
     let request = &advice.request;
     let busy = advice.earlier_busy_cores.or(advice.most_busy_cores);
-    let cores = busy.map(|busy| (text::count(request.cores, "core"), text::amount(busy)));
-    let memory = request.memory.zip(advice.earlier_peak.or(advice.peak));
-    let memory = memory.map(|(held, peak)| (held.to_string(), peak.to_string()));
-
-    let (held, used): (Vec<_>, Vec<_>) = cores.into_iter().chain(memory).unzip();
-    match held.is_empty() {
-        true => text::count(advice.jobs, "job"),
-        false => {
-            Detail::HeldAndUsed.phrase_with(&[("held", &listed(&held)), ("used", &listed(&used))])
-        }
-    }
+    let cores = busy.map(|busy| format!("CPU {} / {}", text::amount(busy), request.cores));
+    let peak = advice.earlier_peak.or(advice.peak);
+    let memory = peak.zip(request.memory).map(|(peak, held)| format!("RAM {peak} / {held}"));
+    cores.into_iter().chain(memory).reduce(|cores, memory| format!("{cores}, {memory}"))
 }
 
 /// For a form, or where the tool's setting cannot be written.
-pub fn figures(edit: &Edit) -> Vec<String> {
+pub fn figures(edit: &Edit, book: &Book) -> Vec<String> {
     let number = |number: Option<u32>| number.map(|number| number.to_string());
     let resource = edit.resource.as_ref().map(|resource| {
         format!("{} {}", text::brief(&resource.name, 40), resource.written(" GiB"))
     });
     let all = [
-        (Figure::Nodes, number(edit.nodes)),
-        (Figure::Ranks, number(edit.ranks)),
-        (Figure::Cores, number(edit.cores)),
-        (Figure::Memory, edit.memory.map(|memory| memory.to_string())),
-        (Figure::Gpus, number(edit.gpus)),
-        (Figure::GpuModel, edit.gpu_model.as_deref().map(|model| text::brief(model, 40))),
-        (Figure::Resource, resource),
-        (Figure::Time, edit.time_limit.map(|limit| limit.to_string())),
+        ("figure.nodes", number(edit.nodes)),
+        ("figure.ranks", number(edit.ranks)),
+        ("figure.cores", number(edit.cores)),
+        ("figure.memory", edit.memory.map(|memory| book.grammar.size(memory))),
+        ("figure.gpus", number(edit.gpus)),
+        ("figure.gpu-model", edit.gpu_model.as_deref().map(|model| text::brief(model, 40))),
+        ("figure.resource", resource),
+        ("figure.time", edit.time_limit.map(|limit| book.grammar.time(limit))),
     ];
-    let line =
-        |(figure, value): (Figure, Option<String>)| Some(figure.phrase_with(&[("value", &value?)]));
+    let line = |(key, value): (_, Option<String>)| Some(book.say(key, json!({ "value": value? })));
     all.into_iter().filter_map(line).collect()
 }

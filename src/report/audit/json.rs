@@ -177,7 +177,8 @@ pub fn first_change(finding: &model::Finding) -> String {
     let name = words::family_name(advice);
 
     if Launched::by_a_tool(&advice.family).is_some() {
-        let figures = tool::figures(&advice.edit).join(", ").replace(':', "");
+        let figures =
+            tool::figures(&advice.edit, crate::report::book::english()).join(", ").replace(':', "");
         return format!(
             "{name}: {}",
             if figures.is_empty() { advice.cause.phrase() } else { &figures }

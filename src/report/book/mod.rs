@@ -1,9 +1,15 @@
-//! The words: templates and phrases.
+//! The words: templates, phrases, and the grammar of each language.
 
+mod built_in;
+mod grammar;
+mod helpers;
+mod language;
 pub mod phrases;
-pub mod rule_variables;
-pub mod templates;
-pub mod tool_words;
+mod site_files;
+mod templates;
+mod variables;
 pub mod wording;
 
-pub use templates::{Templates, built_in};
+pub use built_in::files as built_in;
+pub use language::Book;
+pub use templates::{Templates, english};

@@ -1,19 +1,16 @@
-//! The English for an enum's variants, from `templates/phrases.toml`.
+//! The English for an enum's variants, from `templates/administrators.toml`.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-use crate::model::{
-    Action, Cause, Caveat, Gap, Missing, NotJudged, PeakDoubt, Reason, Sign, SiteSetting, named,
-};
-use crate::scheduler::Hint;
+use crate::model::{Action, Cause, Caveat, Gap, Missing, Reason, SiteSetting, named};
 
 type Book = BTreeMap<String, BTreeMap<String, String>>;
 
 /// A test shows that it parses and is complete.
 static BOOK: LazyLock<Book> = LazyLock::new(|| {
-    toml::from_str(include_str!("../../../templates/phrases.toml")).unwrap_or_default()
+    toml::from_str(include_str!("../../../templates/administrators.toml")).unwrap_or_default()
 });
 
 fn look_up(section: &str, key: &str) -> Option<&'static str> {
@@ -65,26 +62,6 @@ named! {
 }
 
 named! {
-    /// What there is to say of jobs with no finding.
-    Verdict {
-        OutOfMemory = "out-of-memory",
-        Timeout = "timeout",
-        NearItsMemory = "near-its-memory",
-        StepOutOfMemory = "step-out-of-memory",
-        Failed = "failed",
-        Outgrown = "outgrown",
-        SomeOutOfMemory = "some-out-of-memory",
-        SomeTimeout = "some-timeout",
-        TooShort = "too-short",
-        NotJudged = "not-judged",
-        Running = "running",
-        Pending = "pending",
-        NeverStarted = "never-started",
-        Fine = "fine",
-    }
-}
-
-named! {
     /// How a user's week stands to a rule's floors.
     Threshold { Over = "over", SmallShare = "small-share", Under = "under" }
 }
@@ -131,11 +108,6 @@ named! {
         Held = "held",
         Unread = "unread",
         OutOfDate = "out-of-date",
-        StatementMethod = "statement-method",
-        WeeksMissing = "weeks-missing",
-        Unpriced = "unpriced",
-        BestChange = "best-change",
-        NoChanges = "no-changes",
         TrialMethod = "trial-method",
     }
 }
@@ -158,36 +130,13 @@ Kept = "kept",
 named! {
     /// What else is said of running jobs.
     WatchRemark {
-        NoIo = "no-io",
-        GpusUnseen = "gpus-unseen",
         SomeUnread = "some-unread",
 NoneMeasured = "none-measured",
-Interactive = "interactive",
-NoStep = "no-step",
 Kept = "kept",
-Verdict = "verdict",
-        OtherLogin = "other-login",
         Broken = "broken",
         NoneEnded = "none-ended",
         Freed = "freed",
         FreedMethod = "freed-method",
-    }
-}
-
-named! {
-    /// The sentences of a researcher's own page.
-    OnOwnPage {
-        Nothing = "nothing",
-        NotJudged = "not-judged",
-        NoJobs = "no-jobs",
-        Changed = "changed",
-        Outgrown = "outgrown",
-        Setback = "setback",
-        Caveat = "caveat",
-        Trend = "trend",
-        Running = "running",
-        Families = "families",
-        Jobs = "jobs",
     }
 }
 
@@ -218,84 +167,6 @@ named! {
     }
 }
 
-named! {
-    /// What stands around the lines to paste.
-    Instruction {
-        InScript = "in-script",
-        OnCommandLine = "on-command-line",
-        InPlaceOf = "in-place-of",
-        ForTheCommand = "for-the-command",
-        Remove = "remove",
-        RemoveTyped = "remove-typed",
-    }
-}
-
-named! {
-    /// What an edit does, and what else there is to know about a family.
-    Detail {
-        Firm = "firm",
-        Provisional = "provisional",
-        Peak = "peak",
-        SameMemory = "same-memory",
-        MoreMemory = "more-memory",
-        CoresForMemory = "cores-for-memory",
-        FewestCores = "fewest-cores",
-        MoreCores = "more-cores",
-        FewerRanks = "fewer-ranks",
-        WithTheGpus = "with-the-gpus",
-        LongerLimit = "longer-limit", ShorterLimit = "shorter-limit",
-        LoopOverIndices = "loop-over-indices",
-        LoopOverJobs = "loop-over-jobs",
-        Default = "default",
-        DefaultWholeNodes = "default-whole-nodes",
-NearItsLimit = "near-its-limit",
-OwnFigures = "own-figures",
-OwnThreads = "own-threads",
-OwnMemory = "own-memory",
-OwnGpus = "own-gpus",
-        MemoryExceptions = "memory-exceptions",
-        CoreExceptions = "core-exceptions",
-        StillRunning = "still-running",
-        LeftOut = "left-out",
-        OneLeftOut = "one-left-out",
-        InTheSetting = "in-the-setting",
-        InTheSettingOrLeftOut = "in-the-setting-or-left-out",
-        SeveralSteps = "several-steps",
-        HeldAndUsed = "held-and-used",
-        Namesake = "namesake",
-        Retries = "retries",
-        UnderLogin = "under-login",
-    }
-}
-
-named! {
-    /// What `fix` says beside its diff.
-    FixNote {
-        Fine = "fine",
-        NoEdit = "no-edit",
-        OtherFile = "other-file",
-        NewFigures = "new-figures",
-BatchSize = "batch-size",
-CutLess = "cut-less",
-        Written = "written",
-        NotWritten = "not-written",
-    }
-}
-
-named! {
-    /// A line of an edit in words.
-    Figure {
-        Nodes = "nodes",
-        Ranks = "ranks",
-        Cores = "cores",
-        Memory = "memory",
-        Gpus = "gpus",
-        GpuModel = "gpu-model",
-        Resource = "resource",
-        Time = "time",
-    }
-}
-
 /// Gives each `named!` enum its section, and tests that the two have the same names.
 macro_rules! sections {
     ($($kind:ty = $section:literal),+ $(,)?) => {
@@ -323,26 +194,16 @@ sections! {
     EmptyWeek = "empty-week",
     Cause = "cause",
     Caveat = "caveat",
-    Detail = "detail",
-    Figure = "figure",
-    FixNote = "fix",
     Gap = "gap",
-    Hint = "hint",
-    Instruction = "instruction",
     Missing = "missing",
     SiteSetting = "site-setting",
     MailOutcome = "mail-outcome",
-    NotJudged = "not-judged",
-    OnOwnPage = "own-page",
     Outlook = "outlook",
-    PeakDoubt = "peak-doubt",
     Reason = "reason",
     Remark = "note",
     Threshold = "threshold",
     TrialResult = "trial",
     Trouble = "trouble",
-    Verdict = "verdict",
-    Sign = "sign",
     WatchDecision = "watch-decision",
     WatchRemark = "watch",
     WeekTrouble = "week-trouble",

@@ -1,176 +1,193 @@
-//! The built-in templates, a site's replacements for them, and rendering.
+//! Every language's book and the HTML templates, with a site's files in place of ours.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use handlebars::Handlebars;
 use serde::Serialize;
 
-use super::rule_variables::RuleVariables;
-use super::wording::RuleTemplates;
-use crate::audit::rules;
-use crate::input::read_text;
+use super::built_in::{CLOSING_IN_HTML, ENGLISH, FOR_ADMINISTRATORS, HTML, LANGUAGES, PHRASES};
+use super::helpers;
+use super::language::{Book, broken};
+use super::site_files::{SiteFiles, Source};
 
-macro_rules! built_in {
-    ($($name:literal),+ $(,)?) => {
-        &[$(($name, include_str!(concat!("../../../templates/", $name, ".hbs")))),+]
-    };
-}
-
-/// Those that end in `.html` escape what they are given.
-const GENERAL: &[(&str, &str)] = built_in![
-    "notice.txt",
-    "notice.html",
-    "reminder.txt",
-    "reminder.html",
-    "final.txt",
-    "final.html",
-    "thanks.txt",
-    "thanks.html",
-    "correction.txt",
-    "correction.html",
-    "digest.txt",
-    "digest.html",
-    "alert.txt",
-    "alert.html",
-    "summary.txt",
-    "summary.html",
-    "warning.txt",
-    "warning.html",
-    "stopped.txt",
-    "stopped.html",
-    "parts/page.html",
-    "parts/findings.txt",
-    "parts/findings.html",
-    "parts/news.txt",
-    "parts/news.html",
-    "parts/closing.txt",
-    "parts/closing.html",
-    "parts/sections.txt",
-    "parts/sections.html",
-    "parts/grid.html",
-    "parts/code.html",
-    "report/page.html",
-    "report/chart.html",
-    "report/table.html",
+/// What a list of addresses may have in place of a code.
+const NAMES: [(&str, &[&str]); 3] = [
+    ("en", &["english", "englisch", "anglais", "eng"]),
+    ("de", &["german", "deutsch", "allemand", "deu", "ger"]),
+    ("fr", &["french", "français", "francais", "französisch", "fra", "fre"]),
 ];
 
+/// A message's frame, its body and its closing.
+const MESSAGE: &str = "{{#> parts/page.html}}{{> parts/sections.html sections}}{{> (lookup this 'closing_template')}}{{/parts/page.html}}";
+
 pub struct Templates {
-    text: Handlebars<'static>,
+    english: Book,
+    others: BTreeMap<String, Book>,
+    site_language: String,
     html: Handlebars<'static>,
-    /// The site's files, by template name.
-    replaced: BTreeMap<String, String>,
-}
-
-/// Every template's name and built-in text. Its file is the name and `.hbs`.
-pub fn built_in() -> impl Iterator<Item = (String, &'static str)> {
-    let of_rules = rules::ALL.iter().map(|rule| (format!("rules/{}", rule.name), rule.template));
-    GENERAL.iter().map(|(name, text)| ((*name).to_owned(), *text)).chain(of_rules)
-}
-
-fn built_in_text(name: &str) -> &'static str {
-    built_in().find(|(known, _)| known == name).map_or("", |(_, text)| text)
+    /// The site's files, by the name of the HTML template.
+    html_files: BTreeMap<String, String>,
+    replaced: usize,
+    faults: Vec<String>,
 }
 
 impl Templates {
-    pub fn load(folder: Option<&Path>) -> Result<Self> {
-        let mut templates =
-            Self { text: Handlebars::new(), html: Handlebars::new(), replaced: BTreeMap::new() };
-        templates.text.register_escape_fn(handlebars::no_escape);
-        for registry in [&mut templates.text, &mut templates.html] {
-            registry.set_strict_mode(true);
-            registry.set_prevent_indent(true);
-        }
-        if let Some(folder) = folder {
-            refuse_strays(folder)?;
-        }
+    /// Files at the top of `folder` are in the site's `language`.
+    pub fn load(folder: Option<&Path>, language: &str) -> Result<Self> {
+        let mut own = folder.map(SiteFiles::read).transpose()?.unwrap_or_default();
+        let replaced = own.count();
+        let mut codes = own.languages.clone();
+        codes.extend(LANGUAGES.map(|(code, _)| code.to_owned()));
 
-        for (name, built_in) in built_in() {
-            let own = folder.map(|folder| folder.join(format!("{name}.hbs")));
-            match own.filter(|path| path.exists()) {
-                Some(path) => {
-                    templates.replaced.insert(name.clone(), path.display().to_string());
-                    templates.register(&name, &read_text(&path)?)?;
-                }
-                None => templates.register(&name, built_in)?,
+        let mut others = BTreeMap::new();
+        for code in codes.iter().filter(|code| *code != "en") {
+            others.insert(code.clone(), book(code, language, &mut own)?);
+        }
+        let mut all = Self {
+            english: book("en", language, &mut own)?,
+            others,
+            site_language: language.to_owned(),
+            html: helpers::for_html(),
+            html_files: BTreeMap::new(),
+            replaced,
+            faults: Vec::new(),
+        };
+
+        all.add_html("message", Source::built_in(MESSAGE));
+        for (file, text) in HTML {
+            let theirs = if *file == CLOSING_IN_HTML { None } else { own.take(file) };
+            all.add_html(file, theirs.unwrap_or(Source::built_in(text)));
+        }
+        // A site's own has words, so it is for one language.
+        for code in &codes {
+            if let Some(theirs) = sites_own(CLOSING_IN_HTML, code, language, &mut own).pop() {
+                all.add_html(&format!("{code}/{CLOSING_IN_HTML}"), theirs);
             }
         }
-        Ok(templates)
+
+        all.faults.extend(own.strays().map(|file| {
+            format!("{file} replaces no template. `jobaudit init --templates FOLDER` writes all that there are, and the changelog says which have gone")
+        }));
+        if !codes.contains(language) {
+            let known = Vec::from_iter(codes).join(", ");
+            all.faults.push(format!("`language` is \"{language}\", which is none of {known}. Choose one of those, or add its folder to templates_dir"));
+        }
+        for book in all.books().filter(|_| replaced > 0 || cfg!(test)) {
+            let folder = folder.unwrap_or(Path::new("")).join(&book.code);
+            book.compare_with(&all.english, &folder.display().to_string());
+        }
+        Ok(all)
     }
 
-    fn register(&mut self, name: &str, text: &str) -> Result<()> {
-        let registry = if name.ends_with(".html") { &mut self.html } else { &mut self.text };
-        let registered = registry.register_template_string(name, text);
-
-        registered.map_err(|error| {
-            let place = self.place(name, error.pos().map(|(line, _)| line));
-            let cause = error.reason();
-            anyhow!("{place}: the template is broken: {cause}. Mend it, or remove it to use the built-in one")
-        })
+    fn add_html(&mut self, file: &str, source: Source) {
+        let name = file.trim_end_matches(".hbs");
+        if let Err(error) = self.html.register_template_string(name, &source.text) {
+            self.faults.push(broken(source.file.as_deref().unwrap_or(file), &error));
+        }
+        self.html_files.extend(source.file.map(|file| (name.to_owned(), file)));
     }
 
-    /// `file:line`, or the template's name where it is built in.
-    fn place(&self, name: &str, line: Option<usize>) -> String {
-        let file = self.replaced.get(name).map_or(name, String::as_str);
-        line.map_or(file.to_owned(), |line| format!("{file}:{line}"))
+    pub fn books(&self) -> impl Iterator<Item = &Book> {
+        [&self.english].into_iter().chain(self.others.values())
+    }
+
+    pub fn english(&self) -> &Book {
+        &self.english
+    }
+
+    /// By a code, a locale such as `de_CH` or a name.
+    pub fn find(&self, language: &str) -> Option<&Book> {
+        let whole = language.trim().to_lowercase();
+        let start = whole.split(['-', '_', '.', ' ']).next().unwrap_or_default();
+        let named = NAMES.iter().find(|(_, names)| names.contains(&start)).map(|(code, _)| *code);
+        let book_of = |code: &str| self.books().find(|book| book.code.eq_ignore_ascii_case(code));
+        book_of(&whole.replace('_', "-")).or_else(|| book_of(named.unwrap_or(start)))
+    }
+
+    /// That of someone's own language if there is one, and otherwise the site's.
+    pub fn book(&self, own: Option<&str>) -> &Book {
+        let found = own.and_then(|own| self.find(own));
+        found.or_else(|| self.find(&self.site_language)).unwrap_or(&self.english)
     }
 
     /// How many of the site's own files are in use.
     pub fn replaced_count(&self) -> usize {
-        self.replaced.len()
+        self.replaced
     }
 
-    pub fn render(&self, name: &str, variables: &impl Serialize) -> Result<String> {
-        let registry = if name.ends_with(".html") { &self.html } else { &self.text };
-        registry.render(name, variables).map_err(|error| {
-            let place = self.place(error.template_name.as_deref().unwrap_or(name), error.line_no);
+    /// Fails with all that has been found wrong so far, and with `more`.
+    pub fn verify(&self, more: Vec<String>) -> Result<()> {
+        let mut all =
+            [self.faults.clone(), self.books().flat_map(Book::faults).collect(), more].concat();
+        all.sort();
+        all.dedup();
+        ensure!(all.is_empty(), "{}", all.join("\n"));
+        Ok(())
+    }
+
+    /// The name of the HTML template that closes a message in a language.
+    pub fn closing_in_html(&self, book: &Book) -> String {
+        let ours = CLOSING_IN_HTML.trim_end_matches(".hbs");
+        let theirs = format!("{}/{ours}", book.code);
+        if self.html.has_template(&theirs) { theirs } else { ours.to_owned() }
+    }
+
+    pub fn html(&self, name: &str, variables: &impl Serialize) -> Result<String> {
+        self.html.render(name, variables).map_err(|error| {
+            let name = error.template_name.as_deref().unwrap_or(name);
+            let file = self.html_files.get(name).map_or(name, String::as_str);
+            let line = error.line_no.map(|line| format!(":{line}")).unwrap_or_default();
             anyhow!(
-                "{place}: the template cannot be filled in: {}. \
+                "{file}{line}: the template cannot be filled in: {}. \
                  The manual's page on templates lists their variables",
                 error.reason()
             )
         })
     }
-
-    pub fn built_in_first_line(&self, name: &str, variables: &impl Serialize) -> Result<String> {
-        let text = built_in_text(name);
-        Ok(self.text.render_template(text.lines().next().unwrap_or_default(), variables)?)
-    }
 }
 
-impl RuleTemplates for Templates {
-    fn fill(&self, rule: &str, variables: &RuleVariables) -> Result<String> {
-        let name = format!("rules/{rule}");
-        let mut text = self.render(&name, variables)?;
-        // A site's own template may be older than one of the rule's causes.
-        if variables.part.advice && text.trim().is_empty() {
-            text = self.text.render_template(built_in_text(&name), variables)?;
-        }
-        Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
+/// Ours, for what scripts and administrators read.
+pub fn english() -> &'static Book {
+    thread_local! {
+        static BOOK: &'static Book = {
+            #[expect(clippy::expect_used, reason = "it is compiled in, and every test loads it")]
+            let ours = book("en", "en", &mut SiteFiles::default()).expect("the English is sound");
+            Box::leak(ours.into())
+        };
     }
+    BOOK.with(|book| *book)
 }
 
-/// A misspelt file name would otherwise be ignored in silence.
-fn refuse_strays(folder: &Path) -> Result<()> {
-    folder.read_dir().with_context(|| {
-        format!("cannot read templates_dir, {}; check the path", folder.display())
-    })?;
-    for inside in ["", "parts/", "report/", "rules/"] {
-        for entry in folder.join(inside).read_dir().into_iter().flatten().flatten() {
-            let file = format!("{inside}{}", entry.file_name().to_string_lossy());
-            if file
-                .strip_suffix(".hbs")
-                .is_some_and(|name| built_in().all(|(known, _)| known != name))
-            {
-                let names: Vec<_> = built_in().map(|(name, _)| format!("{name}.hbs")).collect();
-                bail!(
-                    "{} replaces no template. Their names are: {}",
-                    entry.path().display(),
-                    names.join(", ")
-                );
-            }
-        }
+/// The site's versions of a file in one language, the weaker first.
+fn sites_own(name: &str, code: &str, site_language: &str, own: &mut SiteFiles) -> Vec<Source> {
+    let at_the_top = if code == site_language { own.take(name) } else { None };
+    at_the_top.into_iter().chain(own.take(&format!("{code}/{name}"))).collect()
+}
+
+fn book(code: &str, site_language: &str, own: &mut SiteFiles) -> Result<Book> {
+    if !code.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        bail!(
+            "the folder `{code}` in templates_dir has phrases; name it by its language's code, such as `nl` or `pt-BR`"
+        );
     }
-    Ok(())
+    let ours = LANGUAGES.iter().find(|(known, _)| *known == code).map_or(&[][..], |(_, it)| it);
+    let mut files: Vec<_> =
+        ours.iter().map(|(name, text)| (*name, Source::built_in(text))).collect();
+    for (name, _) in ENGLISH {
+        files.extend(sites_own(name, code, site_language, own).into_iter().map(|it| (*name, it)));
+    }
+    for (name, text) in FOR_ADMINISTRATORS.iter().filter(|_| code == "en") {
+        files.push((name, Source::built_in(text)));
+        files.extend(own.take(name).map(|theirs| (*name, theirs)));
+    }
+
+    let phrases = files.extract_if(.., |(name, _)| *name == PHRASES).map(|(_, source)| source);
+    Book::new(code, phrases.collect(), files)
+}
+
+#[test]
+fn each_language_has_every_phrase_and_no_variable_of_its_own() {
+    Templates::load(None, "en").unwrap().verify(Vec::new()).unwrap();
 }

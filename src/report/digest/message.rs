@@ -9,6 +9,7 @@ use crate::report::book::phrases::Phrase;
 use crate::report::book::wording::{Site, Wording};
 use crate::report::document::table::Table;
 use crate::report::document::{Item, Section};
+use crate::report::mail::message::Mail;
 use crate::report::watch;
 use crate::report::words::{self, quantity, waste_in};
 use crate::store::{WeekRow, WeekStatus};
@@ -33,11 +34,15 @@ pub struct WeeklyDigest {
     /// How many things need an administrator.
     pub actions: usize,
     /// Those that are not empty.
-    #[serde(serialize_with = "crate::report::document::in_mail")]
+    #[serde(skip)]
     pub sections: Vec<Section>,
 }
 
 impl WeeklyDigest {
+    pub fn mail<'a>(mut self, wording: &Wording<'a>) -> Mail<'a> {
+        let content = std::mem::take(&mut self.sections);
+        Mail { content, ..Mail::to_administrators(crate::model::Kind::Digest, wording, &self) }
+    }
     pub fn new(wording: &Wording, digest: &Digest) -> Self {
         let to_do = needs_action(digest);
         let actions = to_do.blocks.len();

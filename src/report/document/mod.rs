@@ -15,6 +15,8 @@ pub struct Document {
     pub subtitle: String,
     pub sections: Vec<Section>,
     pub footer: String,
+    /// Its code, unless it is for administrators.
+    pub language: Option<String>,
     /// The way back to the top folder, on a page that is part of the site.
     pub root: Option<&'static str>,
     /// JSON for a table that is too long to write out.
@@ -87,10 +89,6 @@ impl Document {
         self.add(Block::Table(table));
     }
 
-    pub fn gauge(&mut self, label: &str, share: Option<f64>, detail: impl Into<String>) {
-        self.add(Block::Gauge { label: label.to_owned(), share, detail: detail.into() });
-    }
-
     pub fn append(&mut self, other: Self) {
         if !other.title.is_empty() {
             self.title(other.title);
@@ -103,32 +101,4 @@ impl Document {
             }
         }
     }
-}
-
-/// For `serialize_with`: the variables of `parts/sections`.
-pub fn in_mail<S: serde::Serializer>(sections: &[Section], out: S) -> Result<S::Ok, S::Error> {
-    #[derive(serde::Serialize)]
-    struct Variables<'a> {
-        title: &'a str,
-        items: Vec<Item>,
-        #[serde(serialize_with = "Table::in_mail")]
-        grid: Table,
-    }
-    out.collect_seq(sections.iter().map(|section| {
-        let mut own =
-            Variables { title: &section.title, items: Vec::new(), grid: Table::default() };
-        for block in &section.blocks {
-            match block {
-                Block::Item(item) => own.items.push(Item { text: item.plain(), ..item.clone() }),
-                Block::Table(table) => own.grid = table.clone(),
-                _ => {}
-            }
-        }
-        let left_out = own.grid.rows.len().saturating_sub(100);
-        own.grid.rows.truncate(100);
-        if left_out > 0 {
-            own.items.push(Item::new(format!("The first 100 are shown, and {left_out} are not.")));
-        }
-        own
-    }))
 }

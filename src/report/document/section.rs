@@ -57,10 +57,11 @@ pub enum Block {
     Tiles(Vec<Tile>),
     /// Only a page shows them.
     Charts(Vec<Chart>),
-    /// A share from 0 to 1, or `None` for one that was not measured.
+    /// A share from 0 to 1, with what it reads. One that was not measured has no bar.
     Gauge {
         label: String,
         share: Option<f64>,
+        reading: String,
         detail: String,
     },
 }

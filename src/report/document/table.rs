@@ -164,24 +164,6 @@ impl Table {
         line.trim_end().to_owned()
     }
 
-    /// For `serialize_with`: the variables of a table in a message.
-    pub fn in_mail<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Variables<'a> {
-            head: Vec<&'a str>,
-            rows: Vec<Vec<&'a str>>,
-            /// The same, aligned for plain text.
-            lines: Vec<String>,
-        }
-
-        let variables = Variables {
-            head: self.columns.iter().map(|column| column.name.as_str()).collect(),
-            rows: self.rows.iter().map(|row| texts(row)).collect(),
-            lines: if self.rows.is_empty() { Vec::new() } else { self.lines(&self.full_widths()) },
-        };
-        variables.serialize(out)
-    }
-
     /// For `serialize_with`: the variables of `report/table.html`.
     pub fn on_page<S: Serializer>(table: &Option<Self>, out: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
@@ -202,10 +184,6 @@ impl Table {
         });
         variables.serialize(out)
     }
-}
-
-fn texts(row: &[Cell]) -> Vec<&str> {
-    row.iter().map(|cell| cell.text.as_str()).collect()
 }
 
 fn cut(cell: &str, width: usize) -> String {

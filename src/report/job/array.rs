@@ -2,47 +2,53 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::text::{amount, count, percent, share};
+use serde_json::json;
+
+use super::ending::ending;
+use crate::model::text::shortened;
 use crate::model::{Bytes, Calendar, Exit, Seconds, State};
+use crate::report::book::Book;
 use crate::report::document::Document;
-use crate::report::document::table::Table;
+use crate::report::document::table::{Cell, Table};
 use crate::report::reading::inspect::JobRecord;
-use crate::report::words::{self, job_name, or_dash};
+use crate::report::words::or_dash;
 
 const TASKS_LISTED: usize = 8;
 
-/// A figure of a task: its name, how to get it, how to show it, and what was held of it.
+/// A figure of a task: its label, how to get it, how to show it, and what was held of it.
 struct Measure {
-    name: &'static str,
+    label: &'static str,
     of: fn(&JobRecord) -> Option<f64>,
-    show: fn(f64) -> String,
-    held: fn(&JobRecord) -> Option<String>,
+    show: fn(&Book, Option<f64>) -> Cell,
+    held: fn(&Book, &JobRecord) -> Option<String>,
 }
 
 const MEASURES: [Measure; 4] = [
     Measure {
-        name: "CPU used",
+        label: "cpu-used",
         of: |job| job.cpu_efficiency,
-        show: percent,
-        held: |job| job.physical_cores.map(|cores| count(cores, "core")),
+        show: Book::share_cell,
+        held: |book, job| job.physical_cores.map(|cores| book.counting("amount.cores", cores)),
     },
     Measure {
-        name: "Memory peak",
+        label: "peak",
         of: |job| job.mem_peak_bytes.map(|peak| peak.0 as f64),
-        show: |bytes| or_dash(Bytes::checked(bytes)),
-        held: |job| job.mem_bytes.map(|held| held.to_string()),
+        show: |book, bytes| book.size_cell(bytes.and_then(Bytes::checked)),
+        held: |book, job| job.mem_bytes.map(|held| book.grammar.size(held)),
     },
     Measure {
-        name: "GPU used",
+        label: "gpu-used",
         of: |job| job.gpu_util,
-        show: percent,
-        held: |job| job.gpus.filter(|gpus| *gpus > 0).map(|gpus| count(gpus, "GPU")),
+        show: Book::share_cell,
+        held: |book, job| {
+            job.gpus.filter(|gpus| *gpus > 0).map(|it| book.counting("amount.gpus", it))
+        },
     },
     Measure {
-        name: "Time",
+        label: "time",
         of: |job| Some(job.elapsed_s.as_f64()),
-        show: |seconds| or_dash(Seconds::checked(seconds)),
-        held: |job| job.time_limit_s.map(|limit| limit.to_string()),
+        show: |book, seconds| book.time_cell(seconds.and_then(Seconds::checked)),
+        held: |book, job| job.time_limit_s.map(|limit| book.grammar.time(limit)),
     },
 ];
 
@@ -56,42 +62,34 @@ impl Measure {
     }
 }
 
-pub fn printout(id: &str, tasks: &[&JobRecord], calendar: &Calendar) -> Document {
+pub fn add(out: &mut Document, id: &str, tasks: &[&JobRecord], calendar: &Calendar, book: &Book) {
     let mut endings = BTreeMap::<_, usize>::new();
     tasks.iter().for_each(|task| *endings.entry(ending_of(task)).or_default() += 1);
-    let endings: Vec<_> = endings
-        .into_iter()
-        .map(|(how, tasks)| format!("{} {}", amount(tasks as f64), ending(how)))
-        .collect();
-    let name = tasks.iter().find_map(|task| task.name.as_deref()).map(|name| {
-        format!(" \"{}\"", job_name(name.split_once('[').map_or(name, |(name, _index)| name)))
+    let counted = |((state, exit), tasks): (_, usize)| {
+        format!("{} {}", book.grammar.number(tasks as f64), ending(state, exit, book))
+    };
+    let name = tasks.iter().find_map(|task| task.name.as_deref());
+    let title = json!({
+        "id": id,
+        "name": name.map(|name| shortened(name.split_once('[').map_or(name, |(name, _index)| name), 80)),
+        "user": tasks.iter().find_map(|task| task.user.as_ref()),
+        "n": tasks.len(),
+        "endings": Vec::from_iter(endings.into_iter().map(counted)),
     });
+    out.heading(book.say("job.array", title));
 
-    let mut out = Document::default();
-    out.title(format!(
-        "Job {id}{} of {}: {} ({})",
-        name.unwrap_or_default(),
-        or_dash(tasks.iter().find_map(|task| task.user.as_ref())),
-        count(tasks.len(), "task"),
-        endings.join(", ")
-    ));
     let mut ended = tasks.to_vec();
     ended.retain(|task| task.end.is_some() && task.state != State::NeverStarted);
-    let Some(last) = ended.iter().filter_map(|task| task.end).max() else { return out };
-    out.say(format!("The latest ended {}.", calendar.show(last)));
-    out.table(spread(&ended));
+    let Some(last) = ended.iter().filter_map(|task| task.end).max() else { return };
+    out.say(book.say("job.latest", json!({ "ended": calendar.show(last) })));
+    out.table(spread(&ended, book));
 
     let listed = if ended.len() <= TASKS_LISTED { ended.clone() } else { standing_out(&ended) };
     out.blank();
     if listed.len() < ended.len() {
-        out.say(format!(
-            "{} of the {} that have ended, to show each extreme and way of ending; --csv lists them all.",
-            listed.len(),
-            amount(ended.len() as f64)
-        ));
+        out.say(book.say("job.some-tasks", json!({ "shown": listed.len(), "all": ended.len() })));
     }
-    out.table(each(&listed));
-    out
+    out.table(each(&listed, book));
 }
 
 /// The exit of a task that completed says nothing more.
@@ -99,15 +97,11 @@ fn ending_of(task: &JobRecord) -> (State, Option<Exit>) {
     (task.state, task.exit.filter(|exit| *exit != Exit::Code(0)))
 }
 
-fn ending((state, exit): (State, Option<Exit>)) -> String {
-    exit.map_or(state.to_string(), |exit| format!("{state} with {}", words::exit(exit)))
-}
-
-fn spread(tasks: &[&JobRecord]) -> Table {
-    let mut table = Table::new(&["", ">LEAST", ">MEDIAN", ">MOST", "EACH HELD"]);
+fn spread(tasks: &[&JobRecord], book: &Book) -> Table {
+    let mut table = book.table(&["", ">least", ">median", ">most", "each-held"]);
     for measure in MEASURES {
         let ranked = measure.ranked(tasks);
-        let mut held: Vec<_> = tasks.iter().filter_map(|task| (measure.held)(task)).collect();
+        let mut held: Vec<_> = tasks.iter().filter_map(|task| (measure.held)(book, task)).collect();
         held.dedup();
         if ranked.is_empty() && held.is_empty() {
             continue;
@@ -118,9 +112,9 @@ fn spread(tasks: &[&JobRecord]) -> Table {
         let median =
             figure(last / 2).zip(figure(last.div_ceil(2))).map(|(low, high)| low.midpoint(high));
         let [least, median, most] =
-            [figure(0), median, figure(last)].map(|figure| or_dash(figure.map(measure.show)));
-        let held = if held.len() > 1 { "various".into() } else { or_dash(held.first()) };
-        table.add([measure.name.into(), least, median, most, held]);
+            [figure(0), median, figure(last)].map(|figure| (measure.show)(book, figure));
+        let held = if held.len() > 1 { book.words("job.various") } else { or_dash(held.first()) };
+        table.add([book.label(measure.label).into(), least, median, most, held.into()]);
     }
     table
 }
@@ -144,17 +138,16 @@ fn standing_out<'j>(tasks: &[&'j JobRecord]) -> Vec<&'j JobRecord> {
     chosen
 }
 
-fn each(tasks: &[&JobRecord]) -> Table {
-    let mut table =
-        Table::new(&["TASK", "ENDED", ">CPU USED", ">MEMORY PEAK", ">GPU USED?", ">TIME"]);
+fn each(tasks: &[&JobRecord], book: &Book) -> Table {
+    let mut table = book.table(&["task", "ended", ">cpu-used", ">peak", ">gpu-used?", ">time"]);
     for task in tasks {
         table.add([
-            task.id.clone(),
-            ending(ending_of(task)),
-            share(task.cpu_efficiency),
-            or_dash(task.mem_peak_bytes),
-            share(task.gpu_util),
-            task.elapsed_s.to_string(),
+            Cell::text(&task.id),
+            Cell::text(ending(task.state, task.exit, book)),
+            book.share_cell(task.cpu_efficiency),
+            book.size_cell(task.mem_peak_bytes),
+            book.share_cell(task.gpu_util),
+            book.time_cell(Some(task.elapsed_s)),
         ]);
     }
     table

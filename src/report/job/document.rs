@@ -1,132 +1,138 @@
-//! `job`.
+//! `job`: what to change, and then what its runs held and used.
+
+use serde_json::json;
 
 use super::array;
-use super::json::verdict;
-use crate::model::text::{amount, brief, count};
-use crate::model::{Calendar, Exit, Seconds, State};
-use crate::report::advice::terminal::advice;
-use crate::report::advice::worded::WordedFinding;
-use crate::report::document::Document;
+use super::ending::ending;
+use super::verdict::without_advice;
+use crate::model::text::{brief, printable, shortened};
+use crate::model::{Calendar, Seconds, State};
+use crate::report::advice::{Topic, Writer};
+use crate::report::book::Book;
+use crate::report::document::{Block, Document};
 use crate::report::reading::inspect::{Inspection, JobRecord};
-use crate::report::words::{self, job_name, or_dash};
 
 /// With more runs than this under one id, they are summarised.
 const RUNS_IN_FULL: usize = 3;
 
-/// `worded` are its findings in words. `cluster` is given where several have the id.
-pub fn printout(
+/// `cluster` is given where several have the id.
+pub fn document(
     id: &str,
     cluster: Option<&str>,
     found: &Inspection,
-    worded: &[WordedFinding],
     calendar: &Calendar,
+    book: &Book,
 ) -> Document {
     let (mut out, jobs) = (Document::default(), &found.records());
     if let Some(cluster) = cluster {
-        out.say(format!("On {cluster}:"));
+        out.title(book.say("job.on-cluster", json!({ "cluster": cluster })));
     }
+    what_to_change(&mut out, found, book);
 
     let is_array = jobs.iter().any(|job| job.id != jobs[0].id && !job.id.contains('+'));
     if is_array || jobs.len() > RUNS_IN_FULL {
-        out.append(array::printout(id, jobs, calendar));
+        array::add(&mut out, id, jobs, calendar, book);
     } else {
-        jobs.iter().for_each(|job| one_run(&mut out, job, calendar));
-    }
-
-    out.heading(format!("Verdict: {}", verdict(found, worded)));
-    for (finding, worded) in found.reasons().zip(worded) {
-        advice(&mut out, finding, worded);
+        jobs.iter().for_each(|job| one_run(&mut out, job, calendar, book));
     }
     out
 }
 
-fn title(job: &JobRecord, calendar: &Calendar) -> String {
-    let mut title = format!("Job {}", job.id);
-    if let Some(name) = &job.name {
-        title += &format!(" \"{}\"", job_name(name));
+fn what_to_change(out: &mut Document, found: &Inspection, book: &Book) {
+    let is_replaced = found.scripts.iter().all(|script| script.is_replaced);
+    let writer = Writer { offers_fix: !is_replaced, ..Writer::in_full(book) };
+    let mut entries = Vec::new();
+    for script in &found.scripts {
+        entries
+            .extend(script.setback.as_ref().map(|it| writer.setback(&script.cluster, it, false)));
     }
-    title += &format!(" of {}", or_dash(job.user.as_ref()));
-    if let Some(partition) = &job.partition {
-        title += &format!(" in {partition}");
-    }
-    title += &format!(": {}", job.state);
-    // Slurm gives 0 to a job that it stopped.
-    if let Some(exit) =
-        job.exit.filter(|exit| *exit != Exit::Code(0) || job.state == State::Completed)
-    {
-        title += &format!(" ({})", words::exit(exit));
-    }
+    entries.extend(writer.entries(&Topic::all_in(found.reasons())));
 
-    let (event, moment) = match job.state {
-        State::Pending | State::NeverStarted => ("submitted", job.submit),
-        State::Running => ("started", job.start),
-        _ => ("ended", job.end),
-    };
-    if let Some(moment) = moment {
-        title += &format!(", {event} {}", calendar.show(moment));
+    if entries.is_empty() {
+        return out.say(without_advice(found, book));
     }
-    title
+    for (at, entry) in entries.into_iter().enumerate() {
+        if at > 0 {
+            out.blank();
+        }
+        entry.items().into_iter().for_each(|item| out.add(Block::Item(item)));
+    }
+    if is_replaced {
+        out.say(book.words("script.replaced"));
+    }
 }
 
-fn one_run(out: &mut Document, job: &JobRecord, calendar: &Calendar) {
-    out.title(title(job, calendar));
+fn title(job: &JobRecord, calendar: &Calendar, book: &Book) -> String {
+    let has_not_started = matches!(job.state, State::Pending | State::NeverStarted);
+    let when =
+        |applies: bool, moment: Option<_>| moment.filter(|_| applies).map(|it| calendar.show(it));
+    let variables = json!({
+        "id": job.id,
+        "name": job.name.as_deref().map(|name| shortened(name, 80)),
+        "user": job.user,
+        "partition": job.partition,
+        "ending": ending(job.state, job.exit, book),
+        "submitted": when(has_not_started, job.submit),
+        "started": when(job.state == State::Running, job.start),
+        "ended": when(!has_not_started && job.state != State::Running, job.end),
+    });
+    book.say("job.title", variables)
+}
 
-    let mut cores = count(job.physical_cores.unwrap_or(0), "core");
-    if job.cores > job.physical_cores {
-        cores += &format!(" ({} threads)", or_dash(job.cores));
-    }
-    let gpus = job.gpus.filter(|gpus| *gpus > 0).map(|gpus| count(gpus, "GPU"));
+fn one_run(out: &mut Document, job: &JobRecord, calendar: &Calendar, book: &Book) {
+    out.heading(title(job, calendar, book));
+    let threads = job.cores.filter(|_| job.cores > job.physical_cores);
+    let cores = book
+        .say("job.cores", json!({ "cores": job.physical_cores.unwrap_or(0), "threads": threads }));
+    let gpus = job.gpus.filter(|gpus| *gpus > 0).map(|gpus| book.counting("amount.gpus", gpus));
+    let (memory, held) = (job.mem_bytes.map(|size| book.grammar.size(size)), |amount: &str| {
+        book.say("job.held", json!({ "amount": amount }))
+    });
 
     if matches!(job.state, State::Pending | State::NeverStarted) {
-        let mut asked = vec![cores];
-        asked.extend(job.mem_bytes.map(|size| size.to_string()));
-        asked.extend(gpus);
-        asked.extend(job.time_limit_s.map(|limit| limit.to_string()));
-        return out.item("  ", format!("It asked for {}.", asked.join(", ")));
+        let limit = job.time_limit_s.map(|limit| book.grammar.time(limit));
+        let amounts = Vec::from_iter([Some(cores), memory, gpus, limit].into_iter().flatten());
+        return out.item("  ", book.say("job.asked", json!({ "amounts": amounts })));
     }
 
     let cpu = match job.cpu_s.filter(|_| job.elapsed_s.0 > 0) {
-        Some(cpu) => format!("{} of {cores} busy", amount(cpu / job.elapsed_s.as_f64())),
-        None => format!("{cores} held"),
+        Some(cpu) => {
+            book.say("job.busy", json!({ "busy": cpu / job.elapsed_s.as_f64(), "cores": cores }))
+        }
+        None => held(&cores),
     };
-    out.gauge("CPU", job.cpu_efficiency, cpu);
+    out.add(book.gauge("cpu", job.cpu_efficiency, cpu));
 
-    match (job.mem_peak_bytes, job.mem_bytes) {
-        (Some(_), Some(held)) if job.is_full_of_cache => out.gauge(
-            "Memory",
-            job.mem_efficiency,
-            format!("all {held} at its peak, which may be file cache"),
-        ),
-        (Some(peak), Some(held)) => {
-            out.gauge("Memory", job.mem_efficiency, format!("{peak} of {held} at its peak"))
+    let sizes = json!({ "peak": job.mem_peak_bytes, "held": job.mem_bytes });
+    out.add(match (job.mem_peak_bytes, memory) {
+        (Some(_), Some(_)) if job.is_full_of_cache => {
+            book.gauge("memory", job.mem_efficiency, book.say("job.peak-of-cache", sizes))
         }
-        (Some(peak), None) => {
-            out.item("  Memory  ", format!("{peak} at its peak; no reservation is recorded"))
+        (Some(_), Some(_)) => book.gauge("memory", job.mem_efficiency, book.say("job.peak", sizes)),
+        (Some(_), None) => book.figure("memory", book.say("job.peak-alone", sizes)),
+        (None, memory) => {
+            book.gauge("memory", None, memory.map(|it| held(&it)).unwrap_or_default())
         }
-        (None, Some(held)) => out.gauge("Memory", None, format!("{held} held")),
-        (None, None) => out.gauge("Memory", None, ""),
-    }
-
+    });
     if let Some(gpus) = gpus {
-        out.gauge("GPU", job.gpu_util, format!("{gpus} held"));
+        out.add(book.gauge("gpu", job.gpu_util, held(&gpus)));
     }
-
-    match job.time_limit_s {
-        Some(limit) => out.gauge("Time", job.time_used(), format!("{} of {limit}", job.elapsed_s)),
-        None => out.item("  Time    ", format!("{}; no limit is recorded", job.elapsed_s)),
-    }
+    let time = book.say("job.time", json!({ "ran": job.elapsed_s, "limit": job.time_limit_s }));
+    out.add(match job.time_limit_s {
+        Some(_) => book.gauge("time", job.time_used(), time),
+        None => book.figure("time", time),
+    });
 
     let waited = job
         .start
         .zip(job.submit)
         .and_then(|(start, submit)| Seconds::checked((start - submit) as f64));
-    let facts = [
-        job.hosts.as_ref().map(|hosts| format!("on {}", brief(hosts, 60))),
-        waited.map(|time| format!("after waiting {time}")),
-        job.account.as_ref().map(|account| format!("charged to {account}")),
-    ];
-    let facts: Vec<_> = facts.into_iter().flatten().collect();
-    if !facts.is_empty() {
-        out.item("  Ran     ", facts.join(", "));
+    if job.hosts.is_some() || waited.is_some() {
+        let (hosts, account) =
+            (job.hosts.as_deref().map(|it| brief(it, 60)), job.account.as_deref().map(printable));
+        out.item(
+            "  ",
+            book.say("job.ran", json!({ "hosts": hosts, "waited": waited, "account": account })),
+        );
     }
 }

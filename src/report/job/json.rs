@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::verdict::verdict;
 use crate::model;
-use crate::model::text::count;
 use crate::model::{Bytes, Exit, NotJudged, Seconds, State, Timestamp};
-use crate::report::advice::worded::WordedFinding;
-use crate::report::book::phrases::{Phrase, Verdict};
+use crate::report::book::english;
 use crate::report::json::finding::Finding;
 use crate::report::reading::inspect::{Inspection, JobRecord};
 
@@ -144,60 +143,12 @@ pub struct JobReport {
 }
 
 impl JobReport {
-    /// `worded` are its findings in words.
-    pub fn new(id: &str, found: &Inspection, worded: &[WordedFinding]) -> Self {
+    pub fn new(id: &str, found: &Inspection) -> Self {
         Self {
             id: id.to_owned(),
-            verdict: verdict(found, worded),
+            verdict: verdict(found, english()),
             jobs: found.records().into_iter().map(Job::from).collect(),
             findings: found.reasons().map(Finding::with_lines).collect(),
         }
     }
-}
-
-/// One sentence on the jobs under an id.
-pub fn verdict(found: &Inspection, findings: &[WordedFinding]) -> String {
-    let jobs = found.records();
-    if !findings.is_empty() {
-        let titles: Vec<_> = findings.iter().map(|finding| finding.title.as_str()).collect();
-        return format!("{}.", titles.join("; "));
-    }
-
-    if let Some(idle) = &found.idle {
-        return crate::report::watch::verdict(idle);
-    }
-
-    let any = |state| jobs.iter().any(|job| job.state == state);
-    let none_judged = jobs.iter().all(|job| {
-        job.not_judged.is_some() || job.end.is_none() || job.state == State::NeverStarted
-    });
-    let reason = jobs.iter().find_map(|job| job.not_judged);
-
-    for (state, most, some) in [
-        (State::OutOfMemory, Verdict::OutOfMemory, Verdict::SomeOutOfMemory),
-        (State::Timeout, Verdict::Timeout, Verdict::SomeTimeout),
-    ] {
-        match jobs.iter().filter(|job| job.state == state).count() {
-            0 => {}
-            tasks if tasks * 2 >= jobs.len() => return most.phrase().into(),
-            tasks => return some.phrase_with(&[("tasks", &count(tasks, "task"))]),
-        }
-    }
-
-    let failed = || jobs.iter().filter(|job| job.state == State::Failed);
-    let are_most = |count: usize| count * 2 >= jobs.len();
-    let is_full = |job: &&&JobRecord| job.ran_out_of_memory;
-    let verdict = match reason {
-        _ if are_most(failed().filter(is_full).count()) => Verdict::NearItsMemory,
-        Some(NotJudged::StepOutOfMemory) if none_judged => Verdict::StepOutOfMemory,
-        _ if found.scripts.iter().any(|script| script.is_outgrown) => Verdict::Outgrown,
-        Some(NotJudged::TooShort) if none_judged => Verdict::TooShort,
-        Some(_) if none_judged => Verdict::NotJudged,
-        None if any(State::Running) => Verdict::Running,
-        None if none_judged && any(State::Pending) => Verdict::Pending,
-        None if none_judged => Verdict::NeverStarted,
-        _ if are_most(failed().count()) => Verdict::Failed,
-        _ => Verdict::Fine,
-    };
-    verdict.phrase_with(&[("reason", &reason.map_or("", |reason| reason.phrase()))])
 }

@@ -2,5 +2,7 @@
 
 pub mod array;
 pub mod document;
+mod ending;
 pub mod json;
 pub mod list;
+mod verdict;

@@ -7,6 +7,7 @@ use crate::model::{
     Action, Bytes, Dialect, Firmness, Per, Pressure, Seconds, SiteSetting, Unit, Week,
 };
 use crate::report::advice::tool::ToolSetting;
+use crate::report::book::english;
 use crate::report::book::phrases::Phrase;
 use crate::{model, scheduler};
 
@@ -122,7 +123,11 @@ pub struct Advice {
 
 impl Advice {
     pub fn with_lines(advice: &model::Advice) -> Self {
-        Self::from(advice).spelt(ToolSetting::for_advice(advice), &advice.request, &advice.edit)
+        Self::from(advice).spelt(
+            ToolSetting::for_advice([advice], english()),
+            &advice.request,
+            &advice.edit,
+        )
     }
 
     /// A raised figure, which rests on no waste.
@@ -154,7 +159,7 @@ impl Advice {
             exceptions: Vec::new(),
             launcher: Launched::by_a_tool(family).map(|by| by.launcher.name()),
         };
-        bare.spelt(ToolSetting::for_setback(setback), request, edit)
+        bare.spelt(ToolSetting::for_setback(setback, english()), request, edit)
     }
 
     fn spelt(
@@ -164,7 +169,7 @@ impl Advice {
         edit: &model::Edit,
     ) -> Self {
         let (lines, remove) = match setting {
-            Some(setting) => (setting.lines.to_vec(), Vec::new()),
+            Some(setting) => (setting.lines, Vec::new()),
             None => {
                 let lines = scheduler::lines(request, edit, &self.name);
                 (lines.to_paste(), lines.remove)

@@ -2,15 +2,15 @@
 
 use serde::Serialize;
 
+use super::message::Mail;
+use crate::model::Kind;
 use crate::model::text::printable;
-use crate::report::book::wording::Site;
+use crate::report::book::wording::{Site, Wording};
 
 /// The variables of `alert`.
 #[derive(Serialize)]
 pub struct Alert {
     pub site: Site,
-    /// Never set, but the parts that messages share ask for it.
-    pub preface: Option<String>,
     /// Each on one line.
     pub causes: Vec<String>,
     /// It is `watch` that failed, and not the weekly run.
@@ -23,7 +23,11 @@ impl Alert {
     pub fn new(site: &Site, failures: &[String], watch: bool) -> Self {
         let lines = failures.iter().flat_map(|failure| failure.lines());
         let causes = lines.map(|line| printable(line.trim()).into_owned()).collect();
-        Self { site: site.clone(), preface: None, causes, watch, unit: None }
+        Self { site: site.clone(), causes, watch, unit: None }
+    }
+
+    pub fn mail<'a>(&self, wording: &Wording<'a>) -> Mail<'a> {
+        Mail::to_administrators(Kind::Alert, wording, self)
     }
 
     pub fn of_unit(site: &Site, failures: &[String], unit: &str) -> Self {

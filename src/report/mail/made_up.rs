@@ -1,11 +1,14 @@
 //! A made-up user, who ran a serial program twelve times for five hours on 32 cores.
 
-use super::warning::{Reader, StoppedJob, StoppedMessage, WarnedJob, WarningMessage};
+use super::message::{Mail, Reader};
+use super::warning::{self, StoppedJob, WarnedJob};
 use crate::audit::Definition;
 use crate::model::{
     Action, Advice, Bytes, Case, Cause, Decision, Edit, Example, Finding, IdleJob, Kind, Pressure,
-    Prices, Reason, Request, RunningJob, Seconds, Setback, Shortage, Sign, Stage, Totals, Week,
+    Prices, Progress, Reason, Request, RunningJob, Seconds, Setback, Shortage, Sign, Stage, Told,
+    Totals, Week,
 };
+use crate::report::book::wording::Wording;
 use crate::report::digest::figures::{AccountMonth, Digest};
 use crate::report::status::to_do::ToDo;
 
@@ -41,24 +44,12 @@ pub fn finding(rule: &Definition, cause: Cause, week: Week, prices: &Prices) -> 
         frees: WASTE,
         family_jobs: JOBS,
         affected_jobs: JOBS,
-        default: None,
-        exceptions: Vec::new(),
         has_several_names: true,
-        still_running: false,
-        is_retried: false,
-        is_a_step: false,
-        bounds: Default::default(),
-        peak_doubt: None,
-        keeps_fewest_cores: false,
-        waste_by_account: Vec::new(),
-        earlier_busy_cores: None,
-        idle_gpus: 0,
-        is_revised: false,
+        example: Some("4711".into()),
         most_busy_cores: Some(1.0),
         peak: Some(PEAK),
-        earlier_peak: None,
         longest: elapsed,
-        gpu_use: None,
+        ..Advice::default()
     };
     let job = |number: u32| Example {
         family: "sample".into(),
@@ -103,13 +94,21 @@ pub fn finding(rule: &Definition, cause: Cause, week: Week, prices: &Prices) -> 
 fn case(finding: &Finding, stage: Stage) -> Case {
     let earlier = Finding { week: finding.week - 2, ..finding.clone() };
     let latest_waste = if stage.is_open() { WASTE } else { 0.0 };
-    Case { stage, latest_waste, ..Case::open(&earlier, WASTE, Vec::new()) }
+    let told = Told {
+        then: Progress { stem: finding.advice[0].family.clone(), ..Progress::default() },
+        label: Some(finding.advice[0].label()),
+        week: earlier.week,
+        stage: Stage::Notified,
+        had_lines: true,
+        is_mended: !stage.is_open(),
+    };
+    Case { stage, latest_waste, ..Case::open(&earlier, WASTE, vec![told]) }
 }
 
 /// `stage` is where the case stood before.
 pub fn decision(finding: &Finding, writes: Kind, stage: Stage) -> Decision {
     Decision {
-        finding: None,
+        finding: (writes >= Kind::Notice).then(|| finding.clone()),
         cluster: finding.cluster.clone(),
         user: finding.user.clone(),
         rule: finding.rule.clone(),
@@ -167,7 +166,7 @@ pub fn digest(finding: &Finding) -> Digest {
     }
 }
 
-pub fn warning(reader: Reader, week: Week) -> WarningMessage {
+pub fn warning<'a>(reader: Reader, week: Week, wording: &Wording<'a>) -> Mail<'a> {
     let (id, time) = ("4720", Seconds::HOUR.times(HOURS));
     let job = RunningJob {
         id: id.into(),
@@ -191,23 +190,19 @@ pub fn warning(reader: Reader, week: Week) -> WarningMessage {
         keep: Vec::new(),
         look: words("scontrol show job"),
         cancel: words("scancel"),
-        command: None,
+        will_be_stopped: false,
     };
-    WarningMessage::new(
-        reader,
-        &[job],
-        [14, 15].map(|hour| format!("{} {hour}:15", week.monday())),
-        Seconds::HOUR,
-    )
+    warning::warning(reader, &[job], &format!("{} 15:15", week.monday()), Seconds::HOUR, wording)
 }
 
-pub fn stopped(reader: Reader, week: Week) -> StoppedMessage {
+pub fn stopped<'a>(reader: Reader, week: Week, wording: &Wording<'a>) -> Mail<'a> {
+    let warned = format!("{} 14:15", week.monday());
     let job = StoppedJob {
-        id: "4720".into(),
-        cluster: "tiger".into(),
-        name: "regrid_13".into(),
-        warned: format!("{} 14:15", week.monday()),
-        command: "scancel 4720".into(),
+        id: "4720",
+        cluster: "tiger",
+        name: "regrid_13",
+        warned,
+        command: "scancel 4720",
     };
-    StoppedMessage { reader, count: "1 job".into(), one: true, jobs: vec![job] }
+    warning::stopped(reader, &[job], wording)
 }

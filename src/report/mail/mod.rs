@@ -1,16 +1,17 @@
 //! Each kind of message.
 
 mod alert;
+mod letter;
 mod made_up;
-mod message;
+pub mod message;
 mod sample;
 mod summary;
-mod to_user;
+mod thanks;
 mod warning;
 
 pub use alert::Alert;
-pub use message::Mail;
-pub use sample::{sample, samples};
-pub use summary::OwnerSummary;
-pub use to_user::{Occasion, UserMessage};
-pub use warning::{Reader, StoppedMessage, WarnedJob, WarningMessage};
+pub use letter::{Occasion, letter};
+pub use message::{Mail, Reader};
+pub use sample::{sample, try_every_template};
+pub use summary::summary;
+pub use warning::{StoppedJob, WarnedJob, stopped, warning};

@@ -1,179 +1,190 @@
-//! `me`.
+//! `me` and its page: what to change, worst first, and then the scripts and jobs.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::json::{running_table, to_change};
-use crate::model::text::{amount, count, percent, share};
-use crate::model::{Standing, UserWeek};
-use crate::report::advice::terminal::advice;
-use crate::report::book::phrases::{Phrase, Remark, Threshold};
+use super::tables::{Anchors, Tables};
+use super::thresholds;
+use crate::model::{Calendar, Script, Totals, Week};
+use crate::report::advice::{Entry, Topic, Writer};
+use crate::report::book::Book;
 use crate::report::book::wording::Wording;
-use crate::report::document::Document;
-use crate::report::document::table::Table;
-use crate::report::reading::inspect::{Inspection, OwnJob};
-use crate::report::usage;
-use crate::report::words::{self, job_name, or_dash, quantity, stem_name};
+use crate::report::document::chart::{Chart, Usage};
+use crate::report::document::{Block, Document, Item, Section};
+use crate::report::reading::inspect::Inspection;
+use crate::report::tiles;
 
-const SHOWN: usize = 5;
-const RUNNING_SHOWN: usize = 10;
-const WEEKS_IN_FULL: usize = 4;
+const CHANGES_ON_A_SCREEN: usize = 5;
+const ROWS_ON_A_SCREEN: usize = 10;
+const WEEKS_DRAWN: i32 = 52;
+/// Of core-hours. With less judged, "fine" would claim too much.
+const NEARLY_ALL: f64 = 0.9;
 
-pub fn printout(user: &str, own: &Inspection, wording: &Wording) -> Result<Document> {
-    let Some((first, last)) = own.overview.first.zip(own.overview.last) else {
-        let text =
-            format!("No job of {user} ended in this period. Try --week, or --from and --to.");
-        let mut out = Document::saying(text);
-        running(&mut out, own);
-        return Ok(out);
-    };
+/// How much there is room for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Screen,
+    AllScripts,
+    Page,
+}
 
-    let totals = own.totals();
-    let mut out = Document::default();
-    out.title(format!(
-        "{user}, {}: {}, {} core-hours",
-        words::weeks(first, last),
-        count(totals.jobs, "job"),
-        amount(totals.core_hours)
-    ));
-    usage::bars(&mut out, &totals);
-    usage::judged(&mut out, &own.overview.summary);
+pub struct Own<'a> {
+    pub user: &'a str,
+    pub found: &'a Inspection,
+    /// Why some records could not be read.
+    pub failures: &'a [String],
+    pub extent: Extent,
+    /// Whether the rules' thresholds are wanted too.
+    pub with_rules: bool,
+}
 
-    let findings = to_change(own);
-    for (finding, worded) in findings.iter().zip(wording.findings(&findings, 20)?) {
+pub fn document(own: &Own, wording: &Wording, calendar: &Calendar) -> Result<Document> {
+    let (book, found) = (wording.book, own.found);
+    let (changes, anchors) = what_to_change(own, book);
+    let tables = Tables { found, anchors, calendar, book };
+    let is_a_page = own.extent == Extent::Page;
+    let rows = |all_if: bool| if all_if { usize::MAX } else { ROWS_ON_A_SCREEN };
+
+    let mut sections = vec![missing(own, book)];
+    sections.extend(changes);
+    sections.extend([
+        tables.scripts(rows(own.extent != Extent::Screen)),
+        tables.running(rows(is_a_page)),
+    ]);
+    sections.push(if is_a_page {
+        tables.every_job()
+    } else {
+        tables.latest_jobs(ROWS_ON_A_SCREEN)
+    });
+    sections.extend([in_all(found, wording), trend(found, book)]);
+
+    let title = book.say("me.title", json!({ "user": own.user }));
+    let mut out = Document::new(&title, period(found, calendar, book), sections);
+    out.language = Some(book.code.clone());
+    if own.with_rules {
+        thresholds::add(&mut out, found);
+    }
+    if is_a_page {
+        out.data = Some(tables.data_of_every_job()?);
+    } else if !found.jobs.is_empty() {
         out.blank();
-        out.say(format!("{}: {}", worded.title, worded.summary));
-        advice(&mut out, finding, &worded);
+        out.say(book.words("me.next"));
     }
-
-    let left_out = own.user_weeks.len().saturating_sub(WEEKS_IN_FULL);
-    for (cluster, week) in &own.user_weeks[left_out..] {
-        one_week(&mut out, cluster, week);
-    }
-    if left_out > 0 {
-        out.say(format!(
-            "Only the last {WEEKS_IN_FULL} weeks are shown in full; --week picks another."
-        ));
-    }
-
-    let families = idlest_families(own);
-    if !families.is_empty() {
-        out.heading(format!("Your families of jobs with the most left idle ({SHOWN} at most)"));
-        out.table(families);
-        out.heading("Your jobs with the most left idle");
-        out.table(idlest_jobs(own));
-    }
-
-    running(&mut out, own);
-    notes(&mut out, own);
     Ok(out)
 }
 
-fn one_week(out: &mut Document, cluster: &str, week: &UserWeek) {
-    out.heading(format!("{} on {cluster}: {}", week.week, count(week.findings.len(), "finding")));
-
-    let mut table = Table::new(&["RULE", ">YOUR WASTE", ">THRESHOLD", ">HOW NEAR?", "VERDICT"]);
-    for standing in &week.standings {
-        let nearness =
-            (standing.min_waste > 0.0).then(|| percent(standing.waste / standing.min_waste));
-        table.add([
-            standing.rule.to_owned(),
-            quantity(standing.waste, standing.unit),
-            amount(standing.min_waste),
-            or_dash(nearness),
-            verdict(standing, week),
-        ]);
-    }
-    out.table(table);
+fn period(found: &Inspection, calendar: &Calendar, book: &Book) -> String {
+    let ends = || found.jobs.iter().filter_map(|job| job.record.end);
+    let Some((from, to)) = ends().min().zip(ends().max()) else { return String::new() };
+    let [from, to] = [from, to].map(|end| calendar.local(end).date().to_string());
+    book.say("me.period", json!({ "jobs": found.totals().jobs, "from": from, "to": to }))
 }
 
-fn verdict(standing: &Standing, week: &UserWeek) -> String {
-    let reached_floor = standing.waste >= standing.min_waste && standing.waste > 0.0;
-    let finding = week.findings.iter().find(|finding| finding.rule == standing.rule);
+fn missing(own: &Own, book: &Book) -> Section {
+    let mut items: Vec<_> = own.failures.iter().map(Item::new).collect();
+    let unreadable = own.found.overview.records.unreadable();
+    if unreadable > 0 {
+        items.push(Item::new(book.counting("me.unreadable", unreadable)));
+    }
+    Section { urgent: true, ..Section::items(book.words("me.missing"), items) }
+}
 
-    let verdict = match finding {
-        Some(_) => Threshold::Over,
-        None if reached_floor => Threshold::SmallShare,
-        None => Threshold::Under,
+/// A section for each script, and where on the page each script's advice is.
+fn what_to_change<'a>(own: &Own<'a>, book: &Book) -> (Vec<Section>, Anchors<'a>) {
+    let to_do = || own.found.scripts.iter().filter(|script| script.is_to_do());
+    let most = if own.extent == Extent::Screen { CHANGES_ON_A_SCREEN } else { usize::MAX };
+    let writer = Writer { offers_fix: true, ..Writer::in_full(book) };
+    let (mut entries, mut anchors) = (Vec::<Entry>::new(), Anchors::default());
+
+    for (script, setback) in to_do().filter_map(|it| Some((it, it.setback.as_ref()?))) {
+        anchors.add(&script.cluster, script.id.clone(), entries.len());
+        entries.push(writer.setback(&script.cluster, setback, false));
+    }
+    let topics =
+        Topic::all_in(to_do().filter(|it| it.setback.is_none()).flat_map(|it| &it.reasons));
+    let shown = &topics[..topics.len().min(most)];
+    for (at, topic) in shown.iter().enumerate() {
+        let cluster = &topic.main.finding.cluster;
+        topic.all_advice().for_each(|it| anchors.add(cluster, it.script(), entries.len() + at));
+    }
+    entries.extend(writer.entries(shown));
+
+    let mut sections = Vec::new();
+    for (at, entry) in entries.into_iter().enumerate() {
+        let mut items = entry.items();
+        items.iter_mut().take(1).for_each(|first| first.anchor = Some(Anchors::name(at)));
+        sections.push(Section::items("", items));
+    }
+    let mut notes =
+        if sections.is_empty() { nothing_to_change(own.found, book) } else { Vec::new() };
+    if topics.len() > shown.len() {
+        notes.push(book.counting("me.more", topics.len() - shown.len()));
+    }
+    notes.extend(left_out(&own.found.scripts, book));
+    sections.push(Section::items("", notes.into_iter().map(Item::new).collect()));
+    sections[0].title = book.words("me.to-change");
+    (sections, anchors)
+}
+
+/// "Fine" is said only of work that was judged.
+fn nothing_to_change(found: &Inspection, book: &Book) -> Vec<String> {
+    let all = found.totals();
+    let has_an_answer = |script: &&Script| script.answer != crate::model::Answer::TooLittleToGoOn;
+    let answered = found.scripts.iter().filter(has_an_answer);
+    let judged = Totals::sum(answered.map(|script| &script.totals));
+    let share = if all.core_hours > 0.0 { judged.judged_core_hours / all.core_hours } else { 0.0 };
+
+    if all.jobs == 0 {
+        return vec![book.words("me.no-jobs")];
+    }
+    if share >= NEARLY_ALL {
+        return vec![book.words("me.fine")];
+    }
+    let key = if judged.judged_jobs == 0 { "me.not-judged" } else { "me.partly-fine" };
+    vec![book.say(key, json!({ "share": share }))]
+}
+
+fn left_out(scripts: &[Script], book: &Book) -> Vec<String> {
+    let changed =
+        scripts.iter().filter(|it| it.is_replaced && it.answer.calls_for_action()).count();
+    let outgrown = scripts.iter().filter(|it| it.is_outgrown && !it.is_replaced).count();
+    let both = [("me.changed", changed), ("me.outgrown", outgrown)].into_iter();
+    both.filter(|(_, count)| *count > 0).map(|(key, count)| book.counting(key, count)).collect()
+}
+
+fn in_all(found: &Inspection, wording: &Wording) -> Section {
+    let (book, all) = (wording.book, found.totals());
+    if all.jobs == 0 {
+        return Section::default();
+    }
+    let mut section =
+        Section::of(book.words("me.in-all"), Block::Tiles(tiles::tiles(&all, wording)));
+    for (reason, sums) in &found.overview.summary.not_judged {
+        let reason = book.words(&format!("not-judged.{reason}"));
+        let why = book.say("me.why-not-judged", json!({ "n": sums.jobs, "reason": reason }));
+        section.add(Item { marker: "  ".into(), ..Item::new(why) });
+    }
+    section
+}
+
+/// On all clusters, with a gap where nothing ran.
+fn trend(found: &Inspection, book: &Book) -> Section {
+    let Some((first, last)) = found.overview.first.zip(found.overview.last) else {
+        return Section::default();
     };
-    verdict.phrase_with(&[("action", &finding.map_or("", |finding| finding.action.phrase()))])
-}
-
-fn idlest_families(own: &Inspection) -> Table {
-    let mut families: Vec<_> =
-        own.scripts.iter().filter(|family| family.totals.idleness() > 0.0).collect();
-    families.sort_by(|a, b| b.totals.idleness().total_cmp(&a.totals.idleness()));
-
-    let mut table = Table::new(&[
-        "FAMILY",
-        ">JOBS",
-        ">CORES",
-        ">CPU USED",
-        ">MEMORY",
-        ">LARGEST PEAK",
-        ">GPU USED?",
-    ]);
-    for family in families.iter().take(SHOWN) {
-        table.add([
-            stem_name(&family.id.stem),
-            amount(family.totals.jobs as f64),
-            family.id.size.cores.to_string(),
-            share(family.totals.cpu_efficiency()),
-            or_dash(family.id.size.memory),
-            or_dash(family.peak),
-            share(family.totals.gpu_efficiency()),
-        ]);
+    let mut by_week = BTreeMap::<Week, Totals>::new();
+    for (_, own) in &found.user_weeks {
+        by_week.entry(own.week).or_default().add(&own.totals);
     }
-    table
-}
 
-fn idlest_jobs(own: &Inspection) -> Table {
-    let mut jobs: Vec<_> = own.jobs.iter().filter(|job| job.idleness > 0.0).collect();
-    jobs.sort_by(|a, b| b.idleness.total_cmp(&a.idleness));
-
-    let mut table = Table::new(&[
-        "JOB",
-        "NAME?",
-        ">RAN",
-        ">CORES",
-        ">CPU USED",
-        ">MEMORY",
-        ">PEAK",
-        ">GPU USED?",
-    ]);
-    for OwnJob { record: job, .. } in jobs.into_iter().take(SHOWN) {
-        table.add([
-            job.id.clone(),
-            or_dash(job.name.as_deref().map(job_name)),
-            job.elapsed_s.to_string(),
-            or_dash(job.cores),
-            share(job.cpu_efficiency),
-            or_dash(job.mem_bytes),
-            or_dash(job.mem_peak_bytes),
-            share(job.gpu_util),
-        ]);
-    }
-    table
-}
-
-fn running(out: &mut Document, own: &Inspection) {
-    let mut table = running_table(own);
-    table.rows.truncate(RUNNING_SHOWN);
-    if !table.is_empty() {
-        out.heading("Running now");
-        out.table(table);
-    }
-    if own.running.len() > RUNNING_SHOWN {
-        out.say(words::cut_short(RUNNING_SHOWN, own.running.len(), "job"));
-    }
-}
-
-fn notes(out: &mut Document, own: &Inspection) {
-    out.heading("Notes");
-    for note in words::overview_notes(&own.overview) {
-        // The rest says how to supply what a rule lacks, which is for administrators.
-        let first_sentence = note.split(". ").next().unwrap_or(&note);
-        out.item("- ", format!("{first_sentence}."));
-    }
-    out.item("- ", Remark::BlindSpots.phrase());
-    out.item("- ", "`jobaudit job ID` shows one job, and `jobaudit me --html jobs.html` makes a page to explore.");
+    let bar = |week: Week| Usage {
+        label: book.grammar.short_date(week.monday()),
+        totals: by_week.get(&week).copied().unwrap_or_default(),
+        message: None,
+    };
+    let bars: Vec<_> = first.max(last - (WEEKS_DRAWN - 1)).through(last).map(bar).collect();
+    Section::charts(&book.words("me.trend"), Chart::of_usage(&bars))
+        .noted(book.words("me.trend-note"))
 }

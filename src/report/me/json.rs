@@ -1,11 +1,10 @@
-//! `me --json` and `me --csv`, and a table that its terminal output and its page share.
+//! `me --json` and `me --csv`.
 
 use serde::Serialize;
 
 use crate::model;
 use crate::model::{Bytes, Script, Seconds, Unit, Week};
 use crate::report::book::phrases::{Phrase, Remark};
-use crate::report::document::table::{Cell, Table};
 use crate::report::job::json::Job;
 use crate::report::json::finding::Finding;
 use crate::report::json::totals::Totals;
@@ -136,57 +135,4 @@ impl From<&Script> for Family {
             replaced: script.is_replaced,
         }
     }
-}
-
-/// What the rules say of the scripts that are still to change, as one finding for each cluster and rule.
-pub fn to_change(own: &Inspection) -> Vec<model::Finding> {
-    let mut all = Vec::<model::Finding>::new();
-    for reason in own.scripts.iter().filter(|it| it.is_to_do()).flat_map(|it| &it.reasons) {
-        let is_alike = |known: &&mut model::Finding| {
-            (&known.cluster, &known.rule, known.caveat)
-                == (&reason.cluster, &reason.rule, reason.caveat)
-        };
-        match all.iter_mut().find(is_alike) {
-            Some(known) => {
-                known.jobs += reason.jobs;
-                known.waste += reason.waste;
-                known.families += 1;
-                known.advice.extend(reason.advice.iter().cloned());
-            }
-            None => all.push(reason.clone()),
-        }
-    }
-    all
-}
-
-pub fn running_table(own: &Inspection) -> Table {
-    let mut table = Table::new(&[
-        "Job",
-        "Name",
-        ">Ran",
-        ">Limit?",
-        ">Cores",
-        ">GPUs?",
-        ">CPU used",
-        ">Memory used?",
-    ]);
-    let time = |time: Option<Seconds>| {
-        time.map_or(Cell::unknown(), |time| Cell::figure(time.as_f64(), time.to_string()))
-    };
-    let number = |count: Option<u32>| {
-        count.filter(|count| *count > 0).map_or(Cell::unknown(), |count| Cell::amount(count.into()))
-    };
-    for job in &own.running {
-        table.add([
-            Cell::text(&job.id),
-            Cell::text(words::job_name(job.name.as_deref().unwrap_or_default())),
-            time(Some(job.elapsed_s)),
-            time(job.time_limit_s),
-            number(job.cores),
-            number(job.gpus),
-            Cell::share(job.cpu_efficiency),
-            Cell::share(job.mem_efficiency),
-        ]);
-    }
-    table
 }

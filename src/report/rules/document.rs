@@ -41,11 +41,11 @@ pub fn explanation(rule: &Definition, markdown: bool) -> Document {
     out.blank();
 
     for line in rule.explanation.lines() {
-        let is_code = line.starts_with(' ');
-        if is_code { out.line(line) } else { out.say(line) }
-    }
-    if markdown {
-        out.blank();
+        match line {
+            "" => out.blank(),
+            _ if line.starts_with(' ') => out.line(line),
+            _ => out.say(line),
+        }
     }
     out
 }

@@ -27,7 +27,7 @@ pub fn page(report: &Report) -> Result<Document> {
         needs_action(&digest),
         Section {
             title: "The week".into(),
-            ..Section::tiles(tiles::tiles(&digest.totals(), prices))
+            ..Section::tiles(tiles::tiles(&digest.totals(), &report.wording))
         },
         settings_to_change(&digest),
         Section::charts(TREND, trend).noted("Judged jobs only. Memory used is each job's peak."),

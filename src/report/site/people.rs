@@ -39,7 +39,7 @@ pub fn user(report: &Report, user: &str) -> Result<Document> {
     let recent_weeks = record.weeks.iter().filter(|week| week.week >= report.recent().first);
     let recent = Totals::sum(recent_weeks.map(|week| &week.totals));
     let is_active = recent.jobs > 0;
-    let tiles = if is_active { tiles::tiles(&recent, report.wording.prices) } else { Vec::new() };
+    let tiles = if is_active { tiles::tiles(&recent, &report.wording) } else { Vec::new() };
 
     let messages = latest_messages(report, &record)?;
     let sent = record.weeks.iter().map(|week| week.messages.len()).sum();
@@ -89,8 +89,7 @@ fn latest_advice(report: &Report, record: &UserRecord) -> Result<Section> {
 
     // A finding can outlive its rule, and then has no template.
     let findings = latest.findings.iter().filter(|finding| rules::named(&finding.rule).is_ok());
-    let items =
-        crate::report::advice::items::of_findings(&report.wording.findings(findings, usize::MAX)?);
+    let items = crate::report::advice::in_full(findings, report.wording.book);
     Ok(Section::items(format!("Latest advice ({})", latest.week), items))
 }
 
@@ -174,7 +173,7 @@ pub fn account(report: &Report, name: &str, account: &Account) -> Result<Documen
         tiles::table("User", account.members.clone(), |user| link("../", USERS, user), prices);
 
     let sections = vec![
-        Section::tiles(tiles::tiles(&totals, prices)),
+        Section::tiles(tiles::tiles(&totals, &report.wording)),
         Section::charts(TREND, report.trend(&account.by_week, |_| None)),
         Section::table("Members", members),
         Section::table("Open cases about its jobs", report.case_table("../", &account.cases)),

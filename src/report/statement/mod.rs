@@ -3,4 +3,3 @@
 pub mod document;
 pub mod figures;
 pub mod json;
-pub mod page;

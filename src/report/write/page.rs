@@ -4,12 +4,13 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::parts::{Part, parts};
-use crate::report::book::templates::Templates;
+use crate::report::book::Templates;
 use crate::report::document::Document;
 
 /// A longer table is drawn by the script, a part at a time. Filling it in here would take about
 /// 25 kB of memory a row, and make the page slow to open.
 const MOST_ROWS_WRITTEN_OUT: usize = 1000;
+const CONTROLS: [&str; 7] = ["filter", "more", "needs-script", "of", "copy", "copied", "selected"];
 
 /// A page's variables, with those that every page has.
 #[derive(Serialize)]
@@ -22,13 +23,19 @@ struct Framed {
     data: Option<String>,
     /// Whether it has other pages to link to.
     in_site: bool,
+    language: String,
+    /// Those of its controls.
+    words: std::collections::BTreeMap<String, String>,
     style: &'static str,
     script: &'static str,
 }
 
 impl Templates {
     pub fn page(&self, document: Document) -> Result<String> {
-        let Document { title, subtitle, sections, footer, root, mut data } = document;
+        let Document { title, subtitle, sections, footer, root, language, mut data } = document;
+        let book = language.map_or(self.english(), |code| self.book(Some(&code)));
+        let controls =
+            CONTROLS.map(|key| (key.replace('-', "_"), book.words(&format!("page.{key}"))));
         let mut sections = parts(sections);
         let tables = sections.iter_mut().filter_map(|section| section.table.as_mut());
         if let Some(longest) = tables.max_by_key(|table| table.rows.len())
@@ -42,6 +49,8 @@ impl Templates {
 
         let framed = Framed {
             in_site: root.is_some(),
+            language: book.code.clone(),
+            words: controls.into(),
             title,
             subtitle,
             root,
@@ -51,6 +60,6 @@ impl Templates {
             style: include_str!("../../../templates/report/style.css"),
             script: include_str!("../../../templates/report/tables.js"),
         };
-        self.render("report/page.html", &framed)
+        self.html("report/page.html", &framed)
     }
 }

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use crate::model::text::share;
 use crate::report::document::chart::Chart;
 use crate::report::document::table::Table;
 use crate::report::document::{Block, Item, Section, Tile};
@@ -45,8 +44,8 @@ impl Part {
             Block::Table(table) => self.table = Some(table),
             Block::Tiles(tiles) => self.tiles.extend(tiles),
             Block::Charts(charts) => self.charts.extend(charts),
-            Block::Gauge { label, share: used, detail } => {
-                self.tiles.push(Tile { label, value: share(used), detail });
+            Block::Gauge { label, reading: value, detail, .. } => {
+                self.tiles.push(Tile { label, value, detail })
             }
         }
     }

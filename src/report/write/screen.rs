@@ -90,7 +90,9 @@ impl Screen {
                 self.item("  ", format!("{label}: {value}{detail}"))
             }),
             Block::Charts(_) => Ok(()),
-            Block::Gauge { label, share, detail } => self.bar(&label, share, &detail),
+            Block::Gauge { label, share, reading, detail } => {
+                self.bar(&label, share, &reading, &detail)
+            }
         }
     }
 
@@ -164,16 +166,11 @@ impl Screen {
     }
 
     /// `CPU     [#####...............]  25%  detail`. Unknown has no bar, so that it cannot pass for idle.
-    fn bar(&mut self, label: &str, share: Option<f64>, detail: &str) -> Result<()> {
+    fn bar(&mut self, label: &str, share: Option<f64>, reading: &str, detail: &str) -> Result<()> {
         let length = if self.width.is_some_and(|width| width < 70) { BAR / 2 } else { BAR };
-        let gauge = share.map_or(format!("{:<1$}", "unmeasured", length + 7), |share| {
+        let gauge = share.map_or(format!("{:<1$}", reading, length + 7), |share| {
             let filled = ((share * length as f64).round() as usize).min(length);
-            format!(
-                "[{}{}] {:>4}",
-                "#".repeat(filled),
-                ".".repeat(length - filled),
-                text::percent(share)
-            )
+            format!("[{}{}] {:>4}", "#".repeat(filled), ".".repeat(length - filled), reading)
         });
         self.item(&format!("  {label:<7} {gauge}  "), detail)
     }

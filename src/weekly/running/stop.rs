@@ -10,7 +10,7 @@ use crate::followup::Delivery;
 use crate::input::command;
 use crate::model::{Audience, IdleJob, Kind, Seconds, Timestamp, Warning};
 use crate::report::book::phrases::WatchDecision;
-use crate::report::mail::{Mail, Reader, StoppedMessage};
+use crate::report::mail::{Reader, StoppedJob, stopped};
 use crate::report::words::command_line;
 use crate::store::{NewMessage, Store, stop_marks};
 use crate::watch::is_due_for_command;
@@ -117,13 +117,17 @@ pub fn tell_owners(run: &Run, store: &Store) -> Result<Vec<i64>> {
     for (user, stops) in &by_user {
         let Ok(to) = run.directory.find(user) else { continue };
         let real_name = run.directory.real_name(user);
-        let word = |preface: Option<&str>| {
-            let reader = Reader::new(&run.config.site, user, real_name.as_deref(), preface);
-            run.templates.message(&Mail::Stopped(StoppedMessage::new(
-                reader,
-                stops,
-                &run.config.calendar,
-            )))
+        let reader = Reader { user, real_name: real_name.as_deref() };
+        let jobs = Vec::from_iter(stops.iter().map(|(warning, command)| StoppedJob {
+            id: &warning.id,
+            cluster: &warning.cluster,
+            name: &warning.name,
+            warned: run.config.calendar.show(warning.sent_at.unwrap_or(warning.seen_at)),
+            command,
+        }));
+        let word = |whom: Option<&str>| {
+            run.templates
+                .message(stopped(reader, &jobs, &run.wording_for(&[user])).rehearsed_for(whom))
         };
         let new = NewMessage {
             user: Some(user),

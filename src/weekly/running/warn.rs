@@ -8,7 +8,7 @@ use lettre::Address;
 use crate::followup::Delivery;
 use crate::model::{Audience, IdleJob, Kind};
 use crate::report::book::phrases::WatchDecision;
-use crate::report::mail::{Mail, Reader, WarnedJob, WarningMessage};
+use crate::report::mail::{Reader, WarnedJob, warning};
 use crate::scheduler::{ClusterSettings, Queue};
 use crate::store::{NewMessage, Store};
 use crate::weekly::{Run, post};
@@ -74,21 +74,17 @@ fn queue(run: &Run, store: &Store, to: &Address, jobs: &[Unwarned]) -> Result<Op
         look: queue.how_to_look(&idle.job.id, cluster),
         cancel: queue.how_to_cancel(&idle.job.id, cluster),
         keep: queue.how_to_keep(&idle.job.id, cluster),
-        command: is_announced(idle).then(|| settings.command_for(cluster.own_name(), &idle.job)),
+        will_be_stopped: is_announced(idle),
         idle: idle.clone(),
     };
     let warned: Vec<_> = jobs.iter().map(warned).collect();
     let real_name = run.directory.real_name(user);
-    let word = |preface: Option<&str>| {
-        let reader = Reader::new(&run.config.site, user, real_name.as_deref(), preface);
-        let times = [0, settings.command_after.0]
-            .map(|later| run.config.calendar.show(run.now + i64::from(later)));
-        run.templates.message(&Mail::Warning(WarningMessage::new(
-            reader,
-            &warned,
-            times,
-            settings.command_after,
-        )))
+    let (reader, wording) =
+        (Reader { user, real_name: real_name.as_deref() }, run.wording_for(&logins));
+    let deadline = run.config.calendar.show(run.now + i64::from(settings.command_after.0));
+    let word = |whom: Option<&str>| {
+        let mail = warning(reader, &warned, &deadline, settings.command_after, &wording);
+        run.templates.message(mail.rehearsed_for(whom))
     };
 
     // A rehearsal is otherwise made once for a user and week.
