@@ -52,7 +52,8 @@ fn brought_about(
     let verdicts = told.filter_map(|settings| {
         settings.less_the_excused(settings.verdict_on_all(&after, context)?, &after, context)
     });
-    verdicts.filter(|verdict| verdict.caveat.is_none() && verdict.is_blame()).collect()
+    // That runs fell short of the old request says nothing of the new one.
+    verdicts.filter(|it| it.caveat.is_none() && it.is_blame() && !it.needs.is_for_more()).collect()
 }
 
 /// The edit that gives a family what it needs, as far as that is safe and the site allows.

@@ -6,10 +6,10 @@ use super::family::{Family, InPipeline};
 use super::followed;
 use super::judged::Judged;
 use super::rule::Definition;
-use super::runs::highest;
+use super::runs::{highest, timed_out_busy};
 use super::tool_setting;
 use super::verdict::Verdict;
-use crate::model::{Advice, Bytes, Cause, Edit, Example, Exception, Setback, Unit, text};
+use crate::model::{Advice, Bytes, Cause, Edit, Example, Exception, Setback, Shortage, Unit, text};
 use crate::tally::{Group, Sample};
 
 const JOBS_SHOWN: usize = 5;
@@ -50,7 +50,12 @@ pub fn advice(judged: &Judged, rule: usize, verdict: &Verdict) -> Advice {
         peak_doubt: context.peak_doubt(family, edit.firmness.is_some()),
         keeps_fewest_cores: edit.cores.is_some() && edit.cores <= fewest_cores,
         exceptions: exceptions_of(judged, &edit),
-        example: longest_run(affected()),
+        example: match judged.rules[rule].definition.is_about_memory() {
+            true => first_run(affected(), |run| run.peak),
+            false => first_run(affected(), |run| run.elapsed),
+        }
+        .map(|run| run.id.to_string()),
+        timed_out_jobs: family.jobs_that(timed_out_busy),
         is_revised: followed::revises(&edit, family, context),
         edit,
         still_running: family.is_an_unfinished_array(),
@@ -68,18 +73,27 @@ pub fn advice(judged: &Judged, rule: usize, verdict: &Verdict) -> Advice {
     }
 }
 
-fn longest_run<'g>(groups: impl Iterator<Item = &'g Group>) -> Option<String> {
-    let runs = groups.filter_map(|group| group.sums.samples.longest_first().next());
-    let longest = runs.min_by(|a, b| b.elapsed.cmp(&a.elapsed).then_with(|| a.id.cmp(&b.id)));
-    longest.map(|run| run.id.to_string())
+/// Of the runs that are kept to be named, the one with the most of something.
+fn first_run<'g, T: Ord>(
+    groups: impl Iterator<Item = &'g Group>,
+    amount: impl Fn(&Sample) -> T,
+) -> Option<Sample> {
+    let runs = groups.flat_map(|group| group.sums.samples.longest_first());
+    runs.min_by(|a, b| amount(b).cmp(&amount(a)).then_with(|| a.id.cmp(&b.id)))
 }
 
 pub fn setback(judged: &Judged) -> Option<Setback> {
     let Judged { family, context, .. } = judged;
     let (shortage, _) = followed::setback(family, context)?;
+    let ran_short = family.groups.iter().filter(|group| match shortage {
+        Shortage::Memory => group.key.class.ran_out_of_memory,
+        Shortage::Time => timed_out_busy(group),
+    });
+    let run = first_run(ran_short, |run| run.elapsed);
     Some(Setback {
         family: family.id.stem.to_string(),
-        name: family.name(),
+        name: run.as_ref().map_or_else(|| family.name(), |run| run.name.to_string()),
+        example: run.map(|run| run.id.to_string()),
         shortage,
         request: family.request.clone(),
         edit: judged.answer().edit().cloned().unwrap_or_default(),

@@ -139,7 +139,10 @@ impl<'h> Recent<'h> {
 
     /// The same for time.
     pub fn more_time_than(&self, limit: Option<Seconds>) -> Option<Seconds> {
-        limit.map(|limit| limit.times(2.0).max(self.longest_at_work().times(ROOM)))
+        let too_short =
+            self.all().filter(|runs| runs.timed_out).filter_map(|it| it.size.time_limit);
+        let limit = too_short.fold(limit?, Seconds::max);
+        Some(limit.times(2.0).max(self.longest_at_work().times(ROOM)))
     }
 
     pub fn longest_at_work(&self) -> Seconds {

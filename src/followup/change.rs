@@ -39,10 +39,19 @@ pub fn written_about(finding: &Finding, standing: &Standing) -> Vec<Told> {
 pub fn with_the_mended(about: &[Told], standing: &Standing) -> Vec<Told> {
     let marked = |told: &Told| {
         let now = standing.families.iter().filter(|family| has_the_same_name(&told.then, family));
-        let is_mended = now.map(|family| family.waste == 0.0).reduce(|all, one| all && one);
+        let is_mended =
+            now.map(|now| is_mended(&told.then, now, standing.unit)).reduce(|all, one| all && one);
         Told { is_mended: is_mended.unwrap_or(told.is_mended), ..told.clone() }
     };
     about.iter().map(marked).collect()
+}
+
+/// Waste can also vanish because a run is excused, which is no change of its owner's.
+fn is_mended(then: &Progress, now: &Progress, unit: Unit) -> bool {
+    let is_as_idle = now.unused * (then.unused + then.cpu_hours) * 2.0
+        > then.unused * (now.unused + now.cpu_hours);
+    let is_the_same = now.size == then.size && unit == Unit::CoreHours && is_as_idle;
+    now.waste == 0.0 && !is_the_same
 }
 
 /// What we last said of the script that this advice is on. Once a name has lost half its work, the

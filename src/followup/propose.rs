@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::case::{self, Observation, Step};
 use super::confirm::{self, EarlierWeek};
 use super::settings::{Delivery, Settings};
-use crate::model::{Case, Decision, Draw, Finding, Kind, Reason, UserWeek, Week};
+use crate::model::{Advice, Case, Decision, Draw, Finding, Kind, Reason, Stage, UserWeek, Week};
 
 /// What a decision to put our own advice right is filed under, in place of a rule.
 const OUR_ADVICE: &str = "our-advice";
@@ -124,6 +124,11 @@ pub fn propose(
         let blocked = match cluster.delivery {
             _ if writes.is_none() && next.is_none() => None,
             _ if (background.is_exempt)(user, cluster.cluster, rule) => Some(Reason::Exempt),
+            _ if reason == Reason::FirstFinding
+                && finding.is_some_and(|it| was_asked(it, background)) =>
+            {
+                Some(Reason::NeedsPerson)
+            }
             Delivery::NoMail => Some(Reason::NoMail),
             Delivery::CatchUp => Some(Reason::PastWeek),
             _ if reason == Reason::FirstFinding
@@ -139,6 +144,7 @@ pub fn propose(
         let (cluster_name, user, rule) =
             (cluster.cluster.to_owned(), user.to_owned(), rule.to_owned());
         let decision = Decision {
+            scripts_left_out: 0,
             cluster: cluster_name,
             user,
             rule,
@@ -156,6 +162,21 @@ pub fn propose(
         proposals.push(proposal);
     }
     proposals
+}
+
+/// Whether it has only a fault to ask about, of scripts that another rule has asked about twice.
+fn was_asked(finding: &Finding, background: &Background) -> bool {
+    let is_theirs = |case: &&Case| {
+        case.user == finding.user
+            && case.cluster == finding.cluster
+            && case.stage == Stage::Reminded
+    };
+    let was_asked = |advice: &Advice| {
+        let mut told = background.cases.iter().filter(is_theirs).flat_map(|case| &case.about);
+        told.any(|told| told.then.stem == advice.family && !told.had_lines && !told.is_mended)
+    };
+    let is_a_repeat = |it: &Advice| it.edit.is_empty() && it.cause.is_a_fault() && was_asked(it);
+    !finding.advice.is_empty() && finding.advice.iter().all(is_a_repeat)
 }
 
 fn is_confirmed(

@@ -53,10 +53,26 @@ fn chosen(proposals: &[Proposal]) -> Vec<Key> {
     chosen
 }
 
+/// A finding lists only its worst scripts, and the rest may be the same under each rule.
+fn left_out(proposals: &[Proposal], chosen: &[Key]) -> usize {
+    let (mut listed, mut unlisted) = (Vec::new(), 0);
+    for finding in proposals.iter().filter_map(|proposal| proposal.decision.finding.as_ref()) {
+        unlisted = unlisted.max((finding.families as usize).saturating_sub(finding.advice.len()));
+        for key in finding.advice.iter().map(|advice| key(finding, advice)) {
+            if !chosen.contains(&key) && !listed.contains(&key) {
+                listed.push(key);
+            }
+        }
+    }
+    listed.len() + unlisted
+}
+
 /// `proposals` are all that are for one reader.
 pub fn keep_the_worst_scripts(proposals: &mut [Proposal], week: Week) {
     let chosen = chosen(proposals);
+    let left_out = left_out(proposals, &chosen);
     for proposal in proposals {
+        proposal.decision.scripts_left_out = left_out;
         let Decision { finding: Some(finding), before, once_sent, .. } = &mut proposal.decision
         else {
             continue;

@@ -52,22 +52,35 @@ fn as_greeted(name: &str, user: &str) -> Option<String> {
     })
 }
 
-/// Also returns whether the file was emptied. One that holds only comments is empty on purpose.
-fn read_rows(path: Option<&Path>, of: ListOf) -> Result<(Rows, bool)> {
-    let Some(path) = path else { return Ok((Rows::new(), false)) };
+/// What a file with no rows looks like.
+#[derive(Clone, Copy, PartialEq)]
+enum Empty {
+    /// It holds only comments, or there is no file or no lack of rows.
+    OnPurpose,
+    /// As a new list does, and an export that found nobody.
+    OnlyHeadings,
+    ByAccident,
+}
+
+fn read_rows(path: Option<&Path>, of: ListOf) -> Result<(Rows, Empty)> {
+    let Some(path) = path else { return Ok((Rows::new(), Empty::OnPurpose)) };
     let text = read_text(path)?;
     let rows = parse(&text, &path.display().to_string(), of)?;
 
-    let mut lines = text.lines().map(str::trim).filter(|line| !line.is_empty()).peekable();
-    let is_on_purpose = lines.peek().is_some() && lines.all(|line| line.starts_with('#'));
-    let was_emptied = rows.is_empty() && !is_on_purpose;
-    Ok((rows, was_emptied))
+    let lines = || text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let empty = match Vec::from_iter(lines().filter(|line| !line.starts_with('#')).take(2))[..] {
+        _ if !rows.is_empty() => Empty::OnPurpose,
+        [] if lines().next().is_some() => Empty::OnPurpose,
+        [only] if only.to_lowercase().contains("mail") => Empty::OnlyHeadings,
+        _ => Empty::ByAccident,
+    };
+    Ok((rows, empty))
 }
 
 pub struct Directory<'a> {
     settings: &'a Settings,
     file: Rows,
-    was_emptied: bool,
+    empty: Empty,
     /// The last addresses of those whom the file has lost.
     unlisted: RefCell<BTreeMap<String, String>>,
     found: RefCell<BTreeMap<String, Result<Address, String>>>,
@@ -76,9 +89,9 @@ pub struct Directory<'a> {
 
 impl<'a> Directory<'a> {
     pub fn load(settings: &'a Settings) -> Result<Self> {
-        let (file, was_emptied) = read_rows(settings.address_file.as_deref(), ListOf::Users)?;
+        let (file, empty) = read_rows(settings.address_file.as_deref(), ListOf::Users)?;
         let (unlisted, found, timeouts) = Default::default();
-        Ok(Self { settings, file, was_emptied, unlisted, found, timeouts })
+        Ok(Self { settings, file, empty, unlisted, found, timeouts })
     }
 
     /// Learns where people's mail went before, so that `domain` is not used for those who had another address.
@@ -97,7 +110,8 @@ impl<'a> Directory<'a> {
     /// What to say of a file that lists nobody, where `domain` would make up everyone's address.
     fn emptied(&self) -> Option<String> {
         let path = self.settings.address_file.as_ref()?.display();
-        (self.was_emptied && self.settings.domain.is_some()).then(|| format!(
+        let had_people = self.empty == Empty::OnlyHeadings && !self.unlisted.borrow().is_empty();
+        ((self.empty == Empty::ByAccident || had_people) && self.settings.domain.is_some()).then(|| format!(
             "{path} lists nobody, so every address would be a guess. Restore it, or if it is meant to be empty, leave only a line that starts with # in it"
         ))
     }

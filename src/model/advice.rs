@@ -174,6 +174,9 @@ pub struct Advice {
     /// The id of a run that the cause is true of.
     #[serde(default)]
     pub example: Option<String>,
+    /// Those that were still busy at their time limit.
+    #[serde(default)]
+    pub timed_out_jobs: u64,
 }
 
 impl Advice {
@@ -239,6 +242,9 @@ named! {
 pub struct Setback {
     pub family: String,
     pub name: String,
+    /// The id of a run that ran short. `name` is then its own.
+    #[serde(default)]
+    pub example: Option<String>,
     pub shortage: Shortage,
     pub request: Request,
     /// The raised figure. Empty if the site allows no more.

@@ -217,6 +217,8 @@ impl Reason {
 /// What was decided about one user and rule in one week.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
+    /// How many scripts with waste its message has no room for.
+    pub scripts_left_out: usize,
     pub cluster: String,
     pub user: String,
     pub rule: String,

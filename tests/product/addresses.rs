@@ -131,7 +131,7 @@ fn a_lookup_holds_no_lock_and_may_fold_its_lines() {
 
 #[test]
 fn an_emptied_list_stops_all_mail_until_it_is_back() {
-    for list in ["", "\u{feff}\r\n", "user,email\n", "user,email\nana,\n"] {
+    for list in ["", "\u{feff}\r\n", "user,email\nana,\n"] {
         let site = site(&format!("{TO_FILES}{LISTED}"));
         site.write("people.csv", list);
         site.run("check").exits(1).says("people.csv lists nobody");
@@ -142,6 +142,20 @@ fn an_emptied_list_stops_all_mail_until_it_is_back() {
         site.weekly(10, "").exits(0);
         assert_eq!(addresses(&site), "a.n ben cy");
     }
+}
+
+#[test]
+fn a_list_of_only_headings_is_new_unless_it_had_people() {
+    let site = site(&format!("{TO_FILES}{LISTED}"));
+    site.write("people.csv", "user,email\n");
+    site.play(10, &[serial("ana")]);
+    site.write("people.csv", "user,email\nben,b.e@example.org\n");
+    site.play(11, &[serial("ben")]);
+
+    site.write("people.csv", "user,email\n");
+    site.write("logs/week12", log(12, &[serial("cy")]));
+    site.weekly(12, "").exits(1).says("people.csv lists nobody");
+    assert_eq!(addresses(&site), "ana b.e");
 }
 
 #[test]

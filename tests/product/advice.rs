@@ -84,11 +84,11 @@ fn history_makes_memory_advice_firm_and_never_lets_it_go_below_a_peak() {
     let site = Site::new(&format!("{CLUSTER}{TO_FILES}[followup]\ngrace_weeks = 1"));
     let week = |peak_gib| [Jobs { peak_gib, ..roomy("ana") }];
     site.play(10, &week(60.0));
-    for words in ["--mem=120G", "figure is provisional", "freed about 8,000 GiB-hours"] {
+    for words in ["--mem=120G", "Raise the memory for larger inputs"] {
         assert_has(&site.last_message("ana"), words);
     }
     site.play(11, &week(10.0));
-    for words in ["--mem=75G", "figure is firm", "freed about 12,500 GiB-hours"] {
+    for words in ["--mem=75G", "another run's peak of 60 GiB", "replace those that we sent"] {
         assert_has(&site.last_message("ana"), words);
     }
     assert_eq!(
@@ -109,7 +109,7 @@ fn running_short_after_our_advice_is_owned_up_to_at_once() {
     assert_has(&site.last_message("ana"), "--mem=50G");
     site.play(11, &[Jobs { gib: 50.0, peak_gib: 49.0, state: "OUT_OF_MEMORY", ..roomy("ana") }]);
     let correction = site.last_message("ana");
-    assert_has(&correction, "ran out of memory after you followed our advice. We are sorry.");
+    assert_has(&correction, "ran out of memory after you took our advice. We are sorry.");
     assert_has(&correction, "#SBATCH --mem=100G");
 
     site.play(12, &[Jobs { gib: 50.0, peak_gib: 45.0, ..roomy("ana") }]);

@@ -82,8 +82,11 @@ fn job_leaves_alone_a_run_whose_ranks_set_it_apart_from_wasteful_ones() {
         work("ana", "-n 24 --mem=6G").srun().busy(23.5),
     ]);
     let verdict = |id| heron.site.json(&format!("job {id} logs"))[0]["verdict"].clone();
-    assert_eq!(verdict(1000001), "Idle cores.");
-    assert_eq!(verdict(1000013), "Nothing to change: no rule finds waste in what was measured.");
+    assert_eq!(verdict(1000001), "relax: some runs used only one core.");
+    assert_eq!(
+        verdict(1000013),
+        "Nothing to change: as far as we can measure, its request fits its work."
+    );
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn a_message_is_well_formed_and_is_kept_exactly_as_sent() {
     assert_has(&raw, "Auto-Submitted: auto-generated");
     assert_has(&raw, "List-Unsubscribe: <mailto:stop@example.org>");
     assert_has(&mail.body_text(0).unwrap(), "#SBATCH --cpus-per-task=1");
-    assert_has(&mail.body_html(0).unwrap(), "<h2");
+    assert_has(&mail.body_html(0).unwrap(), "<pre");
     assert!(raw.is_ascii() && raw.lines().all(|line| line.len() < 1000));
 }
 

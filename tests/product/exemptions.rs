@@ -19,7 +19,7 @@ fn an_exemption_covers_only_the_jobs_that_match_all_of_it() {
         roomy("dev").account("teaching"),
     ]);
 
-    heron.letter("ana").says("12 jobs").says("2,208 core-hours").never_says("bench");
+    heron.letter("ana").says("Seen in 12 runs").never_says("bench");
     heron.assert_heard(&[("ben", "1 notice"), ("cy", ""), ("dev", "1 notice")]);
     heron.site.run("user cy").says("in the account teaching");
 
@@ -92,7 +92,7 @@ fn settings_exclude_job_names_and_override_accounts() {
     ]);
 
     heron.assert_told(&[("ana", NOTHING), ("cy", NOTHING)]);
-    heron.letter("ben").says("2,208 core-hours");
+    heron.letter("ben").says("Seen in 12 runs");
     assert_eq!(
         heron.site.sql("SELECT user || ' ' || action FROM v_findings"),
         ["ben notify", "cy report"]
@@ -126,7 +126,7 @@ fn where_requests_are_billed_a_cores_share_of_memory_excuses_nothing() {
         (cores_for_memory, "--ntasks=1 --cpus-per-task=1 --mem=96G"),
     ]);
     // 90 GiB for 96 hours.
-    billed.notice("ana").says("8,640 GiB-hours").never_says("comes with their cores");
+    billed.notice("ana").says("peaked at 6 GiB of its 96 GiB").never_says("comes with their cores");
 }
 
 #[test]

@@ -20,7 +20,9 @@ fn only_runs_that_did_the_work_vouch_for_less() {
         (serial("crashed").ending("FAILED"), A_QUESTION),
     ]);
     for user in ["failed", "cancelled", "crashed"] {
-        heron.notice(user).says("None of them completed, so we cannot tell what the work needs");
+        heron
+            .notice(user)
+            .says("None of these runs completed, so we cannot tell what the work needs");
     }
     heron.notice("restarts").never_says("hung");
 }
@@ -49,9 +51,9 @@ fn a_run_that_hung_is_not_called_serial() {
         (to_the_limit("restarts").busy(0.97), ONE_CORE),
     ]);
     for user in ["hung", "forgot"] {
-        heron.notice(user).says("probably hung or were left open").never_says("on one core");
+        heron.notice(user).says("probably hung or was left open").never_says("on one core");
     }
-    heron.notice("restarts").says("appears to run on one core").never_says("hung");
+    heron.notice("restarts").says("used just 1 of its 24 cores").never_says("hung");
 }
 
 #[test]
@@ -65,8 +67,8 @@ fn parallel_work_that_breaks_gets_a_question() {
         sound("deadlocks").runs(3).hours(24).busy(0.2).ending("TIMEOUT"),
     ]);
     heron.assert_told(&[("turned", A_QUESTION), ("lighter", NOTHING), ("deadlocks", A_QUESTION)]);
-    heron.notice("turned").says("another recent run of this name kept 34 busy");
-    heron.notice("deadlocks").says("3 of 12 jobs. These held 36 cores until the time limit");
+    heron.notice("turned").says("Another recent run used 34");
+    heron.notice("deadlocks").says("did almost nothing with its 36 cores in 3 runs");
 }
 
 #[test]
@@ -110,7 +112,12 @@ fn up_to_one_run_in_a_hundred_is_an_exception_and_ten_at_most() {
     let mut heron = Cluster::new("");
     heron.play(works.as_flattened()).assert_told(&table.map(|(user, .., told)| (user, told)));
 
-    heron.notice("three").says("_298").says("_299").says("_300").says("is provisional");
+    heron
+        .notice("three")
+        .says("_298")
+        .says("_299")
+        .says("_300")
+        .says("Raise the memory for larger inputs");
     heron.notice("killed").says("_240, which needed far more memory");
 }
 
@@ -122,7 +129,7 @@ fn an_exception_needs_over_twice_as_much_as_any_other_run() {
     let mut heron = Cluster::new("");
     heron.play([[rest, last], apart, cores].as_flattened());
     heron.assert_told(&[("near", NOTHING), ("apart", "--mem=70G"), ("cores", ONE_CORE)]);
-    heron.notice("cores").says("_150, which kept far more cores busy");
+    heron.notice("cores").says("_150, which used far more cores");
 }
 
 #[test]
@@ -140,7 +147,7 @@ fn a_run_on_a_larger_node_changes_no_share_for_the_rest() {
     heron.play(&[roomy("strayed").runs(1).on("big1"), roomy("strayed"), roomy("lives").on("big1")]);
     heron.assert_told(&[("strayed", "--mem=40G"), ("lives", NOTHING)]);
     // 160 GiB less the 12 that come with three cores, for 96 hours.
-    heron.notice("strayed").says("12 jobs left 14,208 GiB-hours");
+    heron.notice("strayed").says("Seen in 12 runs");
 }
 
 #[test]
@@ -184,7 +191,7 @@ fn only_tasks_that_completed_are_tiny() {
         ("cancelled", NOTHING),
         ("crashed", A_QUESTION),
     ]);
-    heron.notice("crashed").says("failed at once").never_says("tiny");
+    heron.notice("crashed").says("failed almost at once").never_says("tiny");
 }
 
 #[test]
@@ -243,8 +250,8 @@ fn tasks_that_still_run_keep_a_memory_figure_provisional() {
         tasks("running", 21..=25).hours(20).ending("RUNNING"),
     ]);
     heron.assert_told(&[("finished", "--mem=45G"), ("running", "--mem=72G")]);
-    heron.notice("finished").says("figure is firm");
-    heron.notice("running").says("figure is provisional");
+    heron.notice("finished").never_says("larger inputs");
+    heron.notice("running").says("larger inputs");
 }
 
 #[test]
@@ -271,7 +278,7 @@ fn a_name_is_quoted_as_it_is_unless_it_varies() {
         serial("start").named("fit_2").runs(4),
         serial("start").named("fit_3").runs(4),
     ]);
-    heron.letter("one").says("\"fit2.sh\", ").never_says("other names");
-    heron.letter("two").says("jobs of this and other names");
-    heron.letter("start").says("\"fit*\", ").never_says("other names");
+    heron.letter("one").says("\"fit2.sh\" used").never_says("other names");
+    heron.letter("two").says("\"fit*.sh\" used");
+    heron.letter("start").says("\"fit*\" used").never_says("other names");
 }

@@ -38,10 +38,7 @@ fn someone_who_ignores_every_message_is_escalated_after_three() {
             "already-escalated"
         ]
     );
-    assert_has(
-        &site.last_message("ana"),
-        "Then: 3,100 core-hours (13–19 January 2025) Now: 3,100 core-hours",
-    );
+    assert_has(&site.last_message("ana"), "This is our last reminder about \"sim\"");
     let all = site.json("contacts --all");
     assert_eq!(
         pick(all.iter().filter(|m| m["audience"] == "owner"), &["address", "kind", "status"]),
@@ -76,7 +73,7 @@ fn improving_brings_thanks_and_a_relapse_reopens_at_reminded() {
         ]
     );
     assert_eq!(site.json("cases --all").len(), 1);
-    site.run("contacts --show 2").says("Then: 3,100 core-hours").says("Now: 0 core-hours");
+    site.run("contacts --show 2").says("Thank you for the change to \"sim\" on tiger");
 }
 
 #[test]
@@ -111,7 +108,7 @@ fn a_case_lapses_after_twelve_quiet_weeks_and_a_later_finding_starts_afresh() {
 fn using_what_one_holds_never_goes_past_a_notice() {
     let (site, decided) = story("", &[Some(Jobs { cores: 60, busy: 55.0, ..on_gpu("ana") }); 4]);
     assert_eq!(decided, ["notice", "justified", "justified", "justified"]);
-    assert_has(&site.last_message("ana"), "really did use what they held");
+    assert_has(&site.last_message("ana"), "does use what it holds");
 }
 
 #[test]
@@ -160,6 +157,6 @@ fn the_demo_tells_its_stories() {
     assert_eq!(reasons("erin"), "\"exempt\"".repeat(12));
     assert_eq!(reasons("chloe").matches("quiet-week").count(), 4);
     assert!(json("impact")[0]["effect_low"].as_f64() > Some(0.0));
-    assert_has(&site.read("played/report/statement-physics.html"), "ben on tiger could have freed");
+    assert_has(&site.read("played/report/statement-physics.html"), "ben could have freed");
     assert!(site.path("played/report/users/page-ben.html").exists());
 }

@@ -24,7 +24,7 @@ fn job_is_right_where_seff_is_wrong() {
 
 #[test]
 fn job_gives_lines_spreads_and_what_is_known_of_unfinished_jobs() {
-    job("3").says("Verdict: Idle cores").says("#SBATCH --cpus-per-task=1");
+    job("3").says("used just 1 of its 8 cores").says("#SBATCH --cpus-per-task=1");
     job("19_4").says("Job 19_4 \"array\" of maximiliana.k in cpu: failed");
     job("81").says("still running");
     job("82").says("It asked for 1 core");
@@ -40,7 +40,7 @@ fn one_short_job_is_told_neither_to_bundle_nor_to_cut_a_limit_of_minutes() {
         "JobID|User|State|Start|End|Timelimit|NodeList|NCPUS|TotalCPU\n\
          1|ana|COMPLETED|2025-03-04T00:00:00|2025-03-04T00:00:09|05:00|cpu1|8|00:08\n",
     );
-    let out = site.run("job 1").exits(0).says("1 job. It held 8 cores").out;
+    let out = site.run("job 1").exits(0).says("of its 8 cores on average").out;
     assert!(!out.contains("--array") && !out.contains("Long time limits"), "{out}");
 }
 
@@ -97,11 +97,11 @@ fn a_large_array_is_a_short_table_with_its_spread() {
     let shown = site
         .run("job 77 log")
         .exits(0)
-        .says("402 tasks (401 completed, 1 out-of-memory)")
+        .says("402 tasks, 401 completed and 1 out of memory")
         .says("CPU used 25% 75% 100% 8 cores")
-        .says("Memory peak 1 GiB 6 GiB 16 GiB 16 GiB")
-        .says("77_1202 out-of-memory")
-        .says("Verdict: 1 task ran out of memory.");
+        .says("Peak 1 GiB 6 GiB 16 GiB 16 GiB")
+        .says("77_1202 out of memory")
+        .says("1 task ran out of memory.");
     assert!(shown.out.lines().count() < 30, "{}", shown.out);
 }
 
@@ -136,7 +136,7 @@ fn an_id_that_two_clusters_have_gets_a_verdict_on_each() {
     let (tiger, heron) = shown.split_once("On heron:").unwrap();
     assert!(tiger.starts_with("On tiger:") && tiger.contains("#SBATCH --mem="), "{shown}");
     assert!(
-        heron.contains("Nothing to change") && shown.matches("Verdict").count() == 2,
+        heron.contains("Nothing to change") && shown.matches("Job 10000001").count() == 2,
         "{shown}"
     );
 }

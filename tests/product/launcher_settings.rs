@@ -94,8 +94,8 @@ fn a_release_of_snakemake_that_may_be_old_gets_no_expression() {
 #[test]
 fn a_profile_is_merged_and_never_replaced() {
     let letter = played(&[rule("map", "-c 24 --mem=24G")]).letter("ana");
-    letter.says("Merge this into").says("put the entries under it");
-    letter.says("If you use no profile, save it as profiles/default/config.yaml");
+    letter.says("merge this into").says("put the entries under it");
+    letter.says("or else profiles/default/config.yaml");
 }
 
 #[test]
@@ -115,10 +115,10 @@ fn a_rule_is_known_whatever_its_jobs_are_called() {
         job("own", "smk-trim-sample=a", &format!("debug.sh {trim}")),
     ]);
 
-    heron.letter("ana").says("24 jobs of this Snakemake rule").says("set-threads: trim: 1");
+    heron.letter("ana").says("(a Snakemake rule)").says("set-threads: trim: 1");
     heron.letter("ben").says("set-threads: trim: 1");
     for user in ["group", "renamed"] {
-        heron.letter(user).says("from Snakemake").says("Cores: 1").never_says("set-threads");
+        heron.letter(user).says("\"Snakemake\" used").says("Cores: 1").never_says("set-threads");
     }
     heron.letter("own").never_says("Snakemake");
 }

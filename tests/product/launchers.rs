@@ -30,7 +30,7 @@ fn a_process_is_one_family_and_following_its_block_brings_thanks() {
     let other_sample = process("QC_PASS1").named("nf-QC_PASS1_(NA12878_(b))");
     let mut heron = played(&[process("QC_PASS1"), other_sample, busy.clone()]);
     let letter = heron.letter("ana");
-    letter.says("\"QC_PASS1\", 24 jobs of this Nextflow process").never_says("#SBATCH");
+    letter.says("\"QC_PASS1\" (a Nextflow process)").says("24 runs").never_says("#SBATCH");
     letter.never_says("jobaudit fix");
     insta::assert_snapshot!(letter.block("process {"), @r"
     process {
@@ -45,7 +45,7 @@ fn a_process_is_one_family_and_following_its_block_brings_thanks() {
 
     heron.repeat(2, &[process("QC_PASS1").asking("-c 1 --mem=6G").runs(24), busy]);
     heron.assert_heard(&[("ana", "1 notice, 3 thanks")]);
-    heron.letter("ana").says("your \"QC_PASS1\" jobs");
+    heron.letter("ana").says("the change to \"QC_PASS1\"");
 }
 
 #[test]
@@ -57,10 +57,10 @@ fn one_block_covers_more_processes_than_the_limit_on_names() {
     works.extend((0..110).map(|n| work("ana", "-c 1 --mem=4G").named(&word(n)).runs(1)));
 
     let letter = played(&works).letter("ana");
-    letter.says("The lines to paste cover 127 more, and leave out 1");
+    letter.says("also covers 129 more steps").says("left out 1 more script");
     let block = letter.block("process {");
     assert_eq!(block.matches("withName").count(), 130);
-    assert!(block.contains("// held 24 cores and 24 GiB; used up to 1 and 3 GiB"), "{block}");
+    assert!(block.contains("// CPU 1 / 24, RAM 3 GiB / 24 GiB"), "{block}");
     assert!(!block.contains("BUSY") && !block.contains("TRIFLE"));
 }
 
@@ -72,7 +72,7 @@ fn retries_are_by_design_and_keep_their_memory() {
     let letter = played(&[first, killed, second]).letter("ana");
 
     assert_eq!(letter.block("process {").lines().nth(2), Some("        cpus = 1"));
-    letter.never_says("memory =").never_says("Lost work").never_says("48 cores");
+    letter.never_says("memory =").never_says("ran out of").never_says("48 cores");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn one_profile_covers_rules_under_different_findings() {
     let roomy = rule("sort", "-c 3 --mem=160G").busy(2.9).peak(9.0);
     let fine = rule("sort_merge", "-c 24 --mem=24G").busy(23.0).peak(20.0);
     let letter = played(&[rule("map2", "-c 24 --mem=24G"), roomy, fine]).letter("ana");
-    letter.says("The lines above cover this too").never_says("sort_merge");
+    letter.says("also covers 1 more step").never_says("sort_merge");
     insta::assert_snapshot!(letter.block("retries"), @r"
     retries: 2
     set-threads:
@@ -136,9 +136,9 @@ fn a_head_job_is_not_hung_and_keeps_its_time() {
         head.by("cy").ending("TIMEOUT"),
     ]);
 
-    heron.letter("ana").says("If this job runs your pipeline").says("jobaudit fix");
+    heron.letter("ana").says("If it runs your pipeline").says("jobaudit fix");
     heron.assert_told(&[("ana", "--ntasks=1 --cpus-per-task=2 --mem=8G")]);
-    heron.letter("ben").says("If this job runs your pipeline").never_says("hung");
+    heron.letter("ben").says("If it runs your pipeline").never_says("hung");
     heron.letter("cy").says("probably hung");
 }
 
@@ -162,7 +162,7 @@ fn a_busy_worker_or_session_vouches_though_it_was_stopped() {
         heron.letter("busy").says("On the app's form").block("Cores"),
         "Cores: 1\nMemory: 6 GiB"
     );
-    heron.letter("busy").never_says("Lost work");
+    heron.letter("busy").never_says("ran out of");
     heron.letter("away").says("left open").says("My Interactive Sessions").never_says("Cores:");
     heron.letter("hub").says("On JupyterHub's form");
 }
@@ -200,7 +200,7 @@ fn wrapped_programs_are_told_apart_and_a_pipe_shifts_no_column() {
         in_the_name.submitted_by("sbatch -J a|b --wrap x|y"),
     ]);
 
-    heron.letter("ana").says("\"fold\", 12 jobs").says("On the sbatch command line");
+    heron.letter("ana").says("\"fold\" (a --wrap command)").says("On the sbatch command line");
     let names = pick(&heron.site.json("jobs logs"), &["name"]);
     assert_eq!([&names[0], &names[24], &names[25]], ["wrap", "a|b", "a|b"]);
 }

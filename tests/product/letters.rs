@@ -1,8 +1,10 @@
 //! Each sentence of a letter is true of the records, and of what earlier letters said.
 
+use crate::languages::every_kind_of_waste;
 use crate::support::cluster::{A_QUESTION, Cluster};
+use crate::support::letter::Letter;
 use crate::support::pick;
-use crate::support::work::{serial, work};
+use crate::support::work::{roomy, serial, work};
 
 #[test]
 fn a_few_time_outs_bring_more_time_with_the_cut() {
@@ -25,9 +27,9 @@ fn a_session_that_was_closed_shows_what_its_work_needs() {
         closed("cy", "interactive").seconds(3000).runs(90),
     ]);
 
-    heron.letter("ana").never_says("None of them completed");
-    heron.letter("ben").says("None of them completed");
-    heron.letter("cy").says("None of them completed");
+    heron.letter("ana").never_says("None of these runs completed");
+    heron.letter("ben").says("None of these runs completed");
+    heron.letter("cy").says("None of these runs completed");
 }
 
 #[test]
@@ -72,4 +74,72 @@ fn the_list_of_contacts_has_what_each_letter_advised() {
     assert_eq!(export["stored"]["given"][0]["entries"], contact["advice"]);
     heron.site.run("forget ana").exits(0);
     assert_eq!(heron.site.sql("SELECT entries FROM given"), [""; 0]);
+}
+
+fn words(text: &str) -> usize {
+    let prose = text.lines().filter(|line| !line.starts_with("    "));
+    prose.flat_map(str::split_whitespace).count()
+}
+
+#[test]
+fn a_letter_about_one_script_is_short_at_every_stage() {
+    let works = every_kind_of_waste();
+    let mut heron = Cluster::new("");
+    heron.repeat(5, &works);
+
+    let letters = Vec::from_iter(works.iter().flat_map(|work| heron.letters(&work.user)));
+    assert!(letters.iter().filter(|letter| letter.kind == "final").count() > 4);
+    for letter in letters {
+        let before_the_lines = letter.text.split_once("\n    ").map_or("", |(before, _)| before);
+        assert!(words(&letter.text) <= 130, "{}: {}", words(&letter.text), letter.text);
+        assert!(words(before_the_lines) <= 50, "{}", letter.text);
+        assert!(letter.subject.contains("relax: ") || letter.to == "pipe", "{}", letter.subject);
+    }
+}
+
+#[test]
+fn a_letter_has_three_scripts_whatever_the_rules_and_the_others_get_their_own_notice() {
+    let idle =
+        |name: &str, cores| serial("ana").named(name).asking(&format!("-c {cores} --mem=6G"));
+    let large = |name: &str, gib| roomy("ana").named(name).asking(&format!("-c 3 --mem={gib}G"));
+    let works =
+        [idle("ant", 24), idle("bee", 22), idle("cow", 20), large("doe", 160), large("elk", 150)];
+    let mut heron = Cluster::new("");
+    heron.repeat(2, &works);
+
+    let named = |letter: &Letter| {
+        let names = ["ant", "bee", "cow", "doe", "elk"].into_iter();
+        Vec::from_iter(names.filter(|name| letter.text.contains(&format!("\"{name}\""))))
+    };
+    let letters = heron.letters("ana");
+    assert_eq!(
+        Vec::from_iter(letters.iter().map(named)),
+        [&["ant", "bee", "doe"][..], &["cow", "elk"]]
+    );
+    assert!(words(&letters[0].text) <= 260);
+    letters[0].says("We have left out 2 more scripts");
+    assert_eq!(heron.site.json("contacts")[0]["advice"].as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn a_longer_limit_is_not_doubled_again_for_the_same_time_outs() {
+    let script = work("ana", "-c 24 --mem=24G -t 12:00:00").busy(4.0);
+    let mut heron = Cluster::new("limits = [{ max_time = \"500h\" }]");
+    heron.play(&[script.runs(40), script.ending("TIMEOUT").hours(12).runs(2)]);
+    heron.letter("ana").says("--time=1-00:00:00");
+}
+
+#[test]
+fn a_figure_from_runs_that_were_cut_off_says_so() {
+    let mut heron = Cluster::new("");
+    heron.play(&[roomy("ana").hours(24).ending("TIMEOUT")]);
+    heron.letter("ana").says("--mem=").says("12 runs were still busy at the time limit");
+}
+
+#[test]
+fn a_hang_that_was_asked_about_twice_is_not_news_under_another_rule() {
+    let hung = serial("ana").hours(24).busy(0.05).ending("TIMEOUT");
+    let mut heron = Cluster::new("");
+    heron.repeat(3, std::slice::from_ref(&hung)).play(&[hung.asking("-c 1 --mem=160G")]);
+    heron.assert_heard(&[("ana", "1 notice, 3 reminder")]);
 }

@@ -21,7 +21,7 @@ fn a_serial_script_gets_the_same_lines_however_it_asked() {
         ["#SBATCH --ntasks=1", "#SBATCH --cpus-per-task=1", "#SBATCH --mem=12G"]
     );
     assert_eq!(letter.removed(), ["--ntasks-per-node", "--mem-per-cpu"]);
-    letter.says("in place of any lines for the same options").never_says("=24").never_says("=48G");
+    letter.says("replacing any such lines").never_says("=24").never_says("=48G");
 }
 
 #[test]
@@ -49,8 +49,8 @@ fn threads_stay_threads_and_ranks_stay_ranks() {
             "--nodes=1 --ntasks=10 --cpus-per-task=1 --mem=30G",
         ),
     ]);
-    heron.notice("waiting").says("Try one run").says("This starts 10 ranks instead of 48");
-    heron.notice("threads").says("If the job starts MPI ranks, lower their number instead");
+    heron.notice("waiting").says("Try one run").says("This starts 10 ranks, not 48");
+    heron.notice("threads").says("If it starts MPI ranks, lower their number instead");
 }
 
 #[test]
@@ -84,10 +84,8 @@ fn a_letter_says_to_lower_what_the_commands_fix_for_themselves() {
         work("memory", "-c 3 --mem=160G").busy(2.9).peak(9.0),
         work("gpus", "--gres=gpu:4 -c 8 --mem=40G").busy(7.0).peak(30.0).gpus_busy(0.4),
     ]);
-    for (user, example) in
-        [("threads", "--threads"), ("memory", "-Xmx"), ("gpus", "--nproc_per_node")]
-    {
-        heron.letter(user).says(&format!("(such as {example}), lower that to fit"));
+    for (user, example) in [("threads", "threads"), ("memory", "memory"), ("gpus", "GPU count")] {
+        heron.letter(user).says(&format!("name their own {example}, lower that too"));
     }
 }
 
@@ -145,8 +143,10 @@ fn options_on_the_command_line_are_changed_there_in_their_own_spelling() {
         ),
         (roomy("shell").typed_after("salloc"), "--mem=40G"),
     ]);
-    heron.notice("percpu").says("On the sbatch command line, in place of --mem-per-cpu=60G, use:");
-    heron.notice("shell").says("On the salloc command line, in place of --mem=160G, use:");
+    heron
+        .notice("percpu")
+        .says("On the sbatch command line, in place of --mem-per-cpu=60G, please use:");
+    heron.notice("shell").says("On the salloc command line, in place of --mem=160G, please use:");
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn a_shorter_limit_leaves_room_for_fewer_cores() {
     let mut heron = Cluster::new("");
     // Twice the 14 hours that it may take.
     heron.assert_advice(&[(long, "--ntasks=1 --cpus-per-task=8 --mem=4G --time=1-04:00:00")]);
-    heron.notice("ana").says("The lines above cover this too");
+    heron.notice("ana").says("took at most 8 h of its limit of 10 d");
 }
 
 #[test]
@@ -222,7 +222,7 @@ fn a_bundle_runs_each_of_the_users_indices_once() {
 fn an_average_is_called_an_average() {
     let mut heron = Cluster::new("");
     heron.play(&[serial("ana").busy(0.6)]);
-    heron.notice("ana").says("kept 0.6 busy on average").never_says("take no longer");
+    heron.notice("ana").says("0.6 of its 24 cores on average").never_says("take no longer");
 }
 
 #[test]
@@ -247,7 +247,7 @@ fn a_list_that_is_cut_keeps_the_worst_and_counts_the_rest() {
     let works: Vec<_> =
         (5..).zip(names).map(|(runs, name)| serial("ana").named(name).runs(runs)).collect();
     let letter = Cluster::new("").play(&works).notice("ana");
-    letter.says("The 3 kinds of job that matter most are below; 5 more are left out");
+    letter.says("We have left out 5 more scripts");
     let shown = names.into_iter().filter(|name| letter.text.contains(&format!("\"{name}\"")));
     assert_eq!(Vec::from_iter(shown), ["neon", "radon", "xenon"]);
 }

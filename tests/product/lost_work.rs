@@ -33,7 +33,7 @@ fn three_runs_out_of_memory_get_twice_as_much_as_far_as_it_fits() {
         ("mended", NOTHING),
     ]);
     // 20 cores for 24 hours.
-    heron.notice("thrice").says("3 jobs ran out of memory or time, after 480 core-hours of work");
+    heron.notice("thrice").says("ran out of its 50 GiB of memory").says("3 runs");
     heron.notice("thrice").never_says("freed");
 }
 
@@ -73,7 +73,7 @@ fn lost_work_is_only_mentioned_unless_the_site_says_otherwise() {
     let lost = lost.iter().filter(|finding| finding["user"] == "alone");
     assert_eq!(pick(lost, &["rule", "action", "waste"]), ["lost-work mention 480.0"]);
     heron.assert_heard(&[("alone", ""), ("also", "1 notice")]);
-    assert_eq!(heron.notice("also").says("Also: Lost work").about("fold").options(), "--mem=100G");
+    assert_eq!(heron.notice("also").about("fold").options(), "--mem=100G");
     assert_eq!(heron.cases(), ["also low-cpu notified"]);
 }
 
@@ -91,7 +91,7 @@ fn a_memory_figure_that_kills_jobs_is_corrected_at_once() {
     let (mut heron, dying) = killed_by_our_figure();
     let correction = heron.letter("ana");
     assert_eq!(correction.lines(), ["#SBATCH --mem=80G"]);
-    correction.says("ran out of memory after you followed our advice").never_says("Thank you");
+    correction.says("ran out of memory after you took our advice").never_says("Thank you");
 
     heron.repeat(4, &[dying.ending("COMPLETED").peak(45.0).following(&correction)]);
     heron.assert_heard(&[("ana", "1 notice, 2 correction, 4 thanks")]);

@@ -18,7 +18,7 @@ fn me_shows_only_ones_own_jobs_and_how_near_each_threshold_is() {
         ),
     );
     let shown = site
-        .run("me --user ana --now 2025-03-12")
+        .run("me --user ana --rules --now 2025-03-12")
         .exits(0)
         .says("low-cpu 310 core-hours 500 62% under")
         .says("#SBATCH --mem=50G")
@@ -27,7 +27,7 @@ fn me_shows_only_ones_own_jobs_and_how_near_each_threshold_is() {
     assert!(
         !(shown.out + &site.read("me.html")).contains("secret") && !site.path("state").exists()
     );
-    site.run("me --user nobody logs").exits(0).says("No job of nobody");
+    site.run("me --user nobody logs").exits(0).says("No job of yours");
 }
 
 #[test]
@@ -37,7 +37,8 @@ fn the_page_goes_through_a_link_or_a_pipe_and_speaks_in_the_sites_words() {
     let site = Site::new(&format!("templates_dir = \"own\"{CLUSTER}"));
     site.write(
         "own/rules/low-cpu.hbs",
-        include_str!("../../templates/en/rules/low-cpu.hbs").replace("appears", "seemeth"),
+        include_str!("../../templates/en/rules/low-cpu.hbs")
+            .replace("is not doing so", "seemeth not to"),
     );
     site.write("logs/week", sacct::log(10, &[sacct::serial("ana")]));
     let write_to =
@@ -80,9 +81,7 @@ fn the_page_starts_with_what_to_change_in_every_week_and_on_every_cluster() {
     let page = page_of(&[(10, serial("ana"))], &[(13, Jobs { name: "big", ..roomy("ana") })]);
 
     let (first, _) = page.split_once("In this period").unwrap();
-    for words in
-        ["Idle cores on tiger", "--cpus-per-task&#x3D;1", "Unused memory on heron", "provisional"]
-    {
+    for words in ["runs on tiger", "--cpus-per-task&#x3D;1", "runs on heron", "larger inputs"] {
         assert_has(first, words);
     }
 }
@@ -104,7 +103,7 @@ fn an_idle_gpu_ranks_above_more_idle_cores() {
     let page =
         page_of(&[(12, Jobs { busy: 5.0, ..good("ana") }), (13, gpu), (11, good("ana"))], &[]);
 
-    let (_, families) = page.split_once("By family").unwrap();
+    let (_, families) = page.split_once("Your scripts").unwrap();
     let (_, jobs) = page.split_once("id=\"data\"").unwrap();
     for table in [families, jobs] {
         assert!(table.find("train").unwrap() < table.find("sim").unwrap());
@@ -119,7 +118,7 @@ fn a_cluster_that_cannot_be_read_is_named_on_the_page() {
     ));
     site.write("logs/week", log(10, &[serial("ana")]));
     let page = site.run("me --user ana --now 2025-03-31 --html -").exits(1).out;
-    for words in ["Some jobs are missing", "gone: there is no such file", "Idle cores on tiger"] {
+    for words in ["Some jobs may be missing", "gone: there is no such file", "runs on tiger"] {
         assert_has(&page, words);
     }
 }
@@ -169,7 +168,7 @@ fn advice_stays_after_a_small_test_or_a_change_of_something_else() {
 #[test]
 fn the_tables_name_the_cluster_where_there_are_several() {
     let page = page_of(&[(10, good("ana"))], &[(10, good("ana"))]);
-    for words in ["sim on tiger", "sim on heron", "10000001 on tiger", "10000001 on heron"] {
+    for words in ["sim (tiger)", "sim (heron)", "10000001 (tiger)", "10000001 (heron)"] {
         assert_has(&page, words);
     }
 }

@@ -118,7 +118,7 @@ fn preview_goes_through_the_sites_templates_and_stores_nothing() {
     let site = Site::new("templates_dir = \"own\"");
     site.write("own/thanks.txt.hbs", "Subject: Merci\n\nCher {{name}} ({{user}})");
     site.run("preview thanks").exits(0).says("Subject: Merci Cher Ana Lopez (alopez)");
-    site.run("preview notice").exits(0).says("1,860 core-hours").says("#SBATCH --cpus-per-task=1");
+    site.run("preview notice").exits(0).says("1 of its 32 cores").says("#SBATCH --cpus-per-task=1");
     for kind in ["reminder", "final", "correction", "digest", "alert", "summary"] {
         site.run(&format!("preview {kind}")).exits(0).says("Subject: ");
         assert!(

@@ -28,8 +28,8 @@ fn a_statement_adds_up_one_account_over_a_period() {
 
     let text = heron.site.run(period).exits(0).says("6 January 2025 to 19 January 2025 (2 weeks)");
     let text = text
-        .says("ana on heron could have freed 4,416 core-hours (about 2,208 EUR)")
-        .says("cy on heron");
+        .says("ana could have freed 4,416 core-hours (about 2,208 EUR)")
+        .says("cy could have freed");
     heron.site.run(&format!("{period} --html chem.html")).exits(0);
     let page = heron.site.read("chem.html");
     assert_has(&page, "#SBATCH --cpus-per-task&#x3D;1");
@@ -175,6 +175,6 @@ fn a_statement_has_only_its_accounts_part_of_changes_that_are_still_to_make() {
     heron.site.run("exempt add cy --job-name bench --reason x").exits(0);
 
     let ran = heron.site.run("statement --account chem").says("no prices in 2025-W01");
-    let text = ran.says("ana on heron could have freed 2,944 core-hours. In").out;
+    let text = ran.says("ana could have freed 2,944 core-hours. \"").out;
     assert!(!text.contains("ben on") && !text.contains("cy on"), "{text}");
 }

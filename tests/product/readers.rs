@@ -53,7 +53,7 @@ fn two_logins_with_one_address_get_one_message_and_both_are_followed() {
     heron.site.weekly(1, "--force").exits(0);
     let letters = heron.mail("-notice-");
     assert_eq!(letters.len(), 1);
-    letters[0].says("Under your login ana, 12 jobs").says("Under your login alopez, 12 jobs");
+    letters[0].says("under your login ana.").says("under your login alopez.");
     assert_eq!(heron.cases(), ["alopez low-memory notified", "ana low-cpu notified"]);
     for login in ["ana", "alopez"] {
         assert_eq!(heron.site.json(&format!("contacts --user {login}")).len(), 1, "{login}");

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::sacct::{Jobs, monday, roomy, serial};
+use crate::support::sacct::{Jobs, monday, serial};
 use crate::support::*;
 
 /// In week 10 ana was advised to ask for less memory, and in week 11 she ran out of it. The notice
@@ -80,11 +80,23 @@ fn its_cases_and_history_go_on_under_the_names_that_workflow_steps_have_now() {
 }
 
 #[test]
-fn its_templates_can_be_filled_in() {
+fn check_names_each_of_its_templates_that_no_longer_fits() {
     let site = upgraded_site(&format!("templates_dir = \"{}\"", data("release-0.1.0/templates")));
-    site.play(12, &[serial("dev"), roomy("farid")]);
-    assert_has(&site.last_message("dev"), "#SBATCH --cpus-per-task=1");
-    assert_has(&site.last_message("farid"), "#SBATCH --mem=");
+    let checked = site.run("check").exits(2);
+    let checked = checked.says("notice.html.hbs replaces no template").says("notice.txt.hbs:");
+    checked.says("rules/low-cpu.hbs:").says("rules/low-gpu.hbs:");
+}
+
+#[test]
+fn its_closing_and_its_pages_can_be_filled_in() {
+    let site = upgraded_site("templates_dir = \"own\"");
+    for name in ["parts/closing.txt", "parts/closing.html", "report/page.html", "report/chart.html"]
+    {
+        let released = std::fs::read(data(&format!("release-0.1.0/templates/{name}.hbs")));
+        site.write(&format!("own/{name}.hbs"), released.unwrap());
+    }
+    site.play(12, &[serial("dev")]);
+    assert_has(&site.last_message("dev"), "jobaudit job 12000001");
 
     site.run("report --out pages").exits(0);
     assert_has(&site.read("pages/users/page-ana.html"), "Latest advice (2025-W10)");

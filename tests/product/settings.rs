@@ -63,7 +63,18 @@ fn a_site_can_replace_any_template_and_a_broken_one_stops_the_run() {
     site.run("init --templates own").exits(0);
     let mistakes = [
         ("final.txt.hbs", "Subject: x\n{{#if user}}", "final.txt.hbs:2: the template is broken"),
-        ("thanks.html.hbs", "\n\n{{usr}}", "thanks.html.hbs:3: the template cannot be filled in"),
+        (
+            "thanks.txt.hbs",
+            "\n\n{{#if usr}}x{{/if}}",
+            "thanks.txt.hbs:3: the template has no variable `usr`",
+        ),
+        (
+            "de/parts/closing.html.hbs",
+            "\n{{usr}}",
+            "closing.html.hbs:2: the template cannot be filled in",
+        ),
+        ("phrases.toml", "[place]\nfixx = 'x'", "`place.fixx`: there is no such phrase"),
+        ("phrases.toml", "[place]\nfix = '{{script}}'", "has no variable `script`"),
         (
             "rules/low-gpu.hbs",
             "{{#if part.advice}}{{#if (eq cause \"starved\")}}{{gpsu}}{{/if}}{{/if}}",
@@ -77,11 +88,13 @@ fn a_site_can_replace_any_template_and_a_broken_one_stops_the_run() {
         std::fs::remove_file(site.path(&format!("own/{file}"))).unwrap();
     }
     assert!(!site.path("state").exists());
-    site.write("own/notice.txt.hbs", "Hoi {{user}}: {{first.waste}}");
+    site.write("own/notice.txt.hbs", "Hoi {{user}}!");
+    site.write("own/phrases.toml", "[place]\nin-script = 'Paste this:'");
     site.weekly(10, "").exits(0);
     site.run("contacts --show 1")
-        .says("Subject: Your jobs on tiger")
-        .says("Hoi ana: 3,100 core-hours");
+        .says("Subject: sim: ask for 1 core")
+        .says("Hoi ana! \"sim\" used")
+        .says("Paste this: #SBATCH");
 }
 
 #[test]

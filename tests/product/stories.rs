@@ -138,7 +138,7 @@ fn thanks_cover_only_what_was_mended() {
     heron.assert_heard(&[("ana", "1 notice, 3 reminder")]);
     assert_eq!(heron.cases(), ["ana low-memory reminded"]);
     let letter = heron.letter("ana");
-    letter.says("Idle cores on heron: you have put this right in your \"relax\" jobs");
+    letter.says("Thank you for the change to \"relax\" on heron");
     assert_eq!(letter.options(), "--mem=24G");
 }
 
@@ -150,10 +150,7 @@ fn new_waste_after_mending_the_old_is_a_first_notice_with_thanks() {
     heron.play(&[one_core("mended"), new("mended"), serial("deaf"), new("deaf")]);
     heron.assert_heard(&[("mended", "1 notice, 3 notice"), ("deaf", "1 notice, 3 reminder")]);
     assert_eq!(heron.cases(), ["deaf low-cpu reminded", "mended low-cpu notified"]);
-    heron
-        .letter("mended")
-        .says("\"draw\", 12 jobs")
-        .says("put this right in your \"relax\" jobs. Thank you");
+    heron.letter("mended").says("\"draw\" used").says("Thank you for the change to \"relax\"");
     heron.letter("deaf").never_says("Thank you");
 }
 

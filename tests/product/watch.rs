@@ -18,9 +18,7 @@ fn a_job_is_warned_about_once_it_has_been_still_for_the_whole_window() {
 
     assert_eq!(site.mail(), ["ana warning sent", "ben warning sent"]);
     let letter = site.heron.letter("ana");
-    letter
-        .says("holds 64 cores, and has run for 3 h. For the last 2 h or more")
-        .says("128 core-hours");
+    letter.says("holds 64 cores, and has run for 3 h. For at least 2 h");
     assert_eq!(letter.block("scancel"), "scancel 1");
     assert_eq!(site.heron.cases(), NONE);
 }
@@ -66,7 +64,7 @@ fn gpus_that_never_read_above_zero_are_idle_only_if_their_like_can_report() {
         let mut site = Watched::new("slurm", "[watch]\nmin_waste = 4");
         assert_eq!(site.passes(9, &jobs).len(), found);
         if found > 0 {
-            site.heron.letter("ana").says("its GPU use has been zero. That is 4 GPU-hours");
+            site.heron.letter("ana").says("its GPU use has been zero");
         }
     }
 }
@@ -90,7 +88,10 @@ fn real_output_of_two_moments_shows_just_the_jobs_that_were_idle() {
     found.sort();
     // No sampling can see that 10 works, in a detached process.
     assert_eq!(found, ["10", "12", "2", "6_1", "6_2", "8"]);
-    assert_has(&site.heron.site.last_message("maximiliana.k"), "array: scancel 6_1 scancel 6_2 We");
+    assert_has(
+        &site.heron.site.last_message("maximiliana.k"),
+        "end it: scancel 6_1 scancel 6_2 We",
+    );
     site.heron.letter("dave").says("We have no reading of its GPUs");
 }
 

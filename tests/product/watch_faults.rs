@@ -116,7 +116,7 @@ fn job_gives_a_running_job_the_verdict_and_the_readings_of_watch() {
     ];
     site.passes(9, &jobs);
     site.list(&jobs);
-    site.run("job 1").exits(0).says("It looks idle").says("For the last 2 h");
+    site.run("job 1").exits(0).says("It looks idle").says("For at least 2 h");
     let working = site.run("job 2 --json").exits(0).says("still running").rows().remove(0);
     assert_eq!(working["jobs"][0]["gpu_util"], 0.6);
 }

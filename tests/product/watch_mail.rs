@@ -18,7 +18,7 @@ fn a_person_gets_one_message_for_all_their_jobs_and_one_a_day() {
         site.passes(1, &jobs);
     }
     assert_eq!(site.mail(), ["ana warning sent"; 2]);
-    assert_has(&site.heron.site.last_message("ana"), "Your job 3 on heron looks idle");
+    assert_has(&site.heron.site.last_message("ana"), "sim: job 3 on heron looks idle");
 }
 
 #[test]

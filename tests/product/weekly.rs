@@ -59,7 +59,7 @@ fn previews_and_rehearsals_open_no_case_and_do_not_use_up_the_week() {
     assert_eq!(
         rehearsed,
         [
-            "me@example.org [rehearsal for ana@example.org] Your jobs on tiger hold more cores than they use"
+            "me@example.org [rehearsal for ana@example.org] sim: ask for 1 core and 4 GiB, not 32 cores and 8 GiB"
         ]
     );
     assert!(site.contacts().len() == 1 && site.json("cases --all").is_empty());

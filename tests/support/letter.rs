@@ -8,7 +8,10 @@ pub struct Letter {
     pub week: i64,
     pub kind: String,
     pub to: String,
+    pub subject: String,
+    pub language: String,
     pub text: String,
+    pub html: String,
 }
 
 impl Letter {
@@ -22,6 +25,9 @@ impl Letter {
             week: name[1][1..].parse().unwrap(),
             kind: name[2].into(),
             to: address.strip_suffix("@example.org").unwrap().into(),
+            subject: message.subject().unwrap().into(),
+            language: message.header_raw("Content-Language").unwrap().trim().into(),
+            html: message.body_html(0).unwrap().into(),
             text: message.body_text(0).unwrap().replace('\r', ""),
         }
     }
@@ -52,11 +58,10 @@ impl Letter {
 
     /// Only the findings of one login, in a message about several.
     pub fn about_login(&self, login: &str) -> Self {
-        let mut parts = self.text.split("Under your login ");
-        Self {
-            text: parts.find(|part| part.starts_with(&format!("{login},"))).unwrap().into(),
-            ..self.clone()
-        }
+        let entries =
+            self.text.split("\n\n\"").map(|text| Self { text: text.into(), ..self.clone() });
+        let mut own = entries.filter(|entry| entry.prose().contains(&format!("login {login}.")));
+        own.next().unwrap()
     }
 
     /// All that is set apart to be pasted.

@@ -166,7 +166,7 @@ impl<'a> Writer<'a> {
     fn evidence(&self, Reason { finding, advice }: Reason) -> String {
         let variables = json!({
             "runs": advice.affected_jobs,
-            "all": advice.family_jobs.max(advice.jobs),
+            "all": advice.jobs,
             "job": advice.example.as_deref().map(|id| text::brief(id, 40)),
             "cluster": text::printable(&finding.cluster),
             "login": self.names_logins.then(|| text::printable(&finding.user)),
@@ -184,6 +184,7 @@ impl<'a> Writer<'a> {
             "name": quoted(&name, book),
             "cluster": text::printable(cluster),
             "memory": setback.shortage == Shortage::Memory,
+            "job": setback.example.as_deref().map(|id| text::brief(id, 40)),
             "was_told": was_told,
             "has_lines": !lines.is_empty(),
         });

@@ -2,13 +2,14 @@
 
 use serde_json::json;
 
-use super::topic::Topic;
+use super::topic::{Reason, Topic};
 use crate::launcher::Launched;
 use crate::model::{Advice, Cause, Caveat, Firmness, PeakDoubt, SiteSetting, text};
 use crate::report::book::Book;
 
 /// Another run's figure is named once it is this much above those that are shown.
 const WORTH_NAMING: f64 = 1.2;
+const LITTLE: f64 = 0.25;
 const EXCEPTIONS_NAMED: usize = 10;
 
 fn those_that_apply<const N: usize>(all: [(bool, &str); N], book: &Book) -> Vec<String> {
@@ -25,6 +26,9 @@ pub fn needed(topic: &Topic, book: &Book) -> Vec<String> {
     for step in topic.all_advice() {
         all.extend(exceptions(step, book));
     }
+
+    all.extend(unsaid_time_outs(topic, book));
+    all.extend(memory_in_the_way(topic, book));
 
     let doubts = topic.reasons.iter().filter_map(|reason| reason.finding.caveat);
     all.extend(
@@ -43,11 +47,41 @@ pub fn needed(topic: &Topic, book: &Book) -> Vec<String> {
             (any(|it| it.edit.memory_on_retry.is_some()), "remark.tight"),
             (any(|it| it.is_revised), "remark.revised"),
             (advice.still_running, "remark.still-running"),
+            (keeps_cores_for_memory(advice), "remark.cores-for-memory"),
             (is_restated && edit.bundle.is_none() && topic.more_steps() == 0, "remark.same-limit"),
         ],
         book,
     ));
     all
+}
+
+fn keeps_cores_for_memory(
+    Advice { request, edit, cause, keeps_fewest_cores, .. }: &Advice,
+) -> bool {
+    let keeps_several =
+        edit.cores.is_some_and(|it| it > 2 || (it == 2 && request.cores_asked != Some(1)));
+    *cause == Cause::Serial && keeps_several && !keeps_fewest_cores
+}
+
+/// Figures of runs that were cut off are only so far.
+fn unsaid_time_outs(topic: &Topic, book: &Book) -> Option<String> {
+    let advice = topic.main.advice;
+    let is_said = |cause| matches!(cause, Cause::TimedOut | Cause::OutOfTime);
+    let is_news = !topic.reasons.iter().any(|reason| is_said(reason.advice.cause))
+        && advice.edit.time_limit <= advice.request.time_limit;
+    (advice.timed_out_jobs > 0 && is_news)
+        .then(|| book.counting("remark.timed-out", advice.timed_out_jobs))
+}
+
+/// Cores that are given up are of no use to others while its memory fills their node.
+fn memory_in_the_way(topic: &Topic, book: &Book) -> Option<String> {
+    let Reason { finding, advice } = topic.main;
+    let Advice { request, edit, .. } = advice;
+    let (held, peak) = request.memory.zip(advice.earlier_peak.or(advice.peak))?;
+    let frees_little = finding.rule == "low-cpu" && advice.frees < advice.waste * LITTLE;
+    let keeps_it = edit.cores.is_some() && edit.memory == Some(held) && peak.times(2.0) < held;
+    (frees_little && keeps_it)
+        .then(|| book.say("remark.memory-in-the-way", json!({ "peak": peak })))
 }
 
 pub fn fewer_ranks(before: u32, after: u32, book: &Book) -> String {
@@ -121,18 +155,12 @@ pub fn reasons_for_figures(advice: &Advice, book: &Book) -> Vec<String> {
         all.push(book.say("remark.earlier-cores", json!({ "cores": cores })));
     }
 
-    let keeps_several =
-        edit.cores.is_some_and(|it| it > 2 || (it == 2 && request.cores_asked != Some(1)));
     let may_slow = (edit.gpus.is_some() || cuts_cores) && edit.bundle.is_none();
     let has_more_time = may_slow && edit.time_limit > request.time_limit;
     let doubts = |doubt| advice.peak_doubt == Some(doubt);
     let is_about_gpus = matches!(cause, Cause::MemoryUnproven | Cause::Both);
     all.extend(those_that_apply(
         [
-            (
-                *cause == Cause::Serial && keeps_several && !advice.keeps_fewest_cores,
-                "remark.cores-for-memory",
-            ),
             (advice.keeps_fewest_cores, "remark.fewest-cores"),
             (edit.cores > Some(request.cores), "remark.more-cores"),
             (edit.memory > request.memory && *cause != Cause::OutOfMemory, "remark.more-memory"),

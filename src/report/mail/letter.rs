@@ -38,8 +38,7 @@ pub fn letter<'a>(occasion: &Occasion, wording: &Wording<'a>) -> Mail<'a> {
     let thanks = Thanks::in_decisions(&occasion.decisions, book);
 
     let mut rest: Vec<_> = thanks.sentences.iter().map(Item::new).collect();
-    let left_out =
-        findings.iter().map(|it| (it.families as usize).saturating_sub(it.advice.len())).max();
+    let left_out = occasion.decisions.iter().map(|decision| decision.scripts_left_out).max();
     if let Some(left_out @ 1..) = left_out {
         rest.push(Item::new(book.counting("letter.left-out", left_out)));
     }
@@ -119,7 +118,7 @@ fn items_of(mut entries: Vec<Entry>, wording: &Wording) -> Vec<Item> {
 }
 
 fn words_in(items: &[Item]) -> usize {
-    items.iter().map(|item| item.text.split_whitespace().count()).sum()
+    items.iter().map(|item| item.text.split_ascii_whitespace().count()).sum()
 }
 
 fn was_told(topic: &Topic, occasion: &Occasion) -> bool {

@@ -108,6 +108,7 @@ fn case(finding: &Finding, stage: Stage) -> Case {
 /// `stage` is where the case stood before.
 pub fn decision(finding: &Finding, writes: Kind, stage: Stage) -> Decision {
     Decision {
+        scripts_left_out: 0,
         finding: (writes >= Kind::Notice).then(|| finding.clone()),
         cluster: finding.cluster.clone(),
         user: finding.user.clone(),
@@ -122,9 +123,9 @@ pub fn decision(finding: &Finding, writes: Kind, stage: Stage) -> Decision {
 
 /// With its cluster.
 pub fn setback(finding: &Finding, shortage: Shortage) -> (String, Setback) {
-    let Advice { family, name, request, bounds, .. } = finding.advice[0].clone();
+    let Advice { family, name, request, bounds, example, .. } = finding.advice[0].clone();
     let edit = Edit { memory: Some(HELD.times(2.0)), ..Edit::default() };
-    (finding.cluster.clone(), Setback { family, name, shortage, request, edit, bounds })
+    (finding.cluster.clone(), Setback { family, name, example, shortage, request, edit, bounds })
 }
 
 pub fn month(finding: &Finding) -> AccountMonth {

@@ -1,6 +1,6 @@
 //! A message as its subject, plain text and HTML. One template gives the words of both.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::parts::{Part, parts};
@@ -33,13 +33,6 @@ impl Templates {
         let (first_line, body) = filled.split_once('\n').unwrap_or((&filled, ""));
         let subject =
             text::brief(first_line.trim_start_matches("Subject:").trim(), LONGEST_SUBJECT);
-        if !content.is_empty() && !body.contains(CONTENT) {
-            bail!(
-                "{} leaves out the message itself; put {{{{content}}}} where that is to stand",
-                book.file_of(&name).unwrap_or(&name)
-            );
-        }
-
         let (above, below) = body.split_once(CONTENT).unwrap_or((body, ""));
         let content = content.into_iter().map(|section| cut_short(section, book));
         let body = [paragraphs(above)]

@@ -218,7 +218,7 @@ fn ranks_go_only_where_the_script_leaves_their_number_to_the_request() {
         format!("#SBATCH -N 1 -n {ranks} --mem=4G\nNP={given}\nmpirun --mca a b -np $NP ./a -n 100")
     };
     let follows = "$SLURM_NTASKS";
-    assert_eq!(fixed(&site, &script(24, follows), "1 rank instead of 24"), script(1, follows));
+    assert_eq!(fixed(&site, &script(24, follows), "1 rank, not 24"), script(1, follows));
     for given in ["24", "$1"] {
         assert_refused(&site, &script(24, given), "needs 24 tasks, and the new request has 1 task");
     }

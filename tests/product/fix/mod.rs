@@ -181,7 +181,7 @@ fn it_leaves_alone_what_directives_cannot_mend() {
     let tiny = work("ana", "-c 1 --mem=2G").array(1..=40).seconds(5);
     for (work, script, says) in [
         (serial("ana").busy(23.0).peak(20.0), SERIAL, "Nothing to change"),
-        (serial("ana").ending("FAILED"), SERIAL, "None of them completed"),
+        (serial("ana").ending("FAILED"), SERIAL, "None of these runs completed"),
         (tiny, "#SBATCH --mem=2G -a 1-40\n", "no change to its directives would mend that"),
     ] {
         let site = after(&[work]);

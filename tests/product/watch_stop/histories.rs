@@ -153,7 +153,7 @@ impl History {
         for mail in self.relay.received() {
             let message = mail_parser::MessageParser::new().parse(mail.raw.as_bytes()).unwrap();
             let text = Vec::from_iter(message.body_text(0).unwrap().split_whitespace()).join(" ");
-            let hours = text.split_once(" h after this message, this site stops it");
+            let hours = text.split_once(" h after this message, we will stop it");
             let id = PEOPLE.iter().position(|user| mail.to == format!("{user}@example.org"));
             if let Some((id, (before, _))) = id.zip(hours) {
                 self.jobs[id].warning =

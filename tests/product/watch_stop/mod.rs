@@ -80,7 +80,7 @@ fn the_command_runs_once_for_jobs_that_stay_idle_and_for_a_few_at_a_time() {
     assert_eq!(stopped(&site), ["1_2,$HOME; ana", "2,$HOME; ben", "3,$HOME; cy"]);
     assert_has(
         &site.heron.site.last_message("cy"),
-        "was still idle after our warning of 2024-12-31 02:00",
+        "was still idle after our warning of 31 December 2024, 02:00",
     );
     assert_eq!(
         site.heron.site.sql("SELECT sequel FROM v_warnings"),
@@ -153,11 +153,11 @@ fn the_subjects_give_the_deadline_and_say_that_the_job_was_stopped() {
     let warning = site.heron.site.last_message("ana");
     assert_has(
         &warning,
-        "Your job 1 on heron looks idle, and may be stopped after 2024-12-31 03:00",
+        "sim: job 1 on heron looks idle, and may be stopped after 31 December 2024, 03:00",
     );
     assert_has(&warning, "scontrol update JobId=1 Comment=jobaudit:keep");
     site.passes(4, &[idle(1, "ana")]);
-    assert_has(&site.heron.site.last_message("ana"), "Your idle job 1 on heron was stopped");
+    assert_has(&site.heron.site.last_message("ana"), "sim: idle job 1 on heron was stopped");
 }
 
 #[test]
