@@ -4,6 +4,7 @@
 #   JOBAUDIT_COMMAND   what stands for `jobaudit`, such as `ssh login1 jobaudit`
 #   JOBAUDIT_TIMEOUT   the seconds to wait for it (50, as Apache gives up after 60)
 require 'date'
+require 'erb'
 require 'open3'
 require 'shellwords'
 require 'uri'
@@ -55,25 +56,102 @@ class Period
   end
 end
 
+# A page that says what went wrong, and where to go from there.
+module ErrorPage
+  STYLE = <<~CSS.freeze
+    :root { color-scheme: light dark; --page: #f5f7fa; --ink: #18212e; --accent: #1a5fb4; }
+    @media (prefers-color-scheme: dark) { :root { --page: #11161d; --ink: #e8ecf2; --accent: #7db4f7; } }
+    body { max-width: 36em; margin: auto; padding: 16px; background: var(--page); color: var(--ink); font: 16px/1.5 system-ui, sans-serif; }
+    h1 { font-size: 24px; line-height: 1.2; }
+    a { display: inline-block; margin-right: 20px; padding: 10px 0; color: var(--accent); }
+  CSS
+
+  # `links` are addresses by their text.
+  def self.html(title, sentence, links)
+    links = links.map { |text, address| %(<a href="#{ERB::Util.html_escape(address)}">#{text}</a>) }
+    <<~HTML
+      <!DOCTYPE html>
+      <html lang="en">
+      <head>
+      <meta charset="utf-8">
+      <meta name="viewport" content="width=device-width, initial-scale=1">
+      <link rel="icon" href="data:,">
+      <title>#{title} · jobaudit</title>
+      <style>#{STYLE}</style>
+      </head>
+      <body><main>
+      <h1>#{title}</h1>
+      <p>#{sentence}</p>
+      <p>#{links.join(' ')}</p>
+      </main></body>
+      </html>
+    HTML
+  end
+end
+
+# Ends a process that we started, with all that it has started.
+module Descendants
+  class << self
+    # jobaudit gives `sacct` a process group of its own, which a signal to jobaudit's does not reach.
+    def kill(leader)
+      # Stopped, it starts no more while we look.
+      signal('STOP', leader)
+      (groups_under(leader) | [leader]).each { |group| signal('KILL', group) }
+    end
+
+    private
+
+    def groups_under(leader)
+      children = Dir.glob('/proc/[0-9]*/stat').map { |path| process(path) }.compact.group_by { |one| one[:parent] }
+      found = children.delete(leader) || []
+      # The list grows as it is gone through.
+      found.each { |one| found.concat(children.delete(one[:id]) || []) }
+      found.map { |one| one[:group] }.uniq - [0, Process.getpgrp]
+    end
+
+    # The name stands in brackets, and may hold anything. See proc_pid_stat(5).
+    def process(path)
+      start, _, rest = File.binread(path).rpartition(')')
+      _state, parent, group = rest.split
+      { id: start.to_i, parent: parent.to_i, group: group.to_i }
+    rescue SystemCallError
+      nil
+    end
+
+    def signal(name, group)
+      Process.kill(name, -group)
+    rescue Errno::ESRCH, Errno::EPERM
+      nil
+    end
+  end
+end
+
 # One person's page.
 module OwnPage
-  SLOW = 'The scheduler is slow to answer. Please go back and choose a shorter period, or try again in a few minutes.'.freeze
-  DOWN = 'Your jobs cannot be read just now; the scheduler may be down. Please try again in a few minutes, ' \
-         "and tell your support desk if this lasts. The portal's log has the cause.".freeze
+  ERRORS = {
+    400 => ['That period cannot be shown', 'Please choose a first and a last day, at most a year apart.'],
+    404 => ['There is no such page', 'The address may be mistyped.'],
+    503 => ['Your jobs cannot be read just now',
+            'The scheduler may be down. Please try again in a few minutes, and tell your support desk if this lasts. ' \
+            "The portal's log has the cause."],
+    504 => ['The scheduler is slow to answer', 'Please choose a shorter period, or try again in a few minutes.']
+  }.freeze
 
   class << self
     def call(env)
-      return plain(404, 'There is no such page.') unless ['', '/'].include?(env['PATH_INFO'].to_s)
+      home = "#{env['SCRIPT_NAME']}/"
+      return error(404, 'Show my jobs' => home) unless ['', '/'].include?(env['PATH_INFO'].to_s)
 
       period = period_in(env)
-      return plain(400, 'Please go back and choose a first and a last day, at most a year apart.') unless period
+      return error(400, 'Show my jobs' => home) unless period
 
       page = write(period, env['rack.errors'])
-      return plain(504, SLOW) unless page
+      again = { 'Try again' => "#{home}?#{env['QUERY_STRING']}" }
+      return error(504, { 'Show only the last week' => "#{home}?weeks=1" }.merge(again)) unless page
       # With one of several clusters unread it fails, and still writes a page that says so.
-      return plain(503, DOWN) unless page.include?('</html>')
+      return error(503, again) unless page.include?('</html>')
 
-      reply(200, 'text/html', page.sub(/<body[^>]*>/) { |body| body + period.chooser })
+      reply(200, page.sub(/<body[^>]*>/) { |body| body + period.chooser })
     end
 
     private
@@ -98,7 +176,7 @@ module OwnPage
         input.close
         page, complaints = [output, errors].map { |stream| Thread.new { stream.binmode.read } }
         in_time = process.join(ENV.fetch('JOBAUDIT_TIMEOUT', '').to_f.nonzero? || 50)
-        Process.kill('KILL', -process.pid) unless in_time
+        Descendants.kill(process.pid) unless in_time
         log.write(complaints.value.force_encoding('UTF-8').scrub)
         page.value if in_time
       end
@@ -107,12 +185,12 @@ module OwnPage
       ''
     end
 
-    def plain(status, sentence)
-      reply(status, 'text/plain', "#{sentence}\n")
+    def error(status, links)
+      reply(status, ErrorPage.html(*ERRORS.fetch(status), links.merge('Back to the portal' => '/')))
     end
 
-    def reply(status, type, body)
-      headers = { 'content-type' => "#{type}; charset=utf-8", 'cache-control' => 'no-store', 'x-content-type-options' => 'nosniff' }
+    def reply(status, body)
+      headers = { 'content-type' => 'text/html; charset=utf-8', 'cache-control' => 'no-store', 'x-content-type-options' => 'nosniff' }
       [status, headers, [body]]
     end
   end

@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::shared_arguments::Output;
 use super::{Context, Ending};
 use crate::model::Stage;
-use crate::report::cases;
-use crate::report::cases::json::Case;
+use crate::report::cases::{self, CaseRow};
+use crate::report::coverage::Coverage;
 use crate::report::write::{Form, Screen};
 
 /// List the open cases, with the commands for anyone who is escalated
@@ -47,8 +47,8 @@ pub fn run(
         Form::People if cases.is_empty() => {
             screen.say("No case is open; --all lists ended ones too.")?
         }
-        Form::People => screen.show(cases::document::printout(&cases, &store.weeks()?))?,
-        _ => screen.rows(form, cases.iter().map(Case::from))?,
+        Form::People => screen.show(cases::document(&cases, &Coverage::of(&store)?))?,
+        _ => screen.rows(form, cases.iter().map(CaseRow::from))?,
     }
     Ok(Ending::Done)
 }

@@ -97,9 +97,12 @@ pub fn run(
     };
 
     match wanted {
-        Wanted::List(Form::People) => {
-            screen.show(contacts::document::list(&store.messages(filter)?))?
-        }
+        Wanted::List(Form::People) => match &store.messages(filter)?[..] {
+            [] => screen.say("No such message is on record.")?,
+            messages => {
+                screen.show(contacts::document::list(messages, &context.config.calendar))?
+            }
+        },
         Wanted::List(Form::Json) => {
             let with_advice = |message: &MessageRow| {
                 Ok(WithAdvice { contact: message.into(), advice: store.given_in(message.id)? })

@@ -98,9 +98,12 @@ fn what_next(out: &mut Document, folder: &Path, program: &str, messages: &[Messa
     let inside = |name: &str| folder.join(name).display().to_string();
     let first =
         |kind| messages.iter().find(|message| message.kind == kind).map_or(1, |message| message.id);
+    let question = messages.iter().find(|message| message.user.as_deref() == Some(cast::ASKED));
+    let show = |id: i64, what: &str| format!("contacts --show {id:<4}# {what}");
     let commands = [
-        format!("contacts --show {}", first(Kind::Notice)),
-        format!("contacts --show {}", first(Kind::Warning)),
+        show(first(Kind::Notice), "a notice, with lines to paste"),
+        show(question.map_or(1, |message| message.id), "a question, about jobs that hang"),
+        show(first(Kind::Warning), "a warning, about a job that is still running"),
         "review".into(),
         "cases --all".into(),
         "user ben".into(),

@@ -12,6 +12,7 @@ use crate::model::text::count;
 use crate::model::{Exemption, JobScope, NamePattern};
 use crate::report::write::{Form, Screen};
 use crate::report::{user, words};
+use crate::weekly::refresh::{self, Reach};
 
 /// Keep a user, or some jobs, from being written about
 #[derive(clap::Args)]
@@ -137,8 +138,9 @@ pub fn add(
         lifted_at: None,
     };
     let store = context.store_or_new()?;
-    let withdrawn = store.add_exemption(&exemption)?;
-    crate::weekly::pages::refresh_overview(&store, &context.config, context.now);
+    let reach = Reach::of(exemption.jobs.user.as_deref());
+    let add = || store.add_exemption(&exemption);
+    let withdrawn = refresh::after(&store, &context.config, context.now, reach, add)?;
     if !exemption.holds_on(today(context)) {
         tracing::warn!("that date has passed, so only weeks up to it are covered");
     }
@@ -177,7 +179,10 @@ pub fn lift(
     context: &Context,
     screen: &mut Screen,
 ) -> Result<Ending> {
-    let lifted = context.store()?.lift_exemptions(jobs, rule, context.now)?;
+    let store = context.store()?;
+    let reach = Reach::of(jobs.user.as_deref());
+    let lift = || store.lift_exemptions(jobs, rule, context.now);
+    let lifted = refresh::after(&store, &context.config, context.now, reach, lift)?;
     let whose = jobs.user.as_deref().unwrap_or("those for anyone");
     if lifted == 0 {
         match &jobs.user {

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::shared_arguments::Output;
 use super::{Context, Ending};
+use crate::report::book::phrases::{Phrase, TrialResult};
 use crate::report::impact;
 use crate::report::impact::figures::impact;
 use crate::report::impact::json::{Impact, ImpactRow};
@@ -29,11 +30,15 @@ pub fn run(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending>
     let trial = Trial::of(&store)?;
     let impacts = impact(&store, &trial)?;
     match form {
-        Form::People => screen.show(impact::document::printout(
-            &trial,
-            &impacts,
-            &context.config.audit.prices,
-        ))?,
+        Form::People => {
+            let prices = &context.config.audit.prices;
+            let mut document = impact::document::document(&trial, &impacts, prices);
+            if trial.overall().is_none() {
+                document.blank();
+                document.say(TrialResult::HowToBegin.phrase());
+            }
+            screen.show(document)?
+        }
         Form::Json => screen.rows(form, impacts.iter().map(Impact::from))?,
         Form::Csv => screen.rows(form, impacts.iter().flat_map(ImpactRow::both_of))?,
     }

@@ -11,6 +11,7 @@ use crate::model::text::count;
 use crate::report::words::for_a_shell;
 use crate::report::write::Screen;
 use crate::store::{MessageFilter, Note, NoteKind, Store};
+use crate::weekly::refresh::{self, Reach};
 
 /// Add a note about a user, record an action or a bounce, or close their case
 #[derive(clap::Args)]
@@ -76,18 +77,17 @@ pub fn run(options: Options, context: &Context, screen: &mut Screen) -> Result<E
 
     let note = Note { user: user.to_owned(), kind, text, author: author(), added_at: context.now };
     let store = context.store_or_new()?;
-    match kind {
-        NoteKind::Bounce => bounced(&note, &store, context, screen)?,
+    refresh::after(&store, &context.config, context.now, Reach::User(user), || match kind {
+        NoteKind::Bounce => bounced(&note, &store, context, screen),
         NoteKind::Close => match store.close_cases(&note, rule, cluster)? {
             0 => bail!("{user} has no such open case; see `jobaudit cases`"),
-            closed => screen.say(format!("Closed {} of {user}.", count(closed, "case")))?,
+            closed => screen.say(format!("Closed {} of {user}.", count(closed, "case"))),
         },
         NoteKind::Note | NoteKind::Action => {
             store.add_note(&note)?;
-            screen.say(format!("Noted for {user}."))?;
+            screen.say(format!("Noted for {user}."))
         }
-    }
-    crate::weekly::pages::refresh_overview(&store, &context.config, context.now);
+    })?;
     Ok(Ending::Done)
 }
 

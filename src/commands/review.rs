@@ -1,5 +1,8 @@
 //! `review`: messages that wait for an administrator.
 
+use std::collections::BTreeSet;
+use std::io::Write;
+
 use anyhow::{Context as _, Result, bail};
 
 use super::contacts::Wanted;
@@ -7,26 +10,26 @@ use super::context::author;
 use super::ending::refuse;
 use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::model::text::count;
+use crate::model::text::{count, printable};
 use crate::model::{Audience, Status};
 use crate::report::contacts;
 use crate::report::contacts::json::Contact;
 use crate::report::write::{Form, Screen};
 use crate::store::{MessageFilter, MessageRow, Store};
-use crate::weekly::pages::refresh_overview;
+use crate::weekly::refresh::{self, Reach};
 
 /// List the messages that are held for approval, and approve or drop them
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jobaudit review
-  jobaudit review --show 12
+  jobaudit review --show 12 13
   jobaudit review approve 12 14")]
 pub struct Args {
     #[command(subcommand)]
     verdict: Option<Verdict>,
-    /// Show the message with this ID
-    #[arg(long, value_name = "ID", conflicts_with_all = ["json", "csv"])]
-    show: Option<String>,
+    /// Show the messages with these IDs
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with_all = ["json", "csv"])]
+    show: Vec<String>,
     #[command(flatten)]
     output: Output,
 }
@@ -43,11 +46,12 @@ enum Verdict {
         #[arg(long, conflicts_with = "ids")]
         all: bool,
     },
-    /// Discard a held message. It opens and moves no case
-    #[command(after_help = "Example:\n  jobaudit review drop 13 --reason 'a benchmark'")]
+    /// Discard held messages. They open and move no case
+    #[command(after_help = "Example:\n  jobaudit review drop 13 15 --reason 'a benchmark'")]
     Drop {
-        /// As `review` lists it
-        id: i64,
+        /// As `review` lists them
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<i64>,
         /// Why, for whoever looks later
         #[arg(long, value_name = "TEXT")]
         reason: String,
@@ -56,24 +60,34 @@ enum Verdict {
 
 impl Args {
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
-        match (self.verdict, self.show) {
-            (Some(Verdict::Approve { ids, .. }), _) => approve(&ids, context, screen),
-            (Some(Verdict::Drop { id, reason }), _) => drop(id, &reason, context, screen),
-            (None, Some(id)) => {
-                super::contacts::run(&MessageFilter::default(), Wanted::Text(&id), context, screen)
-            }
-            (None, None) => list(self.output.form(), context, screen),
+        match self.verdict {
+            Some(Verdict::Approve { ids, .. }) => approve(&ids, context, screen),
+            Some(Verdict::Drop { ids, reason }) => drop(&ids, &reason, context, screen),
+            None if self.show.is_empty() => list(self.output.form(), context, screen),
+            None => show(&self.show, context, screen),
         }
     }
 }
 
+fn show(ids: &[String], context: &Context, screen: &mut Screen) -> Result<Ending> {
+    for (at, id) in ids.iter().enumerate() {
+        if ids.len() > 1 {
+            let gap = if at > 0 { "\n" } else { "" };
+            writeln!(screen, "{gap}{:=<74}", format!("== Message {} ", printable(id)))?;
+        }
+        super::contacts::run(&MessageFilter::default(), Wanted::Text(id), context, screen)?;
+    }
+    Ok(Ending::Done)
+}
+
 pub fn list(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
-    let held = context.store()?.held()?;
+    let store = context.store()?;
+    let held = store.held()?;
     let Context { config, now, .. } = context;
     match form {
         Form::People => {
             let lasts = config.mail.expire_after();
-            screen.show(contacts::document::held(&held, lasts, *now, &config.calendar))?
+            screen.show(contacts::document::held(&store, &held, lasts, *now, &config.calendar)?)?
         }
         _ => screen.rows(form, held.iter().map(Contact::from))?,
     }
@@ -83,19 +97,19 @@ pub fn list(form: Form, context: &Context, screen: &mut Screen) -> Result<Ending
 /// All of them, or none. With no `ids`, every one that is held.
 pub fn approve(ids: &[i64], context: &Context, screen: &mut Screen) -> Result<Ending> {
     let store = context.store()?;
-    let expired = expire(&store, context)?;
-    let approved = store.atomically(|| {
-        let mut messages = if ids.is_empty() { store.held()? } else { Vec::new() };
-        for id in std::collections::BTreeSet::from_iter(ids) {
-            messages.push(held(&store, *id).context("nothing was approved")?);
-        }
-        messages
-            .iter()
-            .try_for_each(|message| store.approve(message.id, &author(), context.now))?;
-        Ok(messages.len())
+    let Context { config, now, .. } = context;
+    let (expired, approved) = refresh::after(&store, config, *now, Reach::Mail, || {
+        let expired = expire(&store, context)?;
+        store.atomically(|| {
+            let messages = match ids {
+                [] => store.held()?,
+                _ => all_held(&store, ids).context("nothing was approved")?,
+            };
+            messages.iter().try_for_each(|message| store.approve(message.id, &author(), *now))?;
+            Ok((expired, messages.len()))
+        })
     })?;
 
-    refresh_overview(&store, &context.config, context.now);
     if expired > 0 {
         tracing::warn!("{} had expired, and will not be sent", count(expired, "message"));
     }
@@ -109,15 +123,22 @@ pub fn approve(ids: &[i64], context: &Context, screen: &mut Screen) -> Result<En
     Ok(Ending::Done)
 }
 
-pub fn drop(id: i64, reason: &str, context: &Context, screen: &mut Screen) -> Result<Ending> {
+/// All of them, or none.
+pub fn drop(ids: &[i64], reason: &str, context: &Context, screen: &mut Screen) -> Result<Ending> {
     if reason.trim().is_empty() {
         return Err(refuse("--reason must say why"));
     }
     let store = context.store()?;
-    store.atomically(|| store.drop_held(&held(&store, id)?, reason, &author(), context.now))?;
-    refresh_overview(&store, &context.config, context.now);
+    let Context { config, now, .. } = context;
+    let dropped = refresh::after(&store, config, *now, Reach::Mail, || {
+        store.atomically(|| {
+            let messages = all_held(&store, ids).context("nothing was dropped")?;
+            messages.iter().try_for_each(|one| store.drop_held(one, reason, &author(), *now))?;
+            Ok(count(messages.len(), "message"))
+        })
+    })?;
     screen.say(format!(
-        "Dropped message {id}, and no case has moved. If the same jobs run again, there will be another: \
+        "Dropped {dropped}, and no case has moved. If the same jobs run again, there will be another: \
          `jobaudit exempt add` stops that."
     ))?;
     Ok(Ending::Done)
@@ -126,6 +147,10 @@ pub fn drop(id: i64, reason: &str, context: &Context, screen: &mut Screen) -> Re
 /// What has waited too long must not be saved by a late approval.
 fn expire(store: &Store, Context { config, now, .. }: &Context) -> Result<usize> {
     store.expire_queued_before(now - i64::from(config.mail.expire_after().0), *now)
+}
+
+fn all_held(store: &Store, ids: &[i64]) -> Result<Vec<MessageRow>> {
+    BTreeSet::from_iter(ids).into_iter().map(|id| held(store, *id)).collect()
 }
 
 fn held(store: &Store, id: i64) -> Result<MessageRow> {

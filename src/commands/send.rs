@@ -8,6 +8,7 @@ use crate::model::Status;
 use crate::model::text::count;
 use crate::report::write::Screen;
 use crate::store::Lock;
+use crate::weekly::refresh::{self, Reach};
 use crate::{mail, store};
 
 /// Deliver the mail that is still queued
@@ -65,21 +66,21 @@ pub fn run(
     };
 
     let store = context.store()?.checked()?;
-    let in_doubt = mail::recover(&store, &lock, *now)?;
-    if !retry.contains(&Status::Unknown) {
-        problems.extend(in_doubt);
-    }
+    let reach = user.map_or(Reach::Mail, Reach::User);
+    let delivered = refresh::after(&store, config, *now, reach, || {
+        let in_doubt = mail::recover(&store, &lock, *now)?;
+        if !retry.contains(&Status::Unknown) {
+            problems.extend(in_doubt);
+        }
 
-    for status in retry {
-        let requeued =
-            store.retry(*status, user, |message| store.has_become_exempt(message), *now)?;
-        screen.say(format!("Queued {} again.", count(requeued, &format!("{status} message"))))?;
-    }
-
-    let delivered = mail::deliver(&store, &config.mail, &config.state_dir, &lock, 0, *now)?;
-    if delivered.sent > 0 || !delivered.problems.is_empty() {
-        crate::weekly::pages::refresh_overview(&store, &context.config, context.now);
-    }
+        for status in retry {
+            let requeued =
+                store.retry(*status, user, |message| store.has_become_exempt(message), *now)?;
+            let messages = count(requeued, &format!("{status} message"));
+            screen.say(format!("Queued {messages} again."))?;
+        }
+        mail::deliver(&store, &config.mail, &config.state_dir, &lock, 0, *now)
+    })?;
     problems.extend(delivered.problems);
     problems.extend(mail::backlog(&store, &config.mail)?);
     screen.say(format!("{} sent.", count(delivered.sent, "message")))?;

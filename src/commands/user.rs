@@ -2,8 +2,10 @@
 
 use anyhow::{Result, bail};
 
+use super::ending::refuse;
 use super::shared_arguments::Output;
 use super::{Context, Ending};
+use crate::report::site::report::Report;
 use crate::report::user;
 use crate::report::user::json::{Export, User, UserWeekRow};
 use crate::report::user::record::UserRecord;
@@ -36,10 +38,12 @@ pub fn run(user: &str, form: Form, context: &Context, screen: &mut Screen) -> Re
     let store = context.store()?;
     let record = on_record(&store, user)?;
 
-    let calendar = &context.config.calendar;
     match form {
         Form::People => {
-            screen.show(user::document::printout(&record, &store.weeks()?, calendar))?
+            let Context { config, now, .. } = context;
+            let templates = config.templates().map_err(refuse)?;
+            let report = Report::new(&store, config.wording(&templates), &config.calendar, *now)?;
+            screen.show(user::document::document(&report, &record)?)?
         }
         Form::Json => screen.json(&User::from(&record))?,
         Form::Csv => {

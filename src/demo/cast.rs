@@ -9,6 +9,7 @@ use crate::model::made_up::{JobPattern, MadeUpJob};
 pub const ACCOUNTS: [&str; 4] = ["physics", "genomics", "vision", "climate"];
 pub const DEAF: &str = "ben";
 pub const EXEMPT: &str = "erin";
+pub const ASKED: &str = "ines";
 
 struct Person {
     user: &'static str,
@@ -117,6 +118,19 @@ const CAST: [Person; 7] = [
     },
 ];
 
+/// No smaller request would mend her jobs, so she gets no lines.
+const STUCK: Person = Person {
+    user: ASKED,
+    account: "climate",
+    story: "has jobs hang until their limit, and is asked why",
+    week: |week| match week {
+        ..10 => runs(0, HANGING),
+        _ => runs(5, HANGING),
+    },
+};
+const HANGING: JobPattern =
+    JobPattern { limit_hours: 12, ..cpu("couple", 32, 0.02, 8, 5.0, 100.0) };
+
 /// People who do nothing wrong.
 const OTHERS: [&str; 18] = [
     "hana", "ivan", "jun", "kofi", "lena", "mei", "noor", "omar", "pia", "quinn", "ravi", "sara",
@@ -130,7 +144,7 @@ const GOOD_PATTERNS: [JobPattern; 4] = [
 ];
 
 pub fn stories() -> impl Iterator<Item = (&'static str, &'static str)> {
-    CAST.iter().map(|person| (person.user, person.story))
+    CAST.iter().chain([&STUCK]).map(|person| (person.user, person.story))
 }
 
 /// `written_to` are those who have had a notice.
@@ -154,6 +168,8 @@ pub fn jobs(week: i32, period: Period, written_to: &BTreeSet<String>) -> Vec<Mad
             runs(*count, cpu("thesis", *cores, 0.98, 4, 1.7, 6.0)),
         ));
     }
+
+    everyone.push((STUCK.user, STUCK.account, (STUCK.week)(week)));
 
     let mut id = 480_000 + u64::from(week.unsigned_abs()) * 10_000;
     let mut jobs = Vec::new();

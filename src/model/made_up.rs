@@ -43,7 +43,8 @@ impl JobPattern {
     /// One run of it, with figures that vary a little. The caller gives it an id and names.
     pub fn job(self, end: Timestamp, random: &mut Rng) -> MadeUpJob {
         let mut near = |value: f64, spread: f64| value * (1.0 - spread * random.f64());
-        let elapsed = near(self.hours * 3600.0 * 1.2, 0.35).max(1.0) as i64;
+        let limit = f64::from(self.limit_hours) * 3600.0;
+        let elapsed = near(self.hours * 3600.0 * 1.2, 0.35).min(limit).max(1.0) as i64;
         let cpu_seconds = (near(self.busy, 0.06) * elapsed as f64).ceil() as u64;
         let peak_kib = near(self.peak_gib * 1_048_576.0, 0.15) as u64;
 
@@ -73,6 +74,10 @@ impl MadeUpJob {
 
     pub fn host(&self) -> String {
         format!("{}{:03}", self.partition(), self.node)
+    }
+
+    pub fn has_timed_out(&self) -> bool {
+        self.elapsed() >= u64::from(self.pattern.limit_hours) * 3600
     }
 
     pub fn elapsed(&self) -> u64 {

@@ -6,6 +6,7 @@ pub mod backtest;
 pub mod book;
 pub mod cases;
 pub mod contacts;
+pub mod coverage;
 pub mod digest;
 pub mod document;
 pub mod fix;

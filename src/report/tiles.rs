@@ -76,7 +76,11 @@ pub fn table(
         if prices.are_set() {
             cells.push(Cell::figure(totals.unused_cost, prices.show(totals.unused_cost)));
         }
+        // With no job on record, a zero would claim more than is known.
+        if totals.jobs == 0 {
+            cells[1..].fill(Cell::unknown());
+        }
         table.add(cells);
     }
-    table
+    table.sorted_by(if prices.are_set() { "Unused cost" } else { "Idle core-hours" })
 }

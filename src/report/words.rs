@@ -2,17 +2,16 @@
 
 use std::fmt::Display;
 
-use super::book::phrases::{Outlook, Phrase, Remark, WeekTrouble};
+use super::book::phrases::{Phrase, Remark, WeekTrouble};
 use super::book::tool_words::ToolWords;
-use super::digest::figures::Digest;
 use super::reading::overview::Overview;
 use crate::audit::rules;
 use crate::followup::Blown;
 use crate::launcher::Launched;
 use crate::model::gpu::GpuParts;
 use crate::model::{
-    Advice, Calendar, Case, Dialect, Exemption, Exit, JobScope, Request, SettingWaste, Stage, Unit,
-    Week, WeekSummary, text,
+    Advice, Calendar, Exemption, Exit, JobScope, Request, SettingWaste, Status, Unit, Week,
+    WeekSummary, text,
 };
 use crate::records::Records;
 use crate::store::{DecisionRow, MessageRow, Note, Unread, WeekRow, WeekStatus};
@@ -230,14 +229,6 @@ pub fn week_trouble(row: &WeekRow) -> Option<String> {
     Some(trouble.phrase_with(&[("week", &row.week), ("cluster", &row.cluster), ("cause", cause)]))
 }
 
-/// What needs an administrator, and is about no one user.
-pub fn about_the_run(Digest { weeks, to_do, .. }: &Digest) -> Vec<String> {
-    let mut sentences: Vec<_> = to_do.unread.iter().map(unread).collect();
-    sentences.extend(weeks.iter().filter_map(week_trouble));
-    sentences.extend((!to_do.held.is_empty()).then(|| held_for_review(to_do.held.len())));
-    sentences
-}
-
 pub fn unread(Unread { cluster, week, cause }: &Unread) -> String {
     let cause = text::brief(cause.trim_end_matches('.'), 300);
     Remark::Unread.phrase_with(&[("cluster", cluster), ("week", week), ("cause", &cause)])
@@ -271,28 +262,30 @@ pub fn exemption(Exemption { jobs, rule, until, .. }: &Exemption) -> String {
     format!("{who} exempt from {}{until}", rule.as_deref().unwrap_or("all rules"))
 }
 
-/// Where a case stands.
-pub fn outlook(case: &Case, newest: Option<Week>) -> String {
-    let quiet_weeks = newest.map_or(0, |newest| newest - case.last_active);
-    let outlook = match case.stage {
-        Stage::Resolved => Outlook::Improved,
-        Stage::Lapsed => Outlook::Stopped,
-        Stage::Closed => Outlook::Closed,
-        Stage::Escalated => Outlook::Escalated,
-        _ if quiet_weeks > 0 => Outlook::Quiet,
-        _ if case.clean_weeks > 0 => Outlook::CleanWeek,
-        _ if case.last_counted == case.last_message => Outlook::JustWrittenTo,
-        _ => Outlook::StillFlagged,
-    };
-
-    let state = outlook.phrase_with(&[("weeks", &text::count(quiet_weeks, "week"))]);
-    if case.relapse { format!("relapsed; {state}") } else { state }
-}
-
 /// The logins that a message is about.
 pub fn logins(message: &MessageRow) -> String {
     let all = message.user.iter().chain(&message.other_logins).map(String::as_str);
     Vec::from_iter(all).join(", ")
+}
+
+/// A status that cannot be taken for `sent` unless it is.
+pub fn fate(status: Status) -> String {
+    match status {
+        Status::Sent => status.to_string(),
+        Status::Unknown => "perhaps sent".into(),
+        _ => format!("not sent ({status})"),
+    }
+}
+
+/// `5 messages (2 held, 1 dropped)`. Only those that were sent go without saying.
+pub fn tally(messages: &[MessageRow]) -> String {
+    let mut others = std::collections::BTreeMap::<Status, usize>::new();
+    for message in messages.iter().filter(|message| message.status != Status::Sent) {
+        *others.entry(message.status).or_default() += 1;
+    }
+    let others: Vec<_> = others.iter().map(|(status, n)| format!("{n} {status}")).collect();
+    let all = text::count(messages.len(), "message");
+    if others.is_empty() { all } else { format!("{all} ({})", others.join(", ")) }
 }
 
 /// The relay's last word on a message.
@@ -303,14 +296,6 @@ pub fn reply(message: &MessageRow) -> &str {
 pub fn note(note: &Note, calendar: &Calendar) -> String {
     let Note { kind, author, text, added_at, .. } = note;
     format!("{}, {kind} by {author}: {text}", calendar.show(*added_at))
-}
-
-/// The commands that would restrict a user and undo that, with a comment above each.
-pub fn restriction(dialect: Dialect, user: &str) -> Vec<String> {
-    let Some(commands) = scheduler::restriction(dialect, user) else { return Vec::new() };
-    let comment = |remark: Remark| vec![remark.phrase().to_owned()];
-    [comment(Remark::ToRestrict), commands.restrict, comment(Remark::ToUndo), commands.undo]
-        .concat()
 }
 
 pub fn needs_a_person(DecisionRow { user, rule, cluster, .. }: &DecisionRow) -> String {

@@ -38,7 +38,7 @@ impl Store {
     }
 
     /// Those that a message tells of.
-    pub(super) fn findings_behind(&self, message: i64) -> Result<Vec<Finding>> {
+    pub fn findings_behind(&self, message: i64) -> Result<Vec<Finding>> {
         let sql = "SELECT detail FROM decisions CROSS JOIN findings USING (week, cluster, user, rule) WHERE message = ?";
         self.rows(sql, [message], finding)
     }

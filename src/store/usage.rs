@@ -12,6 +12,7 @@ pub enum Grouping {
     User,
     Account,
     Partition,
+    Cluster,
 }
 
 /// Which usage to add up. Fused weeks are never part of it.
@@ -68,6 +69,7 @@ impl Grouping {
             Self::User => "user",
             Self::Account => "account",
             Self::Partition => "partition_name",
+            Self::Cluster => "cluster",
         }
     }
 }

@@ -163,6 +163,10 @@ impl Store {
         self.warnings_where(condition, params![moment, cluster, delivery])
     }
 
+    pub fn warnings_in(&self, message: i64) -> Result<Vec<Warning>> {
+        self.warnings_where("message = ?", [message])
+    }
+
     /// Those that reached their reader from this time on.
     pub fn warnings_sent_since(&self, moment: Timestamp) -> Result<Vec<Warning>> {
         self.warnings_where("delivery = 'live' AND status = 'sent' AND settled_at >= ?", [moment])

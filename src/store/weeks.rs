@@ -10,7 +10,7 @@ use super::messages::TO_USER;
 use super::{Store, WeekStatus};
 use crate::followup::Delivery;
 use crate::model::{
-    Advised, Bytes, History, Seconds, Size, Timestamp, UserWeek, Week, WeekSummary,
+    Advised, Bytes, FamilyWeek, History, Seconds, Size, Timestamp, UserWeek, Week, WeekSummary,
 };
 use crate::records::Records;
 
@@ -163,14 +163,17 @@ impl Store {
         Ok(())
     }
 
-    /// The last week in which a user ran each name stem, by cluster and stem, as far as peaks are kept.
-    pub fn last_runs(&self, user: &str) -> Result<BTreeMap<(String, String), Week>> {
-        let sql = "SELECT cluster, value ->> 'stem', max(week) FROM weeks CROSS JOIN peaks USING (week, cluster),
-                   json_each(families) WHERE user = ? GROUP BY 1, 2";
-        Ok(self
-            .rows(sql, [user], |row| Ok(((row.get(0)?, row.get(1)?), row.get(2)?)))?
-            .into_iter()
-            .collect())
+    /// A user's runs under one name stem, in order of week, as far as peaks are kept.
+    pub fn runs_after(
+        &self,
+        cluster: &str,
+        user: &str,
+        stem: &str,
+        week: Week,
+    ) -> Result<Vec<(Week, FamilyWeek)>> {
+        let sql = "SELECT week, value FROM weeks CROSS JOIN peaks USING (week, cluster), json_each(families)
+                   WHERE weeks.week > ? AND cluster = ? AND user = ? AND value ->> 'stem' = ? ORDER BY weeks.week";
+        self.rows(sql, params![week, cluster, user, stem], |row| Ok((row.get(0)?, json(row, 1)?)))
     }
 
     pub fn mark_digested(&self) -> Result<()> {

@@ -7,6 +7,7 @@ mod owed;
 pub mod pages;
 mod plan;
 mod post;
+pub mod refresh;
 mod run;
 pub mod running;
 mod sender;

@@ -11,29 +11,15 @@ use crate::config::Config;
 use crate::model::Timestamp;
 use crate::report::book::Templates;
 use crate::report::document::Document;
-use crate::report::impact;
-use crate::report::site::links::{ACCOUNTS, PREFIX, USERS, file_name};
+use crate::report::impact::trial::Trial;
+use crate::report::site::links::{ACCOUNTS, PREFIX, UP, USERS, file_name};
 use crate::report::site::report::Report;
-use crate::report::site::{lists, overview, people};
+use crate::report::site::{account, lists, overview};
 use crate::report::status::metrics::gauges;
+use crate::report::user::record::UserRecord;
 use crate::report::write::{file, metrics};
-use crate::store::Store;
-
-/// For a command that may have changed what needs action. Its own work stands even if this fails.
-pub fn refresh_overview(store: &Store, config: &Config, now: Timestamp) {
-    let refresh = |folder: &Path| {
-        let templates = config.templates()?;
-        let report = Report::new(store, config.wording(&templates), &config.calendar, now)?;
-        let mut writer =
-            PageWriter { templates: &templates, folder, footer: &report.footer, written: 0 };
-        writer.top("index.html", overview::page(&report)?)?;
-        config.metrics_path().map_or(Ok(()), |path| write_metrics(store, &path, None))
-    };
-    let written = config.report_dir.as_deref().filter(|folder| folder.join("index.html").exists());
-    if let Some(Err(error)) = written.map(refresh) {
-        tracing::warn!("the report's overview was not refreshed: {error:#}");
-    }
-}
+use crate::report::{cases, impact, user};
+use crate::store::{Grouping, Store, UsageFilter};
 
 /// Returns how many pages there are.
 pub fn write_pages(
@@ -46,21 +32,55 @@ pub fn write_pages(
     let report = Report::new(store, config.wording(templates), &config.calendar, now)?;
     let mut writer = PageWriter { templates, folder, footer: &report.footer, written: 0 };
 
-    let users = people::users(&report)?;
-    writer.one_for_each(USERS, &users, |user| people::user(&report, user))?;
+    let users = lists::every_user(&report)?;
+    writer.one_for_each(USERS, &users, |user| user_page(&report, user))?;
     writer.top("users.html", lists::users(&report, &users)?)?;
 
-    let accounts = people::accounts(&report)?;
+    let accounts = account::all(&report)?;
     let names = accounts.keys().cloned().collect();
     writer
-        .one_for_each(ACCOUNTS, &names, |name| people::account(&report, name, &accounts[name]))?;
+        .one_for_each(ACCOUNTS, &names, |name| Ok(account::page(&report, name, &accounts[name])))?;
     writer.top("accounts.html", lists::accounts(&report, &names)?)?;
 
-    writer.top("cases.html", lists::cases(&report)?)?;
-    writer.top("contacts.html", lists::contacts(&report)?)?;
-    writer.top("impact.html", impact::page::page(&report)?)?;
-    writer.top("index.html", overview::page(&report)?)?;
+    writer.follow_up(&report)?;
     Ok(writer.written)
+}
+
+/// Only those that show the messages, cases, notes or exemptions of these users. At a large site the
+/// rest are thousands, and only a run changes them.
+pub fn write_pages_about(
+    users: &BTreeSet<String>,
+    store: &Store,
+    config: &Config,
+    folder: &Path,
+    now: Timestamp,
+) -> Result<()> {
+    let templates = &config.templates()?;
+    let report = Report::new(store, config.wording(templates), &config.calendar, now)?;
+    let mut writer = PageWriter { templates, folder, footer: &report.footer, written: 0 };
+
+    let mut accounts = BTreeSet::new();
+    for user in users {
+        let path = folder.join(USERS).join(file_name(user));
+        // A note under a mistyped name gives nobody a page.
+        if path.exists() || lists::has_messages(&report, user)? {
+            writer.write(&path, UP, user_page(&report, user)?)?;
+        }
+        let theirs = UsageFilter { user: Some(user), ..UsageFilter::always() };
+        accounts.extend(store.usage(Grouping::Account, theirs)?.into_iter().map(|(name, _)| name));
+    }
+
+    if !accounts.is_empty() {
+        for (name, own) in account::all(&report)?.iter().filter(|own| accounts.contains(own.0)) {
+            let path = folder.join(ACCOUNTS).join(file_name(name));
+            writer.write(&path, UP, account::page(&report, name, own))?;
+        }
+    }
+    writer.follow_up(&report)
+}
+
+fn user_page(report: &Report, user: &str) -> Result<Document> {
+    user::document::with_messages(report, &UserRecord::of(report.store, user)?)
 }
 
 struct PageWriter<'a> {
@@ -81,6 +101,19 @@ impl PageWriter<'_> {
         self.write(&self.folder.join(name), "", page)
     }
 
+    /// The pages that any message or case may change.
+    fn follow_up(&mut self, report: &Report) -> Result<()> {
+        let store = report.store;
+        self.top("cases.html", cases::document(&store.cases(true)?, &report.coverage))?;
+        self.top("contacts.html", lists::contacts(report)?)?;
+
+        let trial = Trial::of(store)?;
+        let impacts = impact::figures::impact(store, &trial)?;
+        let prices = report.wording.prices;
+        self.top("impact.html", impact::document::document(&trial, &impacts, prices))?;
+        self.top("index.html", overview::page(report)?)
+    }
+
     fn one_for_each(
         &mut self,
         inside: &str,
@@ -92,7 +125,7 @@ impl PageWriter<'_> {
         created.with_context(|| format!("cannot create {}", folder.display()))?;
 
         for name in names {
-            self.write(&folder.join(file_name(name)), "", page_of(name)?)?;
+            self.write(&folder.join(file_name(name)), UP, page_of(name)?)?;
         }
 
         // Whoever was forgotten, or fell out of retention, loses their page.

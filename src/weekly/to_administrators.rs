@@ -47,7 +47,10 @@ fn is_news(row: &WeekRow) -> bool {
 }
 
 fn weekly_digest(run: &Run, store: &Store, week: Week) -> Result<Vec<i64>> {
-    let digest = Digest::of(store, week, &run.config.calendar)?;
+    let mut digest = Digest::of(store, week, &run.config.calendar)?;
+    if run.options.dry_run {
+        digest.overlook_the_queue();
+    }
 
     // The same news is told once, however often a week is audited.
     let states: Vec<_> =

@@ -53,19 +53,28 @@ function remember(place, choice) {
   history.replaceState({ ...history.state, [place]: { ...history.state?.[place], ...choice } }, "");
 }
 
+// On a narrow screen, scrolls a table just far enough to show the column that it is sorted by.
+function showSortedColumn(box) {
+  const heading = box.querySelector("th[data-sorted]");
+  if (!heading) return;
+  const hidden = heading.getBoundingClientRect().right - box.getBoundingClientRect().right;
+  if (hidden > 0) box.scrollLeft += Math.ceil(hidden) + 1;
+}
+
 document.querySelectorAll(".listing").forEach((listing, place) => {
   const body = listing.querySelector("tbody");
   const headings = listing.querySelectorAll("th");
   const [input, output, more] = ["input", "output", ".more"].map((name) => listing.querySelector(name));
+  const box = listing.querySelector(".scroll");
   const rows = rowsOf(listing, body);
   let limit = more ? PAGE : Infinity;
 
-  const draw = () => {
+  const draw = (most = limit) => {
     const wanted = (input?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     const matches = (row) => wanted.every((word) => row.words.includes(word));
     const matching = rows.filter(matches);
     const fragment = document.createDocumentFragment();
-    matching.slice(0, limit).forEach((row) => fragment.append(elementOf(row, headings)));
+    matching.slice(0, most).forEach((row) => fragment.append(elementOf(row, headings)));
     body.replaceChildren(fragment);
     if (output) output.value = `${matching.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
     if (more) more.hidden = matching.length <= limit;
@@ -74,6 +83,7 @@ document.querySelectorAll(".listing").forEach((listing, place) => {
   const sort = ({ column, descending }) => {
     const compare = headings[column].classList.contains("figure") ? (a, b) => a - b : byText;
     headings.forEach((other) => other.removeAttribute("aria-sort"));
+    headings.forEach((other, at) => other.toggleAttribute("data-sorted", at === column));
     headings[column].setAttribute("aria-sort", descending ? "descending" : "ascending");
     rows.sort((a, b) => compare(a.values[column], b.values[column]) * (descending ? -1 : 1));
   };
@@ -84,6 +94,7 @@ document.querySelectorAll(".listing").forEach((listing, place) => {
       const order = { column, descending: heading.ariaSort ? heading.ariaSort === "ascending" : figures };
       sort(order);
       draw();
+      showSortedColumn(box);
       remember(place, { order });
     });
   });
@@ -96,16 +107,24 @@ document.querySelectorAll(".listing").forEach((listing, place) => {
     draw();
   });
 
+  if (more) {
+    // Paper has no button for more.
+    addEventListener("beforeprint", () => draw(Infinity));
+    addEventListener("afterprint", () => draw());
+  }
+  box.addEventListener("scroll", () => box.classList.toggle("scrolled", box.scrollLeft > 0));
+
   const { filter, order } = history.state?.[place] ?? {};
   if (input && filter) input.value = filter;
   if (headings[order?.column]) sort(order);
   draw();
+  showSortedColumn(box);
   if (listing.classList.contains("stacks")) {
     for (const cell of body.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex].textContent;
   }
 });
 
-for (const lines of document.querySelectorAll(".card > pre")) {
+for (const lines of document.querySelectorAll(".card pre")) {
   const button = create("button", { type: "button", className: "copy", textContent: "Copy" });
   button.addEventListener("click", async () => {
     try {
@@ -118,6 +137,16 @@ for (const lines of document.querySelectorAll(".card > pre")) {
     }
   });
   lines.after(button);
+}
+
+// Nothing writes the overview again once the timer has stopped, so it goes by the reader's clock.
+const stale = document.querySelector("[data-stale-from]")?.dataset;
+if (stale && Date.now() >= 1000 * Number(stale.staleFrom)) {
+  const section = create("section", { className: "urgent" });
+  section.append(create("h2", { textContent: "Out of date" }));
+  section.appendChild(create("div", { className: "card" })).append(create("p", { textContent: stale.warning }));
+  document.querySelector("section").before(section);
+  document.getElementById("nothing-to-do")?.closest("section").remove();
 }
 
 for (const link of document.querySelectorAll("nav a")) {

@@ -58,6 +58,7 @@ mod stories;
 mod structure;
 mod sudo;
 mod systemd;
+mod truthful;
 mod watch;
 mod watch_faults;
 mod watch_mail;

@@ -1,49 +1,68 @@
-//! `contacts`, `review`, and the mail of a dry run.
+//! `contacts` and its page, `review`, and the mail of a dry run.
 
-use crate::model::{Audience, Calendar, Seconds, Status, Timestamp};
-use crate::report::document::Document;
-use crate::report::document::table::Table;
-use crate::report::words::{self, or_dash};
-use crate::store::MessageRow;
+use anyhow::Result;
 
-pub fn list(messages: &[MessageRow]) -> Document {
-    if messages.is_empty() {
-        return Document::saying("No such message is on record.");
-    }
+use crate::model::text::count;
+use crate::model::{Audience, Calendar, Finding, Seconds, Status, Timestamp};
+use crate::report::document::table::{Cell, Table};
+use crate::report::document::{Document, Section};
+use crate::report::site::links::{USERS, file_name};
+use crate::report::words::{self, or_dash, quantity};
+use crate::store::{MessageRow, Store};
 
-    let mut table =
-        Table::new(&[">ID", "WEEK", "USER", "KIND", "STATUS", "RULES?", "ADDRESS?", "WHY?"]);
+/// In the order given.
+pub fn list(messages: &[MessageRow], calendar: &Calendar) -> Document {
+    let mut table = Table::new(&[
+        ">ID", "Week", "User", "Status", "Kind", "Rules?", "Address?", "Why?", "Queued?",
+    ]);
     for message in messages {
+        let page_of = |user| format!("{USERS}/{}", file_name(user));
+        let user = message.user.as_deref().map(page_of);
         let rehearsal = if message.audience == Audience::Rehearsal { " (rehearsal)" } else { "" };
         let went_well = matches!(message.status, Status::Sent | Status::Previewed);
         table.add([
-            message.id.to_string(),
-            message.week.to_string(),
-            or_dash(message.user.as_ref().map(|_| words::logins(message))),
-            format!("{}{rehearsal}", message.kind),
-            message.status.to_string(),
-            message.rules.join(" "),
-            message.address.clone(),
-            or_dash(message.reply.as_ref().filter(|_| !went_well)),
+            Cell::figure(message.id as f64, message.id.to_string()),
+            Cell::text(message.week),
+            user.map_or(Cell::text("-"), |page| Cell::link(&words::logins(message), page)),
+            Cell::badge(message.status.name()),
+            Cell::text(format!("{}{rehearsal}", message.kind)),
+            Cell::text(message.rules.join(" ")),
+            Cell::text(&message.address),
+            Cell::text(or_dash(if went_well { None } else { message.reply.as_ref() })),
+            Cell::text(calendar.show(message.queued_at)),
         ]);
     }
 
-    let mut out = Document::default();
-    out.table(table);
-    out
+    let table = table.sorted_by("ID").filterable();
+    Document::new("Contacts", words::tally(messages), vec![Section::table("", table)])
+}
+
+/// What a message is about, to weigh it by without reading it.
+fn waste_behind(store: &Store, message: &MessageRow) -> Result<String> {
+    let warnings = store.warnings_in(message.id)?;
+    if let Some(longest) = warnings.iter().map(|warning| warning.idle).max() {
+        return Ok(format!("{} idle for {longest}", count(warnings.len(), "job")));
+    }
+
+    let mut findings = store.findings_behind(message.id)?;
+    findings.sort_by(Finding::worst_first);
+    let amounts = findings.iter().map(|finding| quantity(finding.waste, finding.unit));
+    Ok(if findings.is_empty() { "-".into() } else { Vec::from_iter(amounts).join(", ") })
 }
 
 /// A held message expires once it `lasts` no longer.
 pub fn held(
+    store: &Store,
     messages: &[MessageRow],
     lasts: Seconds,
     now: Timestamp,
     calendar: &Calendar,
-) -> Document {
-    let Some(first) = messages.first() else { return Document::saying("No message is held.") };
+) -> Result<Document> {
+    let Some(first) = messages.first() else { return Ok(Document::saying("No message is held.")) };
 
-    let mut table =
-        Table::new(&[">ID", "WEEK", "USER", "KIND", "RULES", "EXPIRES", "ADDRESS?", "SUBJECT?"]);
+    let mut table = Table::new(&[
+        ">ID", "Week?", "User", "Kind", "Rules", ">Waste", "Expires", "Address?", "Subject?",
+    ]);
     for message in messages {
         let end = message.queued_at + i64::from(lasts.0);
         table.add([
@@ -52,6 +71,7 @@ pub fn held(
             words::logins(message),
             message.kind.to_string(),
             message.rules.join(" "),
+            waste_behind(store, message)?,
             if end < now { "too late".into() } else { calendar.show(end) },
             message.address.clone(),
             message.subject.clone(),
@@ -61,10 +81,10 @@ pub fn held(
     let mut out = Document::default();
     out.table(table);
     out.blank();
-    out.line(format!("To read one:  jobaudit review --show {}", first.id));
+    out.line(format!("To read:      jobaudit review --show {} (or several)", first.id));
     out.line("To send:      jobaudit review approve ID... (or --all)");
-    out.line("Not to send:  jobaudit review drop ID --reason TEXT");
-    out
+    out.line("Not to send:  jobaudit review drop ID... --reason TEXT");
+    Ok(out)
 }
 
 pub fn one(message: &MessageRow, text: &str, calendar: &Calendar) -> Document {

@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use crate::audit::rules;
 use crate::model::{
-    Audience, Calendar, Case, Dialect, Finding, Reason, SettingWaste, Stage, Totals, Week,
+    Audience, Calendar, Case, Dialect, Finding, SettingWaste, Stage, Status, Totals, Week,
 };
+use crate::report::coverage::schedulers;
 use crate::report::status::to_do::ToDo;
 use crate::store::{
     DecisionRow, Grouping, MessageFilter, MessageRow, Store, UsageFilter, WeekRow, WeekStatus,
@@ -31,12 +32,6 @@ pub struct Digest {
     /// Users and their hours, most first.
     pub idle_on_one_core: Vec<(String, f64)>,
     pub schedulers: BTreeMap<String, Dialect>,
-}
-
-/// Each cluster's scheduler, as its newest jobs show it.
-pub fn schedulers(weeks: &[WeekRow]) -> BTreeMap<String, Dialect> {
-    let with_jobs = weeks.iter().filter(|row| row.summary.totals.jobs > 0);
-    with_jobs.map(|row| (row.cluster.clone(), row.summary.dialect)).collect()
 }
 
 impl Digest {
@@ -80,6 +75,11 @@ impl Digest {
         })
     }
 
+    /// For a dry run, which tries to deliver nothing, and so has no word on what is queued.
+    pub fn overlook_the_queue(&mut self) {
+        self.to_do.undelivered.retain(|message| message.status != Status::Queued);
+    }
+
     /// Its own week, on each cluster.
     pub fn this_week(&self) -> impl Iterator<Item = &WeekRow> {
         self.weeks.iter().filter(|row| row.week == self.week)
@@ -89,11 +89,11 @@ impl Digest {
         Totals::sum(self.this_week().map(|row| &row.summary.totals))
     }
 
-    pub fn reason_for(&self, finding: &Finding) -> Option<Reason> {
+    pub fn decision_on(&self, finding: &Finding) -> Option<&DecisionRow> {
         let same = |row: &&DecisionRow| {
             (&row.cluster, &row.user, &row.rule) == (&finding.cluster, &finding.user, &finding.rule)
         };
-        self.decisions.iter().find(same).map(|row| row.reason)
+        self.decisions.iter().find(same)
     }
 
     /// What the site's own settings caused, where that comes to a finding's worth. Worst first.

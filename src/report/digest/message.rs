@@ -1,10 +1,13 @@
 //! A week, for administrators.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
+use super::action::{Actions, Place, settings_to_change};
 use super::figures::Digest;
 use crate::model::text::{amount, brief, count, share};
-use crate::model::{Case, Prices, Week};
+use crate::model::{Prices, Week};
 use crate::report::book::phrases::Phrase;
 use crate::report::book::wording::{Site, Wording};
 use crate::report::document::table::Table;
@@ -26,7 +29,7 @@ pub struct WeeklyDigest {
     pub preface: Option<String>,
     /// Such as `3 findings`.
     pub findings: String,
-    /// Such as `2 messages`.
+    /// Such as `3 messages (1 held)`.
     pub written: String,
     /// How many cases were resolved.
     pub improved: usize,
@@ -39,11 +42,11 @@ pub struct WeeklyDigest {
 
 impl WeeklyDigest {
     pub fn new(wording: &Wording, digest: &Digest) -> Self {
-        let to_do = needs_action(digest);
-        let actions = to_do.blocks.len();
+        let to_do = Actions::of(digest, Place::Digest);
+        let actions = to_do.count();
 
-        let mut sections = vec![
-            to_do,
+        let mut sections = to_do.sections();
+        sections.extend([
             settings_to_change(digest),
             held_and_used(digest, wording.prices),
             largest_waste(digest, wording.prices),
@@ -60,7 +63,7 @@ impl WeeklyDigest {
             ),
             not_delivered(digest),
             about_the_records(digest),
-        ];
+        ]);
         sections.retain(|section| !section.is_empty());
 
         Self {
@@ -69,56 +72,12 @@ impl WeeklyDigest {
             site: wording.site.clone(),
             preface: None,
             findings: count(digest.findings.len(), "finding"),
-            written: count(digest.written.len(), "message"),
+            written: words::tally(&digest.written),
             improved: digest.improved.len(),
             actions,
             sections,
         }
     }
-}
-
-fn needs_action(digest: &Digest) -> Section {
-    let to_do = &digest.to_do;
-    let mut items: Vec<_> = words::about_the_run(digest).into_iter().map(Item::new).collect();
-    items.extend(to_do.escalated.iter().map(|case| escalation(digest, case)));
-    items.extend(to_do.needing_a_person.iter().map(words::needs_a_person).map(Item::new));
-
-    let users = to_do.without_address.join(", ");
-    if !users.is_empty() {
-        items.push(Item::new(format!(
-            "No address was found for: {users}. Add them to address_file."
-        )));
-    }
-    if !to_do.undelivered.is_empty() {
-        let messages = count(to_do.undelivered.len(), "message");
-        items.push(Item::new(format!("{messages} could not be delivered: see below.")));
-    }
-    Section::items("Needs action", items)
-}
-
-/// The commands are given in its first week only.
-fn escalation(digest: &Digest, case: &Case) -> Item {
-    let Case { user, rule, cluster, opened, since, .. } = case;
-    let then = waste_in(rule, case.opening_waste);
-    let now = waste_in(rule, case.latest_waste);
-    let mut item = Item::new(format!(
-        "{user} is escalated for {rule} on {cluster}, since {since}: {then} a week when first \
-         written to ({opened}), and {now} now. The evidence: jobaudit user {}",
-        words::for_a_shell(user)
-    ));
-
-    if *since == digest.week
-        && let Some(scheduler) = digest.schedulers.get(cluster)
-    {
-        item.code = words::restriction(*scheduler, user);
-    }
-    item
-}
-
-fn settings_to_change(digest: &Digest) -> Section {
-    let sentences =
-        digest.setting_waste().into_iter().map(|(row, caused)| words::setting_waste(row, caused));
-    Section::items("Settings that cause waste", sentences.map(Item::new).collect())
 }
 
 fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
@@ -133,7 +92,7 @@ fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
         };
         table.add([
             format!("{} {}{partial}", row.cluster, row.week),
-            amount(totals.core_hours),
+            if row.status == WeekStatus::Empty { "-".into() } else { amount(totals.core_hours) },
             share(totals.judged_share()),
             share(totals.cpu_efficiency()),
             share(totals.memory_efficiency()),
@@ -142,7 +101,13 @@ fn held_and_used(digest: &Digest, prices: &Prices) -> Section {
     }
 
     let mut section = Section::table("Held and used", table);
-    for row in digest.this_week() {
+    section.add(Item::new(format!(
+        "The week of {} had {}, which led to {}.",
+        digest.week.dates(),
+        count(digest.findings.len(), "finding"),
+        words::tally(&digest.written)
+    )));
+    for row in digest.this_week().filter(|row| row.status != WeekStatus::Empty) {
         let (users, jobs) =
             (count(row.summary.users, "user"), count(row.summary.totals.jobs, "job"));
         section.add(Item::new(format!("{users} ran {jobs} on {}.", row.cluster)));
@@ -183,7 +148,7 @@ fn written_to(digest: &Digest) -> Section {
             message.status.to_string(),
         ]);
     }
-    Section::table("Written to", table)
+    Section::table("Messages", table)
 }
 
 fn held_back(digest: &Digest) -> Section {
@@ -207,15 +172,21 @@ fn improved(digest: &Digest) -> Section {
     Section::table("Improved", table)
 }
 
+/// A row for each cause, as an outage gives every message the same one. What is queued may yet go out.
 fn not_delivered(digest: &Digest) -> Section {
-    let mut table = Table::new(&["Address", "Week", "Status", "Why"]);
-    for message in &digest.to_do.undelivered {
-        table.add([
-            message.address.clone(),
-            message.week.to_string(),
-            message.status.to_string(),
-            brief(words::reply(message), 120),
-        ]);
+    let mut by_cause = BTreeMap::<_, Vec<_>>::new();
+    for message in digest.to_do.undelivered.iter().filter(|one| !one.status.is_waiting()) {
+        let cause = (message.week, message.status, words::reply(message));
+        by_cause.entry(cause).or_default().push(message.address.as_str());
+    }
+
+    let mut table = Table::new(&["To", "Week", "Status", "Why"]);
+    for ((week, status, why), addresses) in by_cause {
+        let to = match addresses[..] {
+            [only] => only.to_owned(),
+            _ => words::people(addresses.len()),
+        };
+        table.add([to, week.to_string(), status.to_string(), brief(why, 120)]);
     }
     Section::table("Not delivered", table)
 }

@@ -1,4 +1,5 @@
 //! The administrators' weekly message.
 
+pub mod action;
 pub mod figures;
 pub mod message;

@@ -47,6 +47,8 @@ struct Bar {
     /// The initial of a message's kind.
     #[serde(rename = "mark")]
     letter: Option<char>,
+    /// Shades its place, where records are missing.
+    gap: Option<Rect>,
 }
 
 #[derive(Serialize)]
@@ -146,6 +148,7 @@ impl Chart {
                 label: has_label.then(|| brief(&datum.label, label_length)),
                 tip: datum.tip(names),
                 letter: datum.message.and_then(|kind| kind.name().to_uppercase().chars().next()),
+                gap: None,
             });
         }
 
@@ -158,6 +161,14 @@ impl Chart {
             bars,
             ticks: axis.ticks(),
         })
+    }
+
+    /// Shows that a bar is too low, or absent, for lack of records. `why` replaces its figures.
+    pub fn mark_gap(&mut self, at: usize, why: &str) {
+        if let Some(bar) = self.bars.get_mut(at) {
+            bar.gap = Some(Rect { y: TOP, height: HEIGHT, ..bar.outer });
+            bar.tip = why.to_owned();
+        }
     }
 
     /// Held against used, for each of CPU, memory and GPU that was measured.

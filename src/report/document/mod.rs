@@ -4,7 +4,7 @@ pub mod chart;
 mod section;
 pub mod table;
 
-pub use section::{Block, Item, Section, Tile};
+pub use section::{Block, Item, Section, Stale, Tile};
 
 use crate::model::text::printable;
 use table::Table;

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::chart::Chart;
 use super::table::{Cell, Table};
+use crate::model::Timestamp;
 use crate::model::text::printable;
 
 /// One large figure.
@@ -12,6 +13,13 @@ pub struct Tile {
     pub label: String,
     pub value: String,
     pub detail: String,
+}
+
+/// When a page that has not been written again is out of date, and what it says then.
+#[derive(Clone, Serialize)]
+pub struct Stale {
+    pub from: Timestamp,
+    pub warning: String,
 }
 
 /// A paragraph, with words in bold before it and lines to paste after it if it has them.
@@ -24,6 +32,8 @@ pub struct Item {
     pub fold: Option<String>,
     /// What a link to it on a page goes by.
     pub anchor: Option<String>,
+    /// Only a page's script reads it.
+    pub stale: Option<Stale>,
     /// In plain text its first line starts with this, and the others are indented as far.
     #[serde(skip)]
     pub marker: String,
@@ -38,6 +48,14 @@ impl Item {
     pub fn leading(lead: &str, text: &str) -> Self {
         // A template shows a lead only before some text.
         Self { lead: Some(Cell::text(lead)), ..Self::new(if text.is_empty() { " " } else { text }) }
+    }
+
+    /// With its lines, if it has any, folded away under its text.
+    pub fn folded(mut self) -> Self {
+        if !self.code.is_empty() {
+            self.fold = Some(std::mem::take(&mut self.text).trim_end_matches(':').to_owned());
+        }
+        self
     }
 
     /// Its lead and its text.

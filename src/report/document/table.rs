@@ -63,6 +63,8 @@ pub struct Column {
     pub name: String,
     /// It holds figures, which align right.
     pub figure: bool,
+    /// The rows come in its order, so a narrow page must keep it in sight.
+    pub sorted: bool,
     /// A terminal leaves it out when it has no values or there is no room.
     #[serde(skip)]
     pub optional: bool,
@@ -96,6 +98,7 @@ impl Table {
         let column = |heading: &&str| Column {
             name: heading.trim_start_matches('>').trim_end_matches('?').to_owned(),
             figure: heading.starts_with('>'),
+            sorted: false,
             optional: heading.ends_with('?'),
         };
         Self { columns: headings.iter().map(column).collect(), ..Self::default() }
@@ -108,6 +111,12 @@ impl Table {
     /// For a terminal.
     pub fn in_capitals(mut self) -> Self {
         self.columns.iter_mut().for_each(|column| column.name = column.name.to_uppercase());
+        self
+    }
+
+    /// Names the column in whose order the rows were added.
+    pub fn sorted_by(mut self, name: &str) -> Self {
+        self.columns.iter_mut().for_each(|column| column.sorted = column.name == name);
         self
     }
 

@@ -1,60 +1,89 @@
-//! `impact`.
+//! `impact`, and its page. That is shown to directors, so it names no setting.
 
-use super::figures::{Impact, freed};
+use super::figures::{Cohort, Impact, freed};
 use super::json::{method, too_few};
 use super::trial::Trial;
 use super::trial_words;
+use crate::audit::rules;
 use crate::model::Prices;
-use crate::model::text::amount;
 use crate::report::book::phrases::{Phrase, Remark};
-use crate::report::document::Document;
-use crate::report::document::table::Table;
+use crate::report::document::chart::{Chart, Datum};
+use crate::report::document::table::{Cell, Table};
+use crate::report::document::{Block, Document, Item, Section};
 use crate::report::watch;
-use crate::report::words::{or_dash, signed};
+use crate::report::words::{quantity, signed};
 
-pub fn printout(trial: &Trial, impacts: &[Impact], prices: &Prices) -> Document {
-    let mut out = Document::saying(trial_words::answer(trial, prices));
-    let by_rule = trial_words::by_rule(impacts).in_capitals();
-    if !by_rule.is_empty() {
-        out.heading("The trial, by rule");
-        out.table(by_rule);
-        out.say(Remark::TrialMethod.phrase());
+pub fn document(trial: &Trial, impacts: &[Impact], prices: &Prices) -> Document {
+    let answer = Item::leading(&trial_words::answer(trial, prices), "");
+    let of_warnings = watch::freed(&freed(impacts)).iter().map(Item::new).collect();
+
+    let sections = vec![
+        Section::items("", vec![answer]),
+        Section::table("The trial, by rule", trial_words::by_rule(impacts).stacking())
+            .noted(Remark::TrialMethod.phrase()),
+        Section::items("Running jobs", of_warnings),
+        before_and_after(impacts),
+        Section::items("What each rule finds", impacts.iter().filter_map(explanation).collect()),
+    ];
+    Document::new("Impact", "Does writing to people change anything?", sections)
+}
+
+fn before_and_after(impacts: &[Impact]) -> Section {
+    let mut section = Section::titled("Before and after");
+    let table = figures(impacts).stacking();
+    if table.is_empty() {
+        section.add(Item::new(Remark::NobodyToCompare.phrase()));
+        return section;
     }
 
-    let of_warnings = watch::freed(&freed(impacts));
-    if !of_warnings.is_empty() {
-        out.heading("Running jobs");
-        out.say(of_warnings.join(" "));
+    section.blocks.push(Block::Charts(impacts.iter().filter_map(chart).collect()));
+    if let Some(caution) = too_few(impacts) {
+        section.add(Item::new(caution));
     }
+    section.blocks.push(Block::Table(table));
+    section.noted(method())
+}
 
-    out.heading("Before and after");
-    if impacts.is_empty() {
-        out.say("Too few to compare: nobody who was flagged has a later week on record yet.");
-        return out;
-    }
+/// A group with nobody in it has nothing to show, least of all a waste of zero.
+fn cohorts(impact: &Impact) -> impl Iterator<Item = (&'static str, Cohort)> {
+    let both = [("written to", impact.written_to), ("not written to", impact.not_written_to)];
+    both.into_iter().filter(|(_, cohort)| cohort.users > 0)
+}
 
-    let mut table =
-        Table::new(&["RULE", "GROUP", ">PEOPLE", ">BEFORE", ">AFTER", ">CHANGE", "UNIT?"]);
+fn chart(impact: &Impact) -> Option<Chart> {
+    let datum = |(name, cohort): (&str, Cohort)| Datum {
+        label: format!("{name} ({})", cohort.users),
+        outer: cohort.before.unwrap_or(0.0),
+        inner: cohort.after.unwrap_or(0.0),
+        message: None,
+    };
+    let data: Vec<_> = cohorts(impact).map(datum).collect();
+    Chart::new(impact.rule, &format!("{} a person a week", impact.unit), ["Before", "After"], &data)
+}
+
+fn figures(impacts: &[Impact]) -> Table {
+    let mut table = Table::new(&["Rule", "Group", ">People", ">Before", ">After", ">Change"]);
     for impact in impacts {
-        for (group, cohort) in
-            [("written to", impact.written_to), ("not written to", impact.not_written_to)]
-        {
+        let waste = |mean: f64| Cell::figure(mean, quantity(mean.round(), impact.unit));
+        for (name, cohort) in cohorts(impact) {
+            let change = match cohort.change {
+                Some(change) if change > trial_words::MOST_GROWTH => "over tenfold".into(),
+                change => signed(change),
+            };
             table.add([
-                impact.rule.into(),
-                group.into(),
-                cohort.users.to_string(),
-                or_dash(cohort.before.map(amount)),
-                or_dash(cohort.after.map(amount)),
-                signed(cohort.change),
-                format!("{} a week", impact.unit),
+                Cell::text(impact.rule),
+                Cell::text(name),
+                Cell::amount(cohort.users as f64),
+                cohort.before.map_or(Cell::unknown(), waste),
+                cohort.after.map_or(Cell::unknown(), waste),
+                Cell::figure(cohort.change.unwrap_or(0.0), change),
             ]);
         }
     }
+    table
+}
 
-    out.table(table);
-    out.say(method());
-    if let Some(caution) = too_few(impacts) {
-        out.say(caution);
-    }
-    out
+fn explanation(impact: &Impact) -> Option<Item> {
+    let rule = rules::named(impact.rule).ok()?;
+    Some(Item::leading(&format!("{}:", rule.name), rule.summary))
 }

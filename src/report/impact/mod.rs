@@ -4,6 +4,5 @@ pub mod document;
 pub mod effect;
 pub mod figures;
 pub mod json;
-pub mod page;
 pub mod trial;
 pub mod trial_words;

@@ -9,8 +9,19 @@ use crate::report::book::phrases::{Phrase, TrialResult};
 use crate::report::document::table::{Cell, Table};
 use crate::report::words::{listed, people, quantity};
 
+/// Beyond this growth, which is tenfold, a percentage tells a reader nothing.
+pub const MOST_GROWTH: f64 = 9.0;
+
+/// Its interval runs from less waste to more than twice as much, so no figure in it means anything.
+fn is_too_wide(effect: &Effect) -> bool {
+    effect.low < -1.0 && effect.high >= 0.0
+}
+
 /// `40% less`, or `12% more`.
 fn change(effect: f64) -> String {
+    if -effect > MOST_GROWTH {
+        return "over ten times more".into();
+    }
     format!("{:.0}% {}", effect.abs() * 100.0, if effect < 0.0 { "more" } else { "less" })
 }
 
@@ -21,7 +32,7 @@ fn interval(effect: &Effect) -> String {
 /// To two figures, as it is only a guess.
 fn roughly(count: usize) -> String {
     let step = 10usize.pow(count.max(1).ilog10().saturating_sub(1));
-    amount((count.div_ceil(step) * step) as f64)
+    amount((count.div_ceil(step).saturating_mul(step)) as f64)
 }
 
 /// One sentence.
@@ -31,6 +42,7 @@ pub fn answer(trial: &Trial, prices: &Prices) -> String {
     };
     let result = match (effect, needed) {
         (None, _) => TrialResult::TooEarly,
+        (Some(effect), _) if is_too_wide(&effect) => TrialResult::TooVaried,
         (Some(_), Some(_)) => TrialResult::Unclear,
         (Some(effect), None) if effect.low > 0.0 => TrialResult::Less,
         (Some(effect), None) if effect.high < 0.0 => TrialResult::More,
@@ -67,6 +79,7 @@ pub fn by_rule(impacts: &[Impact]) -> Table {
         Table::new(&["Rule", ">Written to", ">Waited", "Effect", "95% interval", ">Saved"]);
     for Impact { rule, unit, trial, .. } in impacts {
         let Some(Comparison { written_to, waited, effect, .. }) = trial else { continue };
+        let effect = effect.filter(|effect| !is_too_wide(effect));
         let shown = effect.filter(|effect| effect.low > 0.0);
         table.add([
             Cell::text(rule),

@@ -6,6 +6,8 @@ use crate::report::document::table::Cell;
 
 pub const USERS: &str = "users";
 pub const ACCOUNTS: &str = "accounts";
+/// The way from a page in either of those to the top folder.
+pub const UP: &str = "../";
 /// Starts the name of each page about a user or an account, so that only ours are ever removed.
 pub const PREFIX: &str = "page-";
 

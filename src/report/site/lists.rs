@@ -1,56 +1,41 @@
 //! The pages that are one long table.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::links::{ACCOUNTS, USERS, link};
 use super::report::{RECENT_WEEKS, Report};
-use crate::model::text::count;
 use crate::model::{Audience, Totals};
-use crate::report::document::table::{Cell, Table};
 use crate::report::document::{Document, Section};
-use crate::report::tiles;
-use crate::store::{Grouping, MessageFilter};
+use crate::report::{contacts, tiles};
+use crate::store::{Grouping, MessageFilter, UsageFilter};
 
-fn list(title: &str, subtitle: String, table: Table) -> Document {
-    Document::new(title, subtitle, vec![Section::table("", table.filterable())])
+/// Everyone that another page may link to.
+pub fn every_user(report: &Report) -> Result<BTreeSet<String>> {
+    let store = report.store;
+    let usage = store.usage(Grouping::User, UsageFilter::always())?;
+    let messages = store.messages(&MessageFilter::default())?;
+
+    let mut users: BTreeSet<_> = usage.into_iter().map(|(user, _)| user).collect();
+    users.extend(store.cases(true)?.into_iter().map(|case| case.user));
+    users.extend(messages.into_iter().filter_map(|message| message.user));
+    users.extend(store.findings_in(report.newest)?.into_iter().map(|finding| finding.user));
+    Ok(users)
 }
 
-/// Open ones first, and of those the furthest along.
-pub fn cases(report: &Report) -> Result<Document> {
-    let mut cases = report.store.cases(true)?;
-    cases.sort_by_key(|case| {
-        let open_stage = case.stage.is_open().then_some(case.stage);
-        Reverse((open_stage, case.since))
-    });
-
-    let open = cases.iter().filter(|case| case.stage.is_open()).count();
-    let subtitle = format!("{open} open, of {}", count(cases.len(), "case"));
-    Ok(list("Cases", subtitle, report.case_table("", &cases)))
+/// Whether the list of contacts links to a user, as it may to one who was warned since the last run.
+pub fn has_messages(report: &Report, user: &str) -> Result<bool> {
+    let theirs = MessageFilter { user: Some(user), ..Default::default() };
+    Ok(!report.store.messages(&theirs)?.is_empty())
 }
 
+/// Those to users, newest first.
 pub fn contacts(report: &Report) -> Result<Document> {
     let to_users = MessageFilter { audience: Some(Audience::User), ..Default::default() };
-    let messages = report.store.messages(&to_users)?;
-
-    let mut table =
-        Table::new(&["Week", "User", "Message", "About", "Address", "Status", "Queued"]);
-    for message in messages.iter().rev() {
-        table.add([
-            Cell::text(message.week),
-            link("", USERS, message.user.as_deref().unwrap_or("")),
-            Cell::text(message.kind),
-            Cell::text(message.rules.join(", ")),
-            Cell::text(&message.address),
-            Cell::badge(message.status.name()),
-            Cell::text(report.calendar.show(message.queued_at)),
-        ]);
-    }
-
-    let subtitle = format!("{} to users, newest first", count(messages.len(), "message"));
-    Ok(list("Contacts", subtitle, table))
+    let mut messages = report.store.messages(&to_users)?;
+    messages.reverse();
+    Ok(contacts::document::list(&messages, report.calendar))
 }
 
 pub fn users(report: &Report, names: &BTreeSet<String>) -> Result<Document> {
@@ -76,5 +61,6 @@ fn recent_usage(
     let name_cell = |name: &str| link("", folder, name);
     let table = tiles::table(heading, Vec::from_iter(rows), name_cell, report.wording.prices);
     let subtitle = format!("The last {RECENT_WEEKS} weeks, most unused first");
-    Ok(list(&format!("{heading}s"), subtitle, table))
+    let sections = vec![report.caution(&report.coverage), Section::table("", table.filterable())];
+    Ok(Document::new(&format!("{heading}s"), subtitle, sections))
 }

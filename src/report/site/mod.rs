@@ -1,7 +1,7 @@
 //! The administrators' pages.
 
+pub mod account;
 pub mod links;
 pub mod lists;
 pub mod overview;
-pub mod people;
 pub mod report;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::links::{USERS, link};
-use crate::model::{Calendar, Case, Kind, Timestamp, Totals, Week};
+use crate::model::{Calendar, Kind, Timestamp, Totals, Week};
+use crate::report::book::phrases::{Phrase, Remark};
 use crate::report::book::wording::Wording;
+use crate::report::coverage::Coverage;
 use crate::report::document::chart::{Chart, Usage};
-use crate::report::document::table::{Cell, Table};
+use crate::report::document::{Item, Section};
 use crate::report::status::health::week_due;
-use crate::report::words::{outlook, waste_in};
+use crate::report::words::listed;
 use crate::store::{Store, UsageFilter};
 
 /// "Where the waste is" looks this many weeks back.
@@ -22,6 +23,7 @@ pub struct Report<'a> {
     pub store: &'a Store,
     pub wording: Wording<'a>,
     pub calendar: &'a Calendar,
+    pub coverage: Coverage,
     pub first: Week,
     pub newest: Week,
     /// The newest week that should be on record.
@@ -43,6 +45,7 @@ impl<'a> Report<'a> {
             store,
             wording,
             calendar,
+            coverage: Coverage::of(store)?,
             first: weeks.first().map_or(this_week, |row| row.week),
             newest: weeks.last().map_or(this_week, |row| row.week),
             due: week_due(calendar, now),
@@ -52,7 +55,7 @@ impl<'a> Report<'a> {
         })
     }
 
-    pub(super) fn recent(&self) -> UsageFilter<'static> {
+    pub fn recent(&self) -> UsageFilter<'static> {
         UsageFilter::weeks(self.newest - (RECENT_WEEKS - 1), self.newest)
     }
 
@@ -60,47 +63,40 @@ impl<'a> Report<'a> {
         UsageFilter::weeks(self.newest - (WEEKS_DRAWN - 1), self.newest)
     }
 
-    /// Usage by the week's name, with a gap where nothing ran.
-    pub(super) fn trend(
+    /// To go above figures for the recent weeks, if records of those are missing.
+    pub fn caution(&self, coverage: &Coverage) -> Section {
+        let caution = coverage.caution(self.recent().first, self.newest);
+        let items = if caution.is_empty() { Vec::new() } else { vec![Item::new(caution)] };
+        Section { urgent: true, ..Section::items("", items) }
+    }
+
+    /// Usage by the week's name. A week in which nothing ran is blank, and one that was not read is
+    /// shaded.
+    pub fn trend(
         &self,
         usage: &BTreeMap<String, Totals>,
+        coverage: &Coverage,
+        note: &str,
         message_in: impl Fn(Week) -> Option<Kind>,
-    ) -> Vec<Chart> {
-        let mut bars = Vec::new();
-        for week in self.first.max(self.drawn().first).through(self.newest) {
+    ) -> Section {
+        let weeks = Vec::from_iter(self.first.max(self.drawn().first).through(self.newest));
+        let bar = |week: &Week| {
             let mut name = week.to_string();
             let totals = usage.get(&name).copied().unwrap_or_default();
             let without_year = name.split_off("2026-".len());
-            bars.push(Usage { label: without_year, totals, message: message_in(week) });
-        }
-        Chart::of_usage(&bars)
-    }
+            Usage { label: without_year, totals, message: message_in(*week) }
+        };
+        let mut charts = Chart::of_usage(&Vec::from_iter(weeks.iter().map(bar)));
 
-    /// `root` is the way from its page to the top folder.
-    pub(super) fn case_table(&self, root: &str, cases: &[Case]) -> Table {
-        let mut table = Table::new(&[
-            "User",
-            "Cluster",
-            "Rule",
-            "Stage",
-            "Opened",
-            ">Waste then",
-            ">Waste now",
-            "Outlook",
-        ]);
-        for case in cases {
-            let waste = |amount| Cell::figure(amount, waste_in(&case.rule, amount));
-            table.add([
-                link(root, USERS, &case.user),
-                Cell::text(&case.cluster),
-                Cell::text(&case.rule),
-                Cell::badge(case.stage.name()),
-                Cell::text(case.opened),
-                waste(case.opening_waste),
-                waste(case.latest_waste),
-                Cell::text(outlook(case, Some(self.newest))),
-            ]);
+        let mut legend = "";
+        for (at, week) in weeks.iter().enumerate() {
+            let missing = coverage.missing_in(*week);
+            if !missing.is_empty() {
+                let why = format!("{week}: no records for {}", listed(&missing));
+                charts.iter_mut().for_each(|chart| chart.mark_gap(at, &why));
+                legend = Remark::GapMarks.phrase();
+            }
         }
-        table
+        Section::charts(TREND, charts).noted(format!("{note} {legend}").trim())
     }
 }

@@ -1,12 +1,13 @@
 //! What one account held, used and paid, and the changes that would save it most.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use crate::audit::rules;
-use crate::model::{Action, Exemption, Finding, Prices, Totals, Week};
-use crate::store::{Grouping, Store, UsageFilter, WeekStatus};
+use crate::model::{Action, Advice, Exemption, FamilyWeek, Finding, Prices, Totals, Week};
+use crate::report::coverage::Coverage;
+use crate::store::{Grouping, Store, UsageFilter};
 
 const CHANGES: usize = 3;
 
@@ -16,7 +17,7 @@ pub struct Statement {
     pub last: Week,
     /// Those with the most unused first.
     pub members: Vec<(String, Totals)>,
-    /// Weeks of the period that no cluster has, or that one has only in part.
+    /// Weeks of the period that no cluster has, or that one lacks in whole or in part.
     pub incomplete: Vec<Week>,
     /// Those in which it ran jobs that have no cost.
     pub unpriced: Vec<String>,
@@ -49,13 +50,10 @@ impl Statement {
         let unpriced =
             by_week.filter(|(_, totals)| totals.cost == 0.0).map(|(week, _)| week).collect();
 
+        let coverage = Coverage::of(store)?;
+        let incomplete = first.through(last).filter(|week| !coverage.is_whole(*week)).collect();
+
         let recorded = store.weeks()?;
-        let is_whole = |week: &Week| {
-            let mut statuses =
-                recorded.iter().filter(|row| row.week == *week).map(|row| row.status).peekable();
-            statuses.peek().is_some() && statuses.all(|status| status == WeekStatus::Complete)
-        };
-        let incomplete = first.through(last).filter(|week| !is_whole(week)).collect();
         let is_believed = |finding: &Finding| {
             let mut own = recorded
                 .iter()
@@ -91,26 +89,65 @@ fn unmended(store: &Store, user: &str, account: &str) -> Result<Vec<Finding>> {
     findings.retain(|finding| finding.action >= Action::Mention);
 
     let mut last_flagged = BTreeMap::new();
-    for Finding { cluster, rule, week, advice, .. } in &findings {
-        last_flagged.extend(
-            advice.iter().map(|one| ((cluster.clone(), rule.clone(), one.family.clone()), *week)),
-        );
+    for finding in &findings {
+        for advice in &finding.advice {
+            let key = (finding.cluster.clone(), finding.rule.clone(), advice.family.clone());
+            last_flagged.insert(key, (finding, advice));
+        }
     }
-    let last_run = store.last_runs(user)?;
+    let mut going_on = BTreeSet::new();
+    for (key, (finding, advice)) in last_flagged {
+        if still_holds(store, finding, advice)? {
+            going_on.insert(key);
+        }
+    }
+
     for Finding { cluster, rule, week, advice, .. } in &mut findings {
         advice.retain(|one| {
             let is_exempt = |Exemption { jobs, .. }: &Exemption| {
                 jobs.has_user(user) && jobs.has_account(account) && jobs.has_name(&one.name)
             };
-            let flagged = last_flagged.get(&(cluster.clone(), rule.clone(), one.family.clone()));
-            flagged >= last_run.get(&(cluster.clone(), one.family.clone()))
-                && !exemptions
-                    .iter()
-                    .filter(|one| one.holds_in(*week, cluster, rule))
-                    .any(is_exempt)
+            let mut in_force = exemptions.iter().filter(|one| one.holds_in(*week, cluster, rule));
+            going_on.contains(&(cluster.clone(), rule.clone(), one.family.clone()))
+                && !in_force.any(is_exempt)
         });
     }
     Ok(findings)
+}
+
+/// Whether a family's last advice is still to be taken. A week without a finding does not show that
+/// it was: the same script may only have run too little to reach the floor.
+fn still_holds(store: &Store, finding: &Finding, advice: &Advice) -> Result<bool> {
+    let Finding { cluster, user, rule, week, .. } = finding;
+    let later = store.runs_after(cluster, user, &advice.family, *week)?;
+    let Some(&(last_week, _)) = later.last() else { return Ok(true) };
+    if !later.iter().all(|(_, runs)| would_hold(advice, runs)) {
+        return Ok(false);
+    }
+
+    let is_unchanged = |runs: &FamilyWeek| match advice.edit.time_limit {
+        Some(_) => runs.size == advice.request.size(),
+        None => runs.size.amounts() == advice.request.size().amounts(),
+    };
+    let latest = later.iter().filter(|(week, runs)| *week == last_week && is_unchanged(runs));
+    let Some(judged_jobs) = latest.map(|(_, runs)| runs.judged_jobs).max() else {
+        return Ok(false);
+    };
+
+    // With the request as it was, the program may have been mended.
+    let waste = store.waste_by_week(cluster, user, rule, last_week, last_week)?;
+    Ok(judged_jobs == 0 || waste.iter().all(|(_, waste)| *waste > 0.0))
+}
+
+/// Whether the advised request would have been enough for these runs.
+fn would_hold(Advice { edit, .. }: &Advice, runs: &FamilyWeek) -> bool {
+    let covers = |advised: Option<u32>, busy: Option<f64>| {
+        advised.zip(busy).is_none_or(|(advised, busy)| busy.round() <= f64::from(advised))
+    };
+    covers(edit.cores, runs.busy_cores())
+        && covers(edit.gpus, runs.busy_gpus)
+        && edit.memory.is_none_or(|memory| runs.even_need().max(runs.need()) <= Some(memory))
+        && edit.time_limit.is_none_or(|limit| runs.longest_at_work <= limit)
 }
 
 fn best_changes(findings: &[Finding], account: &str) -> Vec<Change> {
@@ -146,7 +183,7 @@ fn best_changes(findings: &[Finding], account: &str) -> Vec<Change> {
     changes.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
 
     // One edit covers all of a family's findings.
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     changes.retain(|Change { finding, .. }| {
         seen.insert((
             finding.user.clone(),

@@ -44,6 +44,11 @@ pub fn week_due(calendar: &Calendar, now: Timestamp) -> Week {
     calendar.week_of(now - SECONDS_TO_RUN) - 1
 }
 
+/// The moment from which a week should be on record.
+pub fn due_by(calendar: &Calendar, week: Week) -> Timestamp {
+    calendar.period(week, week).to + SECONDS_TO_RUN
+}
+
 impl Health {
     pub fn of(store: &Store, expected: &Expected) -> Result<Self> {
         let Expected { calendar, now, .. } = *expected;

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::record::{UserRecord, WeekOnRecord};
 use crate::model::{Reason, Timestamp, Week};
-use crate::report::cases::json::Case;
+use crate::report::cases::CaseRow;
 use crate::report::contacts::json::Contact;
 use crate::report::json::finding::Finding;
 use crate::report::json::totals::Totals;
@@ -18,7 +18,7 @@ pub struct User {
     pub user: String,
     /// Those in which they ran jobs or something was decided, in order.
     pub weeks: Vec<UserWeek>,
-    pub cases: Vec<Case>,
+    pub cases: Vec<CaseRow>,
     pub exemptions: Vec<Exemption>,
     pub notes: Vec<Note>,
 }

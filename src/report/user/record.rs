@@ -19,6 +19,8 @@ pub struct UserRecord {
     pub user: String,
     /// Those in which they ran jobs or something was decided, in order.
     pub weeks: Vec<WeekOnRecord>,
+    /// Those on which they have run jobs.
+    pub clusters: Vec<String>,
     pub cases: Vec<Case>,
     /// Their own, and those for anyone that may cover jobs of theirs.
     pub exemptions: Vec<Exemption>,
@@ -50,9 +52,9 @@ impl UserRecord {
             };
             weeks.entry(week).or_insert_with(empty)
         }
-        for (week, totals) in store
-            .usage(Grouping::Week, UsageFilter { user: Some(user), ..UsageFilter::always() })?
-        {
+        let their_jobs = UsageFilter { user: Some(user), ..UsageFilter::always() };
+        let clusters = store.usage(Grouping::Cluster, their_jobs)?;
+        for (week, totals) in store.usage(Grouping::Week, their_jobs)? {
             entry(&mut weeks, week.parse().map_err(anyhow::Error::msg)?).totals = totals;
         }
         for finding in store.findings_of(user)? {
@@ -82,6 +84,7 @@ impl UserRecord {
         Ok(Self {
             user: user.to_owned(),
             weeks: weeks.into_values().collect(),
+            clusters: clusters.into_iter().map(|(name, _)| name).collect(),
             cases: store.cases_of(user)?,
             exemptions,
             notes: store.notes(user)?,

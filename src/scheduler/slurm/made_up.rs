@@ -78,7 +78,11 @@ pub fn write(out: &mut dyn Write, job: &MadeUpJob, with_jobstats: bool) -> Resul
     let limit = limit_hours * 60;
 
     let id = job.array.map_or(raw.to_string(), |(array, task)| format!("{array}_{task}"));
-    let state = if job.failed { "FAILED|1:0" } else { "COMPLETED|0:0" };
+    let state = match job.failed {
+        _ if job.has_timed_out() => "TIMEOUT|0:0",
+        true => "FAILED|1:0",
+        false => "COMPLETED|0:0",
+    };
     let gres =
         if gpus > 0 { format!("gres/gpu:a100={gpus},gres/gpu={gpus},") } else { String::new() };
     let tres = format!("cpu={cores},{gres}mem={gib}G,node=1");

@@ -1,4 +1,0 @@
-//! `cases`.
-
-pub mod document;
-pub mod json;
