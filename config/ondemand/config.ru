@@ -76,7 +76,7 @@ module ErrorPage
       <meta charset="utf-8">
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <link rel="icon" href="data:,">
-      <title>#{title} · jobaudit</title>
+      <title>#{title} &middot; jobaudit</title>
       <style>#{STYLE}</style>
       </head>
       <body><main>

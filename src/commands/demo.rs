@@ -99,11 +99,12 @@ fn what_next(out: &mut Document, folder: &Path, program: &str, messages: &[Messa
     let first =
         |kind| messages.iter().find(|message| message.kind == kind).map_or(1, |message| message.id);
     let question = messages.iter().find(|message| message.user.as_deref() == Some(cast::ASKED));
-    let show = |id: i64, what: &str| format!("contacts --show {id:<4}# {what}");
+    let to_read = [
+        ("A notice, with lines to paste:", first(Kind::Notice)),
+        ("A question, about jobs that hung:", question.map_or(1, |message| message.id)),
+        ("A warning, about a job that was still running:", first(Kind::Warning)),
+    ];
     let commands = [
-        show(first(Kind::Notice), "a notice, with lines to paste"),
-        show(question.map_or(1, |message| message.id), "a question, about jobs that hang"),
-        show(first(Kind::Warning), "a warning, about a job that is still running"),
         "review".into(),
         "cases --all".into(),
         "user ben".into(),
@@ -115,6 +116,11 @@ fn what_next(out: &mut Document, folder: &Path, program: &str, messages: &[Messa
 
     out.heading("What to try next");
     out.code(&[format!("export JOBAUDIT_CONFIG={}", inside("config.toml"))]);
+    for (what, id) in to_read {
+        out.say(what);
+        out.code(&[format!("{program} contacts --show {id}")]);
+    }
+    out.say("And the rest:");
     out.code(&commands.map(|command| format!("{program} {command}")));
     out.blank();
     out.line(format!("The report:   {}", inside("report/index.html")));

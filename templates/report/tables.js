@@ -53,12 +53,17 @@ function remember(place, choice) {
   history.replaceState({ ...history.state, [place]: { ...history.state?.[place], ...choice } }, "");
 }
 
-// On a narrow screen, scrolls a table just far enough to show the column that it is sorted by.
+// On a narrow screen, scrolls a table far enough to show the column that it is sorted by. It stops at a
+// column's edge, as the end of a figure would read as another figure.
 function showSortedColumn(box) {
-  const heading = box.querySelector("th[data-sorted]");
-  if (!heading) return;
-  const hidden = heading.getBoundingClientRect().right - box.getBoundingClientRect().right;
-  if (hidden > 0) box.scrollLeft += Math.ceil(hidden) + 1;
+  const [first, ...others] = Array.from(box.querySelectorAll("th"), (heading) => heading.getBoundingClientRect());
+  const sorted = box.querySelector("th[data-sorted]")?.getBoundingClientRect();
+  const room = box.getBoundingClientRect().right - first.right;
+  if (!sorted || sorted.right <= first.right + room) return;
+
+  const start = others.find((column) => sorted.right - column.left <= room) ?? sorted;
+  box.style.paddingRight = `${Math.max(0, room - (others.at(-1).right - start.left))}px`;
+  box.scrollLeft += start.left - first.right;
 }
 
 document.querySelectorAll(".listing").forEach((listing, place) => {

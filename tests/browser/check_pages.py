@@ -21,6 +21,7 @@ from urllib.parse import unquote, urlsplit
 from playwright.sync_api import Error, Locator, Page, Route, sync_playwright
 
 from documents import LARGE_JOBS, MAKERS, Document, timed
+from faults import STORIES, Site, check_sorted_columns
 from looks import DESKTOP, OVERFLOW, PHONE, check_looks
 
 FLAGS = [
@@ -220,6 +221,16 @@ class Inspector:
         self.check(self.cells(listing) == chosen, "keeps its filter and order on going back")
 
 
+def play_stories(binary: Path, folder: Path, page: Page, tally: Tally) -> None:
+    inspector = Inspector(page, tally)
+    for story in STORIES:
+        inspector.name = story.__name__.replace("_", " ")
+        try:
+            story(Site(binary, folder / story.__name__, page, inspector.check))
+        except (Error, RuntimeError) as error:
+            inspector.check(False, "can be played", error)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, metavar="BINARY", help="the jobaudit to test")
@@ -249,8 +260,11 @@ def main() -> int:
                     if document.kind not in kinds_seen:
                         kinds_seen.add(document.kind)
                         check_looks(page, document, inspector.check, arguments.screenshots)
+                        check_sorted_columns(page, document.path, inspector.check)
                 except Error as error:
                     tally.check(False, f"{document.name} can be used", error)
+        with timed("play the bad weeks"):
+            play_stories(arguments.binary.resolve(), Path(temporary), browser.new_page(), tally)
         browser.close()
 
     print(f"{tally.passed} passed, {tally.failed} failed")

@@ -22,7 +22,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from check_pages import FLAGS, Tally
 from documents import HOSTILE_JOB, SETTINGS, sacct_log
-from looks import OVERFLOW, PHONE
+from looks import COLOURS, OVERFLOW, PHONE, contrast
 
 APP = Path(__file__).resolve().parents[2] / "config" / "ondemand"
 BASE = "/pun/sys/jobaudit"
@@ -36,7 +36,7 @@ PASSENGER = """passenger start --engine builtin --address 127.0.0.1 --no-install
 # It stands in for Slurm: it prints the log, unless a file tells it to hang or to fail.
 SACCT = """#!/bin/sh
 cd "$(dirname "$0")/.."
-[ -e slow ] && sleep 60
+[ -e slow ] && { sleep 60 & echo $$ $! > hanging; wait; }
 [ -e down ] && echo "sacct: error: Problem talking to the database" >&2 && exit 1
 cat sacct.txt
 """
@@ -127,17 +127,40 @@ def check_periods(page: Page, url: str, tally: Tally) -> None:
     tally.check(shown() == [True, False], "goes to chosen days", shown())
 
 
+def check_error_page(page: Page, tally: Tally) -> None:
+    width = page.evaluate("[innerWidth, document.documentElement.scrollWidth]")
+    tally.check(width == [PHONE["width"]] * 2, "has an error page for a phone", width)
+    page.emulate_media(color_scheme="dark")
+    dark = page.locator("h1, p, a").evaluate_all(COLOURS)
+    page.emulate_media(color_scheme="light")
+    light = page.locator("h1, p, a").evaluate_all(COLOURS)
+    good = dark != light and min(map(contrast, dark + light)) >= 4.5
+    tally.check(good, "has an error page for light and dark", (dark, light))
+
+
+def is_running(pid: str) -> bool:
+    """Say whether a process is there, and is not just waiting to be reaped."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
 def check_refusals(page: Page, url: str, folder: Path, tally: Tally) -> None:
     def answers(address: str, status: int, words: str) -> None:
         reply = page.goto(address)
         seen = reply and (reply.status, reply.headers["content-type"].split(";")[0])
         text = page.inner_text("body")
-        good = seen == (status, "text/plain") and words in text
+        good = seen == (status, "text/html") and words in text
         tally.check(good, f"answers {status} for {address}", (seen, text))
+        check_error_page(page, tally)
 
     for query in ("from=--user", "from=2026-02-30", "weeks=999", "from=2020-01-01&to=2026-01-01"):
         answers(f"{url}?{query}", 400, "choose a first and a last day")
     answers(f"{url}/config.ru", 404, "no such page")
+    page.get_by_role("link", name="Show my jobs").click()
+    page.wait_for_url(f"{url}/")
+    tally.check("old_solver" in page.inner_text("body"), "leads on from an error")
     for trouble, status, words in (
         ("slow", 504, "slow to answer"),
         ("down", 503, "cannot be read"),
@@ -145,6 +168,11 @@ def check_refusals(page: Page, url: str, folder: Path, tally: Tally) -> None:
         (folder / trouble).touch()
         answers(url, status, words)
         (folder / trouble).unlink()
+        page.get_by_role("link", name="Try again").click()
+        page.get_by_role("link", name="4 weeks").wait_for()
+
+    left = [pid for pid in (folder / "hanging").read_text().split() if is_running(pid)]
+    tally.check(not left, "leaves no sacct running after a time-out", left)
 
 
 def main() -> int:
@@ -158,7 +186,8 @@ def main() -> int:
         folder = Path(temporary)
         make_site(folder)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-        page = browser.new_page(viewport=PHONE, permissions=["clipboard-read", "clipboard-write"])
+        clipboard = ["clipboard-read", "clipboard-write"]
+        page = browser.new_page(viewport=PHONE, is_mobile=True, permissions=clipboard)
         with passenger(arguments.binary.resolve(), folder) as url:
             check_page(page, url, tally)
             if arguments.screenshot:

@@ -144,6 +144,7 @@ fn the_demo_tells_its_stories() {
         "chloe resolved false",
         "dev reminded true",
         "farid resolved false",
+        "ines notified false",
     ];
     let mut found = pick(&json("cases --all"), &["user", "stage", "relapse"]);
     found.retain(|case| !case.starts_with("student"));

@@ -69,9 +69,7 @@ fn spoiled(log: &str, every: usize) -> String {
 
 /// Ana wastes on east and Ben on west, which cannot be read in the third week.
 fn with_an_unread_cluster() -> Site {
-    let cluster = |name| {
-        format!("[[cluster]]\nname = \"{name}\"\nformat = \"slurm\"\nfiles = [\"{name}.txt\"]\n")
-    };
+    let cluster = |name| CLUSTER.replace("tiger", name).replace("logs", &format!("{name}.txt"));
     let site = Site::new(&format!("{PAGES}\n{}{}{TO_FILES}", cluster("east"), cluster("west")));
     for week in 1..=3 {
         site.write("east.txt", sacct::log(week, &[sacct::serial("ana"), sacct::good("cy")]));
@@ -307,7 +305,7 @@ fn a_trial_that_rests_on_one_person_gives_no_figure() {
 fn the_demo_points_to_a_question_about_jobs_that_hang() {
     let site = Site::new("");
     let out = site.run("demo played").exits(0).out;
-    let hint = out.lines().find(|line| line.contains("# a question")).unwrap();
+    let hint = out.split_once("A question").unwrap().1;
     let id = hint.split_whitespace().skip_while(|word| *word != "--show").nth(1).unwrap();
 
     let question = site.run(&format!("contacts --show {id} --config played/config.toml"));

@@ -85,5 +85,5 @@ fn figures(impacts: &[Impact]) -> Table {
 
 fn explanation(impact: &Impact) -> Option<Item> {
     let rule = rules::named(impact.rule).ok()?;
-    Some(Item::leading(&format!("{}:", rule.name), rule.summary))
+    Some(Item::leading(rule.name, &format!("finds someone who {}.", rule.summary)))
 }

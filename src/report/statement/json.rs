@@ -93,7 +93,7 @@ pub fn table(statement: &Statement, prices: &Prices) -> Table {
     };
     statement.members.iter().for_each(|(user, totals)| add(user, totals));
     add("All members", &all);
-    table.sorted_by(if is_priced { "Unused" } else { "CPU used" })
+    table.sorted_by("Unused")
 }
 
 /// What the figures cover.
