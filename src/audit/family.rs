@@ -47,6 +47,8 @@ pub struct Family {
     pub namesakes: Vec<Namesake>,
     /// As it was judged at the end of its week, it held more than it needed.
     pub seemed_too_large: bool,
+    /// Its tiny jobs were many enough to speak of, though none is long enough to be judged.
+    pub was_a_flood: bool,
 }
 
 /// What a family is to a pipeline, beyond what its own runs show.
@@ -119,6 +121,7 @@ impl Family {
             in_pipeline: None,
             namesakes: Vec::new(),
             seemed_too_large: false,
+            was_a_flood: false,
         })
     }
 

@@ -79,6 +79,10 @@ impl<'a> Judged<'a> {
         self.own().any(|(_, verdict)| verdict.needs.is_for_less())
     }
 
+    pub fn is_a_flood(&self) -> bool {
+        self.own().any(|(rule, _)| self.rules[rule].definition.unit == Unit::Jobs)
+    }
+
     pub fn has_an_edit(&self) -> bool {
         self.answer().edit().is_some()
     }

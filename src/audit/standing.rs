@@ -81,7 +81,9 @@ impl LastRuns {
         self.seemed_too_large |= new.seemed_too_large;
 
         let tells = |family: &Family| {
-            family.groups.iter().any(Group::is_judged) || family.ran_out_of_memory()
+            family.groups.iter().any(Group::is_judged)
+                || family.ran_out_of_memory()
+                || family.was_a_flood
         };
         let is_stale = self.family.week < History::first_before(new.family.week);
         if tells(&new.family) || !tells(&self.family) || is_stale {

@@ -182,6 +182,13 @@ fn the_largest_peak_is_kept_when_a_name_has_too_many_requests_to_remember() {
 }
 
 #[test]
+fn a_flood_of_tiny_jobs_takes_the_place_of_a_good_week() {
+    let good = Runs { cores: 1, ..SERIAL };
+    let flood = audit(&[good, Runs { count: 200, day: 7, hours: 0.004, ..good }]);
+    assert!(flood.scripts[0].answer.edit().is_some_and(|edit| edit.bundle.is_some()));
+}
+
+#[test]
 fn an_answer_does_not_wait_for_a_floor() {
     let small = audit(&[Runs { count: 1, hours: 1.0, limit_hours: 2, ..SERIAL }]);
     assert_eq!(in_words(&small.scripts[0]), "1 cores");

@@ -55,8 +55,10 @@ pub fn audit(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> (UserW
     own.setbacks = judged.iter().filter_map(evidence::setback).collect();
     own.setting_waste = setting_waste(&judged);
     add_findings(&mut own, &judged, cluster, history);
-    let too_large: Vec<_> = judged.iter().map(Judged::holds_too_much).collect();
-    families.iter_mut().zip(too_large).for_each(|(family, is)| family.seemed_too_large = is);
+    let seen: Vec<_> = judged.iter().map(|it| (it.holds_too_much(), it.is_a_flood())).collect();
+    for (family, seen) in families.iter_mut().zip(seen) {
+        (family.seemed_too_large, family.was_a_flood) = seen;
+    }
     (own, families)
 }
 

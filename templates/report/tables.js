@@ -2,12 +2,14 @@
 
 // A table with a data source draws only this many rows at a time, which keeps it quick.
 const PAGE = 200;
+const { dataset: WORDS, lang } = document.documentElement;
+const LANGUAGE = /^[a-z]{2,3}(-[a-z]{2})?$/i.test(lang) ? lang : "en";
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 
 // The data has either a bare value for a cell, or all that the table's template is given of it.
 function cellOf(data) {
   if (data === null) return { text: "-", value: -1 };
-  return typeof data === "object" ? data : { text: String(data), value: data };
+  return typeof data === "object" ? data : { text: typeof data === "number" ? data.toLocaleString(LANGUAGE) : data, value: data };
 }
 
 function rowsOf(listing, body) {
@@ -53,27 +55,42 @@ function remember(place, choice) {
   history.replaceState({ ...history.state, [place]: { ...history.state?.[place], ...choice } }, "");
 }
 
+// On a narrow screen, scrolls a table far enough to show the column that it is sorted by. It stops at a
+// column's edge, as the end of a figure would read as another figure.
+function showSortedColumn(box) {
+  const [first, ...others] = Array.from(box.querySelectorAll("th"), (heading) => heading.getBoundingClientRect());
+  const sorted = box.querySelector("th[data-sorted]")?.getBoundingClientRect();
+  const room = box.getBoundingClientRect().right - first.right;
+  if (!sorted || sorted.right <= first.right + room) return;
+
+  const start = others.find((column) => sorted.right - column.left <= room) ?? sorted;
+  box.style.paddingRight = `${Math.max(0, room - (others.at(-1).right - start.left))}px`;
+  box.scrollLeft += start.left - first.right;
+}
+
 document.querySelectorAll(".listing").forEach((listing, place) => {
   const body = listing.querySelector("tbody");
   const headings = listing.querySelectorAll("th");
   const [input, output, more] = ["input", "output", ".more"].map((name) => listing.querySelector(name));
+  const box = listing.querySelector(".scroll");
   const rows = rowsOf(listing, body);
   let limit = more ? PAGE : Infinity;
 
-  const draw = () => {
+  const draw = (most = limit) => {
     const wanted = (input?.value ?? "").toLowerCase().split(/\s+/).filter(Boolean);
     const matches = (row) => wanted.every((word) => row.words.includes(word));
     const matching = rows.filter(matches);
     const fragment = document.createDocumentFragment();
-    matching.slice(0, limit).forEach((row) => fragment.append(elementOf(row, headings)));
+    matching.slice(0, most).forEach((row) => fragment.append(elementOf(row, headings)));
     body.replaceChildren(fragment);
-    if (output) output.value = `${matching.length.toLocaleString("en")} of ${rows.length.toLocaleString("en")}`;
+    if (output) output.value = `${matching.length.toLocaleString(LANGUAGE)} ${WORDS.of ?? "of"} ${rows.length.toLocaleString(LANGUAGE)}`;
     if (more) more.hidden = matching.length <= limit;
   };
 
   const sort = ({ column, descending }) => {
     const compare = headings[column].classList.contains("figure") ? (a, b) => a - b : byText;
     headings.forEach((other) => other.removeAttribute("aria-sort"));
+    headings.forEach((other, at) => other.toggleAttribute("data-sorted", at === column));
     headings[column].setAttribute("aria-sort", descending ? "descending" : "ascending");
     rows.sort((a, b) => compare(a.values[column], b.values[column]) * (descending ? -1 : 1));
   };
@@ -84,6 +101,7 @@ document.querySelectorAll(".listing").forEach((listing, place) => {
       const order = { column, descending: heading.ariaSort ? heading.ariaSort === "ascending" : figures };
       sort(order);
       draw();
+      showSortedColumn(box);
       remember(place, { order });
     });
   });
@@ -96,28 +114,46 @@ document.querySelectorAll(".listing").forEach((listing, place) => {
     draw();
   });
 
+  if (more) {
+    // Paper has no button for more.
+    addEventListener("beforeprint", () => draw(Infinity));
+    addEventListener("afterprint", () => draw());
+  }
+  box.addEventListener("scroll", () => box.classList.toggle("scrolled", box.scrollLeft > 0));
+
   const { filter, order } = history.state?.[place] ?? {};
   if (input && filter) input.value = filter;
   if (headings[order?.column]) sort(order);
   draw();
+  showSortedColumn(box);
   if (listing.classList.contains("stacks")) {
     for (const cell of body.querySelectorAll("td")) cell.dataset.heading = headings[cell.cellIndex].textContent;
   }
 });
 
-for (const lines of document.querySelectorAll(".card > pre")) {
-  const button = create("button", { type: "button", className: "copy", textContent: "Copy" });
+for (const lines of document.querySelectorAll(".card pre")) {
+  const button = create("button", { type: "button", className: "copy", textContent: WORDS.copy ?? "Copy" });
   button.addEventListener("click", async () => {
     try {
       await navigator.clipboard.writeText(lines.textContent);
-      button.textContent = "Copied";
+      button.textContent = WORDS.copied ?? "Copied";
     } catch {
       // A page that is not served securely may not use the clipboard.
       getSelection().selectAllChildren(lines);
-      button.textContent = "Selected: press Ctrl+C";
+      button.textContent = WORDS.selected ?? "Selected: press Ctrl+C";
     }
   });
   lines.after(button);
+}
+
+// Nothing writes the overview again once the timer has stopped, so it goes by the reader's clock.
+const stale = document.querySelector("[data-stale-from]")?.dataset;
+if (stale && Date.now() >= 1000 * Number(stale.staleFrom)) {
+  const section = create("section", { className: "urgent" });
+  section.append(create("h2", { textContent: "Out of date" }));
+  section.appendChild(create("div", { className: "card" })).append(create("p", { textContent: stale.warning }));
+  document.querySelector("section").before(section);
+  document.getElementById("nothing-to-do")?.closest("section").remove();
 }
 
 for (const link of document.querySelectorAll("nav a")) {

@@ -21,6 +21,14 @@ WASTER = "malloryoftheschoolofcomputationalsciences"
 BYSTANDERS = ["bernadette", "cornelius"]
 SMALL_JOBS = 12
 LARGE_JOBS = 100_000
+# What the demo's own run does not write.
+IN_THE_DEMO = {
+    "mail-correction": "preview correction --html",
+    "mail-stopped": "preview stopped --html",
+    "mail-german": "preview final --language de --html",
+    "mail-french": "preview warning --language fr --html",
+    "me-demo": "me --user ben --html -",
+}
 
 SETTINGS = """\
 timezone = "UTC"
@@ -135,6 +143,11 @@ def make_demo(binary: Path, folder: Path) -> list[Document]:
     for kind in ("index", "cases", "users", "contacts", "accounts", "impact", "statement-physics"):
         only(documents, kind)
     only(documents, "mail-notice", "ana")
+
+    for name, words in IN_THE_DEMO.items():
+        path = folder / f"{name}.html"
+        path.write_bytes(jobaudit(binary, folder, *words.split()))
+        documents.append(Document(f"demo/{path.name}", path, name))
     return documents
 
 

@@ -86,7 +86,8 @@ fn speaking_scribbles() -> Cluster {
 
 /// Outside lines to paste, options and addresses, and but for the names in the records.
 fn latin_words(text: &str) -> BTreeSet<String> {
-    let names = ["relax", "heron", "chem", "QC", "pipe", "bystander", "salloc", "ana", "Subject"];
+    let names =
+        ["relax", "heron", "chem", "QC", "pipe", "bystander", "salloc", "ana", "Subject", "main"];
     let prose =
         text.lines().filter(|line| !line.starts_with("    ")).flat_map(str::split_whitespace);
     let words = prose.filter(|word| !word.starts_with('-') && !word.contains('@'));
@@ -96,13 +97,15 @@ fn latin_words(text: &str) -> BTreeSet<String> {
 
 /// What a browser shows, less the lines to paste.
 fn shown(html: &str) -> String {
-    let pieces = html.split('<').filter(|piece| !piece.starts_with("pre"));
+    let pieces =
+        html.split('<').filter(|piece| !piece.starts_with("pre") && !piece.starts_with("style"));
     let texts = pieces.filter_map(|piece| Some(piece.split_once('>')?.1));
     Vec::from_iter(texts)
         .join(" ")
         .replace("&quot;", "\"")
         .replace("&#x3D;", "=")
         .replace("&#x27;", "'")
+        .replace("&lt;", "<")
 }
 
 #[test]
@@ -144,7 +147,7 @@ fn no_english_is_left_in_what_a_researcher_or_an_owner_asks_for() {
         ["me --user u1 logs", "me --user u5 logs", "job 1000001 logs", "statement --account chem"]
     {
         let out = heron.site.run(command).exits(0).out;
-        let left = Vec::from_iter(latin_words(&out).into_iter().filter(|word| word != "batch"));
+        let left = Vec::from_iter(latin_words(&out).into_iter());
         assert!(out.contains(LETTER) && left.is_empty(), "{left:?} in:\n{out}");
     }
 }

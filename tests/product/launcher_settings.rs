@@ -21,7 +21,6 @@ fn a_nested_process_keeps_what_a_selector_would_take() {
             errorStrategy = 'retry'
             maxRetries = 2
         }
-        // keeps what it has, as a shorter name above may select it too
         withName: 'TUMOUR[:_]ALIGN' {
             cpus = 24
             memory = { [24.GB * task.attempt, 192.GB].min() }

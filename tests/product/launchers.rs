@@ -103,11 +103,11 @@ fn one_profile_covers_rules_under_different_findings() {
     insta::assert_snapshot!(letter.block("retries"), @r"
     retries: 2
     set-threads:
-      map2: 1  # held 24 cores and 24 GiB; used up to 1 and 3 GiB
+      map2: 1  # CPU 1 / 24, RAM 3 GiB / 24 GiB
     set-resources:
       map2:
         mem_mb: 3600 if attempt == 1 else min((attempt - 1) * 24576, 196608)
-      sort:  # held 3 cores and 160 GiB; used up to 2.9 and 9 GiB
+      sort:  # CPU 2.9 / 3, RAM 9 GiB / 160 GiB
         mem_mb: 10600 if attempt == 1 else min((attempt - 1) * 163840, 196608)
     ");
 }

@@ -13,6 +13,8 @@ use crate::report::book::Book;
 use crate::report::document::Item;
 use crate::report::words::unit_name;
 
+const FACTS_ABOVE_THE_LINES: usize = 2;
+
 /// How much is said beside the lines.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Detail {
@@ -109,9 +111,15 @@ impl<'a> Writer<'a> {
         let (book, advice) = (self.book, topic.main.advice);
         let name = self.name(&advice.family, &advice.label());
         let which = which_jobs(advice, namesakes, book);
-        let seen =
-            json!({ "name": quoted(&name, book), "which": which, "facts": topic.facts(book) });
-        let mut facts = vec![book.say("script.facts", seen)];
+        let sentence = |which: &[String], facts: &[String]| {
+            book.say(
+                "script.facts",
+                json!({ "name": quoted(&name, book), "which": which, "facts": facts }),
+            )
+        };
+        let mut seen = topic.facts(book);
+        let also_seen = seen.split_off(seen.len().min(FACTS_ABOVE_THE_LINES));
+        let mut facts = vec![sentence(&which, &seen)];
         facts.extend(remarks::default(topic, book));
         if topic.more_steps() > 0 {
             facts.push(book.counting("script.more-steps", topic.more_steps()));
@@ -121,6 +129,7 @@ impl<'a> Writer<'a> {
             Paste::for_advice(&Vec::from_iter(topic.all_advice()), book);
         cautions.extend(remarks::needed(topic, book));
         let mut after = Vec::from_iter(self.offer_of_fix(is_fixable));
+        after.extend((!also_seen.is_empty()).then(|| sentence(&[], &also_seen)));
         if self.detail > Detail::Least || !topic.has_lines() {
             after.extend(topic.advice_of_rules(book));
         }

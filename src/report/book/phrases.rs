@@ -1,8 +1,10 @@
-//! The English for an enum's variants, from `templates/administrators.toml`.
+//! What administrators read for an enum's variants, from `templates/administrators.toml`.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::LazyLock;
+
+use handlebars::Handlebars;
 
 use crate::model::{Action, Cause, Caveat, Gap, Missing, Reason, SiteSetting, named};
 
@@ -11,6 +13,12 @@ type Book = BTreeMap<String, BTreeMap<String, String>>;
 /// A test shows that it parses and is complete.
 static BOOK: LazyLock<Book> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../templates/administrators.toml")).unwrap_or_default()
+});
+
+static PLAIN: LazyLock<Handlebars> = LazyLock::new(|| {
+    let mut registry = Handlebars::new();
+    registry.register_escape_fn(handlebars::no_escape);
+    registry
 });
 
 fn look_up(section: &str, key: &str) -> Option<&'static str> {
@@ -28,22 +36,10 @@ pub trait Phrase {
         look_up(Self::SECTION, self.key()).unwrap_or(self.key())
     }
 
-    /// The phrase with each `{name}` replaced. Braces inside a value are left alone.
+    /// The phrase with these variables.
     fn phrase_with(&self, values: &[(&str, &dyn Display)]) -> String {
-        let mut filled = String::new();
-        let mut rest = self.phrase();
-
-        while let Some((before, opened)) = rest.split_once('{')
-            && let Some((name, after)) = opened.split_once('}')
-        {
-            filled += before;
-            match values.iter().find(|(known, _)| *known == name) {
-                Some((_, value)) => filled += &value.to_string(),
-                None => filled += &format!("{{{name}}}"),
-            }
-            rest = after;
-        }
-        filled + rest
+        let variables = BTreeMap::from_iter(values.iter().map(|(name, it)| (name, it.to_string())));
+        PLAIN.render_template(self.phrase(), &variables).unwrap_or(self.phrase().to_owned())
     }
 }
 
@@ -55,6 +51,7 @@ named! {
         Closed = "closed",
         Escalated = "escalated",
         Quiet = "quiet",
+        NoRecords = "no-records",
         CleanWeek = "clean-week",
         JustWrittenTo = "just-written-to",
         StillFlagged = "still-flagged",
@@ -108,6 +105,18 @@ named! {
         Held = "held",
         Unread = "unread",
         OutOfDate = "out-of-date",
+        NotRenewed = "not-renewed",
+        RecordsMissing = "records-missing",
+        GapMarks = "gap-marks",
+        MessageMarks = "message-marks",
+        NoCommands = "no-commands",
+        NoAddress = "no-address",
+        NotSentYet = "not-sent-yet",
+        Undelivered = "undelivered",
+        MayBeUndelivered = "may-be-undelivered",
+        FinalReminder = "final-reminder",
+        SomeUnreadable = "some-unreadable",
+        NobodyToCompare = "nobody-to-compare",
         TrialMethod = "trial-method",
     }
 }
@@ -157,7 +166,9 @@ named! {
     /// What the trial shows, and two clauses of that.
     TrialResult {
         NoTrial = "no-trial",
+        HowToBegin = "how-to-begin",
         TooEarly = "too-early",
+        TooVaried = "too-varied",
         Unclear = "unclear",
         NoEffect = "no-effect",
         Less = "less",
@@ -211,6 +222,6 @@ sections! {
 
 #[test]
 fn a_value_is_not_taken_for_a_placeholder() {
-    let filled = Remark::TooFew.phrase_with(&[("rules", &"{people}"), ("people", &10)]);
-    assert_eq!(filled, "Too few people to compare for {people}: each group needs 10.");
+    let filled = Remark::TooFew.phrase_with(&[("rules", &"{{people}}"), ("people", &10)]);
+    assert_eq!(filled, "Too few people to compare for {{people}}: each group needs 10.");
 }

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
+use crate::model::Kind;
 use crate::model::text::{amount, brief};
-use crate::model::{Kind, Totals};
 
 /// The plot, inside a picture of 360 by 200.
 const LEFT: f64 = 42.0;
@@ -17,13 +17,6 @@ pub struct Datum {
     pub outer: f64,
     pub inner: f64,
     /// A message that was sent then.
-    pub message: Option<Kind>,
-}
-
-/// One bar of each chart of usage.
-pub struct Usage {
-    pub label: String,
-    pub totals: Totals,
     pub message: Option<Kind>,
 }
 
@@ -47,6 +40,8 @@ struct Bar {
     /// The initial of a message's kind.
     #[serde(rename = "mark")]
     letter: Option<char>,
+    /// Shades its place, where records are missing.
+    gap: Option<Rect>,
 }
 
 #[derive(Serialize)]
@@ -60,8 +55,8 @@ pub struct Chart {
     title: String,
     unit: String,
     /// What the outlined and the solid bars stand for.
-    outer: &'static str,
-    inner: &'static str,
+    outer: String,
+    inner: String,
     bars: Vec<Bar>,
     ticks: Vec<Tick>,
 }
@@ -115,9 +110,9 @@ impl Axis {
 }
 
 impl Datum {
-    fn tip(&self, [outer, inner]: [&str; 2]) -> String {
-        let outer = format!("{} {}", amount(self.outer), outer.to_lowercase());
-        let inner = format!("{} {}", amount(self.inner), inner.to_lowercase());
+    fn tip(&self, [outer, inner]: [&str; 2], write: impl Fn(&str) -> String) -> String {
+        let outer = format!("{} {}", write(&amount(self.outer)), outer.to_lowercase());
+        let inner = format!("{} {}", write(&amount(self.inner)), inner.to_lowercase());
         let message = self.message.map(|kind| format!("; {kind}")).unwrap_or_default();
         format!("{}: {outer}, {inner}{message}", self.label)
     }
@@ -125,7 +120,14 @@ impl Datum {
 
 impl Chart {
     /// `None` if there is nothing to draw. `names` are those of the outer and inner bars.
-    pub fn new(title: &str, unit: &str, names: [&'static str; 2], data: &[Datum]) -> Option<Self> {
+    /// `write` puts a figure into the reader's language.
+    pub fn new(
+        title: &str,
+        unit: &str,
+        names: [&str; 2],
+        data: &[Datum],
+        write: impl Fn(&str) -> String,
+    ) -> Option<Self> {
         let largest = data.iter().map(|datum| datum.outer.max(datum.inner)).fold(0.0, f64::max);
         let axis = Axis::up_to(largest)?;
 
@@ -144,38 +146,29 @@ impl Chart {
                 inner: axis.rect(datum.inner, middle, widest * 0.5),
                 middle: tenth(middle),
                 label: has_label.then(|| brief(&datum.label, label_length)),
-                tip: datum.tip(names),
+                tip: datum.tip(names, &write),
                 letter: datum.message.and_then(|kind| kind.name().to_uppercase().chars().next()),
+                gap: None,
             });
         }
 
-        let [outer, inner] = names;
+        let [outer, inner] = names.map(str::to_owned);
+        let ticks = axis.ticks().into_iter().map(|tick| Tick { label: write(&tick.label), ..tick });
         Some(Self {
             title: title.to_owned(),
             unit: unit.to_owned(),
             outer,
             inner,
             bars,
-            ticks: axis.ticks(),
+            ticks: ticks.collect(),
         })
     }
 
-    /// Held against used, for each of CPU, memory and GPU that was measured.
-    pub fn of_usage(bars: &[Usage]) -> Vec<Self> {
-        let chart = |title, unit, held: fn(&Totals) -> f64, used: fn(&Totals) -> f64| {
-            let datum = |bar: &Usage| Datum {
-                label: bar.label.clone(),
-                outer: held(&bar.totals),
-                inner: used(&bar.totals),
-                message: bar.message,
-            };
-            let data: Vec<_> = bars.iter().map(datum).collect();
-            Self::new(title, unit, ["Held", "Used"], &data)
-        };
-
-        let cpu = chart("CPU", "core-hours", |t| t.cpu_held_hours, |t| t.cpu_used_hours);
-        let memory = chart("Memory", "GiB-hours", |t| t.gib_held_hours, |t| t.gib_used_hours);
-        let gpu = chart("GPU", "GPU-hours", |t| t.gpu_held_hours, |t| t.gpu_used_hours);
-        [cpu, memory, gpu].into_iter().flatten().collect()
+    /// Shows that a bar is too low, or absent, for lack of records. `why` replaces its figures.
+    pub fn mark_gap(&mut self, at: usize, why: &str) {
+        if let Some(bar) = self.bars.get_mut(at) {
+            bar.gap = Some(Rect { y: TOP, height: HEIGHT, ..bar.outer });
+            bar.tip = why.to_owned();
+        }
     }
 }

@@ -4,7 +4,7 @@ pub mod chart;
 mod section;
 pub mod table;
 
-pub use section::{Block, Item, Section, Tile};
+pub use section::{Block, Item, Section, Stale, Tile};
 
 use crate::model::text::printable;
 use table::Table;
@@ -87,18 +87,5 @@ impl Document {
 
     pub fn table(&mut self, table: Table) {
         self.add(Block::Table(table));
-    }
-
-    pub fn append(&mut self, other: Self) {
-        if !other.title.is_empty() {
-            self.title(other.title);
-        }
-        for (at, section) in other.sections.into_iter().enumerate() {
-            if at == 0 && section.title.is_empty() {
-                section.blocks.into_iter().for_each(|block| self.add(block));
-            } else {
-                self.sections.push(section);
-            }
-        }
     }
 }

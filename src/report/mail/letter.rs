@@ -83,7 +83,8 @@ fn entries_that_fit(
 ) -> Vec<Entry> {
     let names_logins = occasion.decisions.iter().any(|it| it.user != occasion.reader.user);
     let with = |detail| {
-        let writer = Writer { book: wording.book, detail, names_logins, offers_fix: true };
+        let writer =
+            Writer { book: wording.book, detail, names_logins, offers_fix: detail > Detail::Least };
         let mut all = writer.entries(topics);
         all.extend(occasion.setbacks.iter().map(|(cluster, it)| writer.setback(cluster, it, true)));
         all

@@ -25,6 +25,7 @@ pub fn summary<'a>(month: &AccountMonth, wording: &Wording<'a>) -> Mail<'a> {
         "unused_cost": priced(all.unused_cost),
         "method": wording.book.say("statement.method", json!({ "share": all.judged_share() })),
     });
-    let content = vec![Section::table("", by_member(&month.members, wording))];
+    let content =
+        vec![Section::table("", by_member(&month.members, wording).without_the_optional())];
     Mail { content, ..Mail::to(Reader::default(), Kind::Summary, wording, variables) }
 }

@@ -11,10 +11,10 @@ use crate::model::{Calendar, Script, Totals, Week};
 use crate::report::advice::{Entry, Topic, Writer};
 use crate::report::book::Book;
 use crate::report::book::wording::Wording;
-use crate::report::document::chart::{Chart, Usage};
 use crate::report::document::{Block, Document, Item, Section};
 use crate::report::reading::inspect::Inspection;
 use crate::report::tiles;
+use crate::report::trend::{self, Usage};
 
 const CHANGES_ON_A_SCREEN: usize = 5;
 const ROWS_ON_A_SCREEN: usize = 10;
@@ -185,6 +185,6 @@ fn trend(found: &Inspection, book: &Book) -> Section {
         message: None,
     };
     let bars: Vec<_> = first.max(last - (WEEKS_DRAWN - 1)).through(last).map(bar).collect();
-    Section::charts(&book.words("me.trend"), Chart::of_usage(&bars))
+    Section::charts(&book.words("me.trend"), trend::charts(&bars, book))
         .noted(book.words("me.trend-note"))
 }

@@ -75,8 +75,10 @@ impl Tables<'_> {
         headings.extend([">jobs?", ">cores", ">cpu-used", ">memory", ">peak"]);
         headings.extend(has_gpus.then_some(">gpu-used?"));
 
-        let (mut table, names_clusters) =
-            (book.table(&headings).filterable(), self.found.has_several_clusters());
+        let (mut table, names_clusters) = (
+            book.table(&headings).sorted_by(&book.label("answer")).filterable(),
+            self.found.has_several_clusters(),
+        );
         for script in scripts.iter().take(most) {
             let Script { id, totals, .. } = script;
             let mut name = self.name(&id.stem, &script.label());
@@ -198,8 +200,11 @@ impl Tables<'_> {
         let cut = (shown < all)
             .then(|| self.book.say("me.first-rows", json!({ "shown": shown, "all": all })));
         let note = Vec::from_iter([self.book.words("me.every-job-note")].into_iter().chain(cut));
-        Section::table(self.book.words("me.every-job"), table.filled_from("data"))
-            .noted(note.join(" "))
+        Section::table(
+            self.book.words("me.every-job"),
+            table.sorted_by(&self.book.label("idle-core-hours")).filled_from("data"),
+        )
+        .noted(note.join(" "))
     }
 
     /// Each row becomes text at once, since there may be a great many.

@@ -64,7 +64,8 @@ pub fn by_member(members: &[(String, Totals)], wording: &Wording) -> Table {
     headings.extend([">core-hours", ">cpu-used", ">memory-used", ">jobs?"]);
     headings.extend([">gpu-hours?", ">gpu-used"].into_iter().filter(|_| has_gpus));
 
-    let mut table = book.table(&headings);
+    let sorted = book.label(if is_priced { "unused" } else { "idle-core-hours" });
+    let mut table = book.table(&headings).sorted_by(&sorted);
     for (name, totals) in members {
         let mut cells = vec![Cell::text(name)];
         if is_priced {
