@@ -50,7 +50,7 @@ fn threads_stay_threads_and_ranks_stay_ranks() {
         ),
     ]);
     heron.notice("waiting").says("Try one run").says("This starts 10 ranks, not 48");
-    heron.notice("threads").says("If it starts MPI ranks, lower their number instead");
+    heron.notice("threads").says("If the job starts MPI ranks, lower their number instead");
 }
 
 #[test]

@@ -111,11 +111,20 @@ pub fn for_html() -> Handlebars<'static> {
 fn prose(text: &str) -> String {
     let pieces: Vec<_> = text.split('`').collect();
     if pieces.len().is_multiple_of(2) {
-        return html_escape(text);
+        return with_whole_options(text);
     }
     let marked = |(at, piece): (usize, &str)| match at % 2 {
-        0 => html_escape(piece),
-        _ => format!("<code>{}</code>", html_escape(piece)),
+        0 => with_whole_options(piece),
+        _ => format!("<code>{}</code>", with_whole_options(piece)),
     };
     pieces.into_iter().enumerate().map(marked).collect()
+}
+
+/// Escaped. A browser would break an option at any of its dashes.
+fn with_whole_options(text: &str) -> String {
+    let word = |word: &str| match word.starts_with("--") && word.len() <= LONGEST_UNBROKEN {
+        true => format!("<span style=\"white-space:nowrap\">{}</span>", html_escape(word)),
+        false => html_escape(word),
+    };
+    Vec::from_iter(text.split(' ').map(word)).join(" ")
 }

@@ -25,7 +25,8 @@ pub fn summary<'a>(month: &AccountMonth, wording: &Wording<'a>) -> Mail<'a> {
         "unused_cost": priced(all.unused_cost),
         "method": wording.book.say("statement.method", json!({ "share": all.judged_share() })),
     });
-    let content =
-        vec![Section::table("", by_member(&month.members, wording).without_the_optional())];
+    let mut members = month.members.clone();
+    wording.prices.rank(&mut members);
+    let content = vec![Section::table("", by_member(&members, wording).without_the_optional())];
     Mail { content, ..Mail::to(Reader::default(), Kind::Summary, wording, variables) }
 }

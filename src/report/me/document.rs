@@ -53,12 +53,11 @@ pub fn document(own: &Own, wording: &Wording, calendar: &Calendar) -> Result<Doc
         tables.scripts(rows(own.extent != Extent::Screen)),
         tables.running(rows(is_a_page)),
     ]);
-    sections.push(if is_a_page {
-        tables.every_job()
+    if is_a_page {
+        sections.extend([in_all(found, wording), trend(found, book), tables.every_job()]);
     } else {
-        tables.latest_jobs(ROWS_ON_A_SCREEN)
-    });
-    sections.extend([in_all(found, wording), trend(found, book)]);
+        sections.extend([tables.latest_jobs(ROWS_ON_A_SCREEN), in_all(found, wording)]);
+    }
 
     let title = book.say("me.title", json!({ "user": own.user }));
     let mut out = Document::new(&title, period(found, calendar, book), sections);
