@@ -5,7 +5,7 @@ set -euo pipefail
 
 # The most exposure allowed, in tenths of systemd's scale from 0 (best) to 10.
 # `watch` must be able to run sudo, and the word of a failure any sendmail.
-declare -rA thresholds=([jobaudit]=20 [jobaudit-send]=20 [jobaudit-watch]=66 [jobaudit-failed@]=68)
+declare -rA thresholds=([jobaudit]=20 [jobaudit-send]=20 [jobaudit-publish]=20 [jobaudit-watch]=66 [jobaudit-failed@]=68)
 
 if [[ $# -ne 1 || ! -f $1 || ! -x $1 ]]; then
     echo "usage: $0 BINARY" >&2
@@ -30,7 +30,8 @@ mkdir "$folder/units" "$folder/misspelt" "$folder/root" "$folder/root/etc"
 # The program must exist. A link spares its real path from sed's and systemd's quoting.
 ln -s "$(realpath "$1")" "$folder/jobaudit"
 units=(jobaudit.service jobaudit.timer jobaudit-send.service jobaudit-send.timer
-    jobaudit-watch.service jobaudit-watch.timer jobaudit-failed@.service)
+    jobaudit-watch.service jobaudit-watch.timer jobaudit-publish.service jobaudit-publish.timer
+    jobaudit-failed@.service)
 for unit in "${units[@]}"; do
     sed "s|^ExecStart=/usr/bin/jobaudit |ExecStart=$folder/jobaudit |" \
         "$originals/$unit" >"$folder/units/$unit"

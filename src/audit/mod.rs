@@ -38,5 +38,5 @@ pub use notes::notes_on;
 pub use person::{Audit, Person, Wanted};
 pub use rule::Definition;
 pub use rulebook::{RuleSettings, Rulebook};
-pub use settings::{ClusterWeek, Settings};
+pub use settings::{ClusterWeek, Known, Settings};
 pub use standing::restate;

@@ -7,8 +7,8 @@ use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use super::{
     Context, Ending, audit, backtest, backup, cases, check, completions, contacts, demo, exempt,
-    failed, fix, forget, generate, handing_over, impact, init, job, jobs, me, note, preview, probe,
-    report, review, rules, run, send, statement, stats, status, tune, user, watch,
+    failed, fix, forget, generate, handing_over, hook, impact, init, job, jobs, me, note, preview,
+    probe, publish, report, review, rules, run, send, statement, stats, status, tune, user, watch,
 };
 use crate::report::write::Screen;
 
@@ -66,6 +66,8 @@ enum Command {
     Run(run::Args),
     Send(send::Args),
     Watch(watch::Args),
+    Publish(publish::Args),
+    Hook(hook::Args),
     Contacts(contacts::Args),
     Cases(cases::Args),
     User(user::Args),
@@ -117,6 +119,7 @@ impl Cli {
             Command::Demo(args) => args.run(now, screen),
             Command::Init(args) => args.run(settings, screen),
             Command::Rules(args) if args.explains() => args.explain(screen),
+            Command::Hook(args) => args.run(settings, now, screen),
             Command::Probe(args) => args.run(screen),
             Command::Generate(args) => args.run(screen),
             Command::Completions(args) => args.run(Self::command(), screen),
@@ -137,6 +140,7 @@ impl Cli {
                 writing!(args, Context::load(settings, now).map_err(told)?)
             }
             Command::Send(args) => writing!(args),
+            Command::Publish(args) => writing!(args),
             Command::Watch(args) => writing!(args),
             Command::Contacts(args) => with_settings!(args),
             Command::Cases(args) => with_settings!(args),

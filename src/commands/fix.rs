@@ -14,6 +14,7 @@ use super::{Context, Ending, Selection};
 use crate::model::{Edit, History, Period, text};
 use crate::records::Query;
 use crate::report::fix;
+use crate::report::published;
 use crate::report::reading::inspect::Asking;
 use crate::report::reading::script_jobs::ScriptJob;
 use crate::report::write::{Screen, diff};
@@ -72,14 +73,20 @@ pub fn run(
     screen: &mut Screen,
 ) -> Result<Ending> {
     let (script, path) = (read(wanted.script)?, wanted.script.display());
-    let mut clusters = selection.open_with(context, |cluster| period(wanted, cluster, context))?;
-    let _copies = copy_pipes(&mut clusters)?;
-
-    let (job, cluster, query) = latest_job(wanted, &script, &clusters)?;
-    let mut settings = selection.settings(context);
-    settings.script_takes_whole_nodes = script.asks_for_whole_nodes(&job.request);
-    let standing =
-        job.standing(Asking { cluster, query: &query, settings: &settings, now: context.now })?;
+    let user = wanted.user.clone().or_else(login);
+    let published = user.and_then(|user| selection.published(&user, context));
+    let (job, standing) =
+        match standing_answer(wanted, &script, selection, published.as_ref(), context) {
+            Ok(found) => found,
+            Err(error) => {
+                let answers = published
+                    .as_ref()
+                    .filter(|_| wanted.job.is_none())
+                    .map_or(&[][..], |it| it.scripts());
+                let (job, answer) = ScriptJob::among(&script, answers).ok_or(error)?;
+                (job, Some(answer.clone()))
+            }
+        };
     let id = text::printable(&job.id);
     if wanted.job.is_some() && standing.as_ref().is_some_and(|it| it.is_outgrown) {
         bail!(
@@ -131,6 +138,26 @@ pub fn run(
     let notes = fix::notes(standing.as_ref(), &fixed, other_file.as_deref(), wanted.write, book);
     notes.into_iter().for_each(|note| tracing::info!("{note}"));
     Ok(Ending::Done)
+}
+
+/// From the records, with the job that it goes by.
+fn standing_answer(
+    wanted: &Wanted,
+    script: &Script,
+    selection: &Selection,
+    published: Option<&published::Own>,
+    context: &Context,
+) -> Result<(ScriptJob, Option<crate::model::Script>)> {
+    let mut clusters = selection.open_with(context, |cluster| period(wanted, cluster, context))?;
+    let _copies = copy_pipes(&mut clusters)?;
+
+    let (job, cluster, query) = latest_job(wanted, script, &clusters)?;
+    let mut settings = selection.settings(context);
+    settings.known = published.map(published::Own::known);
+    settings.script_takes_whole_nodes = script.asks_for_whole_nodes(&job.request);
+    let standing =
+        job.standing(Asking { cluster, query: &query, settings: &settings, now: context.now })?;
+    Ok((job, standing))
 }
 
 fn read(path: &Path) -> Result<Script> {

@@ -46,6 +46,9 @@ pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending>
     if let Some(folder) = config.report_dir.as_ref().filter(|folder| folder.exists()) {
         pages::write_pages(&store, config, &config.templates()?, folder, context.now)?;
     }
+    if let Some(folder) = &config.publish_dir {
+        crate::store::published::Published(folder).remove(user)?;
+    }
     remove_drafts(config)?;
     let copies = forget_in_copies(&store, config, user)?;
 

@@ -8,11 +8,8 @@ const GROUPS: [(&str, &[&str]); 6] = [
         "To look at records, with nothing set up",
         &["demo", "audit", "jobs", "stats", "tune", "backtest"],
     ),
-    (
-        "For administrators, to set up",
-        &["init", "check", "preview", "probe", "generate", "completions", "man"],
-    ),
-    ("For the timers", &["run", "send", "watch"]),
+    ("For administrators, to set up", &["init", "check", "preview"]),
+    ("For the timers", &["run", "send", "watch", "publish"]),
     (
         "For administrators, week by week",
         &["status", "review", "cases", "contacts", "user", "exempt", "note", "forget", "backup"],
@@ -39,12 +36,13 @@ pub fn grouped(whole: Command) -> Command {
 }
 
 #[test]
-fn every_command_is_in_one_group() {
+fn every_command_that_people_type_is_in_one_group() {
     use clap::CommandFactory;
 
     let whole = crate::commands::command_line::Cli::command();
     let mut all: Vec<_> = whole.get_subcommands().map(Command::get_name).collect();
     let mut grouped = GROUPS.map(|(_, names)| names).concat();
+    grouped.extend(["hook", "generate", "completions", "man", "probe"]);
     all.sort_unstable();
     grouped.sort_unstable();
     assert_eq!(grouped, all);

@@ -14,6 +14,7 @@ use crate::model::{Period, State};
 use crate::records::{Keep, Query};
 use crate::report::job;
 use crate::report::job::json::{Job, JobReport};
+use crate::report::published;
 use crate::report::reading::inspect::{Asking, Inspection, OwnJob};
 use crate::report::reading::running::record_of;
 use crate::report::write::{Form, Listing, Screen};
@@ -22,11 +23,13 @@ use crate::scheduler::Cluster;
 /// Show what jobs or arrays used of what they held, and what to change
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
+  jobaudit job
   jobaudit job 4711 4712
   jobaudit job 4711_3 sacct.txt")]
 pub struct Args {
     /// As the scheduler writes it; an array's own id covers all its tasks. More ids may follow
-    id: String,
+    /// [default: the job that this runs in, or else your latest]
+    id: Option<String>,
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
@@ -48,7 +51,7 @@ impl Args {
         };
         let more =
             selection.input.files.extract_if(.., is_an_id).map(|id| id.display().to_string());
-        let lists: Vec<_> = [self.id].into_iter().chain(more).collect();
+        let lists: Vec<_> = self.id.into_iter().chain(more).collect();
         let ids: Vec<_> = lists.iter().flat_map(|list| each_id(list)).map(str::to_owned).collect();
         run(&ids, &selection, self.output.form(), context, screen)
     }
@@ -71,8 +74,18 @@ pub fn run(
     context: &Context,
     screen: &mut Screen,
 ) -> Result<Ending> {
-    let settings = selection.settings(context);
-    let mut clusters = selection.open_with(context, |_| Period::ALWAYS)?;
+    let published = login().and_then(|user| selection.published(&user, context));
+    let mut settings = selection.settings(context);
+    settings.known = published.as_ref().map(published::Own::known);
+    let mut clusters = match selection.open_with(context, |_| Period::ALWAYS) {
+        Err(_) if published.is_some() => Vec::new(),
+        opened => opened?,
+    };
+    let own = if ids.is_empty() {
+        vec![own_job(&clusters, published.as_ref(), context)?]
+    } else {
+        Vec::new()
+    };
     let _copies = copy_pipes(&mut clusters)?;
     let templates = context.templates_for_a_user()?;
     let book = context.wording_for(login().as_deref(), &templates).book;
@@ -80,11 +93,20 @@ pub fn run(
     let (mut listing, mut failures, mut is_first) = (Listing::new(form), Vec::new(), true);
     let mut asked = BTreeSet::new();
     // PBS writes an array's own id as `12[].server`.
-    for id in
-        ids.iter().map(|id| id.split("[]").next().unwrap_or(id)).filter(|id| asked.insert(*id))
+    for id in ids
+        .iter()
+        .chain(&own)
+        .map(|id| id.split("[]").next().unwrap_or(id))
+        .filter(|id| asked.insert(*id))
     {
-        let (on_each, mut unread) =
-            find(id, &clusters, &settings, selection.input.files.is_empty(), context)?;
+        let found = find(id, &clusters, &settings, selection.input.files.is_empty(), context);
+        let is_missing = !found.as_ref().is_ok_and(|(on_each, _)| !on_each.is_empty());
+        let known =
+            published.as_ref().filter(|_| is_missing).map(|it| it.job(|own| has_the_id(own, id)));
+        let (on_each, mut unread) = match known.filter(|known| !known.jobs.is_empty()) {
+            Some(known) => (vec![known], Vec::new()),
+            None => found?,
+        };
         unread.retain(|failure| !failures.contains(failure));
         failures.extend(unread);
 
@@ -118,12 +140,45 @@ pub fn run(
     Ok(Ending::after(&failures))
 }
 
+/// Also as a task of that array, or with its server's name.
+fn has_the_id(whole: &str, id: &str) -> bool {
+    whole.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', '_']))
+}
+
+/// The one that this runs in, or else the caller's latest.
+fn own_job(
+    clusters: &[(Cluster, Query)],
+    published: Option<&published::Own>,
+    context: &Context,
+) -> Result<String> {
+    let variables = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID"];
+    if let Some(id) = variables.iter().find_map(|name| std::env::var(name).ok()) {
+        return Ok(id);
+    }
+
+    let first = context.this_week() - 1;
+    let period = Period { to: context.now + 60, ..context.config.calendar.period(first, first) };
+    let mut latest = published
+        .and_then(published::Own::latest_job)
+        .and_then(|job| Some((job.end?, job.id.clone())));
+    for (cluster, query) in clusters {
+        let query = Query { user: login(), period, ..query.clone() };
+        let read = cluster.read(&query, &mut |job| {
+            latest = latest.take().max(Some((job.end, job.full_id().into())));
+            Ok(())
+        });
+        if published.is_none() {
+            read?;
+        }
+    }
+    latest.map(|(_, id)| id).ok_or_else(|| {
+        anyhow::anyhow!("no job of yours has ended since the start of last week; give a job's id")
+    })
+}
+
 fn add_what_watch_sees(found: &mut Inspection, id: &str, cluster: &Cluster, context: &Context) {
     let is_wanted = |running: &str| {
-        let is_it = running
-            .strip_prefix(id)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', '_']));
-        is_it || found.jobs.iter().any(|job| job.record.id == running)
+        has_the_id(running, id) || found.jobs.iter().any(|job| job.record.id == running)
     };
     let looked = match watch::look_at(is_wanted, &cluster.settings, context) {
         Ok(looked) => looked,

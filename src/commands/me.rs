@@ -13,6 +13,7 @@ use crate::model::{History, Period};
 use crate::records::Query;
 use crate::report::me::document::{Extent, Own, document};
 use crate::report::me::json::{Family, OwnReport};
+use crate::report::published;
 use crate::report::reading::inspect::{Asking, Inspection, JobRecord};
 use crate::report::reading::running::from_the_queue;
 use crate::report::write::{Form, Screen};
@@ -52,23 +53,14 @@ impl Args {
         let Some(user) = user.or_else(login) else {
             return Err(refuse("your login name is unknown; give it with --user"));
         };
-        let settings = selection.settings(context);
-        let period = if selection.input.files.is_empty() {
-            lately(if html.is_some() { History::WEEKS } else { 1 }, context)
-        } else {
-            Period::ALWAYS
+        let published = selection.published(&user, context);
+        let weeks = if html.is_some() { History::WEEKS } else { 1 };
+        let read = read(&user, weeks, &selection, published.as_ref(), context);
+        let is_whole = read.as_ref().is_ok_and(|(_, failures)| failures.is_empty());
+        let (own, failures) = match published.filter(|_| !is_whole && selection.when.is_open()) {
+            Some(published) => (published.inspection(), Vec::new()),
+            None => read?,
         };
-        let mut clusters = selection.open_with(context, |_| period)?;
-        let _copies = copy_pipes(&mut clusters)?;
-
-        let mut own = Inspection::default();
-        let mut failures = read_each(&clusters, |cluster, query| {
-            own.read_user(&user, Asking { cluster, query, settings: &settings, now: context.now })
-        })?;
-        failures.extend(own.overview.records.failures.iter().cloned());
-        if own.running.is_empty() && selection.input.files.is_empty() {
-            own.running = still_in_the_queue(&user, &clusters, context);
-        }
 
         let templates = context.templates_for_a_user()?;
         let extent = match html {
@@ -90,6 +82,32 @@ impl Args {
         }
         Ok(Ending::after(&failures))
     }
+}
+
+/// With why some records could not be read.
+fn read(
+    user: &str,
+    weeks: i32,
+    selection: &Selection,
+    published: Option<&published::Own>,
+    context: &Context,
+) -> Result<(Inspection, Vec<String>)> {
+    let mut settings = selection.settings(context);
+    settings.known = published.map(published::Own::known);
+    let period =
+        if selection.input.files.is_empty() { lately(weeks, context) } else { Period::ALWAYS };
+    let mut clusters = selection.open_with(context, |_| period)?;
+    let _copies = copy_pipes(&mut clusters)?;
+
+    let mut own = Inspection::default();
+    let mut failures = read_each(&clusters, |cluster, query| {
+        own.read_user(user, Asking { cluster, query, settings: &settings, now: context.now })
+    })?;
+    failures.extend(own.overview.records.failures.iter().cloned());
+    if own.running.is_empty() && selection.input.files.is_empty() {
+        own.running = still_in_the_queue(user, &clusters, context);
+    }
+    Ok((own, failures))
 }
 
 /// Those of the clusters that are read from files. This host need not be able to ask, so a failure is no fault.

@@ -9,6 +9,7 @@ use super::context::Context;
 use super::ending::refuse;
 use crate::model::{Bytes, Period, Seconds, Week};
 use crate::records::Query;
+use crate::report::published;
 use crate::scheduler::{Cluster, ClusterSettings, Format};
 use crate::{audit, scheduler};
 
@@ -112,6 +113,10 @@ pub struct When {
 }
 
 impl When {
+    pub fn is_open(&self) -> bool {
+        self.week.is_none() && self.from.is_none() && self.to.is_none()
+    }
+
     /// `None` if no period was named.
     fn period(&self, context: &Context, live: bool) -> Result<Option<Period>> {
         let calendar = &context.config.calendar;
@@ -150,6 +155,12 @@ impl Selection {
         let mut settings = context.config.audit.clone();
         settings.min_runtime = self.min_runtime.or(settings.min_runtime);
         settings
+    }
+
+    /// What is published for someone, unless other records were named.
+    pub fn published(&self, user: &str, context: &Context) -> Option<published::Own> {
+        let folder = context.config.publish_dir.as_deref().filter(|_| self.input.files.is_empty());
+        published::Own::read(folder, user)
     }
 
     /// Each cluster with its query. `default` is the period for a source, if none was named.

@@ -21,6 +21,7 @@ pub struct File {
     pub language: Option<String>,
     pub templates_dir: Option<PathBuf>,
     pub report_dir: Option<PathBuf>,
+    pub publish_dir: Option<PathBuf>,
     pub metrics_file: Option<PathBuf>,
     #[serde(deserialize_with = "Seconds::setting")]
     pub retention: Option<Seconds>,
@@ -40,6 +41,7 @@ impl File {
         paths.extend(&mut self.state_dir);
         paths.extend(&mut self.templates_dir);
         paths.extend(&mut self.report_dir);
+        paths.extend(&mut self.publish_dir);
         paths.extend(&mut self.metrics_file);
         paths.extend(self.mail.paths_mut());
         for cluster in &mut self.cluster {

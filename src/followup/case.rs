@@ -269,7 +269,15 @@ fn next_stage(case: Case, finding: &Finding, seen: &Observation, grace: i32) -> 
     };
 
     let is_due = |advice: &Advice| !seen.told_of(advice, &case).is_some_and(is_waiting);
-    let mut narrowed = if has_waiting { finding.narrowed_to(is_due) } else { finding.clone() };
+    // A threat is only about what has had a reminder. Other scripts get their own notice.
+    let is_pressed = |advice: &Advice| is_due(advice) && seen.told_of(advice, &case).is_some();
+    let mut narrowed = match kind {
+        Kind::Final if !due.is_empty() && !finding.advice.iter().all(is_pressed) => {
+            finding.narrowed_to(is_pressed)
+        }
+        _ if has_waiting => finding.narrowed_to(is_due),
+        _ => finding.clone(),
+    };
     // A reminder is first of all about what was said before.
     narrowed.advice.sort_by_key(|advice| seen.told_of(advice, &case).is_none());
     let mut told =

@@ -60,6 +60,8 @@ impl Background<'_> {
 
 /// A decision, before it is known whether its user is written to.
 pub struct Proposal {
+    /// How many scripts it corrects our advice on.
+    pub corrections: usize,
     pub decision: Decision,
     pub delivery: Delivery,
 }
@@ -155,7 +157,9 @@ pub fn propose(
             once_sent,
             finding: writes.and_then(|_| narrowed.or_else(|| finding.cloned())),
         };
-        let mut proposal = Proposal { decision, delivery: cluster.delivery };
+        let corrections =
+            own.filter(|_| writes == Some(Kind::Correction)).map_or(0, |own| own.setbacks.len());
+        let mut proposal = Proposal { decision, corrections, delivery: cluster.delivery };
         if let Some(reason) = blocked {
             proposal.hold(reason);
         }

@@ -44,9 +44,13 @@ fn chosen(proposals: &[Proposal]) -> Vec<Key> {
     }
     others.sort_by(|a, b| b.0.partial_cmp(&a.0).unwrap_or(std::cmp::Ordering::Equal));
 
+    // A correction is about a script too.
+    let corrections: usize =
+        proposals.iter().filter(|it| it.decision.writes.is_some()).map(|it| it.corrections).sum();
+    let room = Finding::FAMILIES_IN_A_MESSAGE.saturating_sub(corrections).max(1);
     let mut chosen = Vec::new();
     for key in firsts.into_iter().chain(others.into_iter().map(|(_, key)| key)) {
-        if chosen.len() < Finding::FAMILIES_IN_A_MESSAGE && !chosen.contains(&key) {
+        if chosen.len() < room && !chosen.contains(&key) {
             chosen.push(key);
         }
     }

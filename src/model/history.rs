@@ -125,7 +125,7 @@ impl FamilyWeek {
 }
 
 /// A request that we gave for a name. A figure that is `None` was not part of it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Advised {
     pub stem: String,
     pub week: Week,

@@ -29,7 +29,9 @@ named! {
 }
 
 /// How a run's script ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum Exit {
     /// Below 0 it is PBS's own, for what the server did to the job.
     Code(i32),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 
 use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
 
 use super::{Bytes, Dialect, Placement, Seconds, Size};
 
@@ -11,7 +12,7 @@ use super::{Bytes, Dialect, Placement, Seconds, Size};
 const USERS_OF_A_DEFAULT: usize = 3;
 
 /// The smallest few hashes of some users' names. The more users there are, the smaller those get.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SomeUsers(Vec<u32>);
 
 impl SomeUsers {
@@ -32,6 +33,15 @@ impl SomeUsers {
         other.0.iter().for_each(|hash| self.add_hash(*hash));
     }
 
+    /// With the same rank, or nearly, and no name's hash.
+    fn naming_nobody(&mut self) {
+        let (count, largest) = self.rank();
+        self.0 = (0..count as u32).collect();
+        if let Some(last) = self.0.get_mut(Self::KEPT - 1) {
+            *last = !largest | 0xf_ffff;
+        }
+    }
+
     /// Greater for more users.
     fn rank(&self) -> (usize, u32) {
         (self.0.len(), self.0.get(Self::KEPT - 1).map_or(0, |largest| !largest))
@@ -39,7 +49,7 @@ impl SomeUsers {
 }
 
 /// The most that some jobs were given.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Accepted {
     pub time_limit: Option<Seconds>,
     pub memory: Option<Bytes>,
@@ -56,7 +66,7 @@ impl Accepted {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ObservedPartition {
     pub records_gpus: bool,
     /// Some job held part of a node, so the site does not give whole nodes.
@@ -87,7 +97,7 @@ impl ObservedPartition {
 }
 
 /// A model or, where none is named, a kind of node.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct GpuKind(CompactString, Option<Placement>);
 
 impl GpuKind {
@@ -98,7 +108,7 @@ impl GpuKind {
 }
 
 /// Each flag says that some job was so.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Observed {
     pub dialect: Dialect,
     pub partitions: foldhash::HashMap<CompactString, ObservedPartition>,
@@ -145,6 +155,14 @@ impl Observed {
         self.has_full_peak |= other.has_full_peak;
         self.asked_for_memory.merge(&other.asked_for_memory);
         self.asked_for_a_stand_in.merge(&other.asked_for_a_stand_in);
+    }
+
+    /// To be published.
+    pub fn naming_nobody(mut self) -> Self {
+        let by_limit = self.partitions.values_mut().flat_map(|it| it.time_limits.values_mut());
+        let by_memory = [&mut self.asked_for_memory, &mut self.asked_for_a_stand_in];
+        by_limit.chain(by_memory).for_each(SomeUsers::naming_nobody);
+        self
     }
 
     /// Whether such as Torque's `vmem` is what reserves memory here. People are counted and not

@@ -16,6 +16,7 @@ pub mod json;
 pub mod mail;
 pub mod me;
 pub mod probe;
+pub mod published;
 pub mod reading;
 pub mod rules;
 pub mod site;

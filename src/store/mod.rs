@@ -15,6 +15,7 @@ mod messages;
 mod notes;
 mod open;
 mod owner;
+pub mod published;
 mod review;
 mod slip;
 pub mod stop_marks;

@@ -7,6 +7,7 @@ mod owed;
 pub mod pages;
 mod plan;
 mod post;
+mod publish;
 pub mod refresh;
 mod run;
 pub mod running;
@@ -21,6 +22,7 @@ use anyhow::{Result, bail};
 
 pub use owed::keep_the_week_due;
 pub use post::post;
+pub use publish::publish;
 pub use run::{Options, Outcome, Recorded, Run};
 pub use to_administrators::alert;
 
@@ -71,6 +73,7 @@ pub fn run(run: &Run, clusters: &[ClusterSettings]) -> Result<(Outcome, Store)> 
     outcome.note_failure(upkeep::tidy(run, &store));
     outcome.note_failure(upkeep::write_pages(run, &store));
     outcome.note_failure(upkeep::write_metrics(run, &store, all_read));
+    outcome.note_failure(upkeep::publish(run, &store, clusters, all_read));
 
     // The digest comes last, so that it can say what could not be delivered.
     let queued = to_administrators::queue(run, &store, &outcome.failures)?;

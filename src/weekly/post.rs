@@ -32,7 +32,11 @@ pub fn post(
     let id = match &settings.redirect_to {
         Some(redirect) if delivery == Delivery::Rehearsal && new.audience != Audience::Admin => {
             let mut message = word(Some(&recipient(&new, to)))?;
-            message.subject = format!("[rehearsal for {to}] {}", message.subject);
+            let subject = serde_json::json!({ "whom": to.to_string(), "subject": message.subject });
+            message.subject = run
+                .templates
+                .book(Some(&message.language))
+                .say("letter.rehearsal-subject", subject);
             let new = NewMessage { audience: Audience::Rehearsal, ..new };
             mail::queue(store, settings, &new, &redirect.email, &message, run.now)?
         }

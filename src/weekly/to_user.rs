@@ -60,9 +60,10 @@ pub fn queue(run: &Run, store: &Store, week: Week, decisions: &[Decision]) -> Re
     let Some(id) = post(run, store, own, &to, word)? else {
         return Ok(Vec::new());
     };
-    let findings = writing().filter_map(|decision| decision.finding.as_ref());
-    let entries =
-        contacts::json::advice_given(findings, setbacks.iter().map(|(_, setback)| setback));
+    let entries = contacts::json::advice_given(
+        occasion.advice(),
+        setbacks.iter().map(|(_, setback)| setback),
+    );
     store.record_given(id, &serde_json::to_string(&entries)?)?;
     if run.config.mail.delivery() == Delivery::Live {
         remember_advice(store, id, &occasion)?;

@@ -5,6 +5,8 @@ use anyhow::Result;
 use super::pages;
 use super::run::Run;
 use crate::mail;
+use crate::scheduler::ClusterSettings;
+use crate::store::published::Published;
 use crate::store::{Store, Unread, WeekStatus};
 
 /// Removes what is no longer to be kept.
@@ -41,4 +43,20 @@ pub fn write_pages(run: &Run, store: &Store) -> Result<()> {
 pub fn write_metrics(run: &Run, store: &Store, all_read: bool) -> Result<()> {
     let Some(path) = run.config.metrics_path() else { return Ok(()) };
     pages::write_metrics(store, &path, all_read.then_some(run.now))
+}
+
+/// A cluster that could not be read has been reported. A pipe cannot be read again.
+pub fn publish(
+    run: &Run,
+    store: &Store,
+    clusters: &[ClusterSettings],
+    all_read: bool,
+) -> Result<()> {
+    let Some(folder) = &run.config.publish_dir else { return Ok(()) };
+    if clusters.iter().any(ClusterSettings::reads_standard_input) {
+        return Ok(());
+    }
+    let failures = super::publish::publish(run, store, clusters, &Published(folder))?.failures;
+    anyhow::ensure!(failures.is_empty() || !all_read, "{}", failures.join("\n"));
+    Ok(())
 }

@@ -170,7 +170,8 @@ fn each_person_gets_their_own_language_with_its_numbers_and_the_same_lines() {
         "",
         "address_file = \"people.csv\"",
     );
-    heron.site.write("own/parts/closing.txt.hbs", "Ihr Rechenzentrum");
+    heron.site.write("own/de/parts/closing.txt.hbs", "Ihr Rechenzentrum");
+    heron.site.write("own/rules/low-memory.hbs", "{{#if part.advice}}See our wiki.{{/if}}");
     let rows =
         ["ana;fr_CA", "ben;English", "cy;", "dev;Klingon"].map(|row| row.split_once(';').unwrap());
     let rows = rows.map(|(user, language)| format!("{language};{user}@example.org;{user}\r\n"));
@@ -184,8 +185,8 @@ fn each_person_gets_their_own_language_with_its_numbers_and_the_same_lines() {
         ["fr", "en", "de", "de"]
     );
     french.says("9,5 Gio").never_says("Rechenzentrum");
-    english.says("9.5 GiB").never_says("Rechenzentrum");
-    german.says("9,5 GiB").says("Ihr Rechenzentrum");
+    english.says("9.5 GiB").says("See our wiki").never_says("Rechenzentrum");
+    german.says("9,5 GiB").never_says("wiki").says("Ihr Rechenzentrum");
     assert!(german.html.contains("Ihr Rechenzentrum") && german.html.contains("lang=\"de\""));
     assert!(french.lines() == english.lines() && german.lines() == ["#SBATCH --mem=40G"]);
     heron.site.run("check --now 2025-01-06").says("the language `Klingon`");

@@ -143,3 +143,39 @@ fn a_hang_that_was_asked_about_twice_is_not_news_under_another_rule() {
     heron.repeat(3, std::slice::from_ref(&hung)).play(&[hung.asking("-c 1 --mem=160G")]);
     heron.assert_heard(&[("ana", "1 notice, 3 reminder")]);
 }
+
+#[test]
+fn time_outs_are_named_beside_a_cut_that_another_rule_gives() {
+    let mut heron = Cluster::new("");
+    heron.play(&[work("ana", "-c 24 --mem=160G").busy(2.0).peak(4.0).hours(24).ending("TIMEOUT")]);
+    heron.letter("ana").says("--mem=").says("still busy at the time limit");
+}
+
+#[test]
+fn an_apology_leads_a_notice_and_counts_among_its_scripts() {
+    let idle =
+        |name: &str, cores| serial("ana").named(name).asking(&format!("-c {cores} --mem=6G"));
+    let killed = roomy("ana").asking("-c 3 --mem=40G").peak(40.0).ending("OUT_OF_MEMORY");
+    let mut heron = Cluster::new("");
+    heron.play(&[roomy("ana")]).play(&[killed, idle("ant", 24), idle("bee", 22), idle("cow", 20)]);
+
+    let letter = heron.letter("ana");
+    assert!(letter.subject.starts_with("relax: ran out of memory"), "{}", letter.subject);
+    letter.says("\"ant\"").says("\"bee\"").never_says("cow");
+}
+
+#[test]
+fn a_final_reminder_is_only_about_what_had_a_reminder() {
+    let new = serial("ana").named("fold").asking("-c 20 --mem=6G");
+    let mut heron = Cluster::new("");
+    heron.repeat(4, &[serial("ana")]).play(&[serial("ana"), new]);
+    heron.letter("ana").says("last reminder").never_says("fold");
+}
+
+#[test]
+fn me_does_not_call_jobs_fine_that_all_timed_out() {
+    let mut heron = Cluster::new("");
+    heron.play(&[crate::support::work::honest("ana").hours(24).ending("TIMEOUT")]);
+    let shown = heron.site.run("me logs --user ana").says("12 jobs ran out of time or memory");
+    assert!(!shown.out.contains("use what they ask for"));
+}

@@ -40,6 +40,7 @@ mod oversight;
 mod pbs;
 mod prometheus;
 mod proof;
+mod published;
 mod readers;
 mod real_sites;
 mod relays;

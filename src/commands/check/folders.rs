@@ -29,6 +29,7 @@ pub fn written_by(service: Service, config: &Config) -> Vec<Folder> {
     }
     if service == Service::Weekly {
         folders.extend(config.report_dir.clone().map(|path| made("report_dir", path)));
+        folders.extend(config.publish_dir.clone().map(|path| made("publish_dir", path)));
         if let Some(path) = config.metrics_file.as_deref().and_then(Path::parent) {
             let is_made = folders.iter().any(|folder| folder.path.starts_with(path));
             folders.push(Folder { key: "metrics_file", path: path.to_owned(), is_made });
@@ -47,7 +48,7 @@ impl Folder {
         real_path(&self.path)
     }
 
-    /// Asks the kernel, and writes nothing.
+    /// Asks the kernel, and leaves nothing behind.
     pub fn try_writing(&self) -> Result<String> {
         let (key, path) = (self.key, self.real_path());
         if !self.is_made && !path.exists() {
@@ -70,6 +71,9 @@ impl Folder {
                      folder, or set `{key}`"
                 ),
             }
+        }
+        if key == "publish_dir" && path.exists() {
+            crate::store::published::Published(&path).can_keep_people_apart()?;
         }
         Ok(format!("{} can be written, for `{key}`", path.display()))
     }

@@ -48,13 +48,12 @@ pub struct Entry {
 impl Entry {
     /// Takes away the sentences that each of several entries with lines has, to be said once.
     pub fn take_shared(entries: &mut [Self]) -> Vec<String> {
-        let [first, others @ ..] = &*entries else { return Vec::new() };
-        if others.is_empty() || entries.iter().any(|entry| entry.lines.is_empty()) {
-            return Vec::new();
-        }
+        let mut with_lines: Vec<_> = entries.iter_mut().filter(|it| !it.lines.is_empty()).collect();
+        let [first, others @ ..] = &with_lines[..] else { return Vec::new() };
         let mut shared = first.after.clone();
-        shared.retain(|sentence| others.iter().all(|other| other.after.contains(sentence)));
-        entries.iter_mut().for_each(|entry| entry.after.retain(|it| !shared.contains(it)));
+        shared
+            .retain(|it| !others.is_empty() && others.iter().all(|other| other.after.contains(it)));
+        with_lines.iter_mut().for_each(|entry| entry.after.retain(|it| !shared.contains(it)));
         shared
     }
 
@@ -130,9 +129,11 @@ impl<'a> Writer<'a> {
         cautions.extend(remarks::needed(topic, book));
         let mut after = Vec::from_iter(self.offer_of_fix(is_fixable));
         after.extend((!also_seen.is_empty()).then(|| sentence(&[], &also_seen)));
-        if self.detail > Detail::Least || !topic.has_lines() {
-            after.extend(topic.advice_of_rules(book));
-        }
+        after.extend(if self.detail > Detail::Least {
+            topic.advice_of_rules(book)
+        } else {
+            topic.questions(book)
+        });
         let extras = self.extras(topic, cautions.len());
         after.extend(cautions.into_iter().chain(extras));
 

@@ -1,15 +1,19 @@
 //! What else there is to know about a script and its edit.
 
+use std::collections::BTreeSet;
+
 use serde_json::json;
 
 use super::topic::{Reason, Topic};
 use crate::launcher::Launched;
 use crate::model::{Advice, Cause, Caveat, Firmness, PeakDoubt, SiteSetting, text};
 use crate::report::book::Book;
+use crate::report::words::unit_name;
 
 /// Another run's figure is named once it is this much above those that are shown.
 const WORTH_NAMING: f64 = 1.2;
 const LITTLE: f64 = 0.25;
+const STEPS_NAMED: usize = 5;
 const EXCEPTIONS_NAMED: usize = 10;
 
 fn those_that_apply<const N: usize>(all: [(bool, &str); N], book: &Book) -> Vec<String> {
@@ -28,6 +32,7 @@ pub fn needed(topic: &Topic, book: &Book) -> Vec<String> {
     }
 
     all.extend(unsaid_time_outs(topic, book));
+    all.extend(steps_that_get_more(topic, book));
     all.extend(memory_in_the_way(topic, book));
 
     let doubts = topic.reasons.iter().filter_map(|reason| reason.finding.caveat);
@@ -65,12 +70,24 @@ fn keeps_cores_for_memory(
 
 /// Figures of runs that were cut off are only so far.
 fn unsaid_time_outs(topic: &Topic, book: &Book) -> Option<String> {
-    let advice = topic.main.advice;
-    let is_said = |cause| matches!(cause, Cause::TimedOut | Cause::OutOfTime);
-    let is_news = !topic.reasons.iter().any(|reason| is_said(reason.advice.cause))
-        && advice.edit.time_limit <= advice.request.time_limit;
-    (advice.timed_out_jobs > 0 && is_news)
-        .then(|| book.counting("remark.timed-out", advice.timed_out_jobs))
+    let is_said = topic
+        .reasons_told()
+        .any(|it| matches!(it.advice.cause, Cause::TimedOut | Cause::OutOfTime));
+    let scripts = topic.all_advice().skip(is_said.into());
+    let as_short = scripts.filter(|it| it.edit.time_limit <= it.request.time_limit);
+    let runs = as_short.map(|advice| advice.timed_out_jobs).max().filter(|runs| *runs > 0)?;
+    Some(book.counting("remark.timed-out", runs))
+}
+
+/// The text above a pipeline's setting is about its worst step alone.
+fn steps_that_get_more(topic: &Topic, book: &Book) -> Option<String> {
+    let short = topic
+        .other_steps
+        .iter()
+        .filter(|it| matches!(it.cause, Cause::OutOfMemory | Cause::OutOfTime));
+    let steps =
+        BTreeSet::from_iter(short.filter_map(|step| unit_name(&step.family)).take(STEPS_NAMED));
+    (!steps.is_empty()).then(|| book.say("remark.steps-get-more", json!({ "steps": steps })))
 }
 
 /// Cores that are given up are of no use to others while its memory fills their node.

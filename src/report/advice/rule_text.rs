@@ -68,7 +68,7 @@ impl Reason<'_> {
 
 impl Topic<'_> {
     /// The reasons that are spelt out. Beside a question or a cut, a second doubt would only confuse.
-    fn reasons_told(&self) -> impl Iterator<Item = &Reason<'_>> {
+    pub(super) fn reasons_told(&self) -> impl Iterator<Item = &Reason<'_>> {
         let adds_to_the_lines = |Reason { advice, .. }: &&Reason| {
             let is_a_doubt = matches!(
                 advice.cause,
@@ -88,6 +88,12 @@ impl Topic<'_> {
 
     pub fn advice_of_rules(&self, book: &Book) -> Vec<String> {
         self.reasons_told().filter_map(|reason| reason.says(Part::Advice, book)).collect()
+    }
+
+    /// That of the rules for which the lines do nothing.
+    pub(super) fn questions(&self, book: &Book) -> Vec<String> {
+        let asking = self.reasons_told().filter(|reason| reason.advice.edit.is_empty());
+        asking.filter_map(|reason| reason.says(Part::Advice, book)).collect()
     }
 
     /// What it held and used, for each amount that is spoken of or cut.

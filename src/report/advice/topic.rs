@@ -66,7 +66,7 @@ impl<'a> Topic<'a> {
     }
 
     /// The advice on each of its scripts, the main one first.
-    pub fn all_advice(&self) -> impl Iterator<Item = &'a Advice> {
+    pub fn all_advice(&self) -> impl Iterator<Item = &'a Advice> + use<'a, '_> {
         [self.main.advice].into_iter().chain(self.other_steps.iter().copied())
     }
 

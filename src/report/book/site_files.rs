@@ -46,7 +46,7 @@ impl SiteFiles {
             }
         }
 
-        // What `init` wrote and nobody changed follows new releases, and is in English at any site.
+        // What `init` wrote and nobody changed follows new releases.
         for (name, text) in built_in::files() {
             if all.files.get(&name).is_some_and(|own| own.text == text) {
                 all.files.remove(&name);

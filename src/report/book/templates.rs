@@ -34,7 +34,7 @@ pub struct Templates {
 }
 
 impl Templates {
-    /// Files at the top of `folder` are in the site's `language`.
+    /// `language` is the site's. Files at the top of `folder` are English.
     pub fn load(folder: Option<&Path>, language: &str) -> Result<Self> {
         let mut own = folder.map(SiteFiles::read).transpose()?.unwrap_or_default();
         let replaced = own.count();
@@ -43,10 +43,10 @@ impl Templates {
 
         let mut others = BTreeMap::new();
         for code in codes.iter().filter(|code| *code != "en") {
-            others.insert(code.clone(), book(code, language, &mut own)?);
+            others.insert(code.clone(), book(code, &mut own)?);
         }
         let mut all = Self {
-            english: book("en", language, &mut own)?,
+            english: book("en", &mut own)?,
             others,
             site_language: language.to_owned(),
             html: helpers::for_html(),
@@ -62,7 +62,7 @@ impl Templates {
         }
         // A site's own has words, so it is for one language.
         for code in &codes {
-            if let Some(theirs) = sites_own(CLOSING_IN_HTML, code, language, &mut own).pop() {
+            if let Some(theirs) = sites_own(CLOSING_IN_HTML, code, &mut own).pop() {
                 all.add_html(&format!("{code}/{CLOSING_IN_HTML}"), theirs);
             }
         }
@@ -70,7 +70,7 @@ impl Templates {
         all.faults.extend(own.strays().map(|file| {
             format!("{file} replaces no template. `jobaudit init --templates FOLDER` writes all that there are, and the changelog says which have gone")
         }));
-        if !codes.contains(language) {
+        if all.find(language).is_none() {
             let known = Vec::from_iter(codes).join(", ");
             all.faults.push(format!("`language` is \"{language}\", which is none of {known}. Choose one of those, or add its folder to templates_dir"));
         }
@@ -153,7 +153,7 @@ pub fn english() -> &'static Book {
     thread_local! {
         static BOOK: &'static Book = {
             #[expect(clippy::expect_used, reason = "it is compiled in, and every test loads it")]
-            let ours = book("en", "en", &mut SiteFiles::default()).expect("the English is sound");
+            let ours = book("en", &mut SiteFiles::default()).expect("the English is sound");
             Box::leak(ours.into())
         };
     }
@@ -161,12 +161,12 @@ pub fn english() -> &'static Book {
 }
 
 /// The site's versions of a file in one language, the weaker first.
-fn sites_own(name: &str, code: &str, site_language: &str, own: &mut SiteFiles) -> Vec<Source> {
-    let at_the_top = if code == site_language { own.take(name) } else { None };
+fn sites_own(name: &str, code: &str, own: &mut SiteFiles) -> Vec<Source> {
+    let at_the_top = if code == "en" { own.take(name) } else { None };
     at_the_top.into_iter().chain(own.take(&format!("{code}/{name}"))).collect()
 }
 
-fn book(code: &str, site_language: &str, own: &mut SiteFiles) -> Result<Book> {
+fn book(code: &str, own: &mut SiteFiles) -> Result<Book> {
     if !code.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
         bail!(
             "the folder `{code}` in templates_dir has phrases; name it by its language's code, such as `nl` or `pt-BR`"
@@ -176,7 +176,7 @@ fn book(code: &str, site_language: &str, own: &mut SiteFiles) -> Result<Book> {
     let mut files: Vec<_> =
         ours.iter().map(|(name, text)| (*name, Source::built_in(text))).collect();
     for (name, _) in ENGLISH {
-        files.extend(sites_own(name, code, site_language, own).into_iter().map(|it| (*name, it)));
+        files.extend(sites_own(name, code, own).into_iter().map(|it| (*name, it)));
     }
     for (name, text) in FOR_ADMINISTRATORS.iter().filter(|_| code == "en") {
         files.push((name, Source::built_in(text)));

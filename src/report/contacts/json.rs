@@ -1,10 +1,8 @@
 //! `contacts` for scripts.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 
-use crate::model::{Audience, Finding, Kind, Setback, Status, Timestamp, Week};
+use crate::model::{Audience, Kind, Setback, Status, Timestamp, Week};
 use crate::report::json::finding::Advice;
 use crate::store::MessageRow;
 
@@ -40,30 +38,12 @@ pub struct WithAdvice {
     pub advice: Option<serde_json::Value>,
 }
 
-/// What one message advises, corrections first, and each entry once.
+/// What one message advises, corrections first.
 pub fn advice_given<'a>(
-    findings: impl Iterator<Item = &'a Finding>,
+    advice: Vec<&'a crate::model::Advice>,
     setbacks: impl Iterator<Item = &'a Setback>,
 ) -> Vec<Advice> {
-    let mut findings = Vec::from_iter(findings);
-    findings.sort_by(|a, b| Finding::worst_first(a, b));
-    let mut given = BTreeSet::new();
-    let mailed = findings
-        .iter()
-        .flat_map(|finding| finding.mailed_advice().map(move |advice| (finding, advice)));
-    let once = mailed.filter(|(finding, advice)| {
-        given.insert((
-            &finding.cluster,
-            &finding.user,
-            &advice.family,
-            &advice.request,
-            advice.edit.is_empty(),
-        ))
-    });
-    setbacks
-        .map(Advice::correcting)
-        .chain(once.map(|(_, advice)| Advice::with_lines(advice)))
-        .collect()
+    setbacks.map(Advice::correcting).chain(advice.into_iter().map(Advice::with_lines)).collect()
 }
 
 impl From<&MessageRow> for Contact {

@@ -48,8 +48,8 @@ fn what_to_change(out: &mut Document, found: &Inspection, book: &Book) {
     }
     entries.extend(writer.entries(&Topic::all_in(found.reasons())));
 
-    if entries.is_empty() {
-        return out.say(without_advice(found, book));
+    if entries.is_empty() || found.idle.is_some() {
+        out.say(without_advice(found, book));
     }
     for (at, entry) in entries.into_iter().enumerate() {
         if at > 0 {
@@ -57,7 +57,7 @@ fn what_to_change(out: &mut Document, found: &Inspection, book: &Book) {
         }
         entry.items().into_iter().for_each(|item| out.add(Block::Item(item)));
     }
-    if is_replaced {
+    if is_replaced && found.reasons().next().is_some() {
         out.say(book.words("script.replaced"));
     }
 }

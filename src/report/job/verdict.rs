@@ -57,6 +57,13 @@ pub fn without_advice(found: &Inspection, book: &Book) -> String {
         None if none_judged => "verdict.never-started",
         _ if are_most(in_state(State::Failed).count()) => "verdict.failed",
         _ if has_too_little => "verdict.too-little",
+        _ if jobs.iter().any(|job| job.gpus > Some(0) && job.gpu_util.is_none()) => {
+            return format!(
+                "{} {}",
+                book.words("me.nothing-too-large"),
+                book.words("verdict.gpus-unread")
+            );
+        }
         _ => "verdict.fine",
     };
     book.say(key, json!({ "reason": reason.map(|it| book.words(&format!("not-judged.{it}"))) }))

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::message::{Mail, Reader};
 use super::thanks::Thanks;
-use crate::model::{Decision, Finding, Kind, Setback, Week};
+use crate::model::{Advice, Decision, Finding, Kind, Setback, Week};
 use crate::report::advice::{Detail, Entry, Topic, Writer, quoted};
 use crate::report::book::wording::Wording;
 use crate::report::document::{Item, Section};
@@ -31,10 +31,26 @@ pub struct Occasion<'a> {
     pub owners: &'a [String],
 }
 
+impl<'a> Occasion<'a> {
+    /// What its letter advises, once for each script.
+    pub fn advice(&self) -> Vec<&'a Advice> {
+        let topics = Topic::all_in(most_pressing_first(&self.decisions));
+        let mut given = BTreeSet::new();
+        let with_owner =
+            topics.iter().flat_map(|topic| topic.all_advice().map(|it| (topic.main.finding, it)));
+        with_owner
+            .filter(|(of, it)| given.insert((&of.cluster, &of.user, it.script())))
+            .map(|(_, it)| it)
+            .collect()
+    }
+}
+
 pub fn letter<'a>(occasion: &Occasion, wording: &Wording<'a>) -> Mail<'a> {
     let book = wording.book;
     let findings = most_pressing_first(&occasion.decisions);
-    let topics = Topic::all_in(findings.iter().copied());
+    let mut topics = Topic::all_in(findings);
+    // What can be done at once comes first.
+    topics.sort_by_key(|topic| (!was_told(topic, occasion), !topic.has_lines()));
     let thanks = Thanks::in_decisions(&occasion.decisions, book);
 
     let mut rest: Vec<_> = thanks.sentences.iter().map(Item::new).collect();
@@ -42,15 +58,19 @@ pub fn letter<'a>(occasion: &Occasion, wording: &Wording<'a>) -> Mail<'a> {
     if let Some(left_out @ 1..) = left_out {
         rest.push(Item::new(book.counting("letter.left-out", left_out)));
     }
-    let entries = entries_that_fit(occasion, &topics, words_in(&rest), wording);
+    let mut entries = entries_that_fit(occasion, &topics, words_in(&rest), wording);
 
+    let known = topics.iter().zip(&entries).filter(|(topic, _)| was_told(topic, occasion));
+    let known: BTreeSet<_> = known.map(|(_, entry)| quoted(&entry.name, book)).collect();
+    // An apology leads a first notice. A reminder's own opening is about its scripts.
+    if occasion.kind == Kind::Notice {
+        entries.rotate_left(topics.len());
+    }
     let gist = match entries.first() {
         Some(Entry { name, gist, .. }) => book
             .say("letter.gist", json!({ "name": name, "what": gist, "others": entries.len() - 1 })),
         None => book.say("letter.thanks-gist", json!({ "names": thanks.names })),
     };
-    let known = topics.iter().zip(&entries).filter(|(topic, _)| was_told(topic, occasion));
-    let known: BTreeSet<_> = known.map(|(_, entry)| quoted(&entry.name, book)).collect();
     let example =
         topics.iter().find_map(|topic| for_a_shell(topic.main.advice.example.as_deref()?));
     let variables = json!({

@@ -7,12 +7,12 @@ use serde_json::json;
 
 use super::tables::{Anchors, Tables};
 use super::thresholds;
-use crate::model::{Calendar, Script, Totals, Week};
+use crate::model::{Calendar, Script, State, Totals, Week};
 use crate::report::advice::{Entry, Topic, Writer};
 use crate::report::book::Book;
 use crate::report::book::wording::Wording;
 use crate::report::document::{Block, Document, Item, Section};
-use crate::report::reading::inspect::Inspection;
+use crate::report::reading::inspect::{Inspection, JobRecord};
 use crate::report::tiles;
 use crate::report::trend::{self, Usage};
 
@@ -75,6 +75,9 @@ pub fn document(own: &Own, wording: &Wording, calendar: &Calendar) -> Result<Doc
 }
 
 fn period(found: &Inspection, calendar: &Calendar, book: &Book) -> String {
+    if let Some(at) = found.published_at {
+        return book.say("me.published", json!({ "at": calendar.show(at) }));
+    }
     let ends = || found.jobs.iter().filter_map(|job| job.record.end);
     let Some((from, to)) = ends().min().zip(ends().max()) else { return String::new() };
     let [from, to] = [from, to].map(|end| calendar.local(end).date().to_string());
@@ -121,6 +124,7 @@ fn what_to_change<'a>(own: &Own<'a>, book: &Book) -> (Vec<Section>, Anchors<'a>)
     if topics.len() > shown.len() {
         notes.push(book.counting("me.more", topics.len() - shown.len()));
     }
+    notes.extend(beyond_the_answers(own.found, book));
     notes.extend(left_out(&own.found.scripts, book));
     sections.push(Section::items("", notes.into_iter().map(Item::new).collect()));
     sections[0].title = book.words("me.to-change");
@@ -138,11 +142,39 @@ fn nothing_to_change(found: &Inspection, book: &Book) -> Vec<String> {
     if all.jobs == 0 {
         return vec![book.words("me.no-jobs")];
     }
+    if share >= NEARLY_ALL && !beyond_the_answers(found, book).is_empty() {
+        return vec![book.words("me.nothing-too-large")];
+    }
     if share >= NEARLY_ALL {
         return vec![book.words("me.fine")];
     }
     let key = if judged.judged_jobs == 0 { "me.not-judged" } else { "me.partly-fine" };
     vec![book.say(key, json!({ "share": share }))]
+}
+
+/// What "nothing to change" would hide.
+fn beyond_the_answers(found: &Inspection, book: &Book) -> Vec<String> {
+    let has_advice: foldhash::HashSet<_> = found
+        .scripts
+        .iter()
+        .filter(|it| it.answer.calls_for_action())
+        .map(|it| &it.id.stem)
+        .collect();
+    let was_killed = |job: &&JobRecord| {
+        matches!(job.state, State::Timeout | State::OutOfMemory)
+            && !has_advice.contains(&job.family)
+    };
+    let killed: Vec<_> = found.records().into_iter().filter(was_killed).collect();
+    let mut notes = Vec::from_iter(
+        killed.last().map(|job| book.say("me.killed", json!({ "n": killed.len(), "job": job.id }))),
+    );
+
+    let all = found.totals();
+    notes.extend(
+        (all.gpu_hours > 0.0 && all.gpu_efficiency().is_none())
+            .then(|| book.words("verdict.gpus-unread")),
+    );
+    notes
 }
 
 fn left_out(scripts: &[Script], book: &Book) -> Vec<String> {

@@ -31,9 +31,7 @@ impl<'a> Anchors<'a> {
 
     fn of_job(&self, job: &'a JobRecord) -> Option<usize> {
         let of_its_name = self.0.get(&(&job.cluster, job.family.clone()))?;
-        let is_its_own =
-            |id: &ScriptId| Some(id.size.cores) == job.cores && id.size.memory == job.mem_bytes;
-        of_its_name.iter().find(|(id, _)| is_its_own(id)).map(|(_, entry)| *entry)
+        of_its_name.iter().find(|(id, _)| job.is_of(&job.cluster, id)).map(|(_, entry)| *entry)
     }
 }
 

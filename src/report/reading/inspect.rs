@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::overview::Overview;
-use super::read::{Judging, Summaries, Tallied};
+use super::read::{Judging, Past, Summaries, Tallied};
 use super::running;
 use crate::audit;
 use crate::audit::{Audit, Wanted};
 use crate::model::{
-    ANY_NAME, Finding, History, IdleJob, Job, Period, Script, ScriptId, Timestamp, Totals, UserWeek,
+    ANY_NAME, Finding, History, IdleJob, Job, Period, Prices, Script, ScriptId, Timestamp, Totals,
+    UserWeek,
 };
 use crate::records::{Keep, Query};
 pub use crate::report::reading::job_record::JobRecord;
@@ -18,11 +19,24 @@ use crate::scheduler::Cluster;
 use crate::tally::{Run, stem_of};
 
 /// A job, and what it left idle.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct OwnJob {
     pub record: JobRecord,
     pub idleness: f64,
     pub idle_core_hours: f64,
     pub idle_gpu_hours: Option<f64>,
+}
+
+impl OwnJob {
+    pub fn new(cluster: &str, run: &Run, prices: &Prices) -> Self {
+        let own = run.totals(prices);
+        Self {
+            record: JobRecord::new(cluster, run),
+            idleness: own.idleness(),
+            idle_core_hours: own.idle_core_hours(),
+            idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -39,6 +53,8 @@ pub struct Inspection {
     pub overview: Overview,
     /// The first of its running jobs that `watch` would call so.
     pub idle: Option<IdleJob>,
+    /// When it was published, if it does not come from the records.
+    pub published_at: Option<Timestamp>,
 }
 
 /// Whose jobs are judged, on what, and when.
@@ -65,8 +81,19 @@ impl Asking<'_> {
     fn audit(&self, user: &str, period: Period) -> Result<(Vec<(String, Audit)>, Summaries)> {
         let only_theirs = self.cluster.settings.is_live().then(|| user.to_owned());
         let query = Query { user: only_theirs, ..Query::new(period, self.query.threads) };
-        let judging =
-            Judging { user: Some(user), wanted: Wanted::Everything, ..Judging::default() };
+        let advised = self
+            .settings
+            .known
+            .as_ref()
+            .filter(|it| it.user == user)
+            .and_then(|it| it.advised.get(&self.cluster.settings.name));
+        let told = |_: &str| {
+            let mut history = History::default();
+            history.advised = advised.cloned().unwrap_or_default();
+            Ok(history)
+        };
+        let past = if advised.is_some() { Past::Stored(&told) } else { Past::SameRecords };
+        let judging = Judging { user: Some(user), wanted: Wanted::Everything, past, fused: &[] };
 
         let mut audits = Vec::new();
         let tallied = Tallied::with_history(self.cluster, &query, self.settings)?;
@@ -131,13 +158,20 @@ impl Inspection {
         let (mut ids, mut spare) = (BTreeSet::new(), String::new());
         let mut latest: Option<(Timestamp, String)> = None;
         self.list(asking, |job| {
-            if !job.is_finished() || ids.len() >= Self::MOST_SCRIPTS_OF_AN_ID {
+            let is_running = job.state == crate::model::State::Running;
+            if !(job.is_finished() || is_running) || ids.len() >= Self::MOST_SCRIPTS_OF_AN_ID {
                 return;
             }
             let id = ScriptId::new(stem_of(job, &mut spare), job.partition, &job.request);
             ids.insert((job.user.to_owned(), asking.cluster.name_for(job).to_owned(), id));
-            if latest.as_ref().is_none_or(|(end, _)| job.end > *end) {
-                latest = Some((job.end, job.user.to_owned()));
+            // A script that is running again has the answer of its earlier runs.
+            let last_seen = if is_running {
+                asking.now - i64::from(History::WEEKS - 1) * 7 * 86_400
+            } else {
+                job.end
+            };
+            if latest.as_ref().is_none_or(|(end, _)| last_seen > *end) {
+                latest = Some((last_seen, job.user.to_owned()));
             }
         })?;
 
@@ -163,13 +197,7 @@ impl Inspection {
             if query.keep == Keep::Running && !job.is_finished() {
                 self.running.push(record());
             } else if self.jobs.len() < Self::MOST_JOBS {
-                let own = run.totals(&settings.prices);
-                self.jobs.push(OwnJob {
-                    record: record(),
-                    idleness: own.idleness(),
-                    idle_core_hours: own.idle_core_hours(),
-                    idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
-                });
+                self.jobs.push(OwnJob::new(cluster.name_for(job), &run, &settings.prices));
             }
             Ok(())
         })?;
@@ -197,6 +225,9 @@ impl Inspection {
     }
 
     pub fn totals(&self) -> Totals {
+        if self.published_at.is_some() {
+            return Totals::sum(self.scripts.iter().map(|script| &script.totals));
+        }
         Totals::sum(self.user_weeks.iter().map(|(_, week)| &week.totals))
     }
 }

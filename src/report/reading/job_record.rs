@@ -6,7 +6,7 @@ use crate::model::{Bytes, Exit, NotJudged, Resource, Seconds, State, Timestamp, 
 use crate::tally::{Run, stem_of};
 
 /// A job as `jobs` lists it.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct JobRecord {
     pub cluster: String,
     pub id: String,
@@ -38,6 +38,7 @@ pub struct JobRecord {
     pub hosts: Option<String>,
     pub energy_joules: Option<f64>,
     pub not_judged: Option<NotJudged>,
+    #[serde(skip)]
     pub resources: BTreeMap<String, Resource>,
     pub ran_out_of_memory: bool,
     pub is_full_of_cache: bool,
@@ -96,6 +97,17 @@ impl JobRecord {
                 .map(|resource| (resource.name.clone(), resource.clone()))
                 .collect(),
         }
+    }
+
+    /// As far as its figures show.
+    pub fn is_of(&self, cluster: &str, script: &crate::model::ScriptId) -> bool {
+        let has_its_memory = self.mem_bytes.is_none() || self.mem_bytes == script.size.memory;
+        let has_its_place = self.cluster == cluster
+            && self.partition.as_deref().unwrap_or_default() == script.partition;
+        has_its_place
+            && self.family == script.stem
+            && self.cores == Some(script.size.cores)
+            && has_its_memory
     }
 
     pub fn time_used(&self) -> Option<f64> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::audit::{Audit, ClusterWeek, Person, Settings, Wanted, notes_on};
 use crate::input::threads::map_on_threads;
 use crate::model::{
-    History, Job, Morning, Note, Script, State, Totals, UserWeek, Week, WeekSummary,
+    History, Job, Morning, Note, Observed, Script, State, Totals, UserWeek, Week, WeekSummary,
 };
 use crate::records::{Keep, Query, Records};
 use crate::scheduler::Cluster;
@@ -122,7 +122,13 @@ impl<'a> Tallied<'a> {
 
         let threads = tables.threads;
         let listed = cluster.with_policies(query.user.as_deref(), &mut records.notes);
-        let tally = Tally::merge(tables, listed.into())?;
+        let mut tally = Tally::merge(tables, listed.into())?;
+        // One person's jobs show little of their cluster.
+        for (name, weeks) in tally.facts.iter_mut().filter(|_| query.user.is_some()) {
+            if let Some(seen) = settings.known.as_ref().and_then(|known| known.seen.get(name)) {
+                weeks.values_mut().for_each(|facts| facts.seen.merge(seen));
+            }
+        }
         if let Some((ran_on, listed)) =
             tally.unknown_hosts().zip(cluster.site.inventory.first_name())
         {
@@ -186,6 +192,15 @@ impl<'a> Tallied<'a> {
         let all = self.tally.facts.values().flat_map(|weeks| weeks.range(self.first..));
         let weeks = all.map(|(week, _)| *week);
         weeks.clone().min().zip(weeks.max()).map(|(first, last)| first + (last - first) / 2)
+    }
+
+    /// By cluster.
+    pub fn seen_in_all_weeks(&self) -> impl Iterator<Item = (String, Observed)> {
+        self.tally.facts.iter().map(|(name, weeks)| {
+            let mut all = Observed::default();
+            weeks.values().for_each(|facts| all.merge(&facts.seen));
+            (name.clone(), all)
+        })
     }
 
     pub fn into_records(self) -> Records {

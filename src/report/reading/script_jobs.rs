@@ -70,6 +70,36 @@ impl ScriptJob {
         }
     }
 
+    /// The same among published answers, with the answer.
+    pub fn among<'s>(
+        script: &Script,
+        answers: &'s [model::Script],
+    ) -> Option<(Self, &'s model::Script)> {
+        let as_a_job = |answer: &'s model::Script| {
+            let job = model::Job {
+                name: answer.name.as_str().into(),
+                request: answer.request.clone().into(),
+                ..Default::default()
+            };
+            let example =
+                answer.reasons.iter().flat_map(|it| &it.advice).find_map(|it| it.example.clone());
+            let own = Self {
+                id: example.unwrap_or_else(|| "ID".into()),
+                request: answer.request.clone(),
+                script_file: None,
+                user: String::new(),
+                cluster: answer.cluster.clone(),
+                script: answer.id.clone(),
+                end: 0,
+                week: answer.last_week,
+                is_as_written: script.asks_for(&answer.request).is_ok(),
+            };
+            (launcher::role_of(&answer.id.stem) == Role::Plain && script.names(&job))
+                .then_some((own, answer))
+        };
+        answers.iter().filter_map(as_a_job).max_by_key(|(job, _)| job.rank())
+    }
+
     pub fn rank(&self) -> (Week, bool, Timestamp) {
         (self.week, self.is_as_written, self.end)
     }

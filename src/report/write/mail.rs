@@ -25,7 +25,7 @@ impl Templates {
         set(&mut variables, json!({ "content": format!("\n\n{CONTENT}\n\n"), "preface": preface }));
 
         let name = format!("{kind}.txt.hbs");
-        let mut filled = book.fill(&name, &variables);
+        let mut filled = book.fill(&name, &variables).trim_start_matches(['\n', '\r']).to_owned();
         if !filled.starts_with("Subject:") {
             let ours = book.fill_ours(&name, &variables);
             filled = format!("{}\n{filled}", ours.lines().next().unwrap_or_default());

@@ -1,0 +1,33 @@
+-- jobaudit's hint at submission. Call it from your cli_filter.lua, inside pcall, so that a
+-- submission goes through even if this file is gone:
+--
+--   function slurm_cli_pre_submit(options, offset)
+--       pcall(function() dofile("/usr/share/jobaudit/slurm/jobaudit.lua").hint(options) end)
+--       return slurm.SUCCESS
+--   end
+
+local jobaudit = { program = "/usr/bin/jobaudit" }
+
+local function quoted(text)
+    return "'" .. text:gsub("'", "'\\''") .. "'"
+end
+
+function jobaudit.hint(options)
+    -- A step inside a job, or a job that submits others, has nobody to read a hint.
+    if os.getenv("SLURM_JOB_ID") or os.getenv("JOBAUDIT_HINTS") == "off" then
+        return
+    end
+    -- The options go through printf: writing to a program that is not there would end sbatch.
+    local program = quoted(jobaudit.program)
+    local json = quoted(slurm.json_cli_options(options))
+    local hint = io.popen("[ -x " .. program .. " ] && printf %s " .. json .. " | " .. program .. " hook submit")
+    if not hint then
+        return
+    end
+    for line in hint:lines() do
+        slurm.log_info("%s", line)
+    end
+    hint:close()
+end
+
+return jobaudit

@@ -1,0 +1,45 @@
+//! `hook`: what a scheduler calls.
+
+mod hint;
+mod jsv;
+mod submit;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::Ending;
+use crate::report::write::Screen;
+
+/// What a scheduler calls at a submission, or at a job's end
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  jobaudit hook submit < options.json")]
+pub struct Args {
+    #[command(subcommand)]
+    hook: Hook,
+}
+
+#[derive(clap::Subcommand)]
+enum Hook {
+    /// Print a hint for the submission whose options Slurm's cli_filter gives on standard input
+    #[command(after_help = "Example:\n  JOBAUDIT_HINTS=always jobaudit hook submit < options.json")]
+    Submit,
+    /// The same as a Grid Engine client JSV, which accepts every job
+    #[command(after_help = "Example:\n  qsub -jsv /usr/share/jobaudit/gridengine/jsv job.sh")]
+    Jsv,
+}
+
+impl Args {
+    pub fn run(
+        self,
+        settings: Option<&Path>,
+        now: Option<&str>,
+        screen: &mut Screen,
+    ) -> Result<Ending> {
+        match self.hook {
+            Hook::Submit => submit::run(settings, now, screen),
+            Hook::Jsv => jsv::run(settings, now, screen)?,
+        }
+        Ok(Ending::Done)
+    }
+}

@@ -1,0 +1,58 @@
+//! `hook jsv`: the hint, as a Grid Engine client JSV that accepts every job. See jsv(1).
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, Write};
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::hint::{Submission, lines_for};
+use crate::report::write::Screen;
+
+type Parameters = BTreeMap<String, String>;
+
+pub fn run(settings: Option<&Path>, now: Option<&str>, screen: &mut Screen) -> Result<()> {
+    // qsub gives a JSV pipes for all its streams.
+    let is_at_a_terminal = std::fs::File::open("/dev/tty").is_ok();
+    let mut parameters = Parameters::new();
+
+    for line in std::io::stdin().lock().split(b'\n') {
+        let line = String::from_utf8_lossy(&line?).into_owned();
+        match Vec::from_iter(line.trim_end().splitn(3, ' '))[..] {
+            ["START"] => {
+                parameters.clear();
+                screen.line("STARTED")?;
+            }
+            ["PARAM", name, value] => drop(parameters.insert(name.to_owned(), value.to_owned())),
+            ["BEGIN"] => {
+                let hint = submission(&parameters)
+                    .map(|it| lines_for(it, is_at_a_terminal, settings, now));
+                hint.iter()
+                    .flatten()
+                    .try_for_each(|line| screen.line(format!("LOG INFO {line}")))?;
+                screen.line("RESULT STATE ACCEPT")?;
+            }
+            ["QUIT"] => break,
+            _ => {}
+        }
+        screen.flush()?;
+    }
+    Ok(())
+}
+
+fn submission(parameters: &Parameters) -> Option<Submission> {
+    let given = |name: &str| parameters.get(name).map(String::as_str);
+    let path = given("CMDNAME").filter(|it| *it != "STDIN" && given("b") != Some("y"));
+    let name = given("N").or_else(|| Path::new(given("CMDNAME")?).file_name()?.to_str())?;
+
+    let slots =
+        given("pe_name").zip(given("pe_min")).map(|(pe, slots)| format!("#$ -pe {pe} {slots}"));
+    let resources = given("l_hard").into_iter().flat_map(|list| list.split(','));
+    let amounts = resources.filter(|it| !it.starts_with("h_rt=") && !it.starts_with("s_rt="));
+    Some(Submission {
+        name: name.to_owned(),
+        path: path.map(str::to_owned),
+        partition: None,
+        directives: slots.into_iter().chain(amounts.map(|it| format!("#$ -l {it}"))).collect(),
+    })
+}
