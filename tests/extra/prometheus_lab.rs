@@ -167,7 +167,7 @@ fn a_gpu_that_reads_full_and_does_nothing_gets_a_question_and_no_stop() {
     let jobs = [102, 107].map(|id| Job { held: "cpu=4,gres/gpu=2", ..busy(id, "ana") });
     let found = site.pass(&jobs, "--json").exits(0).rows();
     assert_eq!(pick(&found, &["id", "sign"]), ["102 gpus-spin"]);
-    site.heron.letter("ana").says("Is its output still growing?").never_says("will be stopped");
+    site.heron.letter("ana").says("If its output is still growing").never_says("will be stopped");
 
     site.heron.site.weekly(1, "").exits(0);
     assert_eq!(site.heron.notice("user102").says("A deadlock between ranks").lines(), [""; 0]);
@@ -188,7 +188,7 @@ fn each_exporter_gives_the_known_answers_and_a_dead_server_gives_none() {
             .site
             .run("me --user user102 --week 2025-W01")
             .exits(0)
-            .says("0 of 40 GPU-hours used");
+            .says("GPU used: 0% (40 GPU-hours idle)");
 
         let found = [
             "101 some-gpus-idle 3.0",

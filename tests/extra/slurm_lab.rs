@@ -110,7 +110,7 @@ fn the_weekly_run_and_self_service_work_on_a_live_cluster() {
     );
     as_user("bob", "job 82").says("waiting to start");
     as_user("bob", "job 3").says("On the sbatch command line").says("--cpus-per-task=1");
-    as_user("bob", "me").says("bob, ").says("eight-use-one");
+    as_user("bob", "me").says("Jobs of bob").says("eight-use-one");
     assert_eq!(as_user("alice", "me --json").rows()[0]["findings"].to_string(), "[]");
 
     let run = |words: &str| Ran::of(site.command(words).env("SLURM_CONF", &slurm_conf)).exits(0);
