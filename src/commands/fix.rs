@@ -1,5 +1,7 @@
 //! `fix`: the advice for a script's jobs, made in the script itself.
 
+mod pipeline;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,6 +13,7 @@ use super::ending::refuse;
 use super::reading::copy_pipes;
 use super::shared_arguments::SelectionArgs;
 use super::{Context, Ending, Selection};
+use crate::launcher::PipelineFile;
 use crate::model::{Edit, History, Period, text};
 use crate::records::Query;
 use crate::report::fix;
@@ -26,18 +29,22 @@ use crate::{scheduler, script};
 /// It finds the script's recent jobs by their name: the one that it gives them, or else its file's.
 /// Only directives change. It exits with 1, and says why, when it has no job to go by or the change
 /// would not be safe.
+///
+/// Given a Nextflow config (NAME.config) or a Snakemake profile (NAME.yaml), it brings all the steps
+/// of the pipeline up to date, and adds those that the file lacks.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jobaudit fix job.sh
   jobaudit fix job.sh --write
+  jobaudit fix nextflow.config --write
   jobaudit fix job.sh sacct.txt --user ana")]
 pub struct Args {
-    /// The script, with its #SBATCH, #PBS, #$ or #BSUB lines
+    /// The script, with its #SBATCH, #PBS, #$ or #BSUB lines, or a pipeline's config or profile
     script: PathBuf,
     /// Whose jobs [default: yours]
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
-    /// Go by this job of the script, whatever its name
+    /// Go by this job of the script or pipeline, whatever its name
     #[arg(long, value_name = "ID")]
     job: Option<String>,
     /// Edit the script in place
@@ -74,6 +81,12 @@ pub fn run(
     let (script, path) = (read(wanted.script)?, wanted.script.display());
     let mut clusters = selection.open_with(context, |cluster| period(wanted, cluster, context))?;
     let _copies = copy_pipes(&mut clusters)?;
+    if let Some(file) = PipelineFile::new(wanted.script, script.bytes()) {
+        let (user, job) = (wanted.user.as_deref(), wanted.job.as_deref());
+        let (path, bytes, write) = (wanted.script, script.bytes(), wanted.write);
+        let fixing = pipeline::Fixing { path, bytes, file, user, job, write };
+        return fixing.run(&clusters, selection, context, screen);
+    }
 
     let (job, cluster, query) = latest_job(wanted, &script, &clusters)?;
     let mut settings = selection.settings(context);

@@ -52,6 +52,11 @@ pub trait Launcher: Sync {
         false
     }
 
+    /// What tells the pipeline of a job of `unit` from its owner's others. Empty if nothing does.
+    fn pipeline_of<'j>(&self, _job: &'j Job, _unit: &'j str) -> &'j str {
+        ""
+    }
+
     /// The other units whose settings may reach `unit` too.
     fn also_selected_as<'u>(&self, _unit: &'u str) -> Vec<&'u str> {
         Vec::new()

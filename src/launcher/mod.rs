@@ -6,6 +6,7 @@
 mod all;
 mod cromwell;
 mod dask;
+mod files;
 mod interface;
 mod jupyterhub;
 mod nextflow;
@@ -16,5 +17,6 @@ mod submitit;
 mod wrap;
 
 pub use all::{Launched, names_a_pipeline, recognise, role_of};
+pub use files::{Caution, PipelineFile, Updated, Why};
 pub use interface::{Launcher, Role, UnitName};
 pub use step::Step;

@@ -41,6 +41,12 @@ impl Launcher for Nextflow {
         true
     }
 
+    /// Only nf-core's names are known to start with their pipeline's.
+    fn pipeline_of<'j>(&self, _: &'j Job, unit: &'j str) -> &'j str {
+        let name = unit.strip_prefix("NFCORE_").and_then(|rest| rest.split_once('_'));
+        name.map_or("", |(name, _)| name)
+    }
+
     /// A selector is tried on a process's own name, as well as on its full one.
     fn also_selected_as<'u>(&self, unit: &'u str) -> Vec<&'u str> {
         unit.match_indices('_').map(|(at, _)| &unit[at + 1..]).collect()
@@ -138,16 +144,36 @@ fn unchanged<'s>(other: &'s Namesake, caught_by: &Step<'s>) -> Step<'s> {
     }
 }
 
-/// Memory and time grow with the attempt, as in most pipelines. Without retries that changes nothing.
+/// The same, with all that it had spelled out.
+pub(super) fn restated<'s>(other: &'s Namesake, caught_by: &Step<'s>) -> Step<'s> {
+    let mut step = unchanged(other, caught_by);
+    (step.edit.memory, step.edit.time_limit) = (other.memory, other.time_limit);
+    step
+}
+
+/// The job's name does not show which `_` was a `:`.
+pub(super) fn selector(unit: &str) -> String {
+    unit.replace('_', "[:_]")
+}
+
 fn block(step: &Step) -> Vec<String> {
-    // The job's name does not show which `_` was a `:`.
-    let selector = step.identifier().unwrap_or_default().replace('_', "[:_]");
+    let selector = selector(step.identifier().unwrap_or_default());
     let mut lines = Vec::from_iter(step.note.iter().map(|note| format!("// {note}")));
     lines.push(format!("withName: '{selector}' {{"));
+    lines.extend(directives(step).iter().map(|(name, value)| format!("    {name} = {value}")));
+    lines.push("}".into());
+    lines
+}
 
-    // Nextflow passes `memory` to a site's own resource as it is, even one that counts for each core.
+/// Nextflow passes `memory` to a site's own resource as it is, even one that counts for each core.
+pub(super) fn is_by_the_core(step: &Step) -> bool {
     let asked = &step.request.memory_request;
-    let by_the_core = asked.per == Some(Per::Core) && !asked.name.is_empty();
+    asked.per == Some(Per::Core) && !asked.name.is_empty()
+}
+
+/// Memory and time grow with the attempt, as in most pipelines. Without retries that changes nothing.
+pub(super) fn directives(step: &Step) -> Vec<(&'static str, String)> {
+    let by_the_core = is_by_the_core(step);
     let on_retry = step.memory_by_retry(by_the_core);
     let memory = step.memory_by_attempt(by_the_core).map(|first| match on_retry {
         Some(later) => {
@@ -158,14 +184,13 @@ fn block(step: &Step) -> Vec<String> {
     });
     let time = step.minutes_by_attempt().map(|time| by_attempt(time, duration));
 
-    lines.extend(step.edit.cores.map(|cores| format!("    cpus = {cores}")));
-    lines.extend(memory.map(|memory| format!("    memory = {memory}")));
-    lines.extend(time.map(|time| format!("    time = {time}")));
+    let mut all = Vec::from_iter(step.edit.cores.map(|cores| ("cpus", cores.to_string())));
+    all.extend(memory.map(|memory| ("memory", memory)));
+    all.extend(time.map(|time| ("time", time)));
     if on_retry.is_some() {
-        lines.extend(["    errorStrategy = 'retry'".into(), format!("    maxRetries = {RETRIES}")]);
+        all.extend([("errorStrategy", "'retry'".into()), ("maxRetries", RETRIES.to_string())]);
     }
-    lines.push("}".into());
-    lines
+    all
 }
 
 fn by_attempt(growth: Growth, spell: fn(u64) -> String) -> String {

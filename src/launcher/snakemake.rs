@@ -40,6 +40,12 @@ impl Launcher for Snakemake {
         true
     }
 
+    /// The Slurm plugin's command line has the Snakefile.
+    fn pipeline_of<'j>(&self, job: &'j Job, _: &'j str) -> &'j str {
+        let rest = job.submit_line.split_once(" --snakefile ").map_or("", |(_, rest)| rest);
+        rest.split(" --").next().unwrap_or_default().trim_matches([' ', '\'', '"'])
+    }
+
     fn can_set(&self, step: &Step) -> bool {
         step.identifier().is_some() && step.is_simple() && !entries(step).is_empty()
     }
@@ -144,18 +150,23 @@ fn by_comment<'j>(job: &'j Job) -> Option<UnitName<'j>> {
     Some(if is_a_group { UnitName::Unknown(rule) } else { UnitName::Exact(rule) })
 }
 
+pub(super) fn as_a_key(name: &str) -> String {
+    let needs_quotes = WORDS_OF_YAML.iter().any(|word| word.eq_ignore_ascii_case(name));
+    if needs_quotes { format!("'{name}'") } else { name.to_owned() }
+}
+
 /// Its lines in a profile, each with the key that it stands under.
 fn entries(step: &Step) -> Vec<(&'static str, String)> {
     let name = step.identifier().unwrap_or_default();
-    let needs_quotes = WORDS_OF_YAML.iter().any(|word| word.eq_ignore_ascii_case(name));
-    let rule = if needs_quotes { format!("'{name}'") } else { name.to_owned() };
+    let rule = as_a_key(name);
     let mut entries = Vec::new();
     entries.extend(step.edit.cores.map(|cores| ("set-threads", format!("{rule}: {cores}"))));
 
     let resources = resources(step);
     if !resources.is_empty() {
         entries.push(("set-resources", format!("{rule}:")));
-        entries.extend(resources.iter().map(|line| ("set-resources", format!("  {line}"))));
+        let lines = resources.iter().map(|(name, figure)| format!("  {name}: {figure}"));
+        entries.extend(lines.map(|line| ("set-resources", line)));
     }
     if let Some(members) = group_size(step) {
         entries.push(("groups", format!("{rule}: {name}_group")));
@@ -181,7 +192,7 @@ fn grown(growth: Growth, times: &str) -> String {
     }
 }
 
-fn resources(step: &Step) -> Vec<String> {
+pub(super) fn resources(step: &Step) -> Vec<(&'static str, String)> {
     let grows = step.is_retried && reads_expressions(step);
     let by_attempt = |it: Growth| if grows { grown(it, "attempt") } else { it.first().to_string() };
 
@@ -196,13 +207,13 @@ fn resources(step: &Step) -> Vec<String> {
             }
             None => by_attempt(first),
         };
-        format!("{memory_name}: {figure}")
+        (memory_name, figure)
     });
-    let time = step.minutes_by_attempt().map(|time| format!("runtime: {}", by_attempt(time)));
+    let time = step.minutes_by_attempt().map(|time| ("runtime", by_attempt(time)));
     memory.into_iter().chain(time).collect()
 }
 
-fn group_size(step: &Step) -> Option<u32> {
+pub(super) fn group_size(step: &Step) -> Option<u32> {
     let (wanted, after) = (step.edit.bundle.as_ref()?.tasks_a_job, step.after());
     let by_memory = MOST_MEMORY_OF_A_GROUP.0 / after.memory.map_or(1, |memory| memory.0.max(1));
     let most = u64::from(MOST_CORES_OF_A_GROUP / after.cores.max(1)).min(by_memory) as u32;

@@ -10,6 +10,7 @@ pub mod coverage;
 pub mod digest;
 pub mod document;
 pub mod fix;
+pub mod fix_pipeline;
 pub mod impact;
 pub mod job;
 pub mod json;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 
 use crate::launcher::{Launched, Launcher, Step};
-use crate::model::{Advice, Edit, Setback, text};
+use crate::model::{Advice, Edit, Script, Setback, text};
 use crate::report::book::Book;
 
 /// What to set in a tool.
@@ -39,16 +39,7 @@ impl ToolSetting {
     }
 
     pub fn for_setback(setback: &Setback, book: &Book) -> Option<Self> {
-        let Launched { launcher, unit } = Launched::by_a_tool(&setback.family)?;
-        let step = Step {
-            unit,
-            job_name: &setback.name,
-            request: &setback.request,
-            edit: setback.edit.clone(),
-            bounds: setback.bounds.clone(),
-            is_retried: false,
-            note: None,
-        };
+        let (launcher, step) = step_after(setback)?;
         Some(Self::of(launcher, &[step], book))
     }
 
@@ -69,6 +60,38 @@ impl ToolSetting {
 pub fn shared_by(advice: &Advice) -> Option<&'static str> {
     let (launcher, step) = step_in(advice)?;
     (launcher.shares_a_setting() && launcher.can_set(&step)).then(|| launcher.name())
+}
+
+/// One step for each unit that has an edit, in order of name. It has the unit's largest request.
+pub fn steps_of(scripts: &[Script]) -> Vec<Step<'_>> {
+    let mut to_do: Vec<_> = scripts.iter().filter(|script| script.is_to_do()).collect();
+    to_do.sort_by_key(|it| std::cmp::Reverse((it.request.memory, it.request.time_limit)));
+    let mut steps = BTreeMap::<_, Step>::new();
+    for script in to_do {
+        let mut advice = script.reasons.iter().flat_map(|reason| &reason.advice);
+        let step = match &script.setback {
+            Some(setback) => step_after(setback),
+            None => advice.find(|advice| !advice.edit.is_empty()).and_then(step_in),
+        };
+        if let Some((_, step)) = step.filter(|(_, step)| !step.edit.is_empty()) {
+            steps.entry(step.unit).and_modify(|known| known.absorb(&step)).or_insert(step);
+        }
+    }
+    steps.into_values().collect()
+}
+
+fn step_after(setback: &Setback) -> Option<(&'static dyn Launcher, Step<'_>)> {
+    let Launched { launcher, unit } = Launched::by_a_tool(&setback.family)?;
+    let step = Step {
+        unit,
+        job_name: &setback.name,
+        request: &setback.request,
+        edit: setback.edit.clone(),
+        bounds: setback.bounds.clone(),
+        is_retried: false,
+        note: None,
+    };
+    Some((launcher, step))
 }
 
 fn step_in(advice: &Advice) -> Option<(&'static dyn Launcher, Step<'_>)> {

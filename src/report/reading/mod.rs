@@ -3,6 +3,7 @@
 pub mod inspect;
 pub mod job_record;
 pub mod overview;
+pub mod pipeline_jobs;
 pub mod read;
 pub mod running;
 pub mod script_jobs;

@@ -8,6 +8,7 @@ use crate::support::work::{Work, serial, work};
 use crate::support::*;
 
 mod commands;
+mod pipelines;
 mod saving;
 
 const FIX: &str = "fix relax logs --user ana";
