@@ -30,7 +30,8 @@ mkdir "$folder/units" "$folder/misspelt" "$folder/root" "$folder/root/etc"
 # The program must exist. A link spares its real path from sed's and systemd's quoting.
 ln -s "$(realpath "$1")" "$folder/jobaudit"
 units=(jobaudit.service jobaudit.timer jobaudit-send.service jobaudit-send.timer
-    jobaudit-watch.service jobaudit-watch.timer jobaudit-failed@.service)
+    jobaudit-watch.service jobaudit-watch.timer jobaudit-failed@.service
+    jobaudit-mail.service jobaudit-mail.path)
 for unit in "${units[@]}"; do
     sed "s|^ExecStart=/usr/bin/jobaudit |ExecStart=$folder/jobaudit |" \
         "$originals/$unit" >"$folder/units/$unit"
@@ -51,6 +52,8 @@ for unit in "${units[@]}"; do
 done
 
 for service in "$folder"/units/*.service; do
+    # This one only starts another.
+    [[ $service != */jobaudit-mail.service ]] || continue
     read -ra command < <(sed -n 's/%i/jobaudit.service/; s/^ExecStart=//p' "$service")
     "${command[@]}" --help >/dev/null || fail "jobaudit has no command ${command[*]:1}"
 

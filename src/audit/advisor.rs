@@ -13,7 +13,7 @@ use crate::model::{Action, Bytes, Edit, Per, Request, Seconds};
 /// Fewer GPUs can call for fewer cores, and those for fewer nodes.
 const MOST_ROUNDS: usize = 3;
 /// A smaller rise would not save the next run.
-const LEAST_RISE: f64 = 1.2;
+pub const LEAST_RISE: f64 = 1.2;
 
 /// The edit that meets these needs, and any that meeting them would bring about under the rules
 /// that are `silent` on the present request.

@@ -21,6 +21,7 @@ mod person;
 mod pipelines;
 mod recent;
 mod reshape;
+mod resubmit;
 mod rounding;
 mod rule;
 mod rulebook;
@@ -36,6 +37,7 @@ mod verdict;
 
 pub use notes::notes_on;
 pub use person::{Audit, Person, Wanted};
+pub use resubmit::edit_to_resubmit;
 pub use rule::Definition;
 pub use rulebook::{RuleSettings, Rulebook};
 pub use settings::{ClusterWeek, Settings};

@@ -4,6 +4,7 @@ mod folders;
 mod results;
 mod sandbox;
 mod sendmail;
+mod spool;
 mod units;
 
 use std::collections::BTreeSet;
@@ -128,6 +129,11 @@ fn try_the_work(
         if folder.path != config.state_dir {
             results.of("folders", folder.try_writing())?;
         }
+    }
+
+    if does(Service::Send) && config.spool_dir.exists() {
+        let writable = Folder::spool(config).try_writing();
+        results.of("spool", writable.and_then(|_| spool::permissions(&config.spool_dir)))?;
     }
 
     let sample = if does(Service::Weekly) { weekly(input, context, results)? } else { None };

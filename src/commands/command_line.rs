@@ -7,8 +7,8 @@ use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use super::{
     Context, Ending, audit, backtest, backup, cases, check, completions, contacts, demo, exempt,
-    failed, fix, forget, generate, handing_over, impact, init, job, jobs, me, note, preview, probe,
-    report, review, rules, run, send, statement, stats, status, tune, user, watch,
+    failed, fix, forget, generate, handing_over, hook, impact, init, job, jobs, me, note, preview,
+    probe, report, review, rules, run, send, statement, stats, status, tune, user, watch,
 };
 use crate::report::write::Screen;
 
@@ -86,6 +86,8 @@ enum Command {
     Generate(generate::Args),
     Completions(completions::Completions),
     Man(completions::Man),
+    #[command(hide = true)]
+    Hook(hook::Args),
 }
 
 impl Cli {
@@ -121,6 +123,7 @@ impl Cli {
             Command::Generate(args) => args.run(screen),
             Command::Completions(args) => args.run(Self::command(), screen),
             Command::Man(args) => args.run(Self::command()),
+            Command::Hook(args) => args.run(settings, now),
             Command::Send(send::Args { failed: Some(service), .. }) => {
                 failed::run(service, settings, now, screen)
             }

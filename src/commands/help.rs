@@ -43,7 +43,8 @@ fn every_command_is_in_one_group() {
     use clap::CommandFactory;
 
     let whole = crate::commands::command_line::Cli::command();
-    let mut all: Vec<_> = whole.get_subcommands().map(Command::get_name).collect();
+    let mut all: Vec<_> =
+        whole.get_subcommands().filter(|it| !it.is_hide_set()).map(Command::get_name).collect();
     let mut grouped = GROUPS.map(|(_, names)| names).concat();
     all.sort_unstable();
     grouped.sort_unstable();

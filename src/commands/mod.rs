@@ -12,6 +12,7 @@ pub mod failed;
 pub mod fix;
 pub mod forget;
 pub mod generate;
+pub mod hook;
 pub mod impact;
 pub mod init;
 pub mod job;

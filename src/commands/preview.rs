@@ -16,7 +16,7 @@ use crate::report::write::Screen;
   jobaudit preview notice
   jobaudit preview final --html > final.html")]
 pub struct Args {
-    /// notice, reminder, final, thanks, correction, warning, stopped, digest, alert or summary
+    /// notice, reminder, final, thanks, correction, warning, stopped, job-end, digest, alert or summary
     kind: Kind,
     /// Its HTML part
     #[arg(long)]

@@ -13,6 +13,7 @@ use crate::scheduler::{Cluster, ClusterSettings, Format};
 use crate::{audit, scheduler};
 
 /// Where records come from. What is given here takes the place of the settings.
+#[derive(Default)]
 pub struct Input {
     pub files: Vec<PathBuf>,
     pub format: Option<Format>,

@@ -3,15 +3,17 @@
 use anyhow::Result;
 
 use super::alarm::{self, Failure};
-use super::{Context, Ending, Service};
+use super::{Context, Ending, Input, Service};
 use crate::model::Status;
 use crate::model::text::count;
 use crate::report::write::Screen;
 use crate::store::Lock;
+use crate::store::spool::Spool;
+use crate::weekly::job_ends;
 use crate::weekly::refresh::{self, Reach};
 use crate::{mail, store};
 
-/// Deliver the mail that is still queued
+/// Deliver the mail that is still queued, and the reports on jobs that have ended
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("retry").multiple(true), after_help = "Examples:
   jobaudit send
@@ -51,12 +53,16 @@ pub fn run(
     if let Some(failure) = Failure::slip(&config.state_dir).read() {
         alarm::tell(failure, context);
     }
-    if !store::path_in(&config.state_dir).try_exists().unwrap_or(true) {
+    let spooled = Spool(&config.spool_dir).names();
+    let has_job_mail = spooled.as_ref().is_ok_and(|names| !names.is_empty());
+    if has_job_mail {
+        context.store_or_new()?;
+    } else if !store::path_in(&config.state_dir).try_exists().unwrap_or(true) {
         screen.say("Nothing to send: no run has been made yet.")?;
         return Ok(Ending::Done);
     }
 
-    let mut problems = Vec::new();
+    let mut problems = Vec::from_iter(spooled.err().map(|error| format!("{error:#}")));
     let Some(lock) = Lock::try_outbox(&config.state_dir)? else {
         screen.say("Another jobaudit is running and holds the outbox lock; it will deliver what is queued.")?;
         if !retry.is_empty() {
@@ -78,6 +84,12 @@ pub fn run(
                 store.retry(*status, user, |message| store.has_become_exempt(message), *now)?;
             let messages = count(requeued, &format!("{status} message"));
             screen.say(format!("Queued {messages} again."))?;
+        }
+        if has_job_mail {
+            // Without a cluster to ask, Slurm's own words still go out.
+            let clusters = Input::default().clusters(context).unwrap_or_default();
+            let queued = job_ends::queue(config, &clusters, &store, &lock, *now);
+            problems.extend(queued.unwrap_or_else(|error| vec![format!("{error:#}")]));
         }
         mail::deliver(&store, &config.mail, &config.state_dir, &lock, 0, *now)
     })?;

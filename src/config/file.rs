@@ -22,6 +22,7 @@ pub struct File {
     pub templates_dir: Option<PathBuf>,
     pub report_dir: Option<PathBuf>,
     pub metrics_file: Option<PathBuf>,
+    pub spool_dir: Option<PathBuf>,
     #[serde(deserialize_with = "Seconds::setting")]
     pub retention: Option<Seconds>,
     pub site: Site,
@@ -41,6 +42,7 @@ impl File {
         paths.extend(&mut self.templates_dir);
         paths.extend(&mut self.report_dir);
         paths.extend(&mut self.metrics_file);
+        paths.extend(&mut self.spool_dir);
         paths.extend(self.mail.paths_mut());
         for cluster in &mut self.cluster {
             paths.extend(&mut cluster.files);

@@ -16,6 +16,7 @@ pub fn starting(cluster: Option<&ClusterSettings>, self_contained: bool) -> Stri
     }
     if self_contained {
         values.push(("state_dir", "state".into()));
+        values.push(("spool_dir", "spool".into()));
     }
 
     let (general, rest) = EXAMPLE.split_once("#[[cluster]]").unwrap_or((EXAMPLE, ""));

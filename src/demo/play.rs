@@ -22,6 +22,7 @@ const FIRST_LINE: &str =
 const SETTINGS: &str = r#"
 timezone = "UTC"
 state_dir = "state"
+spool_dir = "spool"
 report_dir = "report"
 
 [site]

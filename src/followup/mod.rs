@@ -19,3 +19,4 @@ pub use decide::{Decided, decide, kind_of};
 pub use fuse::{Blown, fuse};
 pub use propose::{Background, ClusterWeek};
 pub use settings::{Delivery, Review, Settings};
+pub use trial::still_waits;

@@ -23,4 +23,4 @@ pub use local::{preview, remove_draft, remove_files};
 pub use login::CREDENTIAL;
 pub use outbox::{backlog, check, deliver, recover, send_unrecorded};
 pub use sendmail::program as sendmail_program;
-pub use settings::{Named, Settings, TransportKind};
+pub use settings::{Named, Settings, TransportKind, address};

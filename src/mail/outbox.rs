@@ -157,7 +157,10 @@ pub fn deliver(
         store.settle(row.id, status, &text::brief(reply, 500), now)?;
         tracing::debug!(to = %to, kind = %row.kind, %status, "message {}", row.id);
         outcome.sent += usize::from(status == Status::Sent);
-        outcome.problems.extend(problem);
+        // An address that a user mistyped is nothing for an administrator to mend.
+        if !(row.audience == Audience::Requested && status == Status::Failed) {
+            outcome.problems.extend(problem);
+        }
         if outcome.halted {
             break;
         }

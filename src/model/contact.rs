@@ -41,6 +41,8 @@ named! {
         Warning = "warning",
         /// The site's command was run for such jobs.
         Stopped = "stopped",
+        /// What someone asked Slurm to mail them about their jobs.
+        JobEnd = "job-end",
     }
 }
 
@@ -53,7 +55,14 @@ impl Kind {
 
 named! {
     /// Whom a message is for. Only a message to a `User` is a contact.
-    Audience { User = "user", Owner = "owner", Admin = "admin", Rehearsal = "rehearsal" }
+    Audience {
+        User = "user",
+        Owner = "owner",
+        Admin = "admin",
+        Rehearsal = "rehearsal",
+        /// Whoever a job's `--mail-user` names.
+        Requested = "requested",
+    }
 }
 
 named! {

@@ -1,5 +1,7 @@
 //! What to read.
 
+use std::collections::BTreeSet;
+
 use super::job_id;
 use crate::model::{Job, Period, State, Timestamp};
 
@@ -28,6 +30,8 @@ pub struct Query {
     pub user: Option<String>,
     /// A job, or all or some parts of an array.
     pub job: Option<String>,
+    /// If there are any, only these jobs, arrays and tasks, with ids as Slurm writes them.
+    pub jobs: BTreeSet<String>,
     pub threads: usize,
 }
 
@@ -41,6 +45,7 @@ impl Query {
             resources: false,
             user: None,
             job: None,
+            jobs: BTreeSet::new(),
             threads,
         }
     }
@@ -48,6 +53,16 @@ impl Query {
     pub fn wants(&self, job: &Job, raw_id: &str) -> bool {
         self.user.as_ref().is_none_or(|user| user == job.user)
             && self.job.as_ref().is_none_or(|asked| job_id::is_named(job, raw_id, asked))
+            && (self.jobs.is_empty() || self.lists(&job.full_id()))
+    }
+
+    fn lists(&self, id: &str) -> bool {
+        let whole = id.split(['_', '+']).next().unwrap_or(id);
+        self.jobs.contains(id) || self.jobs.contains(whole)
+    }
+
+    pub fn is_for_everyone(&self) -> bool {
+        self.user.is_none() && self.job.is_none() && self.jobs.is_empty()
     }
 
     pub fn hands_on(&self, job: &Job) -> bool {

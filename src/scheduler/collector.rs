@@ -331,7 +331,7 @@ impl Shared<'_> {
     }
 
     fn add_gpu_use(&self, history: &mut GpuHistory, entries: &mut [Entry]) {
-        if self.query.user.is_some() || self.query.job.is_some() {
+        if !self.query.is_for_everyone() {
             let used = entries.iter().filter(|entry| entry.fate == Fate::Used);
             history.narrow_to(used.map(|entry| (entry.raw_id, &entry.job)));
         }

@@ -93,8 +93,7 @@ impl Cluster {
         }
 
         let mut failures = self.read_files(query, &mut collector)?;
-        let asks_for_everyone = query.user.is_none() && query.job.is_none();
-        let live = self.settings.live().filter(|_| asks_for_everyone);
+        let live = self.settings.live().filter(|_| query.is_for_everyone());
         failures.extend(live.and_then(|live| live.hides_jobs(&self.settings)));
 
         let (records, rivals) = collector.finish();

@@ -77,7 +77,7 @@ impl Store {
         if message.user.is_none() || !exemption.holds_on(message.week.monday()) {
             return Ok(false);
         }
-        if message.kind == Kind::Stopped {
+        if matches!(message.kind, Kind::Stopped | Kind::JobEnd) {
             return Ok(false);
         }
         // `watch` warns again about whatever is not exempt.

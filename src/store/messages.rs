@@ -309,7 +309,7 @@ impl Store {
     /// Drops unsent messages about users and earlier weeks, which this week's decisions replace.
     pub fn expire_older_than(&self, week: Week, now: Timestamp) -> Result<usize> {
         self.expire(
-            "user IS NOT NULL AND week < ?1 AND kind NOT IN ('warning', 'stopped')",
+            "user IS NOT NULL AND week < ?1 AND kind NOT IN ('warning', 'stopped', 'job-end')",
             week,
             "a later week was audited first",
             now,

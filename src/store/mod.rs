@@ -17,6 +17,7 @@ mod open;
 mod owner;
 mod review;
 mod slip;
+pub mod spool;
 pub mod stop_marks;
 #[cfg(test)]
 mod stored_form;

@@ -3,6 +3,7 @@
 mod audit;
 mod clock;
 mod decide;
+pub mod job_ends;
 mod owed;
 pub mod pages;
 mod plan;

@@ -147,7 +147,7 @@ fn no_english_is_left_in_what_a_researcher_or_an_owner_asks_for() {
         ["me --user u1 logs", "me --user u5 logs", "job 1000001 logs", "statement --account chem"]
     {
         let out = heron.site.run(command).exits(0).out;
-        let left = Vec::from_iter(latin_words(&out).into_iter());
+        let left = Vec::from_iter(latin_words(&out));
         assert!(out.contains(LETTER) && left.is_empty(), "{left:?} in:\n{out}");
     }
 }

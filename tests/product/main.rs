@@ -25,6 +25,7 @@ mod gpu_parts;
 mod gridengine;
 mod hostile;
 mod job;
+mod job_ends;
 mod languages;
 mod launcher_settings;
 mod launchers;

@@ -27,6 +27,9 @@ pub fn written_by(service: Service, config: &Config) -> Vec<Folder> {
     if matches!(config.mail.transport(), None | Some(TransportKind::Files)) && mail.exists() {
         folders.push(made("state_dir", mail));
     }
+    if service == Service::Send && config.spool_dir.exists() {
+        folders.push(Folder::spool(config));
+    }
     if service == Service::Weekly {
         folders.extend(config.report_dir.clone().map(|path| made("report_dir", path)));
         if let Some(path) = config.metrics_file.as_deref().and_then(Path::parent) {
@@ -40,6 +43,10 @@ pub fn written_by(service: Service, config: &Config) -> Vec<Folder> {
 impl Folder {
     pub fn state(config: &Config) -> Self {
         Self { key: "state_dir", path: config.state_dir.clone(), is_made: true }
+    }
+
+    pub fn spool(config: &Config) -> Self {
+        Self { key: "spool_dir", path: config.spool_dir.clone(), is_made: false }
     }
 
     /// With no link or `..` in the part that exists.

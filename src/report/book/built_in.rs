@@ -20,6 +20,7 @@ macro_rules! language {
             "correction.txt.hbs",
             "warning.txt.hbs",
             "stopped.txt.hbs",
+            "job-end.txt.hbs",
             "summary.txt.hbs",
             "parts/closing.txt.hbs",
             "rules/low-cpu.hbs",

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::audit::rules;
 use crate::model::{
-    Audience, Calendar, Case, Dialect, Finding, SettingWaste, Stage, Status, Totals, Week,
+    Audience, Calendar, Case, Dialect, Finding, Kind, SettingWaste, Stage, Status, Totals, Week,
 };
 use crate::report::coverage::schedulers;
 use crate::report::status::to_do::ToDo;
@@ -45,6 +45,7 @@ impl Digest {
         let of_week = MessageFilter { first: Some(week), last: Some(week), ..Default::default() };
         let mut messages = store.messages(&of_week)?;
         messages.retain(|message| !message.kind.is_about_running_jobs());
+        messages.retain(|message| message.kind != Kind::JobEnd);
         let written = written_in(week, &messages);
         let period = calendar.period(week, week);
         let warnings = store.warnings_sent_since(period.from)?;

@@ -2,7 +2,7 @@
 
 pub mod array;
 pub mod document;
-mod ending;
+pub mod ending;
 pub mod json;
 pub mod list;
 mod verdict;

@@ -1,6 +1,7 @@
 //! Each kind of message.
 
 mod alert;
+pub mod job_end;
 mod letter;
 mod made_up;
 pub mod message;

@@ -4,7 +4,7 @@
 use anyhow::Result;
 
 use super::made_up::{self, USER};
-use super::{Alert, Mail, Occasion, Reader, letter, summary};
+use super::{Alert, Mail, Occasion, Reader, job_end, letter, summary};
 use crate::audit::rules;
 use crate::model::{Cause, Kind, Shortage, Stage, Week};
 use crate::report::advice::try_every_rule;
@@ -21,6 +21,9 @@ pub fn sample<'a>(wording: &Wording<'a>, kind: Kind, week: Week) -> Mail<'a> {
         Kind::Summary => summary(&made_up::month(&finding), wording),
         Kind::Warning => made_up::warning(reader, week, wording),
         Kind::Stopped => made_up::stopped(reader, week, wording),
+        Kind::JobEnd => {
+            job_end::sample(reader, made_up::setback(&finding, Shortage::Memory).1, wording)
+        }
         Kind::Notice | Kind::Reminder | Kind::Final | Kind::Thanks | Kind::Correction => {
             let stage = if kind == Kind::Thanks { Stage::Resolved } else { Stage::Notified };
             let decision = made_up::decision(&finding, kind, stage);

@@ -6,7 +6,7 @@ use crate::model::{Bytes, Exit, NotJudged, Resource, Seconds, State, Timestamp, 
 use crate::tally::{Run, stem_of};
 
 /// A job as `jobs` lists it.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct JobRecord {
     pub cluster: String,
     pub id: String,

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::model::{Calendar, Case, Exemption, Reason, Stage, Status, Week};
+use crate::model::{Calendar, Case, Exemption, Kind, Reason, Stage, Status, Week};
 use crate::store::{DecisionRow, MessageFilter, MessageRow, NoteKind, Store, Unread};
 
 #[derive(Default)]
@@ -83,8 +83,9 @@ impl ToDo {
 fn undelivered(done: &Done) -> Result<Vec<MessageRow>> {
     // Last week's messages may have expired or been refused since its digest.
     let first = done.week - 1;
-    let recent =
+    let mut recent =
         done.store.messages(&MessageFilter { first: Some(first), ..Default::default() })?;
+    recent.retain(|message| message.kind != Kind::JobEnd);
     let mut refused_earlier = done.store.undeliverable()?;
     refused_earlier.retain(|message| message.week < first);
 

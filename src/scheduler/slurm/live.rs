@@ -89,6 +89,12 @@ impl Live for Slurm {
             return sacct(collector, &["-j", job_id::to_ask_slurm(id)]);
         }
 
+        if !query.jobs.is_empty() {
+            let ids = Vec::from_iter(query.jobs.iter().map(String::as_str));
+            let mut batches = ids.chunks(IDS_PER_QUERY);
+            return batches.try_for_each(|ids| sacct(collector, &["-j", &ids.join(",")]));
+        }
+
         let length = if query.user.is_some() { SLICE_OF_ONE_USER } else { SLICE };
         for from in (query.period.from..query.period.to).step_by(length as usize) {
             read_slice(collector, Period { from, to: (from + length).min(query.period.to) })?;

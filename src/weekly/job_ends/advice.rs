@@ -1,0 +1,163 @@
+//! What a report says beyond its figures, and to whom.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::answers::Answers;
+use super::records::Found;
+use crate::model::{
+    Draw, Edit, Exemption, NotJudged, Observed, Script, Setback, Shortage, SiteFacts, State,
+    StepBounds, Submitted, Week,
+};
+use crate::report::mail::job_end::{Counsel, Death};
+use crate::report::reading::inspect::{Asking, JobRecord, script_of};
+use crate::scheduler::Cluster;
+use crate::store::Store;
+use crate::{audit, followup};
+
+/// The rule whose advice a figure to resubmit with is.
+const LOST_WORK: &str = "lost-work";
+/// With fewer cores busy, or less of its GPUs, a run that timed out had hung.
+const BUSY_CORES: f64 = 0.5;
+const BUSY_GPUS: f64 = 0.05;
+
+/// For one cluster.
+pub struct Adviser<'a> {
+    cluster: &'a Cluster,
+    answers: Answers<'a>,
+    site: OnceCell<SiteFacts>,
+    exemptions: Vec<Exemption>,
+    draws: Vec<Draw>,
+    week: Week,
+}
+
+impl<'a> Adviser<'a> {
+    pub fn new(asking: Asking<'a>, store: &Store) -> Result<Self> {
+        Ok(Self {
+            cluster: asking.cluster,
+            answers: Answers::new(asking),
+            site: OnceCell::new(),
+            exemptions: store.exemptions()?,
+            draws: store.draws()?,
+            week: asking.cluster.calendar.week_of(asking.now),
+        })
+    }
+
+    /// On the runs of one job or array.
+    pub fn counsel(&self, runs: &[&Found]) -> Counsel {
+        let started = runs.iter().filter(|run| run.record.state != State::NeverStarted);
+        let worst = started.max_by_key(|run| {
+            let lacked = shortage(&run.record);
+            (lacked == Some(Shortage::Memory), lacked.is_some(), run.request.memory, run.record.end)
+        });
+        let Some(run) = worst else { return Counsel::Nothing };
+        let (job, user) = (&run.record, run.record.user.as_deref().unwrap_or_default());
+        // A wait ends with the weekly run, which is about the week before.
+        if self.is_exempt(job, None) || followup::still_waits(&self.draws, user, self.week - 1) {
+            return Counsel::Nothing;
+        }
+
+        let scripts = self.answers.answers_of(user);
+        let script = script_of(&scripts, &job.cluster, &run.script).filter(|script| {
+            !script.reasons.iter().any(|reason| self.is_exempt(job, Some(&reason.rule)))
+        });
+        match (self.death(run, runs, script), script) {
+            (Some(_), _) if self.is_exempt(job, Some(LOST_WORK)) => Counsel::Nothing,
+            (Some(death), _) => Counsel::Died(death),
+            (None, Some(script)) if script.is_to_do() && holds(script, runs) => {
+                Counsel::Answer(Box::new(script.clone()))
+            }
+            (None, _) => Counsel::Nothing,
+        }
+    }
+
+    /// From that rule, or with none, from them all.
+    fn is_exempt(&self, job: &JobRecord, rule: Option<&str>) -> bool {
+        let [user, account, name] =
+            [&job.user, &job.account, &job.name].map(|it| it.as_deref().unwrap_or_default());
+        self.exemptions.iter().any(|one| {
+            one.holds_in(self.week, &job.cluster, rule.unwrap_or_default())
+                && one.jobs.has_user(user)
+                && one.jobs.has_account(account)
+                && one.jobs.has_name(name)
+        })
+    }
+
+    fn death(&self, run: &Found, all: &[&Found], script: Option<&Script>) -> Option<Death> {
+        let job = &run.record;
+        if job.not_judged == Some(NotJudged::StepOutOfMemory) {
+            return Some(Death::StepOutOfMemory);
+        }
+        let Some(lacked) = shortage(job) else {
+            return (job.state == State::Timeout).then_some(Death::Hung);
+        };
+        let alike = all.iter().filter(|other| shortage(&other.record) == Some(lacked));
+        Some(Death::RanShort {
+            ids: alike.map(|other| other.record.id.clone()).collect(),
+            is_certain: job.state != State::Failed,
+            setback: Box::new(self.setback(run, lacked, script)),
+        })
+    }
+
+    fn setback(&self, run: &Found, shortage: Shortage, script: Option<&Script>) -> Setback {
+        let Found { record: job, request, .. } = run;
+        let [partition, qos, account, user, name] =
+            [&job.partition, &job.qos, &job.account, &job.user, &job.name]
+                .map(|it| it.as_deref().unwrap_or_default());
+        let site = self.site.get_or_init(|| SiteFacts {
+            listed: Arc::new(self.cluster.with_policies(None, &mut Default::default())),
+            seen: Observed::default(),
+        });
+        let limits = site.limits(Submitted { partition, qos, account, user }, &[request.size()]);
+
+        // The script's answer knows its other runs. It will not do if it dates from before this one.
+        let standing = script.and_then(|script| script.answer.edit()).filter(|it| match shortage {
+            Shortage::Memory => it.memory > request.memory,
+            Shortage::Time => it.time_limit > request.time_limit,
+        });
+        let doubled = || audit::edit_to_resubmit(shortage, request, run.placement, &limits);
+        let is_only_more = |edit: &&Edit| {
+            edit.cores.is_none_or(|cores| cores >= request.cores)
+                && edit.memory.is_none_or(|memory| Some(memory) >= request.memory)
+                && edit.bundle.is_none()
+                && !edit.changes_gpus()
+        };
+        Setback {
+            family: job.family.clone(),
+            name: name.to_owned(),
+            example: Some(job.id.clone()),
+            shortage,
+            request: request.clone(),
+            edit: standing.filter(is_only_more).cloned().unwrap_or_else(doubled),
+            bounds: StepBounds {
+                longest_time_limit: limits.longest_for(request.cores),
+                most_memory: limits.most_memory_on(request.node_count()),
+                namesakes: Vec::new(),
+            },
+        }
+    }
+}
+
+fn shortage(job: &JobRecord) -> Option<Shortage> {
+    let was_busy = job.cpu_s.is_none_or(|cpu| cpu >= BUSY_CORES * job.elapsed_s.as_f64());
+    // A killed job may lose its CPU time, and GPUs that were not measured may have been at work.
+    let may_have_worked = was_busy
+        || job.not_judged.is_some()
+        || (job.gpus > Some(0) && job.gpu_util.is_none_or(|used| used >= BUSY_GPUS));
+    match job.state {
+        _ if job.ran_out_of_memory => Some(Shortage::Memory),
+        State::Timeout if may_have_worked => Some(Shortage::Time),
+        _ => None,
+    }
+}
+
+/// Whether these runs would have fitted in what it advises, which may be older than they are.
+fn holds(script: &Script, runs: &[&Found]) -> bool {
+    let Some(edit) = script.answer.edit() else { return true };
+    runs.iter().map(|run| &run.record).all(|job| {
+        edit.memory.is_none_or(|memory| job.is_full_of_cache || job.mem_peak_bytes <= Some(memory))
+            && edit.time_limit.is_none_or(|limit| job.elapsed_s <= limit)
+    })
+}
