@@ -2,6 +2,7 @@
 
 mod hint;
 mod jsv;
+mod mail;
 mod submit;
 
 use std::path::Path;
@@ -27,9 +28,11 @@ enum Hook {
     /// The same as a Grid Engine client JSV, which accepts every job
     #[command(after_help = "Example:\n  qsub -jsv /usr/share/jobaudit/gridengine/jsv job.sh")]
     Jsv,
+    Mail(mail::Args),
 }
 
 impl Args {
+    /// Each hook reads the settings itself, as it must bear with broken ones.
     pub fn run(
         self,
         settings: Option<&Path>,
@@ -39,6 +42,7 @@ impl Args {
         match self.hook {
             Hook::Submit => submit::run(settings, now, screen),
             Hook::Jsv => jsv::run(settings, now, screen)?,
+            Hook::Mail(args) => return args.run(settings, now),
         }
         Ok(Ending::Done)
     }

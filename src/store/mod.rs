@@ -18,6 +18,7 @@ mod owner;
 pub mod published;
 mod review;
 mod slip;
+pub mod spool;
 pub mod stop_marks;
 #[cfg(test)]
 mod stored_form;

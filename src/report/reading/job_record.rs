@@ -6,7 +6,7 @@ use crate::model::{Bytes, Exit, NotJudged, Resource, Seconds, State, Timestamp, 
 use crate::tally::{Run, stem_of};
 
 /// A job as `jobs` lists it.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct JobRecord {
     pub cluster: String,
     pub id: String,
