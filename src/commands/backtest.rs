@@ -11,7 +11,7 @@ use crate::report::backtest::replay::Backtest;
 use crate::report::write::{Form, Listing, Screen};
 use crate::report::{backtest, words};
 
-/// Measure how safe and how useful memory advice would have been on a log
+/// Measure how safe and how useful the advice would have been on a log
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jobaudit backtest last-year.txt.gz

@@ -103,10 +103,13 @@ pub fn run(
         let is_missing = !found.as_ref().is_ok_and(|(on_each, _)| !on_each.is_empty());
         let known =
             published.as_ref().filter(|_| is_missing).map(|it| it.job(|own| has_the_id(own, id)));
-        let (on_each, mut unread) = match known.filter(|known| !known.jobs.is_empty()) {
+        let (mut on_each, mut unread) = match known.filter(|known| !known.jobs.is_empty()) {
             Some(known) => (vec![known], Vec::new()),
             None => found?,
         };
+        if let Some(published) = &published {
+            on_each.iter_mut().for_each(|found| published.answer_for_running(found));
+        }
         unread.retain(|failure| !failures.contains(failure));
         failures.extend(unread);
 

@@ -161,7 +161,15 @@ pub fn reasons_for_figures(advice: &Advice, book: &Book) -> Vec<String> {
     let Advice { request, edit, cause, .. } = advice;
     let (cuts_memory, cuts_cores) =
         (edit.firmness.is_some(), edit.cores.is_some_and(|it| it < request.cores));
-    let mut all = Vec::new();
+    let may_slow = (edit.gpus.is_some() || cuts_cores) && edit.bundle.is_none();
+    let has_more_time = may_slow && edit.time_limit > request.time_limit;
+    let mut all = those_that_apply(
+        [
+            (has_more_time && *cause != Cause::Serial, "remark.longer-limit"),
+            (has_more_time && *cause == Cause::Serial, "remark.near-its-limit"),
+        ],
+        book,
+    );
 
     let shown = advice.peak.unwrap_or_default().times(WORTH_NAMING);
     if let Some(peak) = advice.earlier_peak.filter(|peak| cuts_memory && *peak > shown) {
@@ -172,8 +180,6 @@ pub fn reasons_for_figures(advice: &Advice, book: &Book) -> Vec<String> {
         all.push(book.say("remark.earlier-cores", json!({ "cores": cores })));
     }
 
-    let may_slow = (edit.gpus.is_some() || cuts_cores) && edit.bundle.is_none();
-    let has_more_time = may_slow && edit.time_limit > request.time_limit;
     let doubts = |doubt| advice.peak_doubt == Some(doubt);
     let is_about_gpus = matches!(cause, Cause::MemoryUnproven | Cause::Both);
     all.extend(those_that_apply(
@@ -183,8 +189,6 @@ pub fn reasons_for_figures(advice: &Advice, book: &Book) -> Vec<String> {
             (edit.memory > request.memory && *cause != Cause::OutOfMemory, "remark.more-memory"),
             (doubts(PeakDoubt::Cache) && (cuts_memory || is_about_gpus), "peak-doubt.cache"),
             (doubts(PeakDoubt::StepsAddUp) && cuts_memory, "peak-doubt.steps-add-up"),
-            (has_more_time && *cause != Cause::Serial, "remark.longer-limit"),
-            (has_more_time && *cause == Cause::Serial, "remark.near-its-limit"),
             (
                 edit.firmness == Some(Firmness::Provisional) && edit.memory_on_retry.is_none(),
                 "remark.larger-inputs",

@@ -8,9 +8,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::reading::inspect::{Inspection, JobRecord, OwnJob};
+use super::reading::inspect::{Inspection, JobRecord, OwnJob, script_of};
 use crate::audit::Known;
-use crate::model::{Advised, Observed, Script, Timestamp, Week};
+use crate::model::{Advised, Observed, Script, State, Timestamp, Week};
 use crate::store::published::{Part, Published};
 
 /// For everyone. It names nobody.
@@ -72,6 +72,20 @@ impl Own {
         self.answers.jobs.iter().map(|job| &job.record).max_by_key(|job| job.end)
     }
 
+    /// A job that still runs gets the answer that the hint and the report at its end give, unless newer runs
+    /// have needed more.
+    pub fn answer_for_running(&self, found: &mut Inspection) {
+        if found.jobs.iter().any(|job| job.record.state != State::Running) {
+            return;
+        }
+        for script in &mut found.scripts {
+            let published = script_of(self.scripts(), &script.cluster, &script.id);
+            if let Some(same) = published.filter(|it| is_as_safe(it, script)) {
+                script.clone_from(same);
+            }
+        }
+    }
+
     /// In place of their records.
     pub fn inspection(self) -> Inspection {
         let Answers { scripts, jobs, .. } = self.answers;
@@ -88,6 +102,17 @@ impl Own {
         let scripts = self.answers.scripts.iter().filter(has_run).cloned().collect();
         Inspection { scripts, jobs, published_at: Some(self.site.at), ..Inspection::default() }
     }
+}
+
+/// Whether both are cuts of one request, and the older leaves at least as much.
+fn is_as_safe(older: &Script, newer: &Script) -> bool {
+    let (Some(old), Some(new)) = (older.answer.edit(), newer.answer.edit()) else { return false };
+    let request = &newer.request;
+    older.request.size() == request.size()
+        && old.gpus == new.gpus
+        && old.cores.unwrap_or(request.cores) >= new.cores.unwrap_or(request.cores)
+        && old.memory.or(request.memory) >= new.memory.or(request.memory)
+        && old.time_limit.or(request.time_limit) >= new.time_limit.or(request.time_limit)
 }
 
 impl Answers {
