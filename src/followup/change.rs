@@ -38,10 +38,16 @@ pub fn written_about(finding: &Finding, standing: &Standing) -> Vec<Told> {
 /// What a case is about, with each that has run this week marked as mended or not.
 pub fn with_the_mended(about: &[Told], standing: &Standing) -> Vec<Told> {
     let marked = |told: &Told| {
-        let now = standing.families.iter().filter(|family| has_the_same_name(&told.then, family));
-        let is_mended =
-            now.map(|now| is_mended(&told.then, now, standing.unit)).reduce(|all, one| all && one);
-        Told { is_mended: is_mended.unwrap_or(told.is_mended), ..told.clone() }
+        let now =
+            || standing.families.iter().filter(|family| has_the_same_name(&told.then, family));
+        let is_mended = now()
+            .map(|now| is_mended(&told.then, now, standing.unit))
+            .reduce(|all, one| all && one);
+        let told = Told { is_mended: is_mended.unwrap_or(told.is_mended), ..told.clone() };
+        match now().find(|now| now.stem == told.then.stem && now.name != told.then.name) {
+            Some(renamed) if told.is_mended => told.also_named(&renamed.name),
+            _ => told,
+        }
     };
     about.iter().map(marked).collect()
 }

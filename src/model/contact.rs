@@ -112,6 +112,13 @@ pub struct Told {
     pub is_mended: bool,
 }
 
+impl Told {
+    /// With a label that also covers a later run's name, as `map*` does for `map1` and `map2`.
+    pub fn also_named(self, name: &str) -> Self {
+        Self { label: Some(super::advice::label(&self.then.stem, name, true)), ..self }
+    }
+}
+
 /// One user and one rule on one cluster, from a first message to its end.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Case {

@@ -44,6 +44,16 @@ fn thanks_name_only_the_script_that_was_mended() {
 }
 
 #[test]
+fn thanks_name_the_runs_that_changed() {
+    let mut heron = Cluster::new("");
+    heron.play(&[serial("ana").named("map1")]);
+    heron.repeat(2, &[serial("ana").named("map2").asking("-c 1 --mem=6G")]);
+
+    heron.assert_heard(&[("ana", "1 notice, 3 thanks")]);
+    heron.letter("ana").says("\"map*\"").never_says("map1");
+}
+
+#[test]
 fn larger_inputs_with_the_same_request_earn_no_thanks() {
     let runs = work("ana", "-c 24 --mem=24G").busy(5.0);
     let mut heron = Cluster::new("");

@@ -163,10 +163,14 @@ pub fn reasons_for_figures(advice: &Advice, book: &Book) -> Vec<String> {
         (edit.firmness.is_some(), edit.cores.is_some_and(|it| it < request.cores));
     let may_slow = (edit.gpus.is_some() || cuts_cores) && edit.bundle.is_none();
     let has_more_time = may_slow && edit.time_limit > request.time_limit;
+    let restates_its_limit = edit.time_limit.is_some()
+        && edit.time_limit == request.time_limit
+        && Launched::by_a_tool(&advice.family).is_none();
     let mut all = those_that_apply(
         [
             (has_more_time && *cause != Cause::Serial, "remark.longer-limit"),
             (has_more_time && *cause == Cause::Serial, "remark.near-its-limit"),
+            (restates_its_limit, "remark.own-limit"),
         ],
         book,
     );
