@@ -53,7 +53,13 @@ pub fn hosts(exec_host: &str) -> Hosts<'_> {
 pub fn read(message: &Message, hosts: &Hosts, known: &mut KnownRequests) -> Result<Parsed, Flaw> {
     let pro = message.has(Key::ExecVnode) || message.has(Key::Select) || message.has(Key::RunCount);
     let vnodes = if message.whole(Key::Ncpus).is_none() { message.get(Key::ExecVnode) } else { "" };
-    let reserved = reserved_on_vnodes(message);
+    // What follows a lone vnode's name is quicker to compare than to read.
+    let reserved = match cut(message.get(Key::ExecVnode), b':') {
+        Some((_, amounts)) if hosts.count == 1 && cut(amounts, b'+').is_none() => {
+            (amounts, was_killed_for_memory(message), None)
+        }
+        _ => ("", false, reserved_on_vnodes(message)),
+    };
     let words =
         known.words((message.values_of(&KEYS), vnodes, reserved, hosts.slots, hosts.count, pro));
     if let Some(known) = known.get(words) {
@@ -75,8 +81,12 @@ fn reserved_on_vnodes(message: &Message) -> Option<u64> {
         pieces(vnode.trim_end_matches(')'), b':').find_map(|item| bytes(item.strip_prefix("mem=")?))
     });
     // A limit that reserves nothing is still what a job that was killed for memory must raise.
-    let was_killed = || matches!(message.get(Key::ExitStatus), "-26" | "-27");
-    Some(amounts.fold(0, u64::saturating_add)).filter(|all| *all > 0 || !was_killed())
+    let all = amounts.fold(0, u64::saturating_add);
+    (all > 0 || !was_killed_for_memory(message)).then_some(all)
+}
+
+fn was_killed_for_memory(message: &Message) -> bool {
+    matches!(message.get(Key::ExitStatus), "-26" | "-27")
 }
 
 pub fn place<'a>(
