@@ -40,5 +40,6 @@ pub use person::{Audit, Person, Wanted};
 pub use resubmit::edit_to_resubmit;
 pub use rule::Definition;
 pub use rulebook::{RuleSettings, Rulebook};
+pub use runs::BUSY_GPU;
 pub use settings::{ClusterWeek, Known, Settings};
 pub use standing::restate;

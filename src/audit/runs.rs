@@ -5,7 +5,7 @@ use crate::model::State;
 use crate::tally::{Busy, Group};
 
 /// A GPU that is used this much was worked on, whatever the cores did.
-const BUSY_GPU: f64 = 0.05;
+pub const BUSY_GPU: f64 = 0.05;
 
 /// Whether it ended at its limit, or was cancelled, with next to nothing going on.
 pub fn is_stuck(group: &Group) -> bool {

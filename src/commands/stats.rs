@@ -7,7 +7,6 @@ use super::reading::{conclude, read_each};
 use super::shared_arguments::{Output, SelectionArgs};
 use super::{Context, Ending, Selection};
 use crate::report::stats::figures::Stats;
-use crate::report::stats::json::StatsRow;
 use crate::report::write::{Form, Screen};
 use crate::report::{stats, words};
 use crate::tally::Label;
@@ -59,7 +58,7 @@ pub fn run(
         Form::People => {
             screen.show(stats::document::printout(&stats, &rows, by, &settings.prices))?
         }
-        _ => screen.rows(form, rows.iter().map(StatsRow::from))?,
+        _ => screen.rows(form, rows.iter())?,
     }
     Ok(conclude(&stats.records, failures, words::reading_notes(&stats.records)))
 }

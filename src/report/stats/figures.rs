@@ -29,6 +29,8 @@ struct Group {
     longest_queued: (f64, String),
 }
 
+/// The jobs with one value of the key, as JSON and CSV give them too. Shares are from 0 to 1.
+#[derive(serde::Serialize)]
 pub struct Row {
     /// `None` for jobs that have no such value.
     pub key: Option<String>,

@@ -3,4 +3,3 @@
 pub mod document;
 pub mod figures;
 pub mod histogram;
-pub mod json;

@@ -20,9 +20,8 @@ use crate::{audit, followup};
 
 /// The rule whose advice a figure to resubmit with is.
 const LOST_WORK: &str = "lost-work";
-/// With fewer cores busy, or less of its GPUs, a run that timed out had hung.
+/// With fewer cores busy, and no busy GPU, a run that timed out had hung.
 const BUSY_CORES: f64 = 0.5;
-const BUSY_GPUS: f64 = 0.05;
 
 /// For one cluster.
 pub struct Adviser<'a> {
@@ -146,7 +145,7 @@ fn shortage(job: &JobRecord) -> Option<Shortage> {
     // A killed job may lose its CPU time, and GPUs that were not measured may have been at work.
     let may_have_worked = was_busy
         || job.not_judged.is_some()
-        || (job.gpus > Some(0) && job.gpu_util.is_none_or(|used| used >= BUSY_GPUS));
+        || (job.gpus > Some(0) && job.gpu_util.is_none_or(|used| used >= audit::BUSY_GPU));
     match job.state {
         _ if job.ran_out_of_memory => Some(Shortage::Memory),
         State::Timeout if may_have_worked => Some(Shortage::Time),
