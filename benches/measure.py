@@ -35,6 +35,9 @@ class Command:
     output: Path | None = None
     environment: Mapping[str, str] = field(default_factory=dict)
     address_space: int | None = None
+    input: Path | None = None
+    # Another's number, which needs root.
+    user: int | None = None
     # Called before each run, off the clock.
     prepare: Callable[[], None] | None = None
 
@@ -52,12 +55,15 @@ def run(command: Command, stdin: IO[bytes] | None = None) -> Cost:
         command.prepare()
     with (
         open(command.output or os.devnull, "wb") as output,
+        open(command.input or os.devnull, "rb") as given,
         tempfile.TemporaryFile() as errors,
     ):
         started = time.perf_counter()
         process = subprocess.Popen(
             command.words(),
-            stdin=stdin or subprocess.DEVNULL,
+            stdin=stdin or given,
+            user=command.user,
+            group=command.user,
             stdout=output,
             stderr=errors,
             env={**os.environ, **command.environment},
@@ -82,6 +88,12 @@ def run_piped(source: Command, command: Command) -> Cost:
         words = shlex.join(source.words())
         raise BenchmarkError(f"{words} exited with {feeder.returncode}")
     return cost
+
+
+def mean_cpu(commands: Sequence[Command], runs: int) -> list[float]:
+    """For commands so brief that the kernel's count of one run is too coarse."""
+    rounds = [[run(command).cpu_s for command in commands] for _ in range(runs)]
+    return [sum(times) / runs for times in zip(*rounds)]
 
 
 def race(commands: Sequence[Command], runs: int) -> list[Cost]:

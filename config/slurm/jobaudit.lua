@@ -1,10 +1,5 @@
 -- jobaudit's hint at submission. Call it from your cli_filter.lua, inside pcall, so that a
--- submission goes through even if this file is gone:
---
---   function slurm_cli_pre_submit(options, offset)
---       pcall(function() dofile("/usr/share/jobaudit/slurm/jobaudit.lua").hint(options) end)
---       return slurm.SUCCESS
---   end
+-- submission goes through even if this file is gone. The cli_filter.lua in this folder shows how.
 
 local jobaudit = { program = "/usr/bin/jobaudit" }
 

@@ -41,5 +41,5 @@ pub use resubmit::edit_to_resubmit;
 pub use rule::Definition;
 pub use rulebook::{RuleSettings, Rulebook};
 pub use runs::BUSY_GPU;
-pub use settings::{ClusterWeek, Known, Settings};
+pub use settings::{ClusterWeek, Settings};
 pub use standing::restate;

@@ -32,6 +32,8 @@ pub enum Wanted {
     CurrentFindings,
     /// Those, and the answer of every script.
     Everything,
+    /// Only the answers. The advice that was given must be on record, as no finding shows it.
+    Answers,
 }
 
 #[derive(Default)]
@@ -40,6 +42,8 @@ pub struct Audit {
     pub weeks: Vec<UserWeek>,
     /// Worst first.
     pub scripts: Vec<Script>,
+    /// With these weeks in it. It is empty unless only the answers were wanted.
+    pub history: History,
 }
 
 impl Person<'_> {
@@ -49,12 +53,14 @@ impl Person<'_> {
             (self.stored.clone().unwrap_or_default(), Latest::default());
         let mut weeks = Vec::new();
         let has_several_weeks = self.groups.len() > 1;
-        let keeps_families = wanted == Wanted::Everything
-            || (wanted == Wanted::CurrentFindings && has_several_weeks);
+        let has_every_script = matches!(wanted, Wanted::Everything | Wanted::Answers);
+        let needs_findings = wanted != Wanted::Answers;
+        let keeps_families =
+            has_every_script || (wanted == Wanted::CurrentFindings && has_several_weeks);
 
         for (week, ended) in std::mem::take(&mut self.groups) {
             let Some(cluster) = (self.cluster)(week) else { continue };
-            let runs = Runs { user: self.user, ended, running: &running };
+            let runs = Runs { user: self.user, ended, running: &running, needs_findings };
             let (own, families) = user_week::audit(runs, &cluster, &mut history);
             self.close(&own, &mut history);
             if keeps_families && !self.fused.contains(&week) {
@@ -66,11 +72,12 @@ impl Person<'_> {
         let findings = weeks.iter().flat_map(|own| &own.findings);
         let advised: BTreeSet<_> =
             findings.flat_map(|finding| &finding.advice).map(|advice| &*advice.family).collect();
-        let is_wanted = |stem: &str| wanted == Wanted::Everything || advised.contains(stem);
+        let is_wanted = |stem: &str| has_every_script || advised.contains(stem);
         let mut scripts = latest.answers(is_wanted, self.user, &history, self.cluster);
         standing::restate(&mut weeks, &scripts);
         scripts.sort_by(Script::worst_first);
-        Audit { weeks, scripts }
+        let history = if needs_findings { History::default() } else { history };
+        Audit { weeks, scripts, history }
     }
 
     /// Calls `visit` for each morning, in order, with the answers for the names that have run since
@@ -90,7 +97,7 @@ impl Person<'_> {
             let mut whole_week = None;
             for (morning, have_run) in stems {
                 let ended = up_to_morning(&groups, Some(morning))?;
-                let runs = Runs { user: self.user, ended, running: &[] };
+                let runs = Runs { user: self.user, ended, running: &[], needs_findings: true };
                 let (own, families) = user_week::audit(runs, &cluster, &mut history);
                 latest.add(families, &own, false, &cluster);
                 let has_run = |stem: &str| have_run.contains(stem);

@@ -8,8 +8,8 @@ use super::family::Family;
 use super::recent::Recent;
 use super::rulebook::{RuleSettings, Rulebook};
 use crate::model::{
-    Advised, Bytes, Exemption, History, Limits, Observed, Prices, Seconds, Sharing, SiteFacts,
-    Submitted, Week,
+    Advised, Bytes, Exemption, History, Limits, Prices, Seconds, Sharing, SiteFacts, Submitted,
+    Week,
 };
 use crate::tally::{Label, Scheme};
 
@@ -37,18 +37,6 @@ pub struct Settings {
     pub label: Option<Label>,
     /// Answers are wanted as they stood on each morning.
     pub by_morning: bool,
-    /// For an audit of one person's records.
-    pub known: Option<Known>,
-}
-
-/// What was published, by cluster.
-#[derive(Clone)]
-pub struct Known {
-    /// What everyone's jobs show.
-    pub seen: BTreeMap<String, Observed>,
-    pub user: String,
-    /// What our messages advised that person.
-    pub advised: BTreeMap<String, Vec<Advised>>,
 }
 
 impl Settings {

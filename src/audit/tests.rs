@@ -82,7 +82,6 @@ fn with_person<T>(all: &[Runs], by_morning: bool, audit: impl FnOnce(Person) -> 
         memory_budget: MEMORY_BUDGET,
         label: None,
         by_morning,
-        known: None,
     };
     let (scheme, inventory) = (settings.scheme(), Inventory::default());
     let calendar = Calendar::new(tz::TimeZone::utc());

@@ -23,6 +23,8 @@ pub struct Runs<'a> {
     pub ended: Vec<Group>,
     /// Those that have not ended, whenever they were submitted.
     pub running: &'a [Group],
+    /// Without them, the week has only its sums and its evidence.
+    pub needs_findings: bool,
 }
 
 /// `history` gains the week.
@@ -52,9 +54,11 @@ pub fn audit(runs: Runs, cluster: &ClusterWeek, history: &mut History) -> (UserW
     let judge = |family| Judged::new(family, runs.user, cluster.week, history, cluster);
     let judged: Vec<_> = families.iter().map(judge).collect();
 
-    own.setbacks = judged.iter().filter_map(evidence::setback).collect();
-    own.setting_waste = setting_waste(&judged);
-    add_findings(&mut own, &judged, cluster, history);
+    if runs.needs_findings {
+        own.setbacks = judged.iter().filter_map(evidence::setback).collect();
+        own.setting_waste = setting_waste(&judged);
+        add_findings(&mut own, &judged, cluster, history);
+    }
     let seen: Vec<_> = judged.iter().map(|it| (it.holds_too_much(), it.is_a_flood())).collect();
     for (family, seen) in families.iter_mut().zip(seen) {
         (family.seemed_too_large, family.was_a_flood) = seen;

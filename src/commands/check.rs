@@ -1,6 +1,7 @@
 //! `check`: tries everything that a weekly run depends on, and changes nothing.
 
 mod folders;
+mod hooks;
 mod results;
 mod sandbox;
 mod sendmail;
@@ -84,6 +85,8 @@ pub fn run(
         units::compare(unit, config, &mut results)?;
     }
 
+    hooks::check(context, &mut results)?;
+
     let is_root = nix::unistd::geteuid().is_root();
     let as_the_timers = input.files.is_empty() && input.nodes.is_empty() && input.cluster.is_none();
     if is_root && as_the_timers && !units.is_empty() {
@@ -136,6 +139,9 @@ fn try_the_work(
         results.of("spool", writable.and_then(|_| spool::permissions(&config.spool_dir)))?;
     }
 
+    if only == Some(Service::Publish) {
+        return all_records(input, context, results).map(drop);
+    }
     let sample = if does(Service::Weekly) { weekly(input, context, results)? } else { None };
     if does(Service::Watch) && config.watches {
         for outcome in watch::check(config, context.now) {
@@ -152,9 +158,12 @@ fn try_the_work(
     results.of("mail", mail::check(mail, &config.state_dir, sample.as_ref()))
 }
 
-/// Returns one user's address.
-fn weekly(input: &Input, context: &Context, results: &mut Results) -> Result<Option<Address>> {
-    let config = &context.config;
+/// Returns the users who ran jobs lately.
+fn all_records(
+    input: &Input,
+    context: &Context,
+    results: &mut Results,
+) -> Result<BTreeSet<String>> {
     let mut users = BTreeSet::new();
     match input.clusters(context) {
         Ok(clusters) => {
@@ -164,6 +173,12 @@ fn weekly(input: &Input, context: &Context, results: &mut Results) -> Result<Opt
         }
         Err(error) => results.of("records", Err(error))?,
     }
+    Ok(users)
+}
+
+/// Returns one user's address.
+fn weekly(input: &Input, context: &Context, results: &mut Results) -> Result<Option<Address>> {
+    let (config, users) = (&context.config, all_records(input, context, results)?);
 
     for server in config.clusters.iter().filter_map(|cluster| cluster.prometheus.as_ref()) {
         results.of("prometheus", prometheus::check(server, context.now))?;

@@ -42,13 +42,19 @@ pub struct Cli {
     )]
     config: Option<PathBuf>,
     /// Act as if it were this date or time, to replay or to try out
-    #[arg(long, global = true, value_name = "TIME", help_heading = "General")]
+    #[arg(
+        long,
+        global = true,
+        value_name = "TIME",
+        help_heading = "General",
+        hide_short_help = true
+    )]
     now: Option<String>,
     /// Log more
-    #[arg(long, short, global = true, action = ArgAction::Count, help_heading = "General")]
+    #[arg(long, short, global = true, action = ArgAction::Count, help_heading = "General", hide_short_help = true)]
     pub verbose: u8,
     /// Log only errors
-    #[arg(long, short, global = true, help_heading = "General")]
+    #[arg(long, short, global = true, help_heading = "General", hide_short_help = true)]
     pub quiet: bool,
 }
 
@@ -136,7 +142,7 @@ impl Cli {
             Command::Fix(args) => with_settings!(args),
             Command::Check(args) => with_settings!(args),
             Command::Run(args) => {
-                let told = |error| run::with_broken_settings(error, args.options(), settings, now);
+                let told = |error| run::with_broken_settings(error, &args, settings, now);
                 writing!(args, Context::load(settings, now).map_err(told)?)
             }
             Command::Send(args) => writing!(args),

@@ -4,10 +4,11 @@ use std::io::Write;
 
 use anyhow::{Context as _, Result, bail};
 
+use super::dates::WeekName;
 use super::ending::check_rule;
 use super::shared_arguments::Output;
 use super::{Context, Ending};
-use crate::model::{Audience, Kind, Status, Week};
+use crate::model::{Audience, Kind, Status};
 use crate::report::contacts;
 use crate::report::contacts::json::{Contact, WithAdvice};
 use crate::report::write::{Form, Screen};
@@ -32,12 +33,12 @@ pub struct Args {
     /// held, dropped, queued, sent, failed, unknown, expired or previewed
     #[arg(long)]
     status: Option<Status>,
-    /// Only about this week
+    /// Only about this week: this, last, or one such as 2026-W51
     #[arg(long, conflicts_with = "since")]
-    week: Option<Week>,
+    week: Option<WeekName>,
     /// Only about this week or a later one
     #[arg(long, value_name = "WEEK")]
-    since: Option<Week>,
+    since: Option<WeekName>,
     /// Also list digests, alerts, owners' mail and rehearsals
     #[arg(long)]
     all: bool,
@@ -59,8 +60,8 @@ impl Args {
             rule: self.rule.as_deref(),
             kind: self.kind,
             status: self.status,
-            first: self.week.or(self.since),
-            last: self.week,
+            first: self.week.or(self.since).map(|name| name.week(context)),
+            last: self.week.map(|name| name.week(context)),
         };
         let wanted = match &self.show {
             None => Wanted::List(self.output.form()),

@@ -1,6 +1,7 @@
 //! `fix`: the advice for a script's jobs, made in the script itself.
 
 mod pipeline;
+mod wanted;
 
 use std::fs;
 use std::io::Write;
@@ -10,26 +11,26 @@ use anyhow::{Context as _, Result, anyhow, bail};
 
 use super::context::login;
 use super::ending::refuse;
-use super::reading::copy_pipes;
 use super::shared_arguments::SelectionArgs;
+use super::sources::Sources;
 use super::{Context, Ending, Selection};
 use crate::launcher::PipelineFile;
 use crate::model::{Edit, History, Period, text};
 use crate::records::Query;
 use crate::report::fix;
-use crate::report::published;
-use crate::report::reading::inspect::Asking;
+use crate::report::reading::inspect::Inspection;
 use crate::report::reading::script_jobs::ScriptJob;
 use crate::report::write::{Screen, diff};
 use crate::scheduler::{Cluster, ClusterSettings};
 use crate::script::Script;
-use crate::{scheduler, script};
+use crate::{model, scheduler, script};
+use wanted::Wanted;
 
 /// Show the advice for a job script as a diff, or make the change
 ///
 /// It finds the script's recent jobs by their name: the one that it gives them, or else its file's.
-/// Only directives change. It exits with 1, and says why, when it has no job to go by or the change
-/// would not be safe.
+/// It changes the directives, and lowers any figure in the commands that would no longer fit. It
+/// exits with 1, and says why, when it has no job to go by or the change would not be safe.
 ///
 /// Given a Nextflow config (NAME.config) or a Snakemake profile (NAME.yaml), it brings all the steps
 /// of the pipeline up to date, and adds those that the file lacks.
@@ -66,13 +67,6 @@ impl Args {
 /// Slurm takes no larger a script.
 const LARGEST_SCRIPT: u64 = 4 << 20;
 
-pub struct Wanted<'a> {
-    pub script: &'a Path,
-    pub user: Option<String>,
-    pub job: Option<String>,
-    pub write: bool,
-}
-
 pub fn run(
     wanted: &Wanted,
     selection: &Selection,
@@ -80,30 +74,19 @@ pub fn run(
     screen: &mut Screen,
 ) -> Result<Ending> {
     let (script, path) = (read(wanted.script)?, wanted.script.display());
+    let user = wanted.user.clone().or_else(login);
+    let mut sources =
+        Sources::open(user.as_deref(), selection, context, |it| period(wanted, it, context))?;
     if let Some(file) = PipelineFile::new(wanted.script, script.bytes()) {
-        let mut clusters = selection.open_with(context, |it| period(wanted, it, context))?;
-        let _copies = copy_pipes(&mut clusters)?;
-        let (user, job) = (wanted.user.as_deref(), wanted.job.as_deref());
-        let (path, bytes, write) = (wanted.script, script.bytes(), wanted.write);
-        let fixing = pipeline::Fixing { path, bytes, file, user, job, write };
-        return fixing.run(&clusters, selection, context, screen);
+        return pipeline::Fixing { wanted, bytes: script.bytes(), file }
+            .run(&sources, context, screen);
     }
 
-    let user = wanted.user.clone().or_else(login);
-    let published = user.and_then(|user| selection.published(&user, context));
-    let (job, standing) =
-        match standing_answer(wanted, &script, selection, published.as_ref(), context) {
-            Ok(found) => found,
-            Err(error) => {
-                let answers = published
-                    .as_ref()
-                    .filter(|_| wanted.job.is_none())
-                    .map_or(&[][..], |it| it.scripts());
-                let (job, answer) = ScriptJob::among(&script, answers).ok_or(error)?;
-                (job, Some(answer.clone()))
-            }
-        };
-    let id = text::printable(&job.id);
+    let (mut job, standing) = match standing_answer(wanted, &script, &mut sources) {
+        Ok(found) => found,
+        Err(error) => published_answer(wanted, &script, &sources).ok_or(error)?,
+    };
+    let id = text::printable(&job.id).into_owned();
     if wanted.job.is_some() && standing.as_ref().is_some_and(|it| it.is_outgrown) {
         bail!(
             "later runs of its name needed more than job {id} did, so it is no guide. Leave out --job"
@@ -119,6 +102,9 @@ pub fn run(
             "{path} was left as it is: its jobs had their request typed after {command}, where it \
              wins over a script's. `jobaudit job {id}` says what to type there"
         );
+    }
+    if let Some(edit) = edit {
+        job.request = script.with_its_time_limit(&job.request, edit);
     }
     if edit.is_some_and(|edit| has_it_already(&script, &job, edit)) {
         screen.say(book.say("fix.has-it", serde_json::json!({ "path": path.to_string() })))?;
@@ -160,20 +146,29 @@ pub fn run(
 fn standing_answer(
     wanted: &Wanted,
     script: &Script,
-    selection: &Selection,
-    published: Option<&published::Own>,
-    context: &Context,
-) -> Result<(ScriptJob, Option<crate::model::Script>)> {
-    let mut clusters = selection.open_with(context, |cluster| period(wanted, cluster, context))?;
-    let _copies = copy_pipes(&mut clusters)?;
-
-    let (job, cluster, query) = latest_job(wanted, script, &clusters)?;
-    let mut settings = selection.settings(context);
-    settings.known = published.map(published::Own::known);
-    settings.script_takes_whole_nodes = script.asks_for_whole_nodes(&job.request);
-    let standing =
-        job.standing(Asking { cluster, query: &query, settings: &settings, now: context.now })?;
+    sources: &mut Sources,
+) -> Result<(ScriptJob, Option<model::Script>)> {
+    let (job, place, query) = latest_job(wanted, script, &sources.clusters)?;
+    sources.settings.script_takes_whole_nodes = script.asks_for_whole_nodes(&job.request);
+    let standing = job.standing(sources.asking(&sources.clusters[place].0, &query))?;
     Ok((job, standing))
+}
+
+/// The same for someone who cannot read the records.
+fn published_answer(
+    wanted: &Wanted,
+    script: &Script,
+    sources: &Sources,
+) -> Option<(ScriptJob, Option<model::Script>)> {
+    let own = sources.published.as_ref()?;
+    let (job, answer) = match &wanted.job {
+        Some(id) => {
+            let named = Inspection::published_job(own, id).scripts.pop()?;
+            (ScriptJob::of_answer(script, &named), named)
+        }
+        None => ScriptJob::among(script, own.scripts())?,
+    };
+    Some((job, Some(answer)))
 }
 
 fn read(path: &Path) -> Result<Script> {
@@ -198,21 +193,22 @@ fn period(wanted: &Wanted, cluster: &ClusterSettings, context: &Context) -> Peri
     Period { to: context.now + 60, ..context.config.calendar.period(first, first) }
 }
 
-fn latest_job<'c>(
+/// With the place of its cluster.
+fn latest_job(
     wanted: &Wanted,
     script: &Script,
-    clusters: &'c [(Cluster, Query)],
-) -> Result<(ScriptJob, &'c Cluster, Query)> {
+    clusters: &[(Cluster, Query)],
+) -> Result<(ScriptJob, usize, Query)> {
     let user = wanted.user.clone().or_else(|| wanted.job.is_none().then(login).flatten());
     if user.is_none() && wanted.job.is_none() {
         return Err(refuse("your login name is unknown; give it with --user"));
     }
 
     let mut found = Vec::new();
-    for (cluster, query) in clusters {
+    for (place, (cluster, query)) in clusters.iter().enumerate() {
         let query = Query { user: user.clone(), job: wanted.job.clone(), ..query.clone() };
         let job = ScriptJob::find(script, cluster, &query)?;
-        found.extend(job.map(|job| (job, cluster, query)));
+        found.extend(job.map(|job| (job, place, query)));
     }
 
     let (path, name) = (wanted.script.display(), text::brief(script.job_name(), 60));

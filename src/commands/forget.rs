@@ -9,6 +9,7 @@ use crate::config::Config;
 use crate::model::text::count;
 use crate::report::site::links::{ACCOUNTS, USERS};
 use crate::report::write::Screen;
+use crate::store::spool::Spool;
 use crate::store::{Lock, Store};
 use crate::weekly::pages;
 use crate::{mail, store};
@@ -49,6 +50,7 @@ pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending>
     if let Some(folder) = &config.publish_dir {
         crate::store::published::Published(folder).remove(user)?;
     }
+    Spool(&config.spool_dir).forget(user)?;
     remove_drafts(config)?;
     let copies = forget_in_copies(&store, config, user)?;
 
@@ -73,7 +75,7 @@ fn remove_drafts(config: &Config) -> Result<()> {
     mail::remove_draft(&config.state_dir)?;
     let of_pages = config.report_dir.iter();
     let of_pages = of_pages.flat_map(|top| [top.clone(), top.join(USERS), top.join(ACCOUNTS)]);
-    let mut folders = of_pages.chain([config.state_dir.clone()]);
+    let mut folders = of_pages.chain([config.state_dir.clone()]).chain(config.publish_dir.clone());
     folders.try_for_each(|folder| store::remove_drafts(&folder, Duration::ZERO))
 }
 

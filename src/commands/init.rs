@@ -11,7 +11,7 @@ use crate::config::DEFAULT_PATH;
 use crate::report::book;
 use crate::report::document::Document;
 use crate::report::write::{Screen, file};
-use crate::scheduler::local;
+use crate::scheduler::{ClusterSettings, local};
 
 /// Write starting settings, filled in with what this host shows
 #[derive(clap::Args)]
@@ -44,9 +44,15 @@ pub fn settings(path: Option<&Path>, force: bool, screen: &mut Screen) -> Result
     let path = path.unwrap_or(Path::new(DEFAULT_PATH));
     let path = if path.is_dir() { path.join("config.toml") } else { path.to_owned() };
 
-    let cluster = local::find().map(local::named);
+    let mut cluster = local::find();
+    let own = cluster.as_ref().map(ClusterSettings::own_settings).unwrap_or_default();
+    if let Some(ClusterSettings { name, format: Some(format), .. }) = &mut cluster {
+        *name = own.cluster_name.clone().unwrap_or(format.to_string());
+    }
     let self_contained = !path.starts_with("/etc");
-    write(&path, &config::starting(cluster.as_ref(), self_contained), force)?;
+    let is_the_packages = fs::read(&path).is_ok_and(|text| text == config::EXAMPLE.as_bytes());
+    let text = config::starting(cluster.as_ref().map(|it| (it, &own)), self_contained);
+    write(&path, &text, force || is_the_packages)?;
 
     let found = match cluster.and_then(|cluster| cluster.format) {
         Some(format) => format!("It is set up for the {format} on this host"),
@@ -59,6 +65,10 @@ pub fn settings(path: Option<&Path>, force: bool, screen: &mut Screen) -> Result
     let mut out = Document::default();
     out.say(format!("Wrote {name}. {found}. No mail leaves until you fill in [mail]. Next:"));
     out.code(&["check", "audit", "run --dry-run"].map(|next| format!("jobaudit {next}{flag}")));
+    out.say(
+        "Publishing, the hint at submission and the report at a job's end are off. The file says \
+         how to turn each on, under `publish_dir` and `spool_dir`.",
+    );
     screen.show(out)?;
     Ok(Ending::Done)
 }

@@ -6,19 +6,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::context::login;
-use super::reading::{copy_pipes, read_each};
+use super::reading::read_each;
 use super::shared_arguments::{Output, SelectionArgs};
+use super::sources::Sources;
 use super::{Context, Ending, Selection, watch};
-use crate::audit;
 use crate::model::{Period, State};
 use crate::records::{Keep, Query};
 use crate::report::job;
 use crate::report::job::json::{Job, JobReport};
-use crate::report::published;
-use crate::report::reading::inspect::{Asking, Inspection, OwnJob};
+use crate::report::published::Own;
+use crate::report::reading::inspect::{Inspection, JobRecord, OwnJob};
+use crate::report::reading::job_record::has_the_id;
 use crate::report::reading::running::record_of;
 use crate::report::write::{Form, Listing, Screen};
 use crate::scheduler::Cluster;
+
+/// In cores, on average: far above what `watch` calls idle.
+const AT_WORK: f64 = 0.1;
 
 /// Show what jobs or arrays used of what they held, and what to change
 #[derive(clap::Args)]
@@ -74,19 +78,8 @@ pub fn run(
     context: &Context,
     screen: &mut Screen,
 ) -> Result<Ending> {
-    let published = login().and_then(|user| selection.published(&user, context));
-    let mut settings = selection.settings(context);
-    settings.known = published.as_ref().map(published::Own::known);
-    let mut clusters = match selection.open_with(context, |_| Period::ALWAYS) {
-        Err(_) if published.is_some() => Vec::new(),
-        opened => opened?,
-    };
-    let own = if ids.is_empty() {
-        vec![own_job(&clusters, published.as_ref(), context)?]
-    } else {
-        Vec::new()
-    };
-    let _copies = copy_pipes(&mut clusters)?;
+    let sources = Sources::open(login().as_deref(), selection, context, |_| Period::ALWAYS)?;
+    let own = if ids.is_empty() { vec![own_job(&sources, context)?] } else { Vec::new() };
     let templates = context.templates_for_a_user()?;
     let book = context.wording_for(login().as_deref(), &templates).book;
 
@@ -99,17 +92,14 @@ pub fn run(
         .map(|id| id.split("[]").next().unwrap_or(id))
         .filter(|id| asked.insert(*id))
     {
-        let found = find(id, &clusters, &settings, selection.input.files.is_empty(), context);
+        let found = find(id, &sources, selection.input.files.is_empty(), context);
         let is_missing = !found.as_ref().is_ok_and(|(on_each, _)| !on_each.is_empty());
-        let known =
-            published.as_ref().filter(|_| is_missing).map(|it| it.job(|own| has_the_id(own, id)));
-        let (mut on_each, mut unread) = match known.filter(|known| !known.jobs.is_empty()) {
+        let published = sources.published.as_ref().filter(|_| is_missing);
+        let known = published.map(|own| Inspection::published_job(own, id));
+        let (on_each, mut unread) = match known.filter(|known| !known.jobs.is_empty()) {
             Some(known) => (vec![known], Vec::new()),
             None => found?,
         };
-        if let Some(published) = &published {
-            on_each.iter_mut().for_each(|found| published.answer_for_running(found));
-        }
         unread.retain(|failure| !failures.contains(failure));
         failures.extend(unread);
 
@@ -143,17 +133,8 @@ pub fn run(
     Ok(Ending::after(&failures))
 }
 
-/// Also as a task of that array, or with its server's name.
-fn has_the_id(whole: &str, id: &str) -> bool {
-    whole.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', '_']))
-}
-
 /// The one that this runs in, or else the caller's latest.
-fn own_job(
-    clusters: &[(Cluster, Query)],
-    published: Option<&published::Own>,
-    context: &Context,
-) -> Result<String> {
+fn own_job(sources: &Sources, context: &Context) -> Result<String> {
     let variables = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID"];
     if let Some(id) = variables.iter().find_map(|name| std::env::var(name).ok()) {
         return Ok(id);
@@ -161,22 +142,29 @@ fn own_job(
 
     let first = context.this_week() - 1;
     let period = Period { to: context.now + 60, ..context.config.calendar.period(first, first) };
-    let mut latest = published
-        .and_then(published::Own::latest_job)
-        .and_then(|job| Some((job.end?, job.id.clone())));
-    for (cluster, query) in clusters {
+    let published = sources.published.iter().flat_map(Own::jobs);
+    let mut latest = published.filter_map(|job| Some((job.end?, job.id.clone()))).max();
+    for (cluster, query) in &sources.clusters {
         let query = Query { user: login(), period, ..query.clone() };
         let read = cluster.read(&query, &mut |job| {
             latest = latest.take().max(Some((job.end, job.full_id().into())));
             Ok(())
         });
-        if published.is_none() {
+        if sources.published.is_none() {
             read?;
         }
     }
     latest.map(|(_, id)| id).ok_or_else(|| {
         anyhow::anyhow!("no job of yours has ended since the start of last week; give a job's id")
     })
+}
+
+/// The figures so far show that most running jobs are at work, and then the queue need not be asked.
+/// They do not show a job that has stopped, which only the samples in the database can.
+fn may_be_idle(job: &JobRecord, context: &Context) -> bool {
+    let has_samples = || context.store_if_any().is_ok_and(|store| store.is_some());
+    let has_worked = job.busy_cores().is_some_and(|busy| busy >= AT_WORK);
+    job.state == State::Running && (job.gpus > Some(0) || !has_worked || has_samples())
 }
 
 fn add_what_watch_sees(found: &mut Inspection, id: &str, cluster: &Cluster, context: &Context) {
@@ -205,22 +193,21 @@ fn add_what_watch_sees(found: &mut Inspection, id: &str, cluster: &Cluster, cont
 /// The runs with this id on each cluster that has any, and what went wrong.
 fn find(
     id: &str,
-    clusters: &[(Cluster, Query)],
-    settings: &audit::Settings,
+    sources: &Sources,
     may_ask: bool,
     context: &Context,
 ) -> Result<(Vec<Inspection>, Vec<String>)> {
-    let mut on_each = Vec::new();
+    let (mut on_each, clusters) = (Vec::new(), &sources.clusters);
     let mut failures = read_each(clusters, |cluster, query| {
         let query = Query { keep: Keep::Unfinished, job: Some(id.to_owned()), ..query.clone() };
         let mut found = Inspection::default();
-        found.read_job(Asking { cluster, query: &query, settings, now: context.now })?;
+        found.read_job(sources.asking(cluster, &query))?;
         // Only Slurm's records have a job before it ends.
-        let may_run = match cluster.settings.is_live() {
-            true => found.jobs.iter().any(|job| job.record.state == State::Running),
+        let is_worth_a_look = match cluster.settings.is_live() {
+            true => found.jobs.iter().any(|job| may_be_idle(&job.record, context)),
             false => found.jobs.is_empty() && clusters.len() == 1,
         };
-        if may_ask && may_run && cluster.settings.watch != Some(false) {
+        if may_ask && is_worth_a_look && cluster.settings.watch != Some(false) {
             add_what_watch_sees(&mut found, id, cluster, context);
         }
         on_each.push(found);
@@ -229,7 +216,11 @@ fn find(
     failures.extend(on_each.iter().flat_map(|found| found.overview.records.failures.clone()));
 
     on_each.retain(|found| !found.jobs.is_empty());
-    if on_each.is_empty() && failures.is_empty() {
+    if clusters.is_empty() {
+        failures.push(format!(
+            "job {id} is not among your published jobs. Those are your latest, and are brought up to date each morning"
+        ));
+    } else if on_each.is_empty() && failures.is_empty() {
         failures.push(format!(
             "no job {id} was found. Give the id of a job, an array, a task or a range of tasks. A log has a job only once it has ended"
         ));

@@ -6,15 +6,15 @@ use anyhow::Result;
 
 use super::context::login;
 use super::ending::refuse;
-use super::reading::{copy_pipes, read_anything, read_each};
+use super::reading::{read_anything, read_each};
 use super::shared_arguments::{Output, SelectionArgs};
+use super::sources::Sources;
 use super::{Context, Ending, Selection};
 use crate::model::{History, Period};
 use crate::records::Query;
 use crate::report::me::document::{Extent, Own, document};
 use crate::report::me::json::{Family, OwnReport};
-use crate::report::published;
-use crate::report::reading::inspect::{Asking, Inspection, JobRecord};
+use crate::report::reading::inspect::{Inspection, JobRecord};
 use crate::report::reading::running::from_the_queue;
 use crate::report::write::{Form, Screen};
 use crate::scheduler::Cluster;
@@ -26,7 +26,8 @@ use crate::scheduler::Cluster;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   jobaudit me
-  jobaudit me --from 2026-11-01 --html jobs.html")]
+  jobaudit me --from today
+  jobaudit me --html jobs.html")]
 pub struct Args {
     /// Whose jobs [default: yours]
     #[arg(long, value_name = "NAME")]
@@ -53,13 +54,19 @@ impl Args {
         let Some(user) = user.or_else(login) else {
             return Err(refuse("your login name is unknown; give it with --user"));
         };
-        let published = selection.published(&user, context);
         let weeks = if html.is_some() { History::WEEKS } else { 1 };
-        let read = read(&user, weeks, &selection, published.as_ref(), context);
-        let is_whole = read.as_ref().is_ok_and(|(_, failures)| failures.is_empty());
-        let (own, failures) = match published.filter(|_| !is_whole && selection.when.is_open()) {
-            Some(published) => (published.inspection(), Vec::new()),
-            None => read?,
+        let has_files = !selection.input.files.is_empty();
+        let period = if has_files { Period::ALWAYS } else { lately(weeks, context) };
+        let sources = Sources::open(Some(&user), &selection, context, |_| period)?;
+        let read = read(&user, &sources, !has_files, context);
+
+        let is_whole = !sources.clusters.is_empty()
+            && read.as_ref().is_ok_and(|(_, failures)| failures.is_empty());
+        let (own, failures) = match sources.published {
+            Some(own) if !is_whole && selection.when.is_open() => {
+                (Inspection::published(own), Vec::new())
+            }
+            _ => read?,
         };
 
         let templates = context.templates_for_a_user()?;
@@ -87,25 +94,17 @@ impl Args {
 /// With why some records could not be read.
 fn read(
     user: &str,
-    weeks: i32,
-    selection: &Selection,
-    published: Option<&published::Own>,
+    sources: &Sources,
+    may_ask_the_queue: bool,
     context: &Context,
 ) -> Result<(Inspection, Vec<String>)> {
-    let mut settings = selection.settings(context);
-    settings.known = published.map(published::Own::known);
-    let period =
-        if selection.input.files.is_empty() { lately(weeks, context) } else { Period::ALWAYS };
-    let mut clusters = selection.open_with(context, |_| period)?;
-    let _copies = copy_pipes(&mut clusters)?;
-
     let mut own = Inspection::default();
-    let mut failures = read_each(&clusters, |cluster, query| {
-        own.read_user(user, Asking { cluster, query, settings: &settings, now: context.now })
+    let mut failures = read_each(&sources.clusters, |cluster, query| {
+        own.read_user(user, sources.asking(cluster, query))
     })?;
     failures.extend(own.overview.records.failures.iter().cloned());
-    if own.running.is_empty() && selection.input.files.is_empty() {
-        own.running = still_in_the_queue(user, &clusters, context);
+    if own.running.is_empty() && may_ask_the_queue {
+        own.running = still_in_the_queue(user, &sources.clusters, context);
     }
     Ok((own, failures))
 }

@@ -39,6 +39,7 @@ mod as_root;
 mod command_line;
 mod completions;
 mod context;
+mod dates;
 mod ending;
 mod exit;
 #[cfg(any(test, fuzzing))]
@@ -48,6 +49,7 @@ mod logging;
 mod reading;
 mod selection;
 mod shared_arguments;
+mod sources;
 mod unit;
 
 pub use as_root::handing_over;

@@ -6,9 +6,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-pub use crate::weekly::Options;
-
 use super::alarm::{self, Failure};
+use super::dates::WeekName;
 use super::ending::refuse;
 use super::reading::warn_of_skips;
 use super::shared_arguments::InputArgs;
@@ -16,13 +15,13 @@ use super::{Context, Ending, Input};
 use crate::config;
 use crate::followup::Delivery;
 use crate::model::text::{count, share};
-use crate::model::{Audience, Status, Week};
+use crate::model::{Audience, Status};
 use crate::report::book::phrases::{MailOutcome, Phrase};
 use crate::report::write::Screen;
 use crate::report::{contacts, words};
 use crate::scheduler::ClusterSettings;
 use crate::store::{AnotherRun, Store};
-use crate::weekly::{self, Outcome, Recorded, Run};
+use crate::weekly::{self, Options, Outcome, Recorded, Run};
 
 /// Do the weekly job: read, audit, decide, record and send
 ///
@@ -34,12 +33,13 @@ use crate::weekly::{self, Outcome, Recorded, Run};
   jobaudit run --since 2026-W40 --no-mail
   jobaudit run --week 2026-W51 --force")]
 pub struct Args {
-    /// Audit this week. One that is not over is audited again when it is
+    /// The week to audit: this, last, or one such as 2026-W51. An unfinished week is audited again
+    /// when it is over
     #[arg(long)]
-    week: Option<Week>,
+    week: Option<WeekName>,
     /// Also audit the weeks from this one on, to load history
     #[arg(long, value_name = "WEEK")]
-    since: Option<Week>,
+    since: Option<WeekName>,
     /// Show the mail, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -54,13 +54,14 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn options(&self) -> Options {
+    fn options(&self, context: &Context) -> Options {
         let Self { week, since, dry_run, no_mail, force, .. } = *self;
+        let [week, since] = [week, since].map(|name| Some(name?.week(context)));
         Options { week, since, dry_run, no_mail, force }
     }
 
     pub fn run(self, context: &Context, screen: &mut Screen) -> Result<Ending> {
-        let options = self.options();
+        let options = self.options(context);
         run(&self.input.into(), options, context, screen)
     }
 }
@@ -125,7 +126,7 @@ fn tell_administrators(error: anyhow::Error, options: Options, context: &Context
 /// For a run whose settings cannot be loaded. What is left of them says whom to tell.
 pub fn with_broken_settings(
     error: anyhow::Error,
-    options: Options,
+    args: &Args,
     settings: Option<&Path>,
     now: Option<&str>,
 ) -> anyhow::Error {
@@ -136,7 +137,7 @@ pub fn with_broken_settings(
     if !context.config.state_dir.exists() {
         return error;
     }
-    tell_administrators(error, options, &context)
+    tell_administrators(error, args.options(&context), &context)
 }
 
 /// Those of each cluster's newest week.
@@ -153,12 +154,14 @@ fn log_notes(outcome: &Outcome) {
 }
 
 fn print(run: &Run, outcome: &Outcome, store: &Store, screen: &mut Screen) -> Result<()> {
-    let (mut for_users, mut held) = (0, 0);
+    let (mut for_users, mut sent, mut held) = (0, 0, 0);
     for id in &outcome.messages {
         let Some(message) = store.message(&id.to_string())? else { continue };
         let Some((text, _raw)) = store.body(*id)? else { continue };
 
-        for_users += usize::from(message.user.is_some() && message.audience != Audience::Owner);
+        let is_for_a_user = message.user.is_some() && message.audience != Audience::Owner;
+        for_users += usize::from(is_for_a_user);
+        sent += usize::from(is_for_a_user && message.status == Status::Sent);
         held += usize::from(message.status == Status::Held && message.audience == Audience::User);
         if run.options.dry_run {
             screen.show(contacts::document::unsent(&message, &text))?;
@@ -172,9 +175,9 @@ fn print(run: &Run, outcome: &Outcome, store: &Store, screen: &mut Screen) -> Re
         screen.say("Nothing to audit: that is already recorded. --force audits it again.")?;
     }
 
-    screen.say(mail_outcome(run, outcome).phrase_with(&[
+    screen.say(mail_outcome(run, outcome, for_users).phrase_with(&[
         ("messages", &count(for_users, "message")),
-        ("sent", &outcome.sent),
+        ("sent", &sent),
         ("folder", &run.config.state_dir.join("mail").display()),
     ]))?;
     if held > 0 && !run.options.dry_run {
@@ -194,7 +197,7 @@ fn week_in_brief(Recorded { row, findings }: &Recorded) -> String {
     )
 }
 
-fn mail_outcome(run: &Run, outcome: &Outcome) -> MailOutcome {
+fn mail_outcome(run: &Run, outcome: &Outcome, for_users: usize) -> MailOutcome {
     let is_past = |recorded: &Recorded| recorded.row.delivery == Delivery::Past;
     let only_past = !outcome.weeks.is_empty() && outcome.weeks.iter().all(is_past);
 
@@ -204,6 +207,7 @@ fn mail_outcome(run: &Run, outcome: &Outcome) -> MailOutcome {
         _ if only_past => MailOutcome::Past,
         Delivery::Preview => MailOutcome::Preview,
         Delivery::Rehearsal => MailOutcome::Rehearsal,
+        _ if for_users == 0 => MailOutcome::NoneDue,
         _ => MailOutcome::Live,
     }
 }

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::context::Context;
+use super::dates::{self, WeekName};
 use super::ending::refuse;
-use crate::model::{Bytes, Period, Seconds, Week};
+use crate::model::{Bytes, Period, Seconds};
 use crate::records::Query;
-use crate::report::published;
 use crate::scheduler::{Cluster, ClusterSettings, Format};
 use crate::{audit, scheduler};
 
@@ -108,7 +108,7 @@ impl Input {
 
 /// The period that was asked for, with its ends as they were typed.
 pub struct When {
-    pub week: Option<Week>,
+    pub week: Option<WeekName>,
     pub from: Option<String>,
     pub to: Option<String>,
 }
@@ -122,9 +122,10 @@ impl When {
     fn period(&self, context: &Context, live: bool) -> Result<Option<Period>> {
         let calendar = &context.config.calendar;
         let moment = |text: &Option<String>| {
-            text.as_deref().map(|text| calendar.parse(text)).transpose().map_err(refuse)
+            text.as_deref().map(|text| dates::moment(text, context)).transpose()
         };
-        let mut period = match (self.week, moment(&self.from)?, moment(&self.to)?) {
+        let week = self.week.map(|name| name.week(context));
+        let mut period = match (week, moment(&self.from)?, moment(&self.to)?) {
             (Some(week), ..) => calendar.period(week, week),
             (None, None, None) => return Ok(None),
             (None, from, to) => {
@@ -158,26 +159,29 @@ impl Selection {
         settings
     }
 
-    /// What is published for someone, unless other records were named.
-    pub fn published(&self, user: &str, context: &Context) -> Option<published::Own> {
-        let folder = context.config.publish_dir.as_deref().filter(|_| self.input.files.is_empty());
-        published::Own::read(folder, user)
+    /// Each cluster's settings with its query. `default` is its period, if none was named.
+    pub fn with_periods(
+        &self,
+        context: &Context,
+        default: impl Fn(&ClusterSettings) -> Period,
+    ) -> Result<Vec<(ClusterSettings, Query)>> {
+        let with_query = |cluster: ClusterSettings| {
+            let named = self.when.period(context, cluster.is_live())?;
+            let period = named.unwrap_or_else(|| default(&cluster));
+            Ok((cluster, Query::new(period, self.input.threads())))
+        };
+        self.input.clusters(context)?.into_iter().map(with_query).collect()
     }
 
-    /// Each cluster with its query. `default` is the period for a source, if none was named.
+    /// The same, ready to be read.
     pub fn open_with(
         &self,
         context: &Context,
         default: impl Fn(&ClusterSettings) -> Period,
     ) -> Result<Vec<(Cluster, Query)>> {
-        let mut sources = Vec::new();
-        for cluster in self.input.clusters(context)? {
-            let named = self.when.period(context, cluster.is_live())?;
-            let query =
-                Query::new(named.unwrap_or_else(|| default(&cluster)), self.input.threads());
-            sources.push((Cluster::open(cluster, &context.config.calendar)?, query));
-        }
-        Ok(sources)
+        let open =
+            |(cluster, query)| Ok((Cluster::open(cluster, &context.config.calendar)?, query));
+        self.with_periods(context, default)?.into_iter().map(open).collect()
     }
 
     /// Unless a period was named, files are read whole and a live scheduler is asked about last week.

@@ -3,8 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use super::dates::WeekName;
 use super::{Input, Selection, When};
-use crate::model::{Bytes, Seconds, Week};
+use crate::model::{Bytes, Seconds};
 use crate::report::write::Form;
 use crate::scheduler::Format;
 
@@ -16,25 +17,25 @@ pub struct InputArgs {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// slurm, pbs, gridengine, lsf or swf [default: detected]
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     format: Option<Format>,
     /// The columns of sacct output that has no header
-    #[arg(long, value_delimiter = ',', value_name = "A,B,...")]
+    #[arg(long, value_delimiter = ',', value_name = "A,B,...", hide_short_help = true)]
     columns: Vec<String>,
     /// The scheduler's listing of nodes, partitions or complexes; may be repeated
     #[arg(long, value_name = "FILE")]
     nodes: Vec<PathBuf>,
     /// The memory that comes with a core, such as 4G
-    #[arg(long, value_name = "SIZE")]
+    #[arg(long, value_name = "SIZE", hide_short_help = true)]
     memory_per_core: Option<Bytes>,
     /// Only this configured cluster; with files, the cluster that they are from
     #[arg(long, value_name = "NAME")]
     cluster: Option<String>,
     /// Read all of each file, even where it looks to be outside the period
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     read_all: bool,
     /// Threads for parsing [default: every core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", hide_short_help = true)]
     threads: Option<NonZeroUsize>,
 }
 
@@ -56,14 +57,13 @@ impl From<InputArgs> for Input {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Period")]
 struct WhenArgs {
-    /// Jobs that ended in this week, such as 2026-W51 [default: all that is in files; last week
-    /// from a scheduler]
+    /// Jobs that ended in this week: this, last, or one such as 2026-W51
     #[arg(long, conflicts_with_all = ["from", "to"])]
-    week: Option<Week>,
-    /// Jobs that ended at or after this date or time
+    week: Option<WeekName>,
+    /// Jobs that ended from then on: a date, a time, today, yesterday, or 7d for a week ago
     #[arg(long, value_name = "DATE")]
     from: Option<String>,
-    /// Jobs that ended before this date or time
+    /// Jobs that ended before then
     #[arg(long, value_name = "DATE")]
     to: Option<String>,
 }
@@ -74,7 +74,7 @@ pub struct SelectionArgs {
     #[command(flatten)]
     input: InputArgs,
     /// Judge the usage of jobs that ran at least this long [default: 10m, and 2m for the CPU time of 100 runs or more]
-    #[arg(long, value_name = "TIME", help_heading = "Records")]
+    #[arg(long, value_name = "TIME", help_heading = "Records", hide_short_help = true)]
     min_runtime: Option<Seconds>,
     #[command(flatten)]
     when: WhenArgs,

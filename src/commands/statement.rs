@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 use super::ending::refuse;
 use super::shared_arguments::Output;
-use super::{Context, Ending};
-use crate::model::{Calendar, Week, text};
+use super::{Context, Ending, dates};
+use crate::model::{Week, text};
 use crate::report::statement;
 use crate::report::statement::figures::Statement;
 use crate::report::write::{Form, Screen, file};
@@ -58,8 +58,7 @@ pub struct Wanted<'a> {
 
 pub fn run(wanted: &Wanted, form: Form, context: &Context, screen: &mut Screen) -> Result<Ending> {
     let config = &context.config;
-    let [from, until] =
-        [wanted.from, wanted.to].map(|date| first_week_from(date, &config.calendar));
+    let [from, until] = [wanted.from, wanted.to].map(|date| first_week_from(date, context));
     let (from, until) = (from?, until?);
     if from.zip(until).is_some_and(|(from, until)| from >= until) {
         return Err(refuse(
@@ -95,8 +94,9 @@ pub fn run(wanted: &Wanted, form: Form, context: &Context, screen: &mut Screen) 
 }
 
 /// The first week whose Thursday is not before a date. So periods that meet share no week, and miss none.
-fn first_week_from(date: Option<&str>, calendar: &Calendar) -> Result<Option<Week>> {
-    let moment = date.map(|date| calendar.parse(date)).transpose().map_err(refuse)?;
+fn first_week_from(date: Option<&str>, context: &Context) -> Result<Option<Week>> {
+    let moment = date.map(|date| dates::moment(date, context)).transpose()?;
+    let calendar = &context.config.calendar;
     Ok(moment.map(|moment| Week::of(calendar.local(moment).date() + chrono::Days::new(3))))
 }
 

@@ -14,6 +14,7 @@ named! {
         Weekly = "jobaudit.service",
         Send = "jobaudit-send.service",
         Watch = "jobaudit-watch.service",
+        Publish = "jobaudit-publish.service",
     }
 }
 
@@ -76,6 +77,12 @@ impl Service {
     pub fn property(self, name: &str) -> Option<String> {
         Some(systemctl(&["show", "--value", "-p", name, self.name()])?.trim().to_owned())
     }
+}
+
+/// Of a timer or a path unit.
+pub fn is_installed_but_off(name: &str) -> bool {
+    let state = systemctl(&["show", "--value", "-p", "UnitFileState", name]);
+    state.is_some_and(|state| state.trim() == "disabled")
 }
 
 pub fn systemd_version() -> Option<u32> {

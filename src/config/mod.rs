@@ -11,4 +11,4 @@ mod zone;
 
 pub use salvage::salvage;
 pub use settings::{Config, DEFAULT_PATH};
-pub use starting::starting;
+pub use starting::{EXAMPLE, starting};

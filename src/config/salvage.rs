@@ -48,7 +48,7 @@ fn sound_keys<T: DeserializeOwned + Default>(table: Option<&Value>) -> T {
     let mut table = table.and_then(Value::as_table).cloned().unwrap_or_default();
     table.retain(|key, value| {
         let alone = Table::from_iter([(key.to_owned(), value.clone())]);
-        alone.try_into::<T>().is_ok()
+        toml::from_str::<T>(&alone.to_string()).is_ok()
     });
-    table.try_into().unwrap_or_default()
+    toml::from_str(&table.to_string()).unwrap_or_default()
 }

@@ -97,7 +97,6 @@ impl Config {
                 script_takes_whole_nodes: false,
                 label: None,
                 by_morning: false,
-                known: None,
             },
             followup: file.followup,
             watches: file.watch.is_some(),

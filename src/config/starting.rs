@@ -1,14 +1,16 @@
 //! The annotated example, filled in for this host.
 
 use super::zone;
-use crate::scheduler::ClusterSettings;
+use crate::scheduler::{ClusterSettings, OwnSettings};
 
-/// Every key, explained.
-const EXAMPLE: &str = include_str!("../../config/config.toml");
+/// Every key, explained. A package installs it as it is.
+pub const EXAMPLE: &str = include_str!("../../config/config.toml");
+
+type Values = Vec<(&'static str, toml::Value)>;
 
 /// `self_contained` keeps the state beside the settings, for a trial that needs no privileges.
-pub fn starting(cluster: Option<&ClusterSettings>, self_contained: bool) -> String {
-    let mut values = Vec::<(&str, toml::Value)>::new();
+pub fn starting(found: Option<(&ClusterSettings, &OwnSettings)>, self_contained: bool) -> String {
+    let mut values = Values::new();
     if let Ok(name) = iana_time_zone::get_timezone()
         && zone::named(&name).is_some()
     {
@@ -20,21 +22,30 @@ pub fn starting(cluster: Option<&ClusterSettings>, self_contained: bool) -> Stri
     }
 
     let (general, rest) = EXAMPLE.split_once("#[[cluster]]").unwrap_or((EXAMPLE, ""));
-    let Some(cluster) = cluster else {
+    let Some((cluster, own)) = found else {
         return format!("{}#[[cluster]]{rest}", set(general, &values));
     };
+    let all = format!("{}[[cluster]]{}", set(general, &values), set(rest, &known(cluster, own)));
+    let user = own.user.as_deref().unwrap_or("slurm");
+    all.replace("-o slurm ", &format!("-o {user} "))
+        .replace("\"-u\", \"slurm\"", &format!("\"-u\", \"{user}\""))
+}
 
-    let mut own = vec![("name", cluster.name.as_str().into())];
-    own.extend(cluster.format.map(|format| ("format", format.name().into())));
+fn known(cluster: &ClusterSettings, own: &OwnSettings) -> Values {
+    let mut values = vec![("name", cluster.name.as_str().into())];
+    values.extend(cluster.format.map(|format| ("format", format.name().into())));
     if !cluster.files.is_empty() {
         let files: Vec<_> = cluster.files.iter().map(|path| path.display().to_string()).collect();
-        own.push(("files", files.into()));
+        values.push(("files", files.into()));
     }
-    format!("{}[[cluster]]{}", set(general, &values), set(rest, &own))
+    let programs = cluster.slurm_bin.as_ref();
+    values.extend(programs.map(|folder| ("slurm_bin", folder.display().to_string().into())));
+    values.extend(own.mail_domain.as_deref().map(|domain| ("domain", domain.into())));
+    values
 }
 
 /// Replaces the commented example of each key with its value.
-fn set(text: &str, values: &[(&str, toml::Value)]) -> String {
+fn set(text: &str, values: &Values) -> String {
     let line =
         |line: &str| match values.iter().find(|(key, _)| line.starts_with(&format!("#{key} = "))) {
             Some((key, value)) => format!("{key} = {value}\n"),

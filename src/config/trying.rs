@@ -24,9 +24,8 @@ impl Config {
         let mut table: Table = text.parse()?;
         let changed = set(&mut table, &path, &value.parse().unwrap_or_else(|_| value.into()))
             .and_then(|()| {
-                let file = table
-                    .try_into()
-                    .map_err(|error: toml::de::Error| error.message().to_owned())?;
+                let file = toml::from_str(&table.to_string())
+                    .map_err(|error| error.message().to_owned())?;
                 Self::build(file, self.path.as_deref()).map_err(|mistake| mistake.cause)
             });
         changed.map_err(|cause| {

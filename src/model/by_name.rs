@@ -17,6 +17,11 @@ fn packed(name: &str) -> Option<(u64, u64)> {
     (length < 16).then(|| (word(bytes), word(bytes.get(8..).unwrap_or_default()) | length << 56))
 }
 
+fn unpacked((first, rest): (u64, u64)) -> String {
+    let bytes = [first.to_le_bytes(), rest.to_le_bytes()].concat();
+    String::from_utf8_lossy(&bytes[..(rest >> 56) as usize]).into_owned()
+}
+
 impl<V> Default for ByName<V> {
     fn default() -> Self {
         Self { short: HashMap::default(), long: HashMap::default() }
@@ -47,6 +52,11 @@ impl<V> ByName<V> {
 
     pub fn is_empty(&self) -> bool {
         self.short.is_empty() && self.long.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (String, &V)> {
+        let short = self.short.iter().map(|(key, value)| (unpacked(*key), value));
+        short.chain(self.long.iter().map(|(name, value)| (name.to_string(), value)))
     }
 
     pub fn values(&self) -> impl Iterator<Item = &V> {

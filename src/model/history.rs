@@ -155,7 +155,7 @@ impl Advised {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
     /// In order of week.
     weeks: Vec<(Week, Vec<FamilyWeek>)>,
@@ -193,6 +193,19 @@ impl History {
     pub fn add_advice(&mut self, week: Week, advised: impl Iterator<Item = Advised>) {
         self.advised.retain(|earlier| week - earlier.week < Self::ADVICE_WEEKS);
         self.advised.extend(advised);
+    }
+
+    /// Takes from another account the weeks that this one lacks.
+    pub fn fill_from(&mut self, other: Self) {
+        for (week, families) in other.weeks {
+            if self.during(&(week..=week)).is_empty() {
+                self.add_week(week, families);
+            }
+        }
+    }
+
+    pub fn forget_before(&mut self, first: Week) {
+        self.weeks.retain(|(week, _)| *week >= first);
     }
 
     /// Adds a week, in place of any earlier account of it.

@@ -1,9 +1,11 @@
 //! What a site gives a job that does not say, and the least and the most that it allows.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Bytes, Seconds, Size};
 
 /// The memory of a job that asks for none.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum DefaultMemory {
     PerJob(Bytes),
     PerNode(Bytes),
@@ -13,7 +15,7 @@ pub enum DefaultMemory {
 
 /// Those of one partition, QOS or association. `None` is unknown, or no limit. Amounts are for a
 /// whole job, unless their names say otherwise.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Limits {
     /// Whether the site is known to give every job whole nodes.
     pub whole_nodes: bool,

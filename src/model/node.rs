@@ -17,7 +17,7 @@ pub enum Sharing {
     Never,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NodeSize {
     /// As the scheduler counts them.
     pub cpus: u32,
@@ -204,6 +204,18 @@ impl Inventory {
 
     pub fn node(&self, host: &str) -> Option<&NodeSize> {
         self.nodes.get(short(host)).map(|node| &*node.size)
+    }
+
+    /// Each size, with the names of its nodes.
+    pub fn nodes_by_size(&self) -> Vec<(NodeSize, Vec<String>)> {
+        let mut sizes = Vec::<(NodeSize, Vec<String>)>::new();
+        for (name, node) in self.nodes.iter() {
+            match sizes.iter_mut().find(|(size, _)| *size == *node.size) {
+                Some((_, names)) => names.push(name),
+                None => sizes.push(((*node.size).clone(), vec![name])),
+            }
+        }
+        sizes
     }
 
     /// Whether any node keeps other jobs off unasked.

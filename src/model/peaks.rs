@@ -1,12 +1,14 @@
 //! What a recorded peak of memory means at a site.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Bytes, Request, named};
 
 /// A peak within this range of the request has filled it. The kernel lets a job pass its limit a little.
 const FULL: std::ops::RangeInclusive<f64> = 0.97..=1.03;
 
 /// How a site gathers and enforces memory. `None` is unknown.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Peaks {
     /// Files that a job read or wrote count in its peak, until they fill its request.
     pub hold_cache: Option<bool>,

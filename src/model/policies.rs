@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::Limits;
 
 /// Where and by whom a job was submitted.
@@ -14,7 +16,7 @@ pub struct Submitted<'a> {
     pub user: &'a str,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Qos {
     pub limits: Limits,
     /// For all the running jobs of a user or an account, and so for any one of them.
@@ -29,14 +31,15 @@ pub struct Qos {
 /// An account, a user and a partition. The last two are empty for all.
 pub type Association = [String; 3];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Policies {
     /// `None` where the site has not said.
     pub are_enforced: Option<bool>,
     pub qos: BTreeMap<String, Qos>,
     /// The name of each partition's own QOS.
     pub qos_of_partitions: BTreeMap<String, String>,
-    /// Each has what it inherits too.
+    /// Each has what it inherits too. They name people, so they are never written with the rest.
+    #[serde(skip)]
     pub associations: BTreeMap<Association, Limits>,
 }
 
@@ -51,6 +54,11 @@ impl Policies {
         self.qos.extend(other.qos);
         self.qos_of_partitions.extend(other.qos_of_partitions);
         self.associations.extend(other.associations);
+    }
+
+    pub fn associations_of(&self, user: &str) -> Vec<(Association, Limits)> {
+        let own = self.associations.iter().filter(|([_, name, _], _)| name == user);
+        own.map(|(key, limits)| (key.clone(), *limits)).collect()
     }
 
     /// Whether a QOS of this name may have limits that are not listed.

@@ -32,6 +32,9 @@ pub struct Query {
     pub job: Option<String>,
     /// If there are any, only these jobs, arrays and tasks, with ids as Slurm writes them.
     pub jobs: BTreeSet<String>,
+    /// The runs are few, the period reaches now, and hardly any that is wanted began before both this
+    /// and the period. So one question to a live scheduler will do.
+    pub first_start: Option<Timestamp>,
     pub threads: usize,
 }
 
@@ -46,6 +49,7 @@ impl Query {
             user: None,
             job: None,
             jobs: BTreeSet::new(),
+            first_start: None,
             threads,
         }
     }

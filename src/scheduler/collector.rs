@@ -42,8 +42,8 @@ pub struct SinkFailed(pub anyhow::Error);
 /// While a live scheduler is asked for one slice of the period at a time.
 pub struct Slice {
     pub period: Period,
-    /// Whether runs that began before it are set aside, to be fetched again with all their steps.
-    pub cuts_steps: bool,
+    /// Runs that began before this are set aside, to be fetched again with all their steps.
+    pub cuts_steps_before: Timestamp,
 }
 
 /// What is one thread's own.
@@ -254,11 +254,7 @@ impl Shared<'_> {
             let never = job.state == State::NeverStarted;
             return Fate::Skipped(if never { Skip::NeverStarted } else { Skip::NotFinished });
         }
-        if self
-            .slice
-            .as_ref()
-            .is_some_and(|slice| slice.cuts_steps && job.start < slice.period.from)
-        {
+        if self.slice.as_ref().is_some_and(|slice| job.start < slice.cuts_steps_before) {
             worker.set_aside.push(entry.raw_id.to_owned());
             return Fate::Elsewhere;
         }

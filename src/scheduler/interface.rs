@@ -9,6 +9,7 @@ use super::cluster::Cluster;
 use super::collector::Collector;
 use super::directives::syntax::Syntax;
 use super::lines::Lines;
+use super::own_settings::OwnSettings;
 use super::running::Queue;
 use super::settings::{ClusterSettings, Format};
 use super::site::Site;
@@ -96,6 +97,10 @@ pub trait Scheduler: Sync {
         None
     }
 
+    fn own_settings(&self, _: &ClusterSettings) -> OwnSettings {
+        OwnSettings::default()
+    }
+
     /// How to ask it for records, if it can be asked.
     fn live(&self) -> Option<&dyn Live> {
         None
@@ -140,8 +145,6 @@ pub struct UsageSoFar {
 pub trait Live {
     /// Fills in what the settings leave open, such as its version.
     fn complete(&self, settings: &mut ClusterSettings);
-
-    fn cluster_name(&self, settings: &ClusterSettings) -> Option<String>;
 
     fn listing_commands(&self, settings: &ClusterSettings) -> Vec<Command>;
 

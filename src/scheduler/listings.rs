@@ -29,7 +29,7 @@ impl Site {
         Ok(site)
     }
 
-    fn of(settings: &ClusterSettings) -> Self {
+    pub(super) fn of(settings: &ClusterSettings) -> Self {
         let (gpu_resource, cluster_name) =
             (settings.gpu_resource.clone(), settings.own_name().into());
         Self { gpu_resource, cluster_name, ..Self::default() }
@@ -72,6 +72,7 @@ impl Cluster {
         let mut asked = Site::of(&self.settings);
         if let Some(live) = self.settings.live()
             && self.site.inventory.policies.may_bind()
+            && (user.is_none() || self.site.has_policies_of.as_deref() != user)
         {
             asked.ask(live.policy_commands(&self.settings, user), &self.settings);
         }

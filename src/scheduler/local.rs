@@ -5,6 +5,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::all::{ALL, of_format};
+use super::own_settings::OwnSettings;
 use super::running::Queue;
 use super::settings::{ClusterSettings, Format};
 
@@ -29,18 +30,16 @@ pub(super) fn listing_commands(cluster: &ClusterSettings) -> Vec<Command> {
     own.listing_commands.iter().filter_map(command).collect()
 }
 
-/// Gives a cluster the name that its scheduler has for it, or else that of its format.
-pub fn named(cluster: ClusterSettings) -> ClusterSettings {
-    let own_name = cluster.live().and_then(|live| live.cluster_name(&cluster));
-    let name = own_name.or(cluster.format.map(|format| format.to_string())).unwrap_or_default();
-    ClusterSettings { name, ..cluster }
-}
-
 impl ClusterSettings {
     /// The scheduler of its running jobs. Where its files alone say which, that of this host.
     fn running_under(&self) -> Option<Format> {
         let asked = self.can_be_asked().then_some(Format::Slurm);
         self.format.or(asked).or_else(|| find()?.format)
+    }
+
+    pub fn own_settings(&self) -> OwnSettings {
+        let scheduler = self.running_under().and_then(of_format);
+        scheduler.map(|it| it.own_settings(self)).unwrap_or_default()
     }
 
     pub fn queue(&self) -> Result<&'static dyn Queue> {

@@ -136,6 +136,16 @@ impl Cluster {
     }
 }
 
+impl ClusterSettings {
+    /// Whether this user can open a file of each pattern. A live scheduler has none.
+    pub fn has_readable_files(&self) -> bool {
+        let opens = |path: &PathBuf| open::is_pipe(path) || std::fs::File::open(path).is_ok();
+        let has_one =
+            |pattern: &PathBuf| files::expand(pattern).is_ok_and(|it| it.iter().any(opens));
+        self.files.iter().all(has_one)
+    }
+}
+
 /// Returns whether there was anything in it.
 fn read_file(path: &Path, collector: &mut Collector) -> Result<bool> {
     let name = files::display_name(path);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::settings::Scope;
-use crate::model::{Bytes, Inventory, Note};
+use crate::model::{Bytes, Inventory, Note, Observed};
 
 /// A resource that the site has defined.
 #[derive(Debug)]
@@ -26,6 +26,10 @@ pub struct Site {
     pub(super) gpu_resource: Option<String>,
     /// What its scheduler calls it, to find its rows in a listing of several clusters.
     pub(super) cluster_name: String,
+    /// The user whose limits it has already, from what is published.
+    pub(super) has_policies_of: Option<String>,
+    /// What everyone's jobs show, for someone who can see only their own.
+    pub seen_by_everyone: Option<Observed>,
     /// Listings that could not be had.
     pub notes: Vec<Note>,
 }

@@ -88,6 +88,16 @@ impl Script {
         difference.map_or(Ok(()), |difference| Err(Obstacle::OtherRequest(difference)))
     }
 
+    /// The request with the time limit that the script has now, if the edit is right with that too.
+    /// People often change the limit alone. An edit that may slow the work needs no less time.
+    pub fn with_its_time_limit(&self, request: &Request, edit: &Edit) -> Request {
+        let own = self.stated(request).ok().and_then(|stated| stated.time_limit);
+        let may_slow_it = edit.cores.is_some() || edit.nodes.is_some() || edit.changes_gpus();
+        let suits = edit.time_limit.is_none() && (!may_slow_it || own >= request.time_limit);
+        let time_limit = if suits { own.or(request.time_limit) } else { request.time_limit };
+        Request { time_limit, ..request.clone() }
+    }
+
     /// Whether its own directives ask for whole nodes.
     pub fn asks_for_whole_nodes(&self, request: &Request) -> bool {
         self.stated(request).is_ok_and(|stated| stated.whole_nodes)

@@ -7,7 +7,8 @@ use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use nix::unistd::User;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xattr::FileExt;
@@ -17,12 +18,43 @@ use crate::model::{named, text};
 
 /// Anyone can open a file in it by name, and nobody else can list it.
 const FOLDER_MODE: u32 = 0o711;
-const FOR_EVERYONE: &str = "site.json";
+/// Each file starts with this. Releases with the same first two numbers write the same forms.
+const RELEASE: &str = concat!(
+    "jobaudit ",
+    env!("CARGO_PKG_VERSION_MAJOR"),
+    ".",
+    env!("CARGO_PKG_VERSION_MINOR"),
+    "\n"
+);
 
 named! {
-    /// The files that one person has.
-    Part { Answers = "answers", Hints = "hints" }
+    /// How the names of one person's files end.
+    Part { Answers = "answers", Evidence = "evidence", Hints = "hints" }
 }
+
+/// A file, or one of each person's, and how what it holds is written.
+pub struct Form<Name, T> {
+    name: Name,
+    encode: fn(&T) -> Result<Vec<u8>>,
+    decode: fn(&[u8]) -> Result<T>,
+}
+
+impl<Name, T: Serialize + DeserializeOwned> Form<Name, T> {
+    pub const fn json(name: Name) -> Self {
+        let encode = |content: &T| Ok(serde_json::to_vec(content)?);
+        Self { name, encode, decode: |bytes| Ok(serde_json::from_slice(bytes)?) }
+    }
+
+    /// For what is large. It takes a sixth of the room and the time.
+    pub const fn compact(name: Name) -> Self {
+        let encode = |content: &T| Ok(postcard::to_stdvec(content)?);
+        Self { name, encode, decode: |bytes| Ok(postcard::from_bytes(bytes)?) }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("what is in publish_dir is from another release of jobaudit, so it is not used")]
+pub struct OtherRelease;
 
 pub struct Published<'a>(pub &'a Path);
 
@@ -45,7 +77,7 @@ impl Published<'_> {
 
     pub fn can_keep_people_apart(&self) -> Result<()> {
         let folder = self.0.display();
-        let trial = draft_beside(&self.0.join(FOR_EVERYONE), 0o600).with_context(|| {
+        let trial = draft_beside(&self.0.join("trial"), 0o600).with_context(|| {
             format!("cannot write in publish_dir, {folder}; the service's user must own it")
         })?;
         if let Err(error) = let_read(trial.as_file(), 0) {
@@ -56,25 +88,26 @@ impl Published<'_> {
         Ok(())
     }
 
-    pub fn write_for_everyone(&self, facts: &impl Serialize) -> Result<()> {
+    /// For everyone to read.
+    pub fn write<T>(&self, form: &Form<&str, T>, content: &T) -> Result<()> {
         let open = |file: &File| file.set_permissions(Permissions::from_mode(0o644));
-        self.write(&self.0.join(FOR_EVERYONE), facts, open)
+        self.replace(&self.0.join(form.name), &(form.encode)(content)?, &open)
     }
 
-    pub fn write_for(&self, user: &str, uid: u32, part: Part, own: &impl Serialize) -> Result<()> {
-        let Some(path) = self.path(user, part) else { return Ok(()) };
-        self.write(&path, own, |file| let_read(file, uid))
+    pub fn write_own<T>(&self, owner: &User, form: &Form<Part, T>, content: &T) -> Result<()> {
+        let Some(path) = self.path(&owner.name, form.name) else { return Ok(()) };
+        self.replace(&path, &(form.encode)(content)?, &|file| let_read(file, owner.uid.as_raw()))
     }
 
     /// The file is closed to others until it is whole, and takes the old one's place in one step.
-    fn write(
+    fn replace(
         &self,
         path: &Path,
-        content: &impl Serialize,
-        open: impl Fn(&File) -> io::Result<()>,
+        content: &[u8],
+        open: &dyn Fn(&File) -> io::Result<()>,
     ) -> Result<()> {
         let written = draft_beside(path, 0o600).and_then(|mut draft| {
-            draft.write_all(&serde_json::to_vec(content)?)?;
+            draft.write_all(&[RELEASE.as_bytes(), content].concat())?;
             if nix::unistd::geteuid().is_root() {
                 fchown(draft.as_file(), Some(self.0.metadata()?.uid()), None)?;
             }
@@ -86,13 +119,12 @@ impl Published<'_> {
         })
     }
 
-    pub fn for_everyone<T: DeserializeOwned>(&self) -> io::Result<T> {
-        Ok(serde_json::from_slice(&fs::read(self.0.join(FOR_EVERYONE))?)?)
+    pub fn read<T>(&self, form: &Form<&str, T>) -> Result<T> {
+        (form.decode)(&content_of(&self.0.join(form.name))?)
     }
 
-    pub fn of<T: DeserializeOwned>(&self, user: &str, part: Part) -> io::Result<T> {
-        let path = self.path(user, part).ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(serde_json::from_slice(&fs::read(path)?)?)
+    pub fn read_own<T>(&self, user: &str, form: &Form<Part, T>) -> Result<T> {
+        (form.decode)(&content_of(&self.path(user, form.name).context("that is no login")?)?)
     }
 
     /// Those who have any file.
@@ -116,6 +148,12 @@ impl Published<'_> {
         }
         Ok(())
     }
+}
+
+fn content_of(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = fs::read(path)?;
+    ensure!(bytes.starts_with(RELEASE.as_bytes()), OtherRelease);
+    Ok(bytes.split_off(RELEASE.len()))
 }
 
 /// Replaces any ACL that the file inherited. The form is that of Linux's `posix_acl_xattr.h`.

@@ -119,6 +119,19 @@ impl Spool<'_> {
         remove_if_there(&self.path_of(name))
     }
 
+    /// Removes the mail about someone's jobs that is still waiting.
+    pub fn forget(self, user: &str) -> Result<()> {
+        for name in self.names()? {
+            let is_theirs = |Spooled { notice, .. }: Spooled| {
+                notice.user.as_deref().unwrap_or(&notice.recipients) == user
+            };
+            if self.read(&name).is_ok_and(is_theirs) {
+                self.remove(&name)?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn remove_dead_drafts(self) -> Result<()> {
         remove_drafts(self.0, DRAFT_IS_DEAD)
     }

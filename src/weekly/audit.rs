@@ -95,7 +95,14 @@ fn one_cluster(
         warning.cluster == cluster.name && warning.was_heeded_within(HEEDED_WITHIN)
     });
     settings.warned = warnings.into_iter().map(|warning| (warning.id, warning.user)).collect();
-    let tallied = Tallied::read(&opened, &query, &settings, 0)?;
+    let mut recorded = store.weeks()?;
+    recorded
+        .retain(|row| row.cluster == cluster.name && due.iter().all(|due| due.week != row.week));
+    // Until the database has the weeks that advice rests on, they are read from the records.
+    let oldest = History::first_before(first);
+    let earlier_weeks =
+        if recorded.iter().any(|row| row.week <= oldest) { 0 } else { first - oldest };
+    let tallied = Tallied::read(&opened, &query, &settings, earlier_weeks)?;
     let records = tallied.records.clone().whole()?;
 
     let history = |user: &str| store.history(&cluster.name, user, first, last);
@@ -110,11 +117,9 @@ fn one_cluster(
             &is_exempt,
         )
     };
-    let mut judged = Judged::believing_no_fused_week(&tallied, &history, &fuse)?;
+    let fused = recorded.iter().filter(|row| row.status == WeekStatus::Fused).map(|row| row.week);
+    let mut judged = Judged::believing_no_fused_week(&tallied, &history, fused.collect(), &fuse)?;
 
-    let mut recorded = store.weeks()?;
-    recorded
-        .retain(|row| row.cluster == cluster.name && due.iter().all(|due| due.week != row.week));
     let mut audited = Vec::<Audited>::new();
     for &Due { week, delivery } in due {
         let user_weeks = judged.users.remove(&week).unwrap_or_default();
@@ -173,9 +178,9 @@ impl Judged {
     fn believing_no_fused_week(
         tallied: &Tallied,
         history: &dyn Fn(&str) -> Result<History>,
+        mut fused: Vec<Week>,
         fuse: &dyn Fn(Week, &[UserWeek]) -> Option<Blown>,
     ) -> Result<Self> {
-        let mut fused = Vec::new();
         loop {
             let mut users = BTreeMap::<Week, Vec<UserWeek>>::new();
             let judging =

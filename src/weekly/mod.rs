@@ -13,6 +13,7 @@ pub mod refresh;
 mod run;
 pub mod running;
 mod sender;
+mod spared;
 mod to_administrators;
 mod to_user;
 mod upkeep;

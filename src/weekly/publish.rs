@@ -1,31 +1,47 @@
 //! Brings every answer up to now, and writes `publish_dir`. It moves no case and sends nothing.
 
-use std::collections::BTreeMap;
+mod latest_jobs;
+
+use std::sync::Mutex;
 
 use anyhow::Result;
 
 use super::run::Run;
+use super::spared::Spared;
 use crate::audit::Wanted;
-use crate::followup::still_waits;
-use crate::model::{Draw, Exemption, History, Job, Script, Week};
-use crate::records::{Keep, Query};
-use crate::report::published::hints::{Hint, Hints};
-use crate::report::published::{Answers, SiteFacts};
-use crate::report::reading::inspect::OwnJob;
+use crate::input::threads::lock;
+use crate::model::{History, Job, Week};
+use crate::records::Query;
+use crate::report::published::hints::{HINTS, Hint, Hints};
+use crate::report::published::{ANSWERS, Answers, EVIDENCE, Evidence, LISTINGS, SITE, SiteFacts};
 use crate::report::reading::read::{Judging, Past, Tallied};
-use crate::scheduler::{Cluster, ClusterSettings};
-use crate::store::published::{Part, Published};
+use crate::scheduler::{Cluster, ClusterSettings, Listed};
+use crate::store::published::Published;
 use crate::store::{Store, WeekStatus};
-use crate::tally;
+use latest_jobs::LatestJobs;
 
-/// Each person's latest, on each cluster.
-const JOBS_KEPT: usize = 100;
+/// For one person, worst first. Each submission reads them all.
+const MOST_HINTS: usize = 200;
 
 #[derive(Default)]
 pub struct Outcome {
     pub people: usize,
     /// The clusters that could not be read. Their earlier answers stand, and go on ageing.
     pub failures: Vec<String>,
+}
+
+struct Publishing<'a> {
+    run: &'a Run<'a>,
+    store: &'a Store,
+    to: &'a Published<'a>,
+    spared: Spared,
+    site: SiteFacts,
+}
+
+/// What is new of one person on one cluster.
+struct News {
+    answers: Answers,
+    evidence: Evidence,
 }
 
 pub fn publish(
@@ -35,152 +51,117 @@ pub fn publish(
     to: &Published,
 ) -> Result<Outcome> {
     to.prepare()?;
-    let earlier: Option<SiteFacts> = to.for_everyone().ok();
-    let is_the_first = earlier.is_none();
-    let (mut site, mut people, mut outcome) =
-        (earlier.unwrap_or_default(), BTreeMap::new(), Outcome::default());
+    let site = to.read(&SITE).unwrap_or_default();
+    let mut all = Publishing { run, store, to, spared: Spared::new(store, run.this_week())?, site };
+    let (mut listings, mut failures) = (to.read(&LISTINGS).unwrap_or_default(), Vec::new());
 
     for cluster in clusters {
-        let first = first_week(run, store, cluster, is_the_first)?;
-        match add_cluster(run, store, cluster, first, &mut site, &mut people) {
+        match all.add_cluster(cluster) {
             Err(error) if error.is::<rusqlite::Error>() => return Err(error),
-            Err(error) => {
-                outcome.failures.push(format!("{} was not published: {error:#}", cluster.name))
+            Err(error) => failures.push(format!("{} was not published: {error:#}", cluster.name)),
+            Ok(listed) => listings.extend(listed.map(|it| (cluster.name.clone(), it))),
+        }
+    }
+    if failures.is_empty() && clusters.len() >= run.config.clusters.len() {
+        all.site.at = run.now;
+    }
+    to.write(&LISTINGS, &listings)?;
+    to.write(&SITE, &all.site)?;
+    Ok(Outcome { people: to.people().len(), failures })
+}
+
+impl Publishing<'_> {
+    fn oldest(&self) -> Week {
+        self.run.this_week() - History::WEEKS
+    }
+
+    /// The answers and the evidence of earlier weeks are published already.
+    fn first_week(&self, cluster: &str) -> Week {
+        if !self.site.seen.contains_key(cluster) {
+            return self.oldest();
+        }
+        let last_time = self.run.config.calendar.week_of(self.site.at);
+        last_time.min(self.run.this_week() - 1).max(self.oldest())
+    }
+
+    /// Returns what its scheduler lists, if that is live.
+    fn add_cluster(&mut self, settings: &ClusterSettings) -> Result<Option<Listed>> {
+        let (run, store, name) = (self.run, self.store, &settings.name);
+        let (config, first, last) = (run.config, self.first_week(name), run.this_week());
+        let cluster = Cluster::open(settings.clone(), &config.calendar)?;
+        let mut period = config.calendar.period(first, last);
+        period.to = period.to.min(run.now + 60);
+        let query = Query::new(period, run.threads);
+
+        let since = config.calendar.period(last - 1, last).from;
+        let listed_until = self.site.last_end.get(name).copied().unwrap_or_default();
+        let latest = Mutex::new(LatestJobs::new(&cluster, &config.audit, since, listed_until));
+        let visit = |jobs: &[&Job]| lock(&latest).add_all(jobs);
+        let tallied = Tallied::read_and_visit(&cluster, &query, &config.audit, 0, &visit)?;
+        let mut latest = lock(&latest);
+        tallied.records.clone().whole()?;
+        let inventory = tallied.inventory().unwrap_or(&cluster.site.inventory);
+
+        let weeks = Vec::from_iter(store.weeks()?.into_iter().filter(|row| row.cluster == *name));
+        let fused = weeks.iter().filter(|row| row.status == WeekStatus::Fused).map(|row| row.week);
+        let fused = Vec::from_iter(fused);
+        // At a new site, the first publishing has read weeks that the database lacks.
+        let is_new = weeks.iter().all(|row| row.week > self.oldest());
+        let history = |user: &str| {
+            let mut history = store.history(name, user, first, last)?;
+            let earlier = is_new.then(|| self.to.read_own(user, &EVIDENCE).ok()?.remove(name));
+            history.fill_from(earlier.flatten().unwrap_or_default().history);
+            Ok(history)
+        };
+
+        let (mut unseen, mut written) = (self.to.people(), Ok(()));
+        let mut renew = |user: &str, scripts, history| {
+            let (jobs, pipelines, first_start) = latest.take(user);
+            let associations = inventory.policies.associations_of(user);
+            let evidence = Evidence { history, first_start, associations };
+            self.write(user, name, News { answers: Answers { scripts, jobs, pipelines }, evidence })
+        };
+        let past = Past::Stored(&history);
+        let judging = Judging { past, fused: &fused, wanted: Wanted::Answers, user: None };
+        tallied.judge(judging, |_, audit| {
+            if let Some(own) = audit.weeks.first().filter(|_| written.is_ok()) {
+                unseen.remove(&own.user);
+                written = renew(&own.user, audit.scripts, audit.history);
             }
-            Ok(()) => {}
-        }
-    }
-    if outcome.failures.is_empty() && clusters.len() >= run.config.clusters.len() {
-        site.at = run.now;
+        })?;
+        written?;
+        unseen.iter().try_for_each(|user| renew(user, Vec::new(), history(user)?))?;
+
+        self.site.last_end.insert(name.clone(), latest.last_end);
+        self.site.seen.entry(name.clone()).or_default();
+        let seen = tallied.seen_in_all_weeks().map(|(name, seen)| (name, seen.naming_nobody()));
+        self.site.seen.extend(seen);
+        Ok(settings.is_live().then(|| Listed::naming_nobody(&cluster.settings, inventory)))
     }
 
-    for user in to.people() {
-        people.entry(user).or_default();
-    }
-    let spared =
-        Spared { exemptions: store.exemptions()?, draws: store.draws()?, week: run.this_week() };
-    for (user, mut answers) in people {
-        answers.keep_from(to.of(&user, Part::Answers).unwrap_or_default(), oldest(run));
-        let account = nix::unistd::User::from_name(&user).ok().flatten();
-        let Some(uid) = account.map(|it| it.uid.as_raw()).filter(|_| !answers.scripts.is_empty())
-        else {
-            to.remove(&user)?;
-            continue;
+    /// What they have on other clusters, and of scripts that have not run since, is kept.
+    fn write(&self, user: &str, cluster: &str, news: News) -> Result<()> {
+        let (Self { run, to, .. }, News { mut answers, mut evidence }) = (self, news);
+        let Some(account) = nix::unistd::User::from_name(user).ok().flatten() else {
+            return to.remove(user);
         };
-
-        for cluster in Vec::from_iter(site.seen.keys()) {
-            let advised = store
-                .history(cluster, &user, run.this_week(), run.this_week() - History::WEEKS)?
-                .advised;
-            answers.advised.insert(cluster.clone(), advised);
+        let earlier = to.read_own(user, &ANSWERS).unwrap_or_default();
+        answers.keep_from(earlier, self.oldest(), &run.config.calendar);
+        if answers.scripts.is_empty() {
+            return to.remove(user);
         }
-        let book = run.wording_for(&[&user]).book;
-        let unasked = answers.scripts.iter().filter(|script| !spared.covers(&user, script));
-        let hints =
-            Hints { at: site.at, hints: unasked.filter_map(|it| Hint::of(it, book)).collect() };
-        to.write_for(&user, uid, Part::Answers, &answers)?;
-        to.write_for(&user, uid, Part::Hints, &hints)?;
-        outcome.people += 1;
-    }
-    to.write_for_everyone(&site)?;
-    Ok(outcome)
-}
 
-fn oldest(run: &Run) -> Week {
-    run.this_week() - History::WEEKS
-}
+        let has_others = run.config.clusters.len() > 1;
+        let mut all =
+            has_others.then(|| to.read_own(user, &EVIDENCE).ok()).flatten().unwrap_or_default();
+        evidence.history.forget_before(self.oldest() - 1);
+        all.insert(cluster.to_owned(), evidence);
 
-/// The answers of earlier weeks are published already, and the database has their evidence.
-fn first_week(
-    run: &Run,
-    store: &Store,
-    cluster: &ClusterSettings,
-    is_the_first: bool,
-) -> Result<Week> {
-    let own = store.weeks()?.into_iter().filter(|row| row.cluster == cluster.name);
-    let newest = own.filter(|row| row.status == WeekStatus::Complete).map(|row| row.week).max();
-    let unrecorded = newest.filter(|_| !is_the_first).map_or(oldest(run), |newest| newest + 1);
-    Ok(unrecorded.min(run.this_week() - 1).max(oldest(run)))
-}
-
-fn add_cluster(
-    run: &Run,
-    store: &Store,
-    settings: &ClusterSettings,
-    first: Week,
-    site: &mut SiteFacts,
-    people: &mut BTreeMap<String, Answers>,
-) -> Result<()> {
-    let (config, last) = (run.config, run.this_week());
-    let cluster = Cluster::open(settings.clone(), &config.calendar)?;
-    let mut period = config.calendar.period(first, last);
-    period.to = period.to.min(run.now + 60);
-    let query = Query { keep: Keep::Running, ..Query::new(period, run.threads) };
-
-    let (scheme, mut latest) =
-        (config.audit.scheme(), foldhash::HashMap::<String, Vec<OwnJob>>::default());
-    let keep = |job: &Job| {
-        if !latest.contains_key(job.user) {
-            latest.insert(job.user.to_owned(), Vec::new());
-        }
-        let Some(own) = latest.get_mut(job.user).filter(|_| job.is_finished()) else { return };
-        let figures = tally::Run::of(job, &cluster.site.inventory, &scheme);
-        own.push(OwnJob::new(cluster.name_for(job), &figures, &config.audit.prices));
-        if own.len() >= JOBS_KEPT + JOBS_KEPT / 2 {
-            keep_the_latest(own);
-        }
-    };
-    let tallied = Tallied::read_in_order(&cluster, &query, &config.audit, keep)?;
-    tallied.records.clone().whole()?;
-
-    let weeks = store.weeks()?.into_iter().filter(|row| row.cluster == settings.name);
-    let fused =
-        Vec::from_iter(weeks.filter(|row| row.status == WeekStatus::Fused).map(|row| row.week));
-    let history = |user: &str| store.history(&settings.name, user, first, last);
-    let judging = Judging {
-        past: Past::Stored(&history),
-        fused: &fused,
-        wanted: Wanted::Everything,
-        user: None,
-    };
-    tallied.judge(judging, |_, audit| {
-        let Some(user) = audit.weeks.first().map(|own| own.user.clone()) else { return };
-        let mut jobs = latest.remove(&user).unwrap_or_default();
-        keep_the_latest(&mut jobs);
-        let own = people.entry(user).or_default();
-        own.scripts.extend(audit.scripts);
-        own.jobs.extend(jobs);
-    })?;
-    site.seen.extend(tallied.seen_in_all_weeks().map(|(name, seen)| (name, seen.naming_nobody())));
-    Ok(())
-}
-
-fn keep_the_latest(jobs: &mut Vec<OwnJob>) {
-    jobs.sort_by_key(|job| std::cmp::Reverse(job.record.end));
-    jobs.truncate(JOBS_KEPT);
-}
-
-/// Who gets no advice unasked.
-struct Spared {
-    exemptions: Vec<Exemption>,
-    draws: Vec<Draw>,
-    week: Week,
-}
-
-impl Spared {
-    fn covers(&self, user: &str, script: &Script) -> bool {
-        let is_exempt = |finding: &crate::model::Finding| {
-            let mut current = self
-                .exemptions
-                .iter()
-                .filter(|it| it.holds_in(self.week, &script.cluster, &finding.rule));
-            current.any(|Exemption { jobs, .. }| {
-                jobs.has_user(user)
-                    && jobs.has_account(&finding.account)
-                    && jobs.has_name(&script.name)
-            })
-        };
-        // The last week of waiting is judged only once it is over.
-        still_waits(&self.draws, user, self.week - 1) || script.reasons.iter().any(is_exempt)
+        let book = run.wording_for(&[user]).book;
+        let unasked = answers.scripts.iter().filter(|script| !self.spared.covers(user, script));
+        let hints = unasked.filter_map(|script| Hint::of(script, book)).take(MOST_HINTS).collect();
+        to.write_own(&account, &EVIDENCE, &all)?;
+        to.write_own(&account, &ANSWERS, &answers)?;
+        to.write_own(&account, &HINTS, &Hints { at: run.now, hints })
     }
 }

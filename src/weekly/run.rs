@@ -75,7 +75,6 @@ pub struct Outcome {
     pub weeks: Vec<Recorded>,
     /// The messages that were queued.
     pub messages: Vec<i64>,
-    pub sent: usize,
     /// Clusters that could not be read, and other work that could not be done.
     pub failures: Vec<String>,
     /// Anything else that needs an administrator.

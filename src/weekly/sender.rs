@@ -31,7 +31,6 @@ impl<'a> Sender<'a> {
         let Run { config, now, .. } = self.run;
         let delivered =
             mail::deliver(self.store, &config.mail, &config.state_dir, &self.outbox, first, *now)?;
-        outcome.sent += delivered.sent;
         outcome.problems.extend(delivered.problems);
         self.stopped = delivered.halted;
         Ok(())

@@ -54,6 +54,7 @@ fn totals_verdicts_and_the_load_sensor_hold_on_a_live_cell() {
         assert!(!has(blameless), "{blameless}: {blamed:?}");
     }
 
+    the_jsv_gives_a_hint_and_outlives_the_program(&lab, &binary);
     watch_finds_the_task_that_sleeps(&lab, &binary);
 
     // The cell restarts its sensor when the file changes.
@@ -74,6 +75,37 @@ fn totals_verdicts_and_the_load_sensor_hold_on_a_live_cell() {
         });
         gib.is_some_and(|gib| gib != 100.0 && (gib - free).abs() < 1.0)
     });
+}
+
+fn the_jsv_gives_a_hint_and_outlives_the_program(lab: &Lab, binary: &str) {
+    let common = lab.path("state/default/common");
+    let cluster = format!("[[cluster]]\nname = \"lab\"\nfiles = [\"{common}/accounting*\"]\n");
+    let site = Site::new(&format!("publish_dir = \"out\"\n{FLOORS}\n{cluster}"));
+    site.set_mode("", 0o755);
+    let settings = site.path("config.toml").display().to_string();
+    site.script("program", &format!("exec {binary} --config {settings} \"$@\""));
+    let jsv = include_str!("../../config/gridengine/jsv");
+    site.script("jsv", &jsv.replace("/usr/bin/jobaudit", &site.path("program").to_string_lossy()));
+    let defaults = format!("{common}/sge_request");
+    std::fs::write(&defaults, format!("-jsv {}\n", site.path("jsv").display())).unwrap();
+
+    site.write("home/job.sh", "#!/bin/sh\n#$ -N eight_asked_one_used -pe smp 8\n./model\n");
+    Ran::of(std::process::Command::new("chmod").args(["-R", "a+rwX"]).arg(site.path("home")));
+    let home = site.path("home").display().to_string();
+    let bob = |line: &str| {
+        let line = format!("cd {home} && HOME={home} {line}");
+        lab.run(&["run", "runuser", "-u", "bob", "--", "script", "-qec", &line, "/dev/null"])
+            .exits(0)
+    };
+    lab.run(&["run", binary, "--config", &settings, "publish"]).exits(0);
+    lab.run(&["run", binary, "--config", &settings, "check"]).says("at each submission");
+
+    bob("qsub -h job.sh").says("-pe smp 1").says("jobaudit fix --write").says("has been submitted");
+    assert!(!bob("qsub -h job.sh").says("has been submitted").out.contains("jobaudit"));
+    std::fs::remove_file(site.path("program")).unwrap();
+    bob("qsub -h job.sh").says("has been submitted");
+    std::fs::remove_file(defaults).unwrap();
+    lab.run(&["run", "qdel", "-u", "bob"]).exits(0);
 }
 
 fn watch_finds_the_task_that_sleeps(lab: &Lab, binary: &str) {

@@ -174,6 +174,49 @@ fn watch_reads_sstat_through_either_sudo(host: &Host) {
     host.must("systemctl start jobaudit-watch.service");
 }
 
+#[test]
+#[ignore = "needs root and cargo-deb, and takes five minutes"]
+fn the_units_bring_a_report_and_a_hint_to_someone_who_cannot_read_the_database() {
+    let host = host();
+    change_settings(&host, "s|^report_dir = .*|publish_dir = \"/srv/jobaudit\"|");
+    host.must("install -d -o jobaudit /srv/jobaudit");
+    host.must("sed -i 's|^MailProg=.*|MailProg=/usr/libexec/jobaudit/mailprog\\nCliFilterPlugins=lua|' /etc/slurm/slurm.conf");
+    host.must("cp /usr/share/jobaudit/slurm/cli_filter.lua /etc/slurm && scontrol reconfigure");
+    host.wait_for("scontrol show config | grep -q mailprog");
+    let faults = host.run(CHECKS[0]).exits(1).says("mail is being lost");
+    faults.says("systemctl edit jobaudit-publish.service").says("jobaudit-publish.timer is off");
+
+    host.must("install -d -o slurm -g jobaudit -m 770 /var/spool/jobaudit");
+    for service in ["jobaudit", "jobaudit-publish"] {
+        edit_unit(&host, service, "publish", "ReadWritePaths=/srv/jobaudit");
+    }
+    let at_once = "[Timer]\nRandomizedDelaySec=0\nAccuracySec=1\n";
+    host.write("/etc/systemd/system/jobaudit-publish.timer.d/at-once.conf", "644", at_once);
+    host.must("systemctl enable --now jobaudit-mail.path jobaudit-publish.timer");
+    host.must(CHECKS[0]);
+
+    let options = "--cpus-per-task=4 --mem=200M --time=20 --mail-type=END";
+    host.write_job("alice", "serial", options, "timeout 20 sh -c 'while :; do :; done' || true");
+    host.submit("alice", "serial");
+    wait_for_mail(&host, "of 4 cores");
+    host.wait_for("[ -z \"$(ls /var/spool/jobaudit)$(systemctl list-jobs --no-legend)\" ]");
+
+    host.set_clock("2027-01-07 09:00");
+    host.wait_for("[ -e /srv/jobaudit/alice.hints ]");
+    host.run_as("bob", "cat /srv/jobaudit/alice.answers").exits(1);
+    host.run_as("alice", "ls /var/lib/jobaudit").exits(2);
+    // The emulator is far slower than the hint will wait for, unless its files are cached.
+    let submit =
+        "runuser -u alice -- env JOBAUDIT_HINTS=always sbatch --hold /home/alice/serial.sh";
+    host.wait_for(&format!("{submit} 2>&1 | grep -q 'jobaudit fix --write /home/alice/serial.sh'"));
+    host.run_as("alice", "jobaudit fix --write serial.sh").exits(0).says("--cpus-per-task=");
+
+    host.must("chown root /srv/jobaudit; ! systemctl start jobaudit-publish.service");
+    wait_for_mail(&host, "^Subject: jobaudit: jobaudit-publish.service failed");
+    host.must("dpkg -r jobaudit");
+    host.run_as("alice", "sbatch --hold serial.sh").exits(0).says("Submitted batch job");
+}
+
 /// A name, the memory that it asks for, and its commands.
 type Job = (&'static str, &'static str, &'static str);
 

@@ -12,6 +12,7 @@ mod gridengine_lab;
 mod host;
 mod host_lab;
 mod prometheus_lab;
+mod slurm_hooks_lab;
 mod slurm_lab;
 mod slurm_limits_lab;
 mod snakemake;

@@ -34,9 +34,9 @@ set-resources:
 const SLURM_CLIENTS: [&str; 9] =
     ["sacct", "sacctmgr", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun", "sshare"];
 
+const CLUSTER_SETTINGS: &str = "min_runtime = \"5s\"\n[[cluster]]\nname = \"lab\"\n";
 /// `call` is to get no advice of its own.
-const SETTINGS: &str = "min_runtime = \"5s\"\n[[cluster]]\nname = \"lab\"
-[rules.low-cpu]\nmin_waste = 0.01\nexclude = { partitions = [\"scavenge\"] }";
+const FLOORS: &str = "[rules.low-cpu]\nmin_waste = 0.01\nexclude = { partitions = [\"scavenge\"] }";
 
 fn snakemake(lab: &Lab, site: &Site) {
     let path = format!("{}:{}", site.path("bin").display(), std::env::var("PATH").unwrap());
@@ -69,17 +69,14 @@ fn merged(profile: &str, block: &str) -> String {
     lines.join("\n")
 }
 
-#[test]
-#[ignore = "needs root and snakemake with its Slurm plugin, and takes three minutes"]
-fn slurm_grants_the_smaller_request_of_our_profile_and_other_rules_keep_theirs() {
-    let lab = Lab::up("slurm-lab", "LAB_DIR");
+/// `more` is further settings.
+fn workflow(lab: &Lab, zone: &str, more: &str, snakefile: &str, profile: &str) -> Site {
     let slurm_conf = lab.path("state/etc/slurm.conf");
-    let zone = crate::zone_at_noon();
-    let site =
-        Site::new(&format!("timezone = \"{zone}\"\n{SETTINGS}{TO_FILES}address_file = \"people\""));
+    let mail = format!("{TO_FILES}address_file = \"people\"");
+    let site = Site::new(&format!("timezone = \"{zone}\"\n{CLUSTER_SETTINGS}{more}{mail}"));
     site.write("people", "root,root@example.org\n");
-    site.write("flow/Snakefile", SNAKEFILE);
-    site.write("flow/mine/config.yaml", PROFILE);
+    site.write("flow/Snakefile", snakefile);
+    site.write("flow/mine/config.yaml", profile);
     // Snakemake's own srun drops SLURM_CONF, and would then look for a controller in DNS.
     for client in SLURM_CLIENTS {
         let wrapper = format!("SLURM_CONF={slurm_conf} exec /usr/bin/{client} \"$@\"");
@@ -90,6 +87,51 @@ fn slurm_grants_the_smaller_request_of_our_profile_and_other_rules_keep_theirs()
         join.args("-i add user root account=biology".split(' ')).env("SLURM_CONF", &slurm_conf),
     )
     .exits(0);
+    site
+}
+
+/// Its step holds as many MiB as the file `need` says.
+const GROWING: &str = r#"
+rule sort:
+    output: "sorted"
+    resources: mem_mb=8000, runtime=30
+    shell: "perl -e '$m = 1; $m x= shift() << 20; 1 until time > $^T + 8' $(cat need) && touch {output}"
+"#;
+
+#[test]
+#[ignore = "needs root and snakemake with its Slurm plugin, and takes two minutes"]
+fn a_step_that_outgrows_our_tight_figure_is_killed_and_then_done_with_more() {
+    let lab = Lab::up_with(
+        "slurm-lab",
+        "LAB_DIR",
+        &[("LAB_SETTINGS", "JobAcctGatherParams=OverMemoryKill")],
+    );
+    let (slurm_conf, zone) = (lab.path("state/etc/slurm.conf"), crate::zone_at_noon());
+    let site = workflow(&lab, &zone, "memory_per_core = \"50M\"", GROWING, "latency-wait: 5\n");
+    let run = |words: &str| Ran::of(site.command(words).env("SLURM_CONF", &slurm_conf)).exits(0);
+
+    site.write("flow/need", "100");
+    snakemake(&lab, &site);
+    run("fix flow/mine/config.yaml --write").says("retries");
+    let profile = site.read("flow/mine/config.yaml");
+    let tight = profile.split_once("mem_mb: ").unwrap().1.trim_start_matches(['"', '\'']);
+    let tight: u64 = tight.split(' ').next().unwrap().parse().unwrap();
+    assert!(tight < 4000, "{profile}");
+
+    site.write("flow/need", (tight + 300).to_string());
+    snakemake(&lab, &site);
+    let jobs = run("jobs --json --week this").rows();
+    assert_eq!(pick(&jobs, &["mem_bytes"]), [8000, tight, 8000].map(|mib| (mib * MIB).to_string()));
+    let have_completed = jobs.iter().map(|job| job["state"] == "completed");
+    assert_eq!(Vec::from_iter(have_completed), [true, false, true]);
+}
+
+#[test]
+#[ignore = "needs root and snakemake with its Slurm plugin, and takes three minutes"]
+fn slurm_grants_the_smaller_request_of_our_profile_and_other_rules_keep_theirs() {
+    let lab = Lab::up("slurm-lab", "LAB_DIR");
+    let (slurm_conf, zone) = (lab.path("state/etc/slurm.conf"), crate::zone_at_noon());
+    let site = workflow(&lab, &zone, FLOORS, SNAKEFILE, PROFILE);
 
     let run = |words: &str| Ran::of(site.command(words).env("SLURM_CONF", &slurm_conf)).exits(0);
     let week = crate::this_week(&zone);

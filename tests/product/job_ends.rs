@@ -127,6 +127,16 @@ fn a_record_is_waited_for_and_other_news_is_not() {
 }
 
 #[test]
+fn forget_takes_a_persons_mail_out_of_the_spool() {
+    let site = site_with("", &[roomy("ana")]);
+    site.run("note ana hi").exits(0);
+    ends(&site, FIRST, "lab@example.org");
+    call(&site, "Slurm Job_id=8 Began", "ben", &[("JOB_USER", "ben"), ("JOB_MAIL_TYPE", "Began")]);
+    site.run("forget ana").exits(0);
+    assert_eq!(only(send(&site, 1)).to, "ben");
+}
+
+#[test]
 fn another_persons_job_of_that_number_is_not_shown() {
     let site = site_with("", &[one(good("ben"))]);
     ends(&site, FIRST, "ana");

@@ -42,6 +42,7 @@ mod pbs;
 mod prometheus;
 mod proof;
 mod published;
+mod published_live;
 mod readers;
 mod real_sites;
 mod relays;

@@ -22,7 +22,7 @@ fn assert_current(file: &str, expected: &str) {
 
 /// The help of a command and of all those under it.
 fn helps(site: &Site, command: &str) -> Vec<(String, String)> {
-    let help = site.run(&format!("{command} -h")).exits(0).out;
+    let help = site.run(&format!("{command} --help")).exits(0).out;
     let is_a_list = |part: &&str| part.starts_with(['C', 'F', 'T']) && part.contains(":\n  ");
     let listed = help.split("\n\n").filter(is_a_list).flat_map(|part| part.lines().skip(1));
     let names = listed
@@ -33,29 +33,66 @@ fn helps(site: &Site, command: &str) -> Vec<(String, String)> {
     [vec![(command.to_owned(), help)], below].concat()
 }
 
+const SHARED: [&str; 4] = ["Records:", "Period:", "Output:", "General:"];
+
+/// Its paragraphs, with each option on one line, and without the option that every command has.
+fn parts(help: &str) -> Vec<String> {
+    let mut parts = Vec::<String>::new();
+    for line in help.lines().filter(|line| line.is_empty() || !line.trim().is_empty()) {
+        let Some(last) = parts.last_mut().filter(|it| line.starts_with(' ') || !it.ends_with('\n'))
+        else {
+            parts.push(line.to_owned());
+            continue;
+        };
+        if !line.is_empty() && last.ends_with('\n') {
+            last.pop();
+        }
+        if line.starts_with("          ") {
+            let so_far = last.lines().last().unwrap().len();
+            *last += &format!("{} {}", " ".repeat(30usize.saturating_sub(so_far)), line.trim());
+        } else {
+            *last += &format!("\n{line}");
+        }
+    }
+    let without_help = |part: &String| {
+        Vec::from_iter(part.lines().filter(|line| !line.contains("-h, --help"))).join("\n")
+    };
+    parts.iter().map(without_help).filter(|part| part != "Options:" && !part.is_empty()).collect()
+}
+
 #[test]
 fn the_page_of_commands_is_current_and_each_has_an_example_and_a_man_page() {
     let site = Site::new("");
     site.run("man --out man").exits(0);
-    let mut page = String::from(
-        "# Commands\n\nGenerated from the commands' own help. The general options work with every command.\n",
+    let all = helps(&site, "");
+    let shared = helps(&site, "jobs").remove(0).1;
+    let is_shared = |part: &str| SHARED.iter().any(|heading| part.starts_with(heading));
+    let mut page = format!(
+        "# Commands\n\nThis page is made from the commands' own help. `-h` leaves out the rare options, and `--help` has all.\n\n\
+         ## Shared options\n\nThe general options work with every command. Each command below says which of the other groups it takes.\n\
+         Only commands that take a period take `--min-runtime`.\n\n\
+         ```text\n{}\n```\n",
+        Vec::from_iter(parts(&shared).into_iter().filter(|it| is_shared(it))).join("\n\n")
     );
-    for (command, help) in helps(&site, "") {
+    for (command, help) in all {
         assert!(help.contains("\nExample"), "{command} has no example");
         assert!(
             site.path(&format!("man/jobaudit{}.1", command.replace(' ', "-"))).exists(),
             "{command}"
         );
-        let own =
-            help.split("\n\n").filter(|part| command.is_empty() || !part.starts_with("General:"));
-        write!(
-            page,
-            "\n## jobaudit{command}\n\n```text\n{}\n```\n",
-            own.collect::<Vec<_>>().join("\n\n").trim_end()
-        )
-        .unwrap();
+        let (groups, own): (Vec<_>, Vec<_>) =
+            parts(&help).into_iter().partition(|it| is_shared(it));
+        let names =
+            groups.iter().filter_map(|it| it.split(':').next()).filter(|it| *it != "General");
+        let names = Vec::from_iter(names).join(", ");
+        let takes = if names.is_empty() { names } else { format!("Shared options: {names}.\n\n") };
+        write!(page, "\n## jobaudit{command}\n\n{takes}```text\n{}\n```\n", own.join("\n\n"))
+            .unwrap();
     }
     assert_current("docs/commands.md", &page);
+    assert!(
+        !site.run("audit -h").exits(0).out.contains("--threads") && shared.contains("--threads")
+    );
     site.run("completions bash").exits(0).says("--retry-unknown");
 }
 

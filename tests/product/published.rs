@@ -5,14 +5,14 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use crate::support::cluster::Cluster;
-use crate::support::work::{Work, honest, roomy};
+use crate::support::work::{Work, honest, roomy, work};
 use crate::support::*;
 
 const NOW: &str = "--now 2025-01-07";
 const ROOMY: &str = r#"{"job-name":"relax","cpus-per-task":"3","mem":"160G","time":"09:00:00","argv":["\/home\/a b\/job.sh"]}"#;
 
 /// Only someone with an account is published.
-fn login() -> String {
+pub fn login() -> String {
     nix::unistd::User::from_uid(nix::unistd::getuid()).unwrap().unwrap().name
 }
 
@@ -57,10 +57,10 @@ fn me_job_and_fix_answer_without_the_records() {
     let mut files =
         Vec::from_iter(site.path("out").read_dir().unwrap().map(|it| it.unwrap().file_name()));
     files.sort();
-    let mut wanted =
-        [format!("{}.answers", login()), format!("{}.hints", login()), "site.json".into()];
+    let own = ["answers", "evidence", "hints"].map(|part| format!("{}.{part}", login()));
+    let mut wanted = [&own[..], &["listings".into(), "site".into()]].concat();
     wanted.sort();
-    assert_eq!(files, wanted.map(std::ffi::OsString::from));
+    assert_eq!(files, Vec::from_iter(wanted.iter().map(std::ffi::OsString::from)));
     assert_eq!(site.path("out").metadata().unwrap().permissions().mode() & 0o777, 0o711);
 }
 
@@ -100,6 +100,76 @@ fn a_wasteful_submission_gets_three_lines_and_no_other_gets_any() {
     site.run(&format!("exempt add {} --reason agreed {NOW}", login())).exits(0);
     site.run(&format!("publish {NOW}")).exits(0).says("1 person");
     assert_eq!(hint(site, ROOMY), "");
+}
+
+#[test]
+fn the_hint_and_fix_agree_on_a_script_with_another_time_limit() {
+    let (user, cores) = (login(), "-c 48 --mem=8G --time=09:00:00");
+    let heron = published(&[roomy(&user), work(&user, cores).busy(6.0).peak(5.0).named("wide")]);
+    let site = &heron.site;
+    std::fs::remove_dir_all(site.path("logs")).unwrap();
+
+    for (name, cores, memory, time, is_cut) in [
+        ("relax", 3, "160G", "04:00:00", true),
+        ("relax", 3, "160G", "20:00:00", true),
+        ("wide", 48, "8G", "09:00:00", true),
+        ("wide", 48, "8G", "04:00:00", false),
+    ] {
+        let options = serde_json::json!({
+            "cpus-per-task": cores.to_string(), "mem": memory, "time": time, "argv": [name],
+        });
+        assert_eq!(hint(site, &options.to_string()).contains("jobaudit fix"), is_cut, "{options}");
+        site.write(
+            name,
+            format!("#!/bin/sh\n#SBATCH -c {cores} --mem={memory} -t {time}\n./run\n"),
+        );
+        site.run(&format!("fix {name} --write {NOW}")).exits(if is_cut { 0 } else { 1 });
+    }
+}
+
+#[test]
+fn someone_drawn_to_wait_gets_no_hint_until_the_wait_is_over_and_can_still_ask() {
+    let user = login();
+    let mut heron = published(&[honest(&user).named("other")]);
+    let draw = "INSERT INTO draws VALUES (?1, 'heron', 'low-memory', ?1, '2025-W01', 1, 0.5, 2, 1)";
+    heron.site.database().execute(draw, [&user]).unwrap();
+
+    heron.play(&[roomy(&user)]);
+    assert_eq!(hook(&heron.site, "submit --now 2025-01-14", "always", ROOMY), "");
+    heron.site.run("me --now 2025-01-14").exits(0).says("--mem=");
+    heron.play(&[roomy(&user)]);
+    assert_has(&hook(&heron.site, "submit --now 2025-01-21", "always", ROOMY), "--mem=");
+}
+
+#[test]
+fn a_peak_that_only_the_first_publishing_read_is_not_forgotten() {
+    let (user, mut heron) = (login(), Cluster::new(""));
+    heron.configure("publish_dir = \"out\"\n", "", "");
+    for works in [roomy(&user).peak(150.0), roomy(&user), roomy(&user), roomy(&user)] {
+        heron.site.write(&format!("logs/week{}", heron.week), heron.next_log(&[works]));
+        heron.week += 1;
+    }
+    for now in ["--now 2025-01-28", "--now 2025-01-29"] {
+        heron.site.run(&format!("publish {now}")).exits(0);
+        assert_eq!(hook(&heron.site, &format!("submit {now}"), "always", ROOMY), "");
+        assert!(!heron.site.run(&format!("me {now}")).exits(0).out.contains("--mem="));
+    }
+}
+
+#[test]
+fn a_pipeline_is_fixed_without_the_records() {
+    let step = |name| crate::launchers::process(name).by(&login());
+    let mut heron = published(&[step("TRIM")]);
+    heron.repeat(3, &[step("SORT")]);
+    let site = &heron.site;
+    std::fs::remove_dir_all(site.path("logs")).unwrap();
+
+    site.write("nextflow.config", "");
+    site.run("fix nextflow.config --write --now 2025-01-28").exits(0);
+    for words in ["'TRIM'", "'SORT'", "cpus = 1"] {
+        assert_has(&site.read("nextflow.config"), words);
+    }
+    site.run("fix nextflow.config --job 1 --now 2025-01-28").exits(1).says("check the id");
 }
 
 #[test]

@@ -4,6 +4,44 @@ use crate::support::letter::Letter;
 use crate::support::sacct::{Jobs, good, log, monday, roomy, serial};
 use crate::support::*;
 
+#[test]
+fn a_first_run_rests_on_the_weeks_before_it_and_records_only_its_own() {
+    use crate::support::work::roomy;
+
+    let mut heron = crate::support::cluster::Cluster::new("");
+    heron.site.write("logs/earlier", heron.next_log(&[roomy("ana").peak(150.0)]));
+    heron.week += 1;
+    heron.repeat(2, &[roomy("ana"), roomy("ben")]);
+    heron.assert_heard(&[("ana", ""), ("ben", "2 notice")]);
+    assert_eq!(heron.site.sql("SELECT week FROM v_weeks"), ["2025-W02", "2025-W03"]);
+}
+
+#[test]
+fn a_week_and_a_date_can_be_named_from_now() {
+    let site = Site::new("timezone = \"UTC\"");
+    let row = |id, end| format!("{id}|ana|COMPLETED|2025-02-01T00:00:00|{end}|cpu=1,node=1\n");
+    let ends = [
+        "2025-03-04T11:00:00",
+        "2025-03-09T23:00:00",
+        "2025-03-10T01:00:00",
+        "2025-03-11T00:30:00",
+    ];
+    let rows = String::from_iter((1..).zip(ends).map(|(id, end)| row(id, end)));
+    site.write("log", format!("JobID|User|State|Start|End|AllocTRES\n{rows}"));
+
+    for (period, ids) in [
+        ("--from today", "4"),
+        ("--from yesterday --to today", "3"),
+        ("--from 7d", "2 3 4"),
+        ("--week this", "3 4"),
+        ("--week last", "1 2"),
+    ] {
+        let jobs = site.json(&format!("jobs log --now 2025-03-11T12:00 {period}"));
+        assert_eq!(pick(&jobs, &["id"]).join(" "), ids, "{period}");
+    }
+    site.run("jobs log --from soon").exits(2).says("or today, or 7d");
+}
+
 fn site(extra: &str) -> Site {
     Site::new(&format!("{CLUSTER}{TO_FILES}admins = [\"admins@example.org\"]\n{extra}"))
 }

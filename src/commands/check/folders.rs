@@ -30,9 +30,11 @@ pub fn written_by(service: Service, config: &Config) -> Vec<Folder> {
     if service == Service::Send && config.spool_dir.exists() {
         folders.push(Folder::spool(config));
     }
+    if matches!(service, Service::Weekly | Service::Publish) {
+        folders.extend(config.publish_dir.clone().map(|path| made("publish_dir", path)));
+    }
     if service == Service::Weekly {
         folders.extend(config.report_dir.clone().map(|path| made("report_dir", path)));
-        folders.extend(config.publish_dir.clone().map(|path| made("publish_dir", path)));
         if let Some(path) = config.metrics_file.as_deref().and_then(Path::parent) {
             let is_made = folders.iter().any(|folder| folder.path.starts_with(path));
             folders.push(Folder { key: "metrics_file", path: path.to_owned(), is_made });

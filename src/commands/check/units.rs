@@ -20,7 +20,12 @@ const SENDMAIL_DROP_IN: &str = "/usr/share/jobaudit/sendmail.conf";
 pub fn using(config: &Config, results: &mut Results) -> Result<Vec<Unit>> {
     let mut units = Vec::new();
     let Some(path) = &config.path else { return Ok(units) };
-    for &service in Service::ALL.iter().filter(|it| **it != Service::Watch || config.watches) {
+    let has_work = |service: &&Service| match service {
+        Service::Weekly | Service::Send => true,
+        Service::Watch => config.watches,
+        Service::Publish => config.publish_dir.is_some(),
+    };
+    for &service in Service::ALL.iter().filter(has_work) {
         match Unit::installed(service) {
             Some(unit) if unit.reads(path) => units.push(unit),
             None if service.property("LoadState").as_deref() == Some("loaded") => {
@@ -40,10 +45,11 @@ pub fn compare(unit: &Unit, config: &Config, results: &mut Results) -> Result<()
     for folder in folders::written_by(service, config) {
         faults.extend(closed_folder(unit, &folder));
     }
-    if config.mail.needs_the_credential() {
+    let sends_mail = service != Service::Publish;
+    if sends_mail && config.mail.needs_the_credential() {
         faults.extend(missing_credential(unit));
     }
-    if config.mail.transport() == Some(TransportKind::Sendmail) {
+    if sends_mail && config.mail.transport() == Some(TransportKind::Sendmail) {
         faults.extend(hindered_sendmail(unit, &mail::sendmail_program(&config.mail)));
     }
     if service.property("NeedDaemonReload").as_deref() == Some("yes") {

@@ -4,18 +4,19 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, anyhow};
 
+use super::wanted::Wanted;
 use crate::commands::context::{Context, login};
 use crate::commands::ending::{Ending, refuse};
-use crate::commands::selection::Selection;
+use crate::commands::sources::Sources;
 use crate::launcher::PipelineFile;
 use crate::model::{Period, Script, text};
 use crate::records::Query;
 use crate::report::advice::tool;
 use crate::report::fix_pipeline as words;
-use crate::report::reading::inspect::Asking;
-use crate::report::reading::pipeline_jobs::{Pipeline, SPAN};
+use crate::report::published::Own;
+use crate::report::reading::pipeline_jobs::{Pipeline, Pipelines, SPAN};
 use crate::report::write::{Screen, diff};
 use crate::scheduler::Cluster;
 use crate::script;
@@ -23,41 +24,29 @@ use crate::script;
 const MOST_PIPELINES_LISTED: usize = 8;
 
 pub struct Fixing<'a> {
-    pub path: &'a Path,
+    pub wanted: &'a Wanted<'a>,
     pub bytes: &'a [u8],
     pub file: PipelineFile,
-    pub user: Option<&'a str>,
-    pub job: Option<&'a str>,
-    pub write: bool,
 }
 
-type Found<'c> = (Pipeline, &'c Cluster, &'c Query);
-
 impl Fixing<'_> {
-    pub fn run(
-        &self,
-        clusters: &[(Cluster, Query)],
-        selection: &Selection,
-        context: &Context,
-        screen: &mut Screen,
-    ) -> Result<Ending> {
-        let whole_path = std::path::absolute(self.path)?;
+    pub fn run(&self, sources: &Sources, context: &Context, screen: &mut Screen) -> Result<Ending> {
+        let whole_path = std::path::absolute(self.wanted.script)?;
         self.file.check(&whole_path, &files_beside(&whole_path)).map_err(|it| self.left(it))?;
 
-        let (pipeline, cluster, query) = match self.job {
-            Some(id) => self.pipeline_of(id, clusters, context)?,
-            None => self.only_pipeline(clusters)?,
+        let (pipeline, scripts) = match sources.published.as_ref() {
+            Some(own) if sources.clusters.is_empty() => {
+                (self.published_pipeline(own)?, own.scripts().to_vec())
+            }
+            _ => self.recorded_pipeline(sources, context)?,
         };
-        let settings = &selection.settings(context);
-        let asking = Asking { cluster, query, settings, now: context.now };
-        let scripts = pipeline.standing(self.file.launcher(), asking)?;
-        self.update(&scripts, &pipeline.job, context, screen)
+        self.update(&pipeline.steps(scripts), &pipeline.job, context, screen)
     }
 
     fn left(&self, cause: impl std::fmt::Display) -> anyhow::Error {
         anyhow!(
             "{} was left as it is: {}",
-            self.path.display(),
+            self.wanted.script.display(),
             text::printable(&cause.to_string())
         )
     }
@@ -79,7 +68,8 @@ impl Fixing<'_> {
 
         let templates = context.templates_for_a_user()?;
         let book = context.wording_for(login().as_deref(), &templates).book;
-        let (path, mut notes) = (self.path.display(), words::steps_left(&updated, &unset, book));
+        let (path, mut notes) =
+            (self.wanted.script.display(), words::steps_left(&updated, &unset, book));
         if updated.bytes == self.bytes {
             notes.into_iter().for_each(|note| tracing::info!("{note}"));
             if !unset.is_empty() || updated.left.iter().any(|left| left.why.needs_a_hand()) {
@@ -89,72 +79,75 @@ impl Fixing<'_> {
             return Ok(Ending::Done);
         }
 
-        diff::write(screen, self.path, self.bytes, &updated.bytes)?;
+        diff::write(screen, self.wanted.script, self.bytes, &updated.bytes)?;
         screen.flush()?;
-        if self.write {
-            script::save(self.path, self.bytes, &updated.bytes)
+        if self.wanted.write {
+            script::save(self.wanted.script, self.bytes, &updated.bytes)
                 .with_context(|| format!("cannot write {path}, so it was left as it is"))?;
         }
-        notes.extend(words::changes(&updated, self.write, book));
+        notes.extend(words::changes(&updated, self.wanted.write, book));
         notes.into_iter().for_each(|note| tracing::info!("{note}"));
         Ok(Ending::Done)
     }
 
-    /// The latest first.
-    fn find<'c>(
-        &self,
-        clusters: &'c [(Cluster, Query)],
-        user: Option<&str>,
-    ) -> Result<Vec<Found<'c>>> {
-        let mut found = Vec::new();
-        for (cluster, query) in clusters {
-            let (user, job) = (user.map(str::to_owned), self.job.map(str::to_owned));
-            let all = Pipeline::all(
-                self.file.launcher(),
-                cluster,
-                &Query { user, job, ..query.clone() },
-            )?;
-            found.extend(all.into_iter().map(|pipeline| (pipeline, cluster, query)));
-        }
-        found.sort_by_key(|(pipeline, ..)| std::cmp::Reverse(pipeline.end));
-        Ok(found)
+    fn is_of_its_tool(&self, pipeline: &Pipeline) -> bool {
+        pipeline.tool == self.file.launcher().name()
     }
 
-    fn pipeline_of<'c>(
+    fn no_such_step(&self, id: &str) -> String {
+        let tool = self.file.launcher().title();
+        format!("no job {id} that is a step of a {tool} pipeline has ended; check the id")
+    }
+
+    fn published_pipeline(&self, own: &Own) -> Result<Pipeline> {
+        let mut all = own.pipelines().iter().filter(|it| self.is_of_its_tool(it)).cloned();
+        let Some(id) = &self.wanted.job else { return self.only_one(all.collect(), &own.user) };
+        let job = own.jobs().find(|job| job.has_the_id(id));
+        all.find(|it| it.job == *id || job.is_some_and(|job| it.has(&job.cluster, &job.family)))
+            .with_context(|| self.no_such_step(id))
+    }
+
+    /// With all the answers of its owner.
+    fn recorded_pipeline(
         &self,
-        id: &str,
-        clusters: &'c [(Cluster, Query)],
+        sources: &Sources,
         context: &Context,
-    ) -> Result<Found<'c>> {
-        let tool = self.file.launcher();
-        let Some((one, cluster, query)) = self.find(clusters, self.user)?.into_iter().next() else {
-            bail!(
-                "no job {id} that is a step of a {} pipeline has ended; check the id",
-                tool.title()
-            );
-        };
-        let mut around = Query { user: Some(one.user.clone()), job: None, ..query.clone() };
-        if cluster.settings.is_live() {
-            let to = (one.end + SPAN).min(context.now.max(one.end) + 60);
-            around.period = Period { from: (one.end - SPAN).max(0), to };
+    ) -> Result<(Pipeline, Vec<Script>)> {
+        let Wanted { user, job, .. } = self.wanted;
+        let user = user.clone().or_else(|| job.is_none().then(login).flatten());
+        let mut found = Vec::new();
+        for (cluster, query) in &sources.clusters {
+            let own = Query { user: user.clone(), job: job.clone(), ..query.clone() };
+            let all = Pipelines::read(cluster, &own)?.into_iter();
+            found.extend(all.filter(|it| self.is_of_its_tool(it)).map(|it| (it, cluster, query)));
         }
-        let mut all = Pipeline::all(tool, cluster, &around)?.into_iter();
-        let whole = all.find(|it| it.name == one.name && it.cluster == one.cluster);
-        Ok((whole.unwrap_or(one), cluster, query))
+
+        let all = found.iter().map(|(pipeline, ..)| pipeline.clone());
+        let mut pipeline = match (job, &user) {
+            (Some(id), _) => all.max_by_key(|it| it.end).with_context(|| self.no_such_step(id))?,
+            (None, Some(user)) => self.only_one(all.collect(), user)?,
+            (None, None) => return Err(refuse("your login name is unknown; give it with --user")),
+        };
+        let source = found.iter().find(|(it, ..)| it.is_the_same_as(&pipeline));
+        let (_, cluster, query) = source.context("its jobs are on no cluster")?;
+        if job.is_some() {
+            pipeline = whole(pipeline, cluster, query, context)?;
+        }
+        let scripts =
+            sources.asking(cluster, query).scripts(&pipeline.user, pipeline.oldest_end())?;
+        Ok((pipeline, scripts))
     }
 
     /// The only one that they ran, or else the only one whose steps the file names.
-    fn only_pipeline<'c>(&self, clusters: &'c [(Cluster, Query)]) -> Result<Found<'c>> {
-        let Some(user) = self.user.map(str::to_owned).or_else(login) else {
-            return Err(refuse("your login name is unknown; give it with --user"));
-        };
-        let (mut all, tool) = (self.find(clusters, Some(&user))?, self.file.launcher().title());
-        let is_named = |(it, ..): &Found| it.units.keys().any(|unit| self.file.names(unit));
+    fn only_one(&self, mut all: Vec<Pipeline>, user: &str) -> Result<Pipeline> {
+        let tool = self.file.launcher().title();
+        all.sort_by_key(|pipeline| std::cmp::Reverse(pipeline.end));
+        let is_named = |it: &Pipeline| it.units.keys().any(|unit| self.file.names(unit));
         if all.len() > 1 && all.iter().any(is_named) {
             all.retain(is_named);
         }
         if all.len() > 1 {
-            let choice = |(it, ..): &Found| {
+            let choice = |it: &Pipeline| {
                 let name =
                     it.units.keys().next().filter(|_| it.name.is_empty()).unwrap_or(&it.name);
                 format!("--job {} ({})", it.job, text::brief(name, 80))
@@ -172,6 +165,17 @@ impl Fixing<'_> {
             )
         })
     }
+}
+
+/// `one` has the steps of one job. This adds the others that ran around then.
+fn whole(one: Pipeline, cluster: &Cluster, query: &Query, context: &Context) -> Result<Pipeline> {
+    let mut around = Query { user: Some(one.user.clone()), job: None, ..query.clone() };
+    if cluster.settings.is_live() {
+        let to = (one.end + SPAN).min(context.now.max(one.end) + 60);
+        around.period = Period { from: (one.end - SPAN).max(0), to };
+    }
+    let mut all = Pipelines::read(cluster, &around)?.into_iter();
+    Ok(all.find(|it| it.is_the_same_as(&one)).unwrap_or(one))
 }
 
 fn files_beside(path: &Path) -> Vec<String> {

@@ -8,10 +8,10 @@ use std::time::Duration;
 
 use crate::commands::Context;
 use crate::commands::context::login;
-use crate::model::{ANY_NAME, Job, Request};
-use crate::report::published::hints::{Hint, Hints};
+use crate::model::{ANY_NAME, Job};
+use crate::report::published::hints::{HINTS, Hint};
 use crate::script::Script;
-use crate::store::published::{Part, Published};
+use crate::store::published::Published;
 use crate::tally::stem_of;
 
 /// A shared file system that takes longer has probably hung.
@@ -22,7 +22,7 @@ pub struct Submission {
     pub name: String,
     pub path: Option<String>,
     pub partition: Option<String>,
-    /// Its options for cores, memory and GPUs, as a script would have them.
+    /// Its options for cores, memory, GPUs and time, as a script would have them.
     pub directives: Vec<String>,
 }
 
@@ -54,16 +54,15 @@ pub fn lines_for(
 }
 
 fn hint_for(submission: &Submission, context: &Context) -> Option<Hint> {
-    let hints: Hints =
-        Published(context.config.publish_dir.as_deref()?).of(&login()?, Part::Hints).ok()?;
+    let published = Published(context.config.publish_dir.as_deref()?);
+    let hints = published.read_own(&login()?, &HINTS).ok()?;
     let job = Job { name: submission.name.as_str().into(), ..Job::default() };
     let stem = stem_of(&job, &mut String::new()).to_owned();
     let script =
         Script::new(format!("#!/bin/sh\n{}\n", submission.directives.join("\n")).into(), "");
 
     hints.current(context.now).into_iter().find(|hint| {
-        // One answer covers all of a script's time limits.
-        let request = Request { time_limit: None, ..hint.request.clone() };
+        let request = script.with_its_time_limit(&hint.request, &hint.edit);
         let is_in_its_partition = submission
             .partition
             .as_ref()

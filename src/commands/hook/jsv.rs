@@ -48,11 +48,10 @@ fn submission(parameters: &Parameters) -> Option<Submission> {
     let slots =
         given("pe_name").zip(given("pe_min")).map(|(pe, slots)| format!("#$ -pe {pe} {slots}"));
     let resources = given("l_hard").into_iter().flat_map(|list| list.split(','));
-    let amounts = resources.filter(|it| !it.starts_with("h_rt=") && !it.starts_with("s_rt="));
     Some(Submission {
         name: name.to_owned(),
         path: path.map(str::to_owned),
         partition: None,
-        directives: slots.into_iter().chain(amounts.map(|it| format!("#$ -l {it}"))).collect(),
+        directives: slots.into_iter().chain(resources.map(|it| format!("#$ -l {it}"))).collect(),
     })
 }

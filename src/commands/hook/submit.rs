@@ -11,7 +11,8 @@ use crate::report::write::Screen;
 
 const LONGEST_INPUT: u64 = 1 << 20;
 /// Those that decide what a job holds.
-const AMOUNTS: [&str; 16] = [
+const AMOUNTS: [&str; 17] = [
+    "time",
     "nodes",
     "ntasks",
     "ntasks-per-node",

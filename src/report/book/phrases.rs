@@ -82,6 +82,7 @@ named! {
         Preview = "preview",
         Rehearsal = "rehearsal",
         Live = "live",
+        NoneDue = "none-due",
     }
 }
 

@@ -207,11 +207,11 @@ fn figures(runs: &[&JobRecord], book: &Book) -> Value {
     };
     let held = |amount: String| book.say("job.held", json!({ "amount": amount }));
 
-    let cpu = most(busy_cores).map(|job| {
+    let cpu = most(JobRecord::busy_cores).map(|job| {
         let cores = book.counting("amount.cores", job.physical_cores.unwrap_or(0));
         let threads = job.cores.filter(|_| job.cores > job.physical_cores);
         let with_threads = json!({ "cores": job.physical_cores.unwrap_or(0), "threads": threads });
-        match busy_cores(job) {
+        match job.busy_cores() {
             Some(busy) => book.say(
                 "job.busy",
                 json!({ "busy": busy, "cores": book.say("job.cores", with_threads) }),
@@ -238,10 +238,6 @@ fn figures(runs: &[&JobRecord], book: &Book) -> Value {
     });
 
     json!({ "cpu": cpu, "memory": memory, "gpu": gpu, "time": time })
-}
-
-fn busy_cores(job: &JobRecord) -> Option<f64> {
-    crate::model::text::ratio(job.cpu_s?, job.elapsed_s.as_f64())
 }
 
 /// Those that went wrong come first.

@@ -40,6 +40,10 @@ impl OwnReport {
             findings.extend(week.findings.iter().map(Finding::with_lines));
         }
 
+        // What is published has no weeks, and so each script that should change stands for itself.
+        let to_do = own.scripts.iter().filter(|it| own.published_at.is_some() && it.is_to_do());
+        findings.extend(to_do.flat_map(|script| &script.reasons).map(Finding::with_lines));
+
         let mut notes = words::overview_notes(&own.overview);
         notes.push(Remark::BlindSpots.phrase().into());
 

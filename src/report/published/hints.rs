@@ -5,16 +5,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::launcher::Launched;
-use crate::model::{Request, Script, Timestamp, text};
+use crate::model::{Edit, Request, Script, Timestamp, text};
 use crate::report::advice::{Topic, Writer};
 use crate::report::book::Book;
 use crate::report::words::command_line;
 use crate::scheduler;
+use crate::store::published::{Form, Part};
+
+pub const HINTS: Form<Part, Hints> = Form::compact(Part::Hints);
 
 /// Of a rule's floor. Less is not worth an interruption.
 const LEAST_SEVERITY: f64 = 0.05;
-/// The answer may have been outgrown since.
-const OLDEST: i64 = 8 * 86_400;
 /// Stands for the command until the script's path is known. No printable text has it.
 const COMMAND: &str = "\u{1}";
 
@@ -29,6 +30,7 @@ pub struct Hint {
     pub stem: String,
     pub partition: String,
     pub request: Request,
+    pub edit: Edit,
     /// What was seen, and what to ask for.
     lines: [String; 2],
     how_to_fix: Option<String>,
@@ -36,7 +38,7 @@ pub struct Hint {
 
 impl Hints {
     pub fn current(self, now: Timestamp) -> Vec<Hint> {
-        if now.saturating_sub(self.at) <= OLDEST { self.hints } else { Vec::new() }
+        if now.saturating_sub(self.at) <= super::STALE_AFTER { self.hints } else { Vec::new() }
     }
 }
 
@@ -60,6 +62,7 @@ impl Hint {
             stem: script.id.stem.clone(),
             partition: script.id.partition.clone(),
             request: script.request.clone(),
+            edit: edit.clone(),
             lines: [entry.facts, book.say("submit.ask", json!({ "options": options }))],
             how_to_fix: entry
                 .is_fixable

@@ -2,16 +2,32 @@
 
 pub mod hints;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
-use std::path::Path;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::reading::inspect::{Inspection, JobRecord, OwnJob, script_of};
-use crate::audit::Known;
-use crate::model::{Advised, Observed, Script, State, Timestamp, Week};
-use crate::store::published::{Part, Published};
+use super::reading::job_record::{JobRecord, OwnJob};
+use super::reading::pipeline_jobs::Pipeline;
+use crate::model::{Association, Calendar, History, Limits, Observed, Script, Timestamp, Week};
+use crate::scheduler::{Cluster, ClusterSettings, Listed};
+use crate::store::published::{Form, OtherRelease, Part, Published};
+
+pub const SITE: Form<&str, SiteFacts> = Form::json("site");
+/// What each live scheduler lists, so that nobody need ask it again. It too names nobody.
+pub const LISTINGS: Form<&str, BTreeMap<String, Listed>> = Form::compact("listings");
+pub const ANSWERS: Form<Part, Answers> = Form::compact(Part::Answers);
+/// By cluster.
+pub const EVIDENCE: Form<Part, BTreeMap<String, Evidence>> = Form::json(Part::Evidence);
+
+/// In seconds. After this an answer may have been outgrown, and a listing may be out of date.
+pub const STALE_AFTER: i64 = 8 * 86_400;
+
+/// For each person.
+pub const JOBS_KEPT: usize = 100;
 
 /// For everyone. It names nobody.
 #[derive(Default, Serialize, Deserialize)]
@@ -19,6 +35,8 @@ pub struct SiteFacts {
     pub at: Timestamp,
     /// What everyone's jobs show of each cluster.
     pub seen: BTreeMap<String, Observed>,
+    /// When the latest job on each ended.
+    pub last_end: BTreeMap<String, Timestamp>,
 }
 
 /// For one person.
@@ -26,106 +44,141 @@ pub struct SiteFacts {
 pub struct Answers {
     /// Worst first.
     pub scripts: Vec<Script>,
-    /// What our messages have advised, by cluster.
-    pub advised: BTreeMap<String, Vec<Advised>>,
     /// Their latest few.
     pub jobs: Vec<OwnJob>,
+    pub pipelines: Vec<Pipeline>,
+}
+
+/// What one person's answers on one cluster rest on. With it, their own newer records give the same
+/// answers as the next `publish` will.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Evidence {
+    pub history: History,
+    /// The earliest start of their runs in the week of publishing and the one before.
+    pub first_start: Option<Timestamp>,
+    pub associations: Vec<(Association, Limits)>,
 }
 
 /// All that one person can read.
 pub struct Own {
-    user: String,
+    pub user: String,
+    folder: PathBuf,
     site: SiteFacts,
-    answers: Answers,
+    pub answers: Answers,
+    /// Read when it is first needed, as people with no records to read never need it.
+    evidence: OnceLock<BTreeMap<String, Evidence>>,
 }
 
 impl Own {
     /// `None` if nothing is published, or it is not the caller's to read.
     pub fn read(folder: Option<&Path>, user: &str) -> Option<Self> {
         let published = Published(folder?);
-        let site = published.for_everyone().ok()?;
-        let answers = match published.of(user, Part::Answers) {
-            Ok(answers) => answers,
-            Err(error) if error.kind() == ErrorKind::NotFound => Answers::default(),
-            Err(error) => {
-                tracing::debug!("the published answers of {user} are not used: {error}");
-                return None;
-            }
+        let explain = |error: &anyhow::Error| match error.is::<OtherRelease>() {
+            true => tracing::warn!("{error}"),
+            false => tracing::debug!("the published answers of {user} are not used: {error}"),
         };
-        Some(Self { user: user.to_owned(), site, answers })
+        let is_missing = |error: &anyhow::Error| {
+            error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == ErrorKind::NotFound)
+        };
+        let site = published.read(&SITE).inspect_err(explain).ok()?;
+        let answers = match published.read_own(user, &ANSWERS) {
+            Err(error) if is_missing(&error) => Answers::default(),
+            read => read.inspect_err(explain).ok()?,
+        };
+        let (user, folder) = (user.to_owned(), published.0.to_owned());
+        Some(Self { user, folder, site, answers, evidence: OnceLock::new() })
     }
 
-    /// What an audit of their own records could not know by itself.
-    pub fn known(&self) -> Known {
-        Known {
-            user: self.user.clone(),
-            seen: self.site.seen.clone(),
-            advised: self.answers.advised.clone(),
+    pub fn date(&self) -> Timestamp {
+        self.site.at
+    }
+
+    /// When it was published, unless that was long ago.
+    pub fn recent_date(&self, now: Timestamp) -> Option<Timestamp> {
+        (0..=STALE_AFTER).contains(&now.saturating_sub(self.site.at)).then_some(self.site.at)
+    }
+
+    pub fn evidence(&self, cluster: &str) -> Option<&Evidence> {
+        let read = || Published(&self.folder).read_own(&self.user, &EVIDENCE).unwrap_or_default();
+        self.evidence.get_or_init(read).get(cluster)
+    }
+
+    /// With what is published of it, in place of questions to its scheduler.
+    pub fn open(
+        &self,
+        settings: ClusterSettings,
+        calendar: &Calendar,
+        now: Timestamp,
+    ) -> anyhow::Result<Cluster> {
+        let seen = self.site.seen.get(&settings.name).cloned();
+        let mut cluster = match self.listed(&settings, now) {
+            Some(listed) => Cluster::as_listed(settings, calendar, listed),
+            None => Cluster::open(settings, calendar)?,
+        };
+        cluster.site.seen_by_everyone = seen;
+        Ok(cluster)
+    }
+
+    fn listed(&self, settings: &ClusterSettings, now: Timestamp) -> Option<Listed> {
+        self.recent_date(now).filter(|_| settings.is_live())?;
+        let mut listed = Published(&self.folder).read(&LISTINGS).ok()?.remove(&settings.name)?;
+        if let Some(own) = self.evidence(&settings.name) {
+            listed.add_associations(&self.user, &own.associations);
         }
+        Some(listed)
     }
 
     pub fn scripts(&self) -> &[Script] {
         &self.answers.scripts
     }
 
-    pub fn latest_job(&self) -> Option<&JobRecord> {
-        self.answers.jobs.iter().map(|job| &job.record).max_by_key(|job| job.end)
+    pub fn pipelines(&self) -> &[Pipeline] {
+        &self.answers.pipelines
     }
 
-    /// A job that still runs gets the answer that the hint and the report at its end give, unless newer runs
-    /// have needed more.
-    pub fn answer_for_running(&self, found: &mut Inspection) {
-        if found.jobs.iter().any(|job| job.record.state != State::Running) {
-            return;
-        }
-        for script in &mut found.scripts {
-            let published = script_of(self.scripts(), &script.cluster, &script.id);
-            if let Some(same) = published.filter(|it| is_as_safe(it, script)) {
-                script.clone_from(same);
-            }
-        }
-    }
-
-    /// In place of their records.
-    pub fn inspection(self) -> Inspection {
-        let Answers { scripts, jobs, .. } = self.answers;
-        Inspection { scripts, jobs, published_at: Some(self.site.at), ..Inspection::default() }
-    }
-
-    /// The runs with an id, and their scripts.
-    pub fn job(&self, is_wanted: impl Fn(&str) -> bool) -> Inspection {
-        let jobs = Vec::from_iter(
-            self.answers.jobs.iter().filter(|job| is_wanted(&job.record.id)).cloned(),
-        );
-        let has_run =
-            |script: &&Script| jobs.iter().any(|job| job.record.is_of(&script.cluster, &script.id));
-        let scripts = self.answers.scripts.iter().filter(has_run).cloned().collect();
-        Inspection { scripts, jobs, published_at: Some(self.site.at), ..Inspection::default() }
+    pub fn jobs(&self) -> impl Iterator<Item = &JobRecord> {
+        self.answers.jobs.iter().map(|job| &job.record)
     }
 }
 
-/// Whether both are cuts of one request, and the older leaves at least as much.
-fn is_as_safe(older: &Script, newer: &Script) -> bool {
-    let (Some(old), Some(new)) = (older.answer.edit(), newer.answer.edit()) else { return false };
-    let request = &newer.request;
-    older.request.size() == request.size()
-        && old.gpus == new.gpus
-        && old.cores.unwrap_or(request.cores) >= new.cores.unwrap_or(request.cores)
-        && old.memory.or(request.memory) >= new.memory.or(request.memory)
-        && old.time_limit.or(request.time_limit) >= new.time_limit.or(request.time_limit)
+/// Adds the earlier scripts whose names have not run since.
+pub fn keep_standing(scripts: &mut Vec<Script>, earlier: impl Iterator<Item = Script>) {
+    let name = |script: &Script| (script.cluster.clone(), script.id.stem.clone());
+    let renewed: foldhash::HashSet<_> = scripts.iter().map(name).collect();
+    scripts.extend(earlier.filter(|script| !renewed.contains(&name(script))));
+    scripts.sort_by(Script::worst_first);
+}
+
+/// An answer may be older than some runs. It still holds if they would have fitted in what it advises.
+pub fn still_holds<'j>(script: &Script, runs: impl IntoIterator<Item = &'j JobRecord>) -> bool {
+    let Some(edit) = script.answer.edit() else { return true };
+    runs.into_iter().all(|job| {
+        let busy_cores = job.busy_cores().unwrap_or(0.0);
+        edit.memory.is_none_or(|memory| job.is_full_of_cache || job.mem_peak_bytes <= Some(memory))
+            && edit.time_limit.is_none_or(|limit| job.elapsed_s <= limit)
+            && edit.cores.is_none_or(|cores| busy_cores <= f64::from(cores) + 0.5)
+    })
 }
 
 impl Answers {
-    /// Takes over the earlier scripts whose names have not run since, unless they last ran before `oldest`.
-    pub fn keep_from(&mut self, earlier: Self, oldest: Week) {
-        let name = |script: &Script| (script.cluster.clone(), script.id.stem.clone());
-        let renewed: foldhash::HashSet<_> = self.scripts.iter().map(name).collect();
-        let stands =
-            |script: &Script| script.last_week >= oldest && !renewed.contains(&name(script));
-        self.scripts.extend(earlier.scripts.into_iter().filter(stands));
-        self.scripts.sort_by(Script::worst_first);
-        if self.jobs.is_empty() {
-            self.jobs = earlier.jobs;
+    /// Takes over what has not been renewed, unless it is from before the week `oldest`.
+    pub fn keep_from(&mut self, earlier: Self, oldest: Week, calendar: &Calendar) {
+        let recent = earlier.scripts.into_iter().filter(|script| script.last_week >= oldest);
+        keep_standing(&mut self.scripts, recent);
+        let is_recent = |end| calendar.week_of(end) >= oldest;
+        self.jobs
+            .extend(earlier.jobs.into_iter().filter(|it| it.record.end.is_some_and(is_recent)));
+        let key = |OwnJob { record, .. }: &OwnJob| (Reverse(record.end), record.id.clone());
+        self.jobs.sort_by_cached_key(key);
+        self.jobs.dedup_by(|a, b| (a.record.end, &a.record.id) == (b.record.end, &b.record.id));
+        self.jobs.truncate(JOBS_KEPT);
+
+        let recent = earlier.pipelines.into_iter().filter(|it| is_recent(it.end));
+        for pipeline in recent {
+            match self.pipelines.iter_mut().find(|own| own.is_the_same_as(&pipeline)) {
+                Some(own) => own.absorb(pipeline),
+                None => self.pipelines.push(pipeline),
+            }
         }
     }
 }

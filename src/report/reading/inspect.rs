@@ -4,40 +4,18 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::asking::Asking;
 use super::overview::Overview;
-use super::read::{Judging, Past, Summaries, Tallied};
 use super::running;
 use crate::audit;
-use crate::audit::{Audit, Wanted};
+use crate::audit::Audit;
 use crate::model::{
-    ANY_NAME, Finding, History, IdleJob, Job, Period, Prices, Script, ScriptId, Timestamp, Totals,
-    UserWeek,
+    ANY_NAME, Finding, History, IdleJob, Job, Script, ScriptId, State, Timestamp, Totals, UserWeek,
 };
 use crate::records::{Keep, Query};
-pub use crate::report::reading::job_record::JobRecord;
-use crate::scheduler::Cluster;
+use crate::report::published::{Own, still_holds};
+pub use crate::report::reading::job_record::{JobRecord, OwnJob};
 use crate::tally::{Run, stem_of};
-
-/// A job, and what it left idle.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct OwnJob {
-    pub record: JobRecord,
-    pub idleness: f64,
-    pub idle_core_hours: f64,
-    pub idle_gpu_hours: Option<f64>,
-}
-
-impl OwnJob {
-    pub fn new(cluster: &str, run: &Run, prices: &Prices) -> Self {
-        let own = run.totals(prices);
-        Self {
-            record: JobRecord::new(cluster, run),
-            idleness: own.idleness(),
-            idle_core_hours: own.idle_core_hours(),
-            idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
-        }
-    }
-}
 
 #[derive(Default)]
 pub struct Inspection {
@@ -57,62 +35,6 @@ pub struct Inspection {
     pub published_at: Option<Timestamp>,
 }
 
-/// Whose jobs are judged, on what, and when.
-#[derive(Clone, Copy)]
-pub struct Asking<'a> {
-    pub cluster: &'a Cluster,
-    pub query: &'a Query,
-    pub settings: &'a audit::Settings,
-    pub now: Timestamp,
-}
-
-impl Asking<'_> {
-    /// The whole weeks from the one that has `moment` up to now.
-    fn since(&self, moment: Timestamp) -> Period {
-        let calendar = &self.cluster.calendar;
-        let week = calendar.week_of(moment);
-        let from = calendar.period(week, week).from.max(0);
-        let is_live = self.cluster.settings.is_live();
-        Period { from, to: if is_live { self.now.max(moment) + 60 } else { Period::ALWAYS.to } }
-    }
-
-    /// Some verdicts rest on other people's jobs. Those are read from files, and not asked of a live
-    /// scheduler, which every user doing so would burden.
-    fn audit(&self, user: &str, period: Period) -> Result<(Vec<(String, Audit)>, Summaries)> {
-        let only_theirs = self.cluster.settings.is_live().then(|| user.to_owned());
-        let query = Query { user: only_theirs, ..Query::new(period, self.query.threads) };
-        let advised = self
-            .settings
-            .known
-            .as_ref()
-            .filter(|it| it.user == user)
-            .and_then(|it| it.advised.get(&self.cluster.settings.name));
-        let told = |_: &str| {
-            let mut history = History::default();
-            history.advised = advised.cloned().unwrap_or_default();
-            Ok(history)
-        };
-        let past = if advised.is_some() { Past::Stored(&told) } else { Past::SameRecords };
-        let judging = Judging { user: Some(user), wanted: Wanted::Everything, past, fused: &[] };
-
-        let mut audits = Vec::new();
-        let tallied = Tallied::with_history(self.cluster, &query, self.settings)?;
-        let weeks = tallied.judge(judging, |on, own| audits.push((on.to_owned(), own)))?;
-        Ok((audits, weeks))
-    }
-
-    /// The standing answers of all that someone has run since a moment.
-    pub fn scripts(&self, user: &str, since: Timestamp) -> Result<Vec<Script>> {
-        let mut period = self.since(since);
-        let lately = self.since(self.now - i64::from(History::ADVICE_WEEKS) * 7 * 86_400);
-        // Asking a live scheduler for years would be a heavy price for one old job.
-        if self.cluster.settings.is_live() && period.from < lately.from {
-            period.to = period.from + i64::from(History::WEEKS) * 7 * 86_400;
-        }
-        Ok(self.audit(user, period)?.0.into_iter().flat_map(|(_, own)| own.scripts).collect())
-    }
-}
-
 /// The script that a run is of. Its week may have had too many names to tell apart.
 pub fn script_of<'s>(scripts: &'s [Script], cluster: &str, run: &ScriptId) -> Option<&'s Script> {
     let unnamed = ScriptId { stem: ANY_NAME.into(), ..run.clone() };
@@ -127,11 +49,27 @@ impl Inspection {
     pub const MOST_JOBS: usize = 250_000;
     const MOST_SCRIPTS_OF_AN_ID: usize = 100;
 
+    /// In place of someone's records.
+    pub fn published(own: Own) -> Self {
+        let (published_at, answers) = (Some(own.date()), own.answers);
+        Self { scripts: answers.scripts, jobs: answers.jobs, published_at, ..Self::default() }
+    }
+
+    /// The published runs with an id, and their scripts.
+    pub fn published_job(own: &Own, id: &str) -> Self {
+        let all = own.answers.jobs.iter();
+        let jobs = Vec::from_iter(all.filter(|job| job.record.has_the_id(id)).cloned());
+        let has_run =
+            |script: &&Script| jobs.iter().any(|job| job.record.is_of(&script.cluster, &script.id));
+        let scripts = own.scripts().iter().filter(has_run).cloned().collect();
+        Self { scripts, jobs, published_at: Some(own.date()), ..Self::default() }
+    }
+
     /// Lists one user's jobs in the query's period, and judges their weeks.
     pub fn read_user(&mut self, user: &str, asking: Asking) -> Result<()> {
         let (period, user_only) = (asking.query.period, Some(user.to_owned()));
         let query = Query { user: user_only, keep: Keep::Running, ..asking.query.clone() };
-        self.list(Asking { query: &query, ..asking }, |_| {})?;
+        self.list(Asking { query: &asking.at_once(user, query), ..asking }, |_| {})?;
 
         let (audits, weeks) = asking.audit(user, period)?;
         self.overview.add_weeks(weeks);
@@ -139,7 +77,7 @@ impl Inspection {
         let shows_all = period.from == asking.since(period.from).from && period.to >= asking.now;
         let standing = if shows_all { Vec::new() } else { asking.scripts(user, period.from)? };
 
-        for (cluster, Audit { mut weeks, mut scripts }) in audits {
+        for (cluster, Audit { mut weeks, mut scripts, .. }) in audits {
             scripts.retain(|script| script.totals.jobs > 0);
             if !shows_all {
                 let own = standing.iter().filter(|script| script.cluster == cluster);
@@ -158,7 +96,7 @@ impl Inspection {
         let (mut ids, mut spare) = (BTreeSet::new(), String::new());
         let mut latest: Option<(Timestamp, String)> = None;
         self.list(asking, |job| {
-            let is_running = job.state == crate::model::State::Running;
+            let is_running = job.state == State::Running;
             if !(job.is_finished() || is_running) || ids.len() >= Self::MOST_SCRIPTS_OF_AN_ID {
                 return;
             }
@@ -176,7 +114,16 @@ impl Inspection {
         })?;
 
         let Some((end, user)) = latest else { return Ok(()) };
-        let all = asking.scripts(&user, end)?;
+        // Thousands of tasks may ask as they end, and none of them has a record to add yet.
+        let is_running =
+            self.jobs.iter().all(|job| matches!(job.record.state, State::Running | State::Pending));
+        let all = match asking.recently_published(&user).filter(|_| is_running) {
+            Some(own) => {
+                let holding = own.scripts().iter().filter(|it| still_holds(it, self.records()));
+                holding.cloned().collect()
+            }
+            None => asking.scripts(&user, end)?,
+        };
         for (_, cluster, id) in ids.iter().filter(|(owner, ..)| *owner == user) {
             let script = script_of(&all, cluster, id).filter(|it| !self.scripts.contains(it));
             self.scripts.extend(script.cloned());
@@ -205,7 +152,7 @@ impl Inspection {
             .iter_mut()
             .map(|job| &mut job.record)
             .chain(&mut self.running[first_running..]);
-        running::add_usage_so_far(new, cluster);
+        running::add_usage_so_far(new.collect(), query.job.as_deref(), cluster);
         self.overview.records.absorb(records);
         self.overview.records.notes.extend(cluster.site.notes.iter().cloned());
         Ok(())

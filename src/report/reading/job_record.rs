@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Bytes, Exit, NotJudged, Resource, Seconds, State, Timestamp, text};
+use crate::model::{Bytes, Exit, NotJudged, Prices, Resource, Seconds, State, Timestamp, text};
 use crate::tally::{Run, stem_of};
 
 /// A job as `jobs` lists it.
@@ -99,6 +99,10 @@ impl JobRecord {
         }
     }
 
+    pub fn has_the_id(&self, id: &str) -> bool {
+        has_the_id(&self.id, id)
+    }
+
     /// As far as its figures show.
     pub fn is_of(&self, cluster: &str, script: &crate::model::ScriptId) -> bool {
         let has_its_memory = self.mem_bytes.is_none() || self.mem_bytes == script.size.memory;
@@ -110,7 +114,38 @@ impl JobRecord {
             && has_its_memory
     }
 
+    /// On average.
+    pub fn busy_cores(&self) -> Option<f64> {
+        text::ratio(self.cpu_s?, self.elapsed_s.as_f64())
+    }
+
     pub fn time_used(&self) -> Option<f64> {
         text::ratio(self.elapsed_s.as_f64(), self.time_limit_s?.as_f64())
     }
+}
+
+/// A job, and what it left idle.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct OwnJob {
+    pub record: JobRecord,
+    pub idleness: f64,
+    pub idle_core_hours: f64,
+    pub idle_gpu_hours: Option<f64>,
+}
+
+impl OwnJob {
+    pub fn new(cluster: &str, run: &Run, prices: &Prices) -> Self {
+        let own = run.totals(prices);
+        Self {
+            record: JobRecord::new(cluster, run),
+            idleness: own.idleness(),
+            idle_core_hours: own.idle_core_hours(),
+            idle_gpu_hours: own.gpu_efficiency().map(|_| own.idle_gpu_hours()),
+        }
+    }
+}
+
+/// Also as a task of that array, or with its server's name.
+pub fn has_the_id(whole: &str, id: &str) -> bool {
+    whole.strip_prefix(id).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[', '_']))
 }

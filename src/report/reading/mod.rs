@@ -1,5 +1,6 @@
 //! Reads records and audits them, for the reports that need no database.
 
+pub mod asking;
 pub mod inspect;
 pub mod job_record;
 pub mod overview;

@@ -7,7 +7,8 @@ use anyhow::Result;
 use crate::audit::{Audit, ClusterWeek, Person, Settings, Wanted, notes_on};
 use crate::input::threads::map_on_threads;
 use crate::model::{
-    History, Job, Morning, Note, Observed, Script, State, Totals, UserWeek, Week, WeekSummary,
+    History, Inventory, Job, Morning, Note, Observed, Script, State, Totals, UserWeek, Week,
+    WeekSummary,
 };
 use crate::records::{Keep, Query, Records};
 use crate::scheduler::Cluster;
@@ -72,6 +73,17 @@ impl<'a> Tallied<'a> {
         settings: &'a Settings,
         earlier_weeks: i32,
     ) -> Result<Self> {
+        Self::read_and_visit(cluster, query, settings, earlier_weeks, &|_| {})
+    }
+
+    /// `visit` sees the jobs too, in no order. It sees all of them again if some are recorded twice.
+    pub fn read_and_visit(
+        cluster: &'a Cluster,
+        query: &Query,
+        settings: &'a Settings,
+        earlier_weeks: i32,
+        visit: &(dyn Fn(&[&Job]) + Sync),
+    ) -> Result<Self> {
         let (calendar, scheme) = (&cluster.calendar, settings.scheme());
         let first = calendar.week_of(query.period.from);
         let mut wider =
@@ -85,6 +97,7 @@ impl<'a> Tallied<'a> {
         let new_table = || Table::new(&scheme, &cluster.site.inventory, calendar);
         let new_tables = |threads| Tables::new(threads, settings.memory_budget, new_table);
         let add = |tables: &Tables, jobs: &[&Job]| {
+            visit(jobs);
             let is_wanted = |job: &&Job| !(job.is_finished() && left_out.contains(&job.end));
             tables.add(jobs.iter().copied().filter(is_wanted), |job| cluster.name_for(job))
         };
@@ -124,10 +137,10 @@ impl<'a> Tallied<'a> {
         let listed = cluster.with_policies(query.user.as_deref(), &mut records.notes);
         let mut tally = Tally::merge(tables, listed.into())?;
         // One person's jobs show little of their cluster.
-        for (name, weeks) in tally.facts.iter_mut().filter(|_| query.user.is_some()) {
-            if let Some(seen) = settings.known.as_ref().and_then(|known| known.seen.get(name)) {
-                weeks.values_mut().for_each(|facts| facts.seen.merge(seen));
-            }
+        if let Some(seen) = cluster.site.seen_by_everyone.as_ref().filter(|_| query.user.is_some())
+        {
+            let weeks = tally.facts.values_mut().flat_map(BTreeMap::values_mut);
+            weeks.for_each(|facts| facts.seen.merge(seen));
         }
         if let Some((ran_on, listed)) =
             tally.unknown_hosts().zip(cluster.site.inventory.first_name())
@@ -192,6 +205,11 @@ impl<'a> Tallied<'a> {
         let all = self.tally.facts.values().flat_map(|weeks| weeks.range(self.first..));
         let weeks = all.map(|(week, _)| *week);
         weeks.clone().min().zip(weeks.max()).map(|(first, last)| first + (last - first) / 2)
+    }
+
+    /// With the limits on each user. `None` if there was no job.
+    pub fn inventory(&self) -> Option<&Inventory> {
+        Some(&self.tally.facts.values().flat_map(BTreeMap::values).next()?.listed)
     }
 
     /// By cluster.

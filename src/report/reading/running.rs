@@ -15,11 +15,15 @@ const MOST_ASKED_AFTER: usize = 10;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A scheduler records a step's usage when it ends; for those under way it must be asked.
-pub fn add_usage_so_far<'j>(jobs: impl Iterator<Item = &'j mut JobRecord>, cluster: &Cluster) {
+/// `asked` is the id by which they were found, if they were.
+pub fn add_usage_so_far(jobs: Vec<&mut JobRecord>, asked: Option<&str>, cluster: &Cluster) {
+    // A task of an array that asks about itself gives its own number, which saves looking that up.
+    let is_its_own = |id: &&str| jobs.len() == 1 && !jobs[0].id.starts_with(id);
+    let own_number = asked.filter(is_its_own);
     let start = Instant::now();
-    for (place, job) in jobs.filter(|job| job.state == State::Running).enumerate() {
+    for (place, job) in jobs.into_iter().filter(|job| job.state == State::Running).enumerate() {
         let may_ask = place < MOST_ASKED_AFTER && start.elapsed() < PATIENCE;
-        let answer = may_ask.then(|| cluster.usage_so_far(&job.id)).flatten();
+        let answer = may_ask.then(|| cluster.usage_so_far(own_number.unwrap_or(&job.id))).flatten();
         // Without them, the ended steps alone would make it look idle.
         let so_far = answer.and_then(|answer| {
             answer.inspect_err(|error| tracing::info!("no live figures: {error:#}")).ok()

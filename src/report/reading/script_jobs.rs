@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail};
 
-use super::inspect::{Asking, script_of};
+use super::asking::Asking;
+use super::inspect::script_of;
 use crate::launcher::Role;
 use crate::model::{Request, ScriptId, Timestamp, Week};
 use crate::records::Query;
@@ -71,33 +72,37 @@ impl ScriptJob {
     }
 
     /// The same among published answers, with the answer.
-    pub fn among<'s>(
-        script: &Script,
-        answers: &'s [model::Script],
-    ) -> Option<(Self, &'s model::Script)> {
-        let as_a_job = |answer: &'s model::Script| {
+    pub fn among(script: &Script, answers: &[model::Script]) -> Option<(Self, model::Script)> {
+        let has_its_name = |answer: &&model::Script| {
             let job = model::Job {
                 name: answer.name.as_str().into(),
                 request: answer.request.clone().into(),
                 ..Default::default()
             };
-            let example =
-                answer.reasons.iter().flat_map(|it| &it.advice).find_map(|it| it.example.clone());
-            let own = Self {
-                id: example.unwrap_or_else(|| "ID".into()),
-                request: answer.request.clone(),
-                script_file: None,
-                user: String::new(),
-                cluster: answer.cluster.clone(),
-                script: answer.id.clone(),
-                end: 0,
-                week: answer.last_week,
-                is_as_written: script.asks_for(&answer.request).is_ok(),
-            };
-            (launcher::role_of(&answer.id.stem) == Role::Plain && script.names(&job))
-                .then_some((own, answer))
+            launcher::role_of(&answer.id.stem) == Role::Plain && script.names(&job)
         };
-        answers.iter().filter_map(as_a_job).max_by_key(|(job, _)| job.rank())
+        let own = answers.iter().filter(has_its_name).map(|it| (Self::of_answer(script, it), it));
+        own.max_by_key(|(job, _)| job.rank()).map(|(job, answer)| (job, answer.clone()))
+    }
+
+    /// A run that a published answer rests on.
+    pub fn of_answer(script: &Script, answer: &model::Script) -> Self {
+        let advice = answer.reasons.iter().flat_map(|it| &it.advice);
+        let request = match answer.answer.edit() {
+            Some(edit) => script.with_its_time_limit(&answer.request, edit),
+            None => answer.request.clone(),
+        };
+        Self {
+            id: advice.filter_map(|it| it.example.clone()).next().unwrap_or_else(|| "ID".into()),
+            is_as_written: script.asks_for(&request).is_ok(),
+            request,
+            script_file: None,
+            user: String::new(),
+            cluster: answer.cluster.clone(),
+            script: answer.id.clone(),
+            end: 0,
+            week: answer.last_week,
+        }
     }
 
     pub fn rank(&self) -> (Week, bool, Timestamp) {

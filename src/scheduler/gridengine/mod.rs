@@ -10,6 +10,7 @@ mod complexes;
 mod json;
 mod made_up;
 mod nodes;
+mod own_settings;
 mod queues;
 mod reader;
 mod row;

@@ -5,17 +5,26 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{complexes, made_up, nodes, queues, reader, script, write};
+use super::{complexes, made_up, nodes, own_settings, queues, reader, script, write};
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::directives::syntax::Syntax;
 use crate::scheduler::interface::{MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
+use crate::scheduler::own_settings::OwnSettings;
 use crate::scheduler::running::Queue;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
 
 pub struct GridEngine;
+
+/// Its root, and its `common` folder.
+fn this_cell() -> Option<(PathBuf, PathBuf)> {
+    let root = PathBuf::from(env::var_os("SGE_ROOT")?);
+    let cell = env::var_os("SGE_CELL").unwrap_or_else(|| "default".into());
+    let common = root.join(cell).join("common");
+    Some((root, common))
+}
 
 impl Scheduler for GridEngine {
     fn format(&self) -> Format {
@@ -47,15 +56,18 @@ impl Scheduler for GridEngine {
     }
 
     fn on_this_host(&self) -> Option<ClusterSettings> {
-        let root = PathBuf::from(env::var_os("SGE_ROOT")?);
-        let cell = env::var_os("SGE_CELL").unwrap_or_else(|| "default".into());
+        let (root, common) = this_cell()?;
         Some(ClusterSettings {
             format: Some(Format::GridEngine),
-            files: vec![root.join(cell).join("common/accounting*")],
+            files: vec![common.join("accounting*")],
             listing_commands: &[&["qhost", "-F"], &["qconf", "-sc"], &["qconf", "-sq", "*"]],
             loaded_by_shell: root.is_dir(),
             ..Default::default()
         })
+    }
+
+    fn own_settings(&self, _: &ClusterSettings) -> OwnSettings {
+        this_cell().map(|(_, common)| own_settings::read(&common)).unwrap_or_default()
     }
 
     fn queue(&self) -> Option<&'static dyn Queue> {

@@ -5,12 +5,12 @@ use std::process::Command;
 use anyhow::{Context, Result, bail};
 
 use super::policies;
-use super::programs::{QUICK, hides_jobs, setting, slurm};
+use super::programs::{QUICK, hides_jobs, slurm};
 use super::scheduler::Slurm;
 use super::values::{self, Version};
 use crate::input::command;
 use crate::input::fields::pairs;
-use crate::model::{Bytes, Period, Seconds, text};
+use crate::model::{Bytes, Period, Seconds, Timestamp, text};
 use crate::records::batch::cpu_seconds;
 use crate::records::job_id;
 use crate::records::query::Keep;
@@ -29,6 +29,8 @@ const ENDED_STATES: &str = "BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO";
 const SLICE: i64 = 86_400;
 /// One user's jobs are few enough for a longer one.
 const SLICE_OF_ONE_USER: i64 = 7 * SLICE;
+/// What sacct says to a user whose question is longer than `MaxQueryTimeRange`.
+const WINDOW_TOO_WIDE: &str = "Too wide of a date range";
 const IDS_PER_QUERY: usize = 1000;
 /// Words of a complaint about the settings, and words that make it one about the records after all.
 const ABOUT_SETTINGS: [&str; 8] = [
@@ -50,10 +52,6 @@ impl Live for Slurm {
             let printed = command::output(slurm("scontrol", settings).arg("--version"), QUICK);
             settings.slurm_version = printed.ok().filter(|printed| printed.starts_with("slurm"));
         }
-    }
-
-    fn cluster_name(&self, settings: &ClusterSettings) -> Option<String> {
-        setting("scontrol", "ClusterName", settings)
     }
 
     fn hides_jobs(&self, settings: &ClusterSettings) -> Option<String> {
@@ -95,14 +93,26 @@ impl Live for Slurm {
             return batches.try_for_each(|ids| sacct(collector, &["-j", &ids.join(",")]));
         }
 
+        if let Some(first_start) = query.first_start {
+            let with_running = if query.keep == Keep::Running { ",R" } else { "" };
+            let (since, states) =
+                (first_start.min(query.period.from), format!("{ENDED_STATES}{with_running}"));
+            match read_slice(collector, query.period, since, &states) {
+                Err(error) if format!("{error:#}").contains(WINDOW_TOO_WIDE) => {}
+                outcome => return outcome,
+            }
+        }
+
         let length = if query.user.is_some() { SLICE_OF_ONE_USER } else { SLICE };
         for from in (query.period.from..query.period.to).step_by(length as usize) {
-            read_slice(collector, Period { from, to: (from + length).min(query.period.to) })?;
+            let period = Period { from, to: (from + length).min(query.period.to) };
+            read_slice(collector, period, from, ENDED_STATES)?;
         }
 
         if query.keep == Keep::Running {
             // Whatever has ended since is outside an empty period.
-            collector.start_slice(Slice { period: Period { from: 0, to: 0 }, cuts_steps: false });
+            collector
+                .start_slice(Slice { period: Period { from: 0, to: 0 }, cuts_steps_before: 0 });
             // One user's are shown with what their ended steps have used.
             let all_steps = query.user.is_some();
             sacct(collector, if all_steps { &["-s", "R"] } else { &["-X", "-s", "R"] })?;
@@ -111,14 +121,8 @@ impl Live for Slurm {
     }
 
     fn usage_so_far(&self, settings: &ClusterSettings, id: &str) -> Result<UsageSoFar> {
-        // sstat knows an array task only by its own job number.
-        let mut lookup = slurm("sacct", settings);
-        let raw =
-            command::output(lookup.args(["-nPX", "-o", "JobIDRaw", "-j", id]), Seconds::MINUTE)?;
-        let raw = raw.lines().next_back().filter(|raw| values::is_id(raw)).unwrap_or(id);
-
         let mut sstat = slurm("sstat", settings);
-        sstat.args(["-a", "-n", "-P", "--noconvert", "-j", raw]);
+        sstat.args(["-a", "-n", "-P", "--noconvert", "-j", &job_number(id, settings)?]);
         sstat.args(["-o", "NTasks,TRESUsageInTot,TRESUsageInMax"]);
         let printed = command::output(&mut sstat, Seconds::MINUTE)?;
 
@@ -129,6 +133,16 @@ impl Live for Slurm {
             memory: Bytes::checked(memory).and_then(Bytes::nonzero),
         })
     }
+}
+
+/// sstat knows a task of an array only by its own number.
+fn job_number(id: &str, settings: &ClusterSettings) -> Result<String> {
+    if text::whole(id).is_some() {
+        return Ok(id.to_owned());
+    }
+    let mut lookup = slurm("sacct", settings);
+    let raw = command::output(lookup.args(["-nPX", "-o", "JobIDRaw", "-j", id]), Seconds::MINUTE)?;
+    Ok(raw.lines().next_back().filter(|raw| values::is_id(raw)).unwrap_or(id).to_owned())
 }
 
 /// While a step runs, its total is what it uses now. Only its largest task has a peak, which bounds
@@ -145,14 +159,20 @@ fn step_so_far(line: &str) -> Option<UsageSoFar> {
     })
 }
 
-fn read_slice(collector: &mut Collector, period: Period) -> Result<()> {
+/// The window of the question opens at `since`, which is no later than the period.
+fn read_slice(
+    collector: &mut Collector,
+    period: Period,
+    since: Timestamp,
+    states: &str,
+) -> Result<()> {
     // sacct includes both ends of its window; the collector drops the last second.
-    let (from, to) = (format!("uts{}", period.from), format!("uts{}", period.to));
-    collector.start_slice(Slice { period, cuts_steps: true });
-    sacct(collector, &["-S", &from, "-E", &to, "-s", ENDED_STATES])?;
+    let (from, to) = (format!("uts{since}"), format!("uts{}", period.to));
+    collector.start_slice(Slice { period, cuts_steps_before: since });
+    sacct(collector, &["-S", &from, "-E", &to, "-s", states])?;
 
     // The window also hides the steps that ended before it, and their CPU time.
-    collector.start_slice(Slice { period, cuts_steps: false });
+    collector.start_slice(Slice { period, cuts_steps_before: 0 });
     for ids in collector.take_set_aside().chunks(IDS_PER_QUERY) {
         sacct(collector, &["-j", &ids.join(",")])?;
     }

@@ -20,6 +20,7 @@ mod live;
 mod made_up;
 mod memory;
 mod nodes;
+mod own_settings;
 mod policies;
 mod programs;
 mod reader;

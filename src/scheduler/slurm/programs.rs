@@ -24,11 +24,19 @@ pub fn slurm(program: &str, settings: &ClusterSettings) -> Command {
     command
 }
 
-/// One line of `scontrol show config`, or of the same from `sacctmgr`.
-pub fn setting(program: &str, name: &str, settings: &ClusterSettings) -> Option<String> {
-    let printed = command::output(slurm(program, settings).args(["show", "config"]), QUICK).ok()?;
-    let mut lines = printed.lines().filter_map(|line| line.split_once('='));
-    lines.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().to_owned())
+/// What `scontrol show config` prints, or the same from `sacctmgr`.
+pub fn shown_config(program: &str, settings: &ClusterSettings) -> Option<String> {
+    command::output(slurm(program, settings).args(["show", "config"]), QUICK).ok()
+}
+
+/// One value in that.
+pub fn find<'t>(shown: &'t str, name: &str) -> Option<&'t str> {
+    let mut lines = shown.lines().filter_map(|line| line.split_once('='));
+    lines.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim())
+}
+
+fn setting(program: &str, name: &str, settings: &ClusterSettings) -> Option<String> {
+    find(&shown_config(program, settings)?, name).map(str::to_owned)
 }
 
 /// Why this user sees only their own jobs, if the settings that any of these programs shows say so.

@@ -6,16 +6,21 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{
-    columns, config, json, made_up, nodes, policies, reader, script, sinfo, submit_line, write,
+    columns, config, json, made_up, nodes, own_settings, policies, reader, script, sinfo,
+    submit_line, write,
 };
 use crate::model::{Dialect, Edit, Request, SiteSetting};
 use crate::scheduler::cluster::Cluster;
 use crate::scheduler::directives::syntax::Syntax;
 use crate::scheduler::interface::{Live, MadeUpLog, Opening, Reader, Restriction, Scheduler};
 use crate::scheduler::lines::Lines;
+use crate::scheduler::own_settings::OwnSettings;
 use crate::scheduler::running::Queue;
 use crate::scheduler::settings::{ClusterSettings, Format};
 use crate::scheduler::site::Site;
+
+/// Where systemd looks for a program.
+const PATH_OF_A_SERVICE: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 pub struct Slurm;
 
@@ -78,15 +83,21 @@ impl Scheduler for Slurm {
 
     fn on_this_host(&self) -> Option<ClusterSettings> {
         let path = env::var_os("PATH")?;
-        env::split_paths(&path).find(|folder| folder.join("sacct").is_file())?;
+        let folder = env::split_paths(&path).find(|folder| folder.join("sacct").is_file())?;
+        let is_on_every_path = PATH_OF_A_SERVICE.iter().any(|usual| folder == Path::new(usual));
         // Its clients may be installed unused.
         let is_set_up =
             env::var_os("SLURM_CONF").is_some() || Path::new("/etc/slurm/slurm.conf").exists();
         Some(ClusterSettings {
             format: Some(Format::Slurm),
+            slurm_bin: (!is_on_every_path && folder.is_absolute()).then_some(folder),
             loaded_by_shell: is_set_up,
             ..Default::default()
         })
+    }
+
+    fn own_settings(&self, settings: &ClusterSettings) -> OwnSettings {
+        if settings.is_live() { own_settings::ask(settings) } else { OwnSettings::default() }
     }
 
     fn live(&self) -> Option<&dyn Live> {

@@ -8,18 +8,22 @@ use anyhow::Result;
 
 use super::answers::Answers;
 use super::records::Found;
+use crate::audit;
 use crate::model::{
-    Draw, Edit, Exemption, NotJudged, Observed, Script, Setback, Shortage, SiteFacts, State,
-    StepBounds, Submitted, Week,
+    Edit, NotJudged, Observed, Script, Setback, Shortage, SiteFacts, State, StepBounds, Submitted,
 };
 use crate::report::mail::job_end::{Counsel, Death};
-use crate::report::reading::inspect::{Asking, JobRecord, script_of};
+use crate::report::published::still_holds;
+use crate::report::reading::asking::Asking;
+use crate::report::reading::inspect::{JobRecord, script_of};
 use crate::scheduler::Cluster;
 use crate::store::Store;
-use crate::{audit, followup};
+use crate::weekly::spared::{Spared, Work};
 
 /// The rule whose advice a figure to resubmit with is.
 const LOST_WORK: &str = "lost-work";
+/// Only an exemption from all rules covers one of this name.
+const EVERY_RULE: &str = "";
 /// With fewer cores busy, and no busy GPU, a run that timed out had hung.
 const BUSY_CORES: f64 = 0.5;
 
@@ -28,9 +32,7 @@ pub struct Adviser<'a> {
     cluster: &'a Cluster,
     answers: Answers<'a>,
     site: OnceCell<SiteFacts>,
-    exemptions: Vec<Exemption>,
-    draws: Vec<Draw>,
-    week: Week,
+    spared: Spared,
 }
 
 impl<'a> Adviser<'a> {
@@ -39,9 +41,7 @@ impl<'a> Adviser<'a> {
             cluster: asking.cluster,
             answers: Answers::new(asking, publish_dir),
             site: OnceCell::new(),
-            exemptions: store.exemptions()?,
-            draws: store.draws()?,
-            week: asking.cluster.calendar.week_of(asking.now),
+            spared: Spared::new(store, asking.cluster.calendar.week_of(asking.now))?,
         })
     }
 
@@ -53,36 +53,30 @@ impl<'a> Adviser<'a> {
             (lacked == Some(Shortage::Memory), lacked.is_some(), run.request.memory, run.record.end)
         });
         let Some(run) = worst else { return Counsel::Nothing };
-        let (job, user) = (&run.record, run.record.user.as_deref().unwrap_or_default());
-        // A wait ends with the weekly run, which is about the week before.
-        if self.is_exempt(job, None) || followup::still_waits(&self.draws, user, self.week - 1) {
+        let job = &run.record;
+        let [user, account, name] =
+            [&job.user, &job.account, &job.name].map(|it| it.as_deref().unwrap_or_default());
+        let work = Work { cluster: &job.cluster, user, account, name };
+        let is_exempt = |rule: &str| self.spared.is_exempt(&work, rule);
+        if self.spared.waits(user) || is_exempt(EVERY_RULE) {
             return Counsel::Nothing;
         }
 
         let scripts = self.answers.answers_of(user);
-        let script = script_of(&scripts, &job.cluster, &run.script).filter(|script| {
-            !script.reasons.iter().any(|reason| self.is_exempt(job, Some(&reason.rule)))
-        });
+        let script = script_of(&scripts, &job.cluster, &run.script)
+            .filter(|script| !script.reasons.iter().any(|reason| is_exempt(&reason.rule)));
+        let holds = |script: &Script| {
+            runs.iter().any(|run| run.request.size() == script.request.size())
+                && still_holds(script, runs.iter().map(|run| &run.record))
+        };
         match (self.death(run, runs, script), script) {
-            (Some(_), _) if self.is_exempt(job, Some(LOST_WORK)) => Counsel::Nothing,
+            (Some(_), _) if is_exempt(LOST_WORK) => Counsel::Nothing,
             (Some(death), _) => Counsel::Died(death),
-            (None, Some(script)) if script.is_to_do() && holds(script, runs) => {
+            (None, Some(script)) if script.is_to_do() && holds(script) => {
                 Counsel::Answer(Box::new(script.clone()))
             }
             (None, _) => Counsel::Nothing,
         }
-    }
-
-    /// From that rule, or with none, from them all.
-    fn is_exempt(&self, job: &JobRecord, rule: Option<&str>) -> bool {
-        let [user, account, name] =
-            [&job.user, &job.account, &job.name].map(|it| it.as_deref().unwrap_or_default());
-        self.exemptions.iter().any(|one| {
-            one.holds_in(self.week, &job.cluster, rule.unwrap_or_default())
-                && one.jobs.has_user(user)
-                && one.jobs.has_account(account)
-                && one.jobs.has_name(name)
-        })
     }
 
     fn death(&self, run: &Found, all: &[&Found], script: Option<&Script>) -> Option<Death> {
@@ -151,17 +145,4 @@ fn shortage(job: &JobRecord) -> Option<Shortage> {
         State::Timeout if may_have_worked => Some(Shortage::Time),
         _ => None,
     }
-}
-
-/// The answer may be older than these runs. It holds if they asked for what it is about, and would have
-/// fitted in what it advises.
-fn holds(script: &Script, runs: &[&Found]) -> bool {
-    if runs.iter().all(|run| run.request.size() != script.request.size()) {
-        return false;
-    }
-    let Some(edit) = script.answer.edit() else { return true };
-    runs.iter().map(|run| &run.record).all(|job| {
-        edit.memory.is_none_or(|memory| job.is_full_of_cache || job.mem_peak_bytes <= Some(memory))
-            && edit.time_limit.is_none_or(|limit| job.elapsed_s <= limit)
-    })
 }

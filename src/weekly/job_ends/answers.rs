@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::model::Script;
 use crate::report::published::Own;
-use crate::report::reading::inspect::Asking;
+use crate::report::reading::asking::Asking;
 
 /// Where nothing is published each costs a dozen queries, so in one pass the others go without.
 const MOST_PEOPLE: usize = 3;

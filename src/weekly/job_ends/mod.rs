@@ -15,7 +15,7 @@ use crate::model::{Period, Seconds, Timestamp, text};
 use crate::records::{Keep, Query};
 use crate::report::book::Templates;
 use crate::report::mail::job_end::News;
-use crate::report::reading::inspect::Asking;
+use crate::report::reading::asking::Asking;
 use crate::scheduler::{Cluster, ClusterSettings};
 use crate::store::spool::{Notice, Spool, Spooled};
 use crate::store::{Lock, Store};
@@ -165,6 +165,7 @@ fn queue_for_cluster(
         cluster,
         query: &query,
         settings: &config.audit,
+        published: None,
         now,
     });
     let records = asking.and_then(|it| Records::read(it).map_err(note).ok()).unwrap_or_default();

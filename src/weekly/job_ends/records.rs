@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use crate::model::{Placement, Request, ScriptId, State, Timestamp};
-use crate::report::reading::inspect::{Asking, JobRecord};
+use crate::report::reading::asking::Asking;
+use crate::report::reading::inspect::JobRecord;
 use crate::store::spool::Notice;
 use crate::tally::Run;
 
