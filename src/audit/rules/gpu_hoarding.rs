@@ -15,19 +15,18 @@ pub const DEFINITION: Definition = Definition {
     name: "gpu-hoarding",
     summary: "blocks GPUs by taking a GPU node's cores or memory",
     explanation: "\
-Each GPU comes with a share of its node's cores and memory. A job is wasteful when its cores or its \
-memory are worth at least one whole GPU more than it holds. A shard, an MPS share or a MIG slice \
-has its part of a card's share. Waste is whole GPUs blocked x hours. The \
-rule needs node sizes and no usage figures, so it ignores `min_runtime`.
+No job can start on a GPU that has no cores or memory left beside it.
 
-A GPU with no cores or memory left beside it is idle, and no job can be started on it.
+Each GPU comes with a share of its node's cores and memory. A job is flagged when it takes the share of at \
+least one whole GPU more than it holds. A shard, an MPS share or a MIG slice counts as its part of a card. \
+The waste is the blocked GPUs times the hours. The rule needs node sizes, and ignores `min_runtime`.
 
-Left alone: what the site imposed, such as a whole-node partition; and a job with no GPU, unless \
-other jobs in its partition record one that week, since some sites record none. Exclude a partition \
-that is meant to fill GPU nodes with CPU work: `exclude = { partitions = [\"scavenge\"] }`.
+Nobody is blamed for what the site imposed, such as whole nodes. Some sites record no GPUs, so a job without \
+one is flagged only if others in its partition recorded one that week. If a partition is meant to fill GPU \
+nodes with CPU work, `exclude` it.
 
-Where the jobs really used what they held, the notice says so and offers other routes, and the case \
-never goes past `notified`.",
+If the jobs really used what they held, their owner gets one notice that suggests other options, and no \
+reminder.",
     unit: Unit::GpuHours,
     waste_is_idle: true,
     action: Action::Notify,

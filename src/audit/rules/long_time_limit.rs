@@ -12,20 +12,18 @@ use crate::tally::Group;
 
 pub const DEFINITION: Definition = Definition {
     name: "long-time-limit",
-    summary: "asks for far more time than any of its runs takes",
+    summary: "asks for far more time than their jobs take",
     explanation: "\
-A family is wasteful when the longest run under its name in eight weeks, divided by its time limit, is \
-under `below` (0.2). Waste is cores x unused limit.
+The scheduler plans with the time limit. A job with too long a limit cannot fill a gap, so it waits longer, \
+and nodes are drained for it needlessly.
 
-Nothing is held after a job ends, but the scheduler plans with the limit: the job cannot fill a gap, \
-so it waits longer, and nodes are drained for it needlessly.
+A family is flagged when its longest recent run took less than `below` (0.2) of its limit. The waste is its \
+cores times the unused hours. The advice is twice that longest run.
 
-Left alone: the partition's default limit, or one that the scheduler fitted to a gap; a family with no completed run, since a crash says nothing \
-of how long the work takes; an array with tasks still running; a pipeline's head job; and a limit at or below what we advised. \
-The default comes from the scheduler's listing or `default_time_limits`. Without those, the limit that most \
-people in a partition have is taken for its default, if they are three or more.
-
-The advice is twice that longest run.",
+The rule skips a family with no completed run, since a crash does not show how long the work takes. It also \
+skips unfinished arrays, the job that runs a pipeline, limits that the scheduler fitted to a gap, and the \
+partition's default limit. That default comes from the scheduler's listing or `default_time_limits`. Without \
+those, it is the limit that most people in the partition use, if at least three do.",
     unit: Unit::CoreHours,
     waste_is_idle: false,
     action: Action::Mention,

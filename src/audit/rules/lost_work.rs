@@ -15,16 +15,16 @@ pub const DEFINITION: Definition = Definition {
     name: "lost-work",
     summary: "loses runs to too little memory or time",
     explanation: "\
-A family has lost work when three or more of its runs ran out of memory, or when some of its runs \
-completed and others reached their time limit while busy. Waste is the core-hours of the lost runs. The \
-rule needs no peaks, so it ignores `min_runtime` for memory.
-
 A run that is killed has held its cores for nothing, and is usually submitted again.
 
-Left alone: rare exceptions; a family whose every run reaches its limit, which restarts from checkpoints \
-or has hung; and a name that has already completed with a larger request that week.
+A family is flagged when three or more runs ran out of memory, however short they were. It is also flagged \
+when some runs completed and others were still busy at their time limit. The waste is the core-hours of the \
+lost runs.
 
-The advice is twice the memory or the time, or more if other runs needed more, as far as the nodes and the partition allow.",
+The rule skips a family that always reaches its limit, since that restarts from checkpoints or has hung. It \
+also skips rare exceptions, and work that has already succeeded with a larger request that week.
+
+The advice is twice the memory or time, or more if other runs needed more, within the site's limits.",
     unit: Unit::CoreHours,
     waste_is_idle: false,
     action: Action::Mention,

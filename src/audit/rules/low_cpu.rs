@@ -18,23 +18,23 @@ const PLAINLY_PARALLEL: f64 = 2.1;
 
 pub const DEFINITION: Definition = Definition {
     name: "low-cpu",
-    summary: "holds far more cores than it keeps busy",
+    summary: "leaves most of their cores idle",
     explanation: "\
-A job with no GPU is wasteful when the cores it needed, divided by the cores it held, is under \
-`below` (0.5). It needed the larger of its busy cores and the cores whose share of memory holds the \
-largest peak under its name, rounded up. Two hyperthreads are one core. Waste is (held - needed) x hours.
+Nobody else can use an idle core, and a wide job waits longer to start.
 
-Idle cores are closed to everyone else, and a wide job waits longer to start. A program that is not \
-parallel runs no faster on 32 cores than on one.
+A job with no GPU is flagged when it needed less than `below` (0.5) of its cores. It needed its busy cores, \
+or enough cores for their share of memory to hold its recent peak, whichever is more. Two hyperthreads count \
+as one core. The waste is the other cores times the hours.
 
-Left alone: jobs that need their cores' memory, unless the cluster is `charged_by_request`; a name whose recent runs needed the cores, unless it \
-has turned serial or stuck; cores that the site added or shares out among jobs; jobs on GPU nodes at a \
-site that records no GPUs; and one-core jobs, whose idle hours are shown to administrators only. So are \
-several whole nodes that are a quarter filled or more with busy ranks.
+A job is not flagged if recent runs needed the cores, unless it has since turned serial or hung. The rule \
+also skips cores that the site added or shares among jobs, and GPU nodes at a site that records no GPUs. \
+Only administrators hear of idle one-core jobs.
 
-The advice tells apart a serial program, poor scaling, a job that did nothing, one that hung, \
-a pipeline's head job, a pool of workers and a session that was left open. Fewer \
-cores for a parallel job is offered as something to try, with more time, and not while most of its hours run into the time limit.",
+An MPI job may leave cores free on purpose, for memory bandwidth. If it holds several whole nodes, and its \
+busy ranks fill a quarter of them, only administrators hear of it.
+
+The advice depends on the cause, such as a serial program, poor scaling or a job that hung. For a parallel \
+job, fewer cores are offered as something to try.",
     unit: Unit::CoreHours,
     waste_is_idle: true,
     action: Action::Notify,

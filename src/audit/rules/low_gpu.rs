@@ -11,26 +11,25 @@ use crate::tally::{GpuReading, Group};
 
 pub const DEFINITION: Definition = Definition {
     name: "low-gpu",
-    summary: "holds GPUs that it hardly uses",
+    summary: "leaves their GPUs mostly idle",
     explanation: "\
-A family is wasteful when the highest GPU use under its name in eight weeks is under `below` \
-(0.2), or when it holds three GPUs or more whose use adds up to one or less. So is any GPU that \
-reads idle throughout a job. Waste is GPUs x idle part x hours, a MIG slice counting as its part \
-of a card. Use comes from a Jobstats summary (`JS1:`), from Slurm's `gres/gpuutil`, or from the \
-site resource that `gpu_use` names under `[[cluster]]`.
+GPUs are scarce, and an idle one usually means that the program never found it or is waiting for data.
 
-Where Prometheus has power or tensor activity, a job whose GPUs all read 100% for hours with no sign of work, as \
-in a deadlock, gets one question, and no lines.
+A family is flagged when its highest recent GPU use is less than `below` (0.2), or when it holds three GPUs \
+or more and one could do all their work. A GPU that is idle for a whole job is flagged too. The waste is the \
+idle part of the GPU-hours, and a MIG slice counts as its part of a card.
 
-GPUs are the scarcest thing on most clusters, and an idle one is usually a program that never \
-found it or that waits for its data.
+Readings come from Jobstats, from Slurm's `gres/gpuutil`, or from the resource that `gpu_use` names. If \
+Prometheus has power or tensor activity, a job whose GPUs read 100% for hours with no sign of work gets a \
+question, as it may be deadlocked.
 
-Left alone: jobs with no reading, or with two that contradict each other; the fewest GPUs that the site takes; jobs on shards or MPS shares, whose device others use too; a \
-reading of exactly 0, unless other jobs on that GPU model read above 0 that week, or on that kind \
-of node where no model is named; Slurm's 0 from what may be a MIG slice; a reading that is more \
-than its GPUs could give; and `gres/gpuutil` from Slurm before 23.02.6. Before 24.05.1 Slurm \
-counts only the last GPU of each task, so unless `slurm_version` is later a reading stands for one \
-GPU a task.",
+The rule skips readings that are missing, impossible or contradictory, and jobs on shards or MPS shares, \
+whose device others use too. A device that cannot report reads 0, so 0 counts only if the same GPU model or \
+kind of node read more that week. Slurm's 0 never counts for what may be a MIG slice. Nobody is blamed for \
+the site's minimum of GPUs.
+
+`gres/gpuutil` is ignored before Slurm 23.02.6. Before 24.05.1 it covers only the last GPU of each task, and \
+it is read that way unless `slurm_version` shows a newer Slurm.",
     unit: Unit::GpuHours,
     waste_is_idle: true,
     action: Action::Notify,

@@ -20,21 +20,20 @@ const LEAST_GIB_OF_A_SHARE: f64 = 16.0;
 
 pub const DEFINITION: Definition = Definition {
     name: "low-memory",
-    summary: "holds far more memory than it ever uses",
+    summary: "asks for far more memory than their jobs use",
     explanation: "\
-A family of jobs with no GPU is wasteful when the largest peak under its name in eight weeks, divided by \
-the memory each job held, is under `below` (0.35), and it holds more than its cores' share of the node. \
-Waste is (held - the larger of peak and share) x hours.
+When a job holds more than its cores' share of memory, the node's other cores may have too little left to \
+run anything.
 
-Memory beyond a job's share strands the node's other cores: they are free, and nothing can run on them.
+A job with no GPU is flagged when it holds more than that share, and its largest recent peak is less than \
+`below` (0.35) of its memory. The waste is the memory above both the peak and the share, times the hours.
 
-Left alone: a family that ran out of memory, unless that run is a rare exception; the least that the site takes; a request within its \
-share, however little of it is used, unless the cluster is `charged_by_request`; a request at or below what we advised; and whole nodes that the site \
-imposed. A default is called a default, and brings one notice.
+A family that ran out of that memory is not flagged, unless the run was a rare exception. Nobody is blamed \
+for the site's minimum, or for whole nodes that the site imposed. Waste that comes from a default brings \
+only one notice.
 
-The advice is firm or provisional, never goes below a peak seen under the same name in eight weeks but \
-for the exceptions that it names, and never lowers an address-space limit such as `h_vmem` on the strength \
-of resident figures.",
+The advice stays above the largest recent peak. It never lowers a limit on address space, such as `h_vmem`, \
+if only resident memory was recorded.",
     unit: Unit::GibHours,
     waste_is_idle: true,
     action: Action::Notify,

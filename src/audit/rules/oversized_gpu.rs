@@ -13,19 +13,15 @@ pub const DEFINITION: Definition = Definition {
     name: "oversized-gpu",
     summary: "takes a large GPU for work that fits a smaller one",
     explanation: "\
-A family is wasteful when its GPU use and its GPU memory, each with a fifth to spare, fit a smaller GPU \
-that the site names. Waste is the GPU-hours of such jobs. The rule is off until the site describes its \
-GPUs; the first entry that fits is advised:
+A family is flagged when its recent GPU use and that week's GPU memory both fit a smaller GPU, with a fifth \
+to spare. Both must be recorded. The waste is all its GPU-hours. To turn the rule on, describe your GPUs:
 
     [rules.oversized-gpu]
     action = \"mention\"
     smaller = [{ than = \"a100\", name = \"t4\", memory = \"16G\", speed = 0.25 }]
 
-`than` and `name` are GPU models as the scheduler spells them, and `speed` is what the smaller does as a \
-part of what the larger does.
-
-Left alone: jobs whose GPU use or GPU memory is not recorded, and jobs that used no GPU at all, which \
-are for `low-gpu`.",
+Spell the models as the scheduler does. `speed` is the smaller GPU's speed as a part of the larger one's. \
+The first entry that fits is advised. Jobs that never used their GPU are left to `low-gpu`.",
     unit: Unit::GpuHours,
     waste_is_idle: false,
     action: Action::Off,

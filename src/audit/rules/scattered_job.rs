@@ -11,16 +11,14 @@ use crate::tally::Group;
 
 pub const DEFINITION: Definition = Definition {
     name: "scattered-job",
-    summary: "spreads over far more nodes than it needs",
+    summary: "spreads jobs over far more nodes than they need",
     explanation: "\
-A job is wasteful when it spans at least twice the nodes that its cores, its GPUs and the memory its \
-family needed would fit on. Waste is the core-hours in such jobs. The rule needs node sizes.
+A scattered job talks over the network where it could use memory, and leaves parts of nodes that no \
+whole-node job can use. Some programs are spread on purpose, for memory bandwidth, so by default this is \
+only mentioned.
 
-A scattered job talks over the network where it could use memory, and leaves pieces of many nodes that \
-no whole-node job can use.
-
-Left alone: jobs that need the memory of all their nodes, and whole nodes that the site imposed. Some \
-programs are spread on purpose, for memory bandwidth, so this is only a mention.",
+A job is flagged when its cores, its GPUs and the memory it needed would fit on half its nodes or fewer. The \
+waste is all its core-hours. The rule needs node sizes, and skips whole nodes that the site imposed.",
     unit: Unit::CoreHours,
     waste_is_idle: false,
     action: Action::Mention,

@@ -13,17 +13,15 @@ pub const DEFINITION: Definition = Definition {
     name: "short-jobs",
     summary: "floods the scheduler with tiny jobs",
     explanation: "\
-A job counts when it completed or failed in less than `shorter_than` (60s). Array tasks count singly. \
-Waste is the number of such jobs, and `min_share` is of all the user's started jobs. The rule needs no \
-usage figures, so it ignores `min_runtime`.
+The scheduler takes longer to start and clean up a tiny job than the job runs, and thousands of them slow \
+scheduling for everyone.
 
-Starting and cleaning up after a job takes the scheduler longer than such a job runs, and thousands \
-of them slow scheduling for everyone.
+A job or array task counts if it completed or failed in less than `shorter_than` (60s). It does not count if \
+it never launched, or was cancelled, preempted, requeued or lost with its node. The waste is the number of \
+jobs, and `min_share` is a part of all the user's jobs. The rule ignores `min_runtime`.
 
-Left alone: jobs that never launched or were cancelled, and jobs ended by a node failure, preemption or a \
-requeue.
-
-The advice tells apart tiny tasks, which get a loop over their own indices, and a crash loop.",
+The advice is a smaller array, with a shell loop that runs up to an hour of tasks in each job. If most of \
+the jobs crashed, or their indices are too irregular for a short loop, the message only asks a question.",
     unit: Unit::Jobs,
     waste_is_idle: false,
     action: Action::Notify,

@@ -12,20 +12,19 @@ use crate::tally::{Group, ResourceUse, Scheme};
 
 pub const DEFINITION: Definition = Definition {
     name: "unused-resource",
-    summary: "asks for far more of a site resource, such as scratch, than it uses",
+    summary: "reserves far more of a resource, such as scratch, than they use",
     explanation: "\
-For sites that record a job's use of a resource as well as its request. A family is wasteful when its \
-largest use, divided by its request, is under `below` (0.25). Waste is (requested - largest use) x hours, \
-with sizes in GiB. The rule is off until the site names the resource:
+A family is flagged when its largest use that week is less than `below` (0.25) of its request. The waste is \
+the unused amount times the hours, with sizes in GiB. The advice is twice the largest use, and at least a \
+tenth of the request.
+
+The records must have both the request and the use, which `jobaudit jobs --json` shows. To turn the rule on, \
+name the resource:
 
     [rules.unused-resource]
     action = \"notify\"
     resource = \"dynscratch\"
-    used = \"scratch_peak\"   # only where use is recorded under another name
-
-Left alone: jobs whose use of it is not recorded. `jobaudit jobs --json` shows what each job carries.
-
-The advice is twice the largest use, and at least a tenth of the request.",
+    used = \"scratch_peak\"   # only where use is recorded under another name",
     unit: Unit::UnitHours,
     waste_is_idle: false,
     action: Action::Off,
