@@ -20,7 +20,7 @@ sys.dont_write_bytecode = True
 
 from backfill import monday, shift
 from compare import REAL_FAMILY_SIZE, WEEK, Bench, Row, print_table, verdict
-from measure import BenchmarkError, Command, mean_cpu, race, run
+from measure import Arguments, BenchmarkError, Command, mean_cpu, race, run
 
 FIRST_UID = 70_000
 USERS = 2_000
@@ -60,7 +60,7 @@ def submission(bench: Bench, config: Path) -> tuple[int, Path]:
 
 
 def hint_command(bench: Bench, config: Path, uid: int, options: Path) -> Command:
-    words = [bench.binary, "hook", "submit", "--config", config, *NOW]
+    words: Arguments = [bench.binary, "hook", "submit", "--config", config, *NOW]
     always = {"JOBAUDIT_HINTS": "always"}
     return Command(words, bench.work / "hint", always, input=options, user=uid)
 
@@ -79,12 +79,13 @@ def rows(bench: Bench) -> Iterator[Row]:
         [binary, "run", "--config", plain, *NOW],
         prepare=lambda: shutil.rmtree(work / "state", ignore_errors=True),
     )
+
     def publish_the_day_before() -> None:
         shutil.rmtree(work / "published", ignore_errors=True)
         run(Command([binary, "publish", "--config", config, "--now", f"{SUNDAY}T07:00:00"]))
 
-    words = [binary, "publish", "--config", config, *NOW]
-    publish = Command(words, work / "said", prepare=publish_the_day_before)
+    again: Arguments = [binary, "publish", "--config", config, *NOW]
+    publish = Command(again, work / "said", prepare=publish_the_day_before)
     without, publishing = race([weekly, publish], bench.runs)
     said = (work / "said").read_text().strip()
     label = f"`publish` ({publishing.peak_mib:.0f} MiB). {said}"

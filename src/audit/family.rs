@@ -266,6 +266,9 @@ impl Family {
             gpu_memory_peak: all()
                 .filter_map(|group| group.sums.usage.gpu_memory_peak.nonzero())
                 .max(),
+            gpu_memory_in_all: all()
+                .filter_map(|group| group.sums.usage.gpu_memory_in_all.nonzero())
+                .max(),
             longest: all().map(Group::longest).max().unwrap_or_default(),
             longest_at_work: longest_at_work(all()),
             vouching_jobs: count(measured().map(Group::jobs).sum()),

@@ -157,7 +157,7 @@ pub fn smaller(family: &Family, context: &Context, needs: &Needs) -> Shape {
 fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> Option<Shape> {
     let in_time = fewest_in_time(context.recent.busy_gpus()?, longest(family, context), context)?;
     let wanted = wanted.max(in_time).max(context.limits.fewest_gpus.unwrap_or(1));
-    let wanted = wanted.max(gpus_for_their_memory(family)).max(1);
+    let wanted = wanted.max(gpus_for_their_memory(family, context)).max(1);
     let after = if shape.ranks == shape.gpus {
         let for_the_site = context.limits.fewest_cores.unwrap_or(1).div_ceil(shape.threads());
         let for_the_work = ranks_for_busy_cores(shape, family, context);
@@ -173,15 +173,20 @@ fn with_gpus(shape: Shape, wanted: u32, family: &Family, context: &Context) -> O
 }
 
 /// The fewest that hold what its runs had in GPU memory, which may be one model spread over them all.
-fn gpus_for_their_memory(family: &Family) -> u32 {
-    let for_a_group = |group: &Group| {
-        let in_use = group.sums.usage.gpu_memory_in_all.0;
-        let worked = family.request.gpu_count().saturating_sub(group.key.class.idle_gpus.into());
-        let of_a_card =
-            least_gpu_memory(&group.key.gpu_type).0.max(in_use.div_ceil(worked.max(1).into()));
-        in_use.div_ceil(of_a_card) as u32
+fn gpus_for_their_memory(family: &Family, context: &Context) -> u32 {
+    let to_hold = |in_use: Bytes, worked: u32, model: &str| {
+        let of_a_card = least_gpu_memory(model).0.max(in_use.0.div_ceil(worked.max(1).into()));
+        in_use.0.div_ceil(of_a_card) as u32
     };
-    family.all_groups().map(for_a_group).max().unwrap_or(0)
+    let for_a_group = |group: &Group| {
+        let worked = family.request.gpu_count().saturating_sub(group.key.class.idle_gpus.into());
+        to_hold(group.sums.usage.gpu_memory_in_all, worked, &group.key.gpu_type)
+    };
+    let model = family.all_groups().next().map_or("", |group| &group.key.gpu_type);
+    let earlier = context.recent.all();
+    let earlier =
+        earlier.filter_map(|it| Some(to_hold(it.gpu_memory_in_all?, it.size.gpus, model)));
+    family.all_groups().map(for_a_group).chain(earlier).max().unwrap_or(0)
 }
 
 /// Each rank takes its cores with it, and those that were busy must stay. One busy core a rank shows

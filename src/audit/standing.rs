@@ -101,11 +101,13 @@ impl LastRuns {
         };
         let mut reasons: Vec<_> = judged.reasons().map(reason).collect();
         reasons.sort_by(Finding::worst_first);
+        let mut runs = family.all_groups().flat_map(|group| group.sums.samples.longest_first());
         Script {
             id: family.script(),
             cluster: on.cluster.to_owned(),
             name: family.name(),
             has_several_names: family.has_several_names(),
+            example: runs.next().map(|run| run.id.to_string()).unwrap_or_default(),
             request: family.request.clone(),
             is_outgrown: self.seemed_too_large
                 && !judged.holds_too_much()

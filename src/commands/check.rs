@@ -25,6 +25,7 @@ use crate::model::Period;
 use crate::model::text::{count, share};
 use crate::records::Query;
 use crate::report::reading::overview::Overview;
+use crate::report::reading::read::Tallied;
 use crate::report::words;
 use crate::report::write::Screen;
 use crate::scheduler::{Cluster, ClusterSettings};
@@ -245,7 +246,7 @@ fn read_recent(
     let period = Period { from: now - days * 86_400, to: now + 60 };
 
     let source = Cluster::open(cluster, &config.calendar)?;
-    found.read(&source, &Query::new(period, threads), &config.audit)?;
+    found.add(Tallied::read(&source, &Query::new(period, threads), &config.audit, 0)?)?;
     let records = found.records.clone().whole()?;
     let [first, last] = [period.from, period.to].map(|moment| config.calendar.week_of(moment));
     let unreadable = records.unreadable_share(first, last);

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::builder::{OsStringValueParser, TypedValueParser};
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use super::{
@@ -37,6 +38,7 @@ pub struct Cli {
         global = true,
         env = "JOBAUDIT_CONFIG",
         hide_env_values = true,
+        value_parser = OsStringValueParser::new().map(PathBuf::from),
         value_name = "FILE",
         help_heading = "General"
     )]
@@ -99,7 +101,7 @@ enum Command {
 impl Cli {
     pub fn run(self, screen: &mut Screen) -> Result<Ending> {
         let now = self.now.as_deref();
-        let settings = self.config.as_deref();
+        let settings = self.config.as_deref().filter(|path| !path.as_os_str().is_empty());
 
         // Some commands must work however broken the settings are, so they are read only on demand.
         macro_rules! with_settings {

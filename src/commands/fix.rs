@@ -84,7 +84,11 @@ pub fn run(
 
     let (mut job, standing) = match standing_answer(wanted, &script, &mut sources) {
         Ok(found) => found,
-        Err(error) => published_answer(wanted, &script, &sources).ok_or(error)?,
+        Err(error) => {
+            let (job, answer) = published_answer(wanted, &script, &sources).ok_or(error)?;
+            sources.go_by_published(&answer.cluster, context)?;
+            (job, Some(answer))
+        }
     };
     let id = text::printable(&job.id).into_owned();
     if wanted.job.is_some() && standing.as_ref().is_some_and(|it| it.is_outgrown) {
@@ -159,16 +163,11 @@ fn published_answer(
     wanted: &Wanted,
     script: &Script,
     sources: &Sources,
-) -> Option<(ScriptJob, Option<model::Script>)> {
+) -> Option<(ScriptJob, model::Script)> {
     let own = sources.published.as_ref()?;
-    let (job, answer) = match &wanted.job {
-        Some(id) => {
-            let named = Inspection::published_job(own, id).scripts.pop()?;
-            (ScriptJob::of_answer(script, &named), named)
-        }
-        None => ScriptJob::among(script, own.scripts())?,
-    };
-    Some((job, Some(answer)))
+    let Some(id) = &wanted.job else { return ScriptJob::among(script, own.scripts()) };
+    let answer = Inspection::published_job(own, id).scripts.pop()?;
+    Some((ScriptJob::of_answer(script, &answer), answer))
 }
 
 fn read(path: &Path) -> Result<Script> {

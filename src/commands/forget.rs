@@ -6,17 +6,20 @@ use anyhow::{Result, bail};
 
 use super::{Context, Ending};
 use crate::config::Config;
+use crate::model::Exemption;
 use crate::model::text::count;
 use crate::report::site::links::{ACCOUNTS, USERS};
 use crate::report::write::Screen;
+use crate::store::published::Published;
 use crate::store::spool::Spool;
-use crate::store::{Lock, Store};
+use crate::store::{Lock, Marks, Store};
 use crate::weekly::pages;
 use crate::{mail, store};
 
 /// Erase everything on record about a user
 ///
-/// That includes their exemptions, their mail files, and the text of digests that name them.
+/// That includes their exemptions, their mail, their published answers, and the text of digests
+/// that name them.
 /// The copies of the database that jobaudit named in state_dir lose them too, and other backups
 /// are not touched. If they go on running jobs, they are recorded again.
 #[derive(clap::Args)]
@@ -38,6 +41,10 @@ pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending>
     let _run = Lock::for_run(&config.state_dir)?;
     let _outbox = Lock::for_outbox(&config.state_dir)?;
 
+    let today = config.calendar.local(context.now).date();
+    let is_in_force = |it: &Exemption| it.jobs.user.as_deref() == Some(user) && it.holds_on(today);
+    let was_exempt = store.exemptions()?.iter().any(is_in_force);
+
     // Only the database knows which files are theirs, so it forgets last.
     let removed = store.atomically(|| {
         let removed = store.forget(user)?;
@@ -48,7 +55,8 @@ pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending>
         pages::write_pages(&store, config, &config.templates()?, folder, context.now)?;
     }
     if let Some(folder) = &config.publish_dir {
-        crate::store::published::Published(folder).remove(user)?;
+        Marks::forgotten(&config.state_dir, context.now).set(user);
+        Published(folder).remove(user)?;
     }
     Spool(&config.spool_dir).forget(user)?;
     remove_drafts(config)?;
@@ -62,6 +70,9 @@ pub fn run(user: &str, context: &Context, screen: &mut Screen) -> Result<Ending>
     }
     if removed.rows > 0 {
         screen.say(format!("Erased {} about {user}.", count(removed.rows, "record")))?;
+    }
+    if was_exempt {
+        screen.say(format!("Their exemption went too. If they are to get no mail, run `jobaudit exempt add {user}` again."))?;
     }
     for copy in copies {
         screen.line(format!("Erased {user} from {copy}"))?;

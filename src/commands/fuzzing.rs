@@ -1,17 +1,21 @@
 //! Puts arbitrary bytes through each of our parsers, and what comes out through the audit and the
 //! wording of advice. `fuzz/` and the property tests below both start here.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::audit::{ClusterWeek, Person, Wanted, rules};
 use crate::config::Config;
+use crate::launcher::{PipelineFile, Step};
 use crate::mail;
 use crate::mail::ListOf;
 use crate::model::{Bytes, Dialect, Edit, Finding, Period, Request, Week, hostlist};
 use crate::records::Query;
 use crate::report::advice::paste::Paste;
+use crate::report::published::Answers;
 use crate::scheduler::{Cluster, ClusterSettings, Format, Site};
 use crate::script::Script;
+use crate::store::spool::Notice;
 use crate::tally::{Table, Tables, Tally};
 
 const SETTINGS: &str = "timezone = \"UTC\"\nmin_runtime = \"0s\"\n";
@@ -42,11 +46,7 @@ pub fn records(format: &str, bytes: &[u8]) -> Option<usize> {
     let mut site = Site::default();
     site.add_listing(NODES).ok()?;
     let format = format.parse::<Format>().ok();
-    let cluster = Cluster {
-        settings: ClusterSettings { format, ..Default::default() },
-        site,
-        calendar: calendar.clone(),
-    };
+    let cluster = Cluster::new(ClusterSettings { format, ..Default::default() }, site, calendar);
 
     let (scheme, inventory) = (settings.scheme(), &cluster.site.inventory);
     let tables =
@@ -105,6 +105,42 @@ pub fn other_text(bytes: &[u8]) {
     }
 }
 
+/// Reads `bytes` as a Nextflow config and as a Snakemake profile, and brings two steps up to date.
+/// Returns in how many of the two that could be done.
+pub fn pipeline(bytes: &[u8]) -> usize {
+    let memory = |gib: u64| Some(Bytes(gib << 30));
+    let request = Request { cores: 8, nodes: 1, memory: memory(16), ..Request::default() };
+    let edit =
+        Edit { cores: Some(2), memory: memory(4), memory_on_retry: memory(16), ..Edit::default() };
+    let step = |unit| Step {
+        unit: Some(unit),
+        job_name: unit,
+        request: &request,
+        edit: edit.clone(),
+        bounds: Default::default(),
+        is_retried: false,
+        note: None,
+    };
+    let is_updated = |name: &&str| {
+        PipelineFile::new(Path::new(name), bytes).is_some_and(|file| {
+            let _ = (file.check(Path::new(name), &[]), file.names("trim"));
+            file.updated(&["trim", "QC_trim"].map(step)).is_ok_and(|it| it.bytes != bytes)
+        })
+    };
+    ["nextflow.config", "config.yaml"].into_iter().filter(is_updated).count()
+}
+
+/// Reads `bytes` as what Slurm and Grid Engine give a hook, as a spooled mail, and as published answers.
+pub fn hooks(bytes: &[u8]) {
+    for submission in super::hook::submissions_in(bytes) {
+        let request = |dialect| Request { dialect, cores: 8, nodes: 1, ..Request::default() };
+        for dialect in [Dialect::Slurm, Dialect::GridEngine] {
+            let _ = submission.as_a_script().asks_for(&request(dialect));
+        }
+    }
+    let _ = (serde_json::from_slice::<Notice>(bytes), postcard::from_bytes::<Answers>(bytes));
+}
+
 /// Reads `bytes` as a job script that ran with 8 cores and 16 GiB, and edits it. Returns on how many
 /// schedulers that could be done.
 pub fn script(bytes: &[u8]) -> usize {
@@ -160,6 +196,10 @@ mod tests {
     const SCRIPT: &str = "#!/bin/sh\n#SBATCH -c 8 --mem='16G'\n#PBS -l select=1:ncpus=8:mem=16gb\n\
         #BSUB -n 8 -R \"rusage[mem=16G]\"\n#$ -pe smp 8\nN=2\nmpirun -np $N ./run\n";
 
+    const CONFIG_FILE: &str = "process {\n    withName: 'trim' { cpus = 8; memory = 16.GB }\n}\n";
+    const PROFILE: &str = "set-threads:\n  trim: 8\nset-resources:\n  trim:\n    mem_mb: 16384\n";
+    const OPTIONS: &str = r#"{"cpus-per-task":"8","mem":"16G","time":"1:00:00","argv":["job.sh"]}"#;
+
     fn samples() -> Vec<Vec<u8>> {
         let made = [Format::Slurm, Format::Pbs, Format::GridEngine, Format::Lsf].map(|format| {
             let (mut log, period) = (Vec::new(), Period { from: 1_700_000_000, to: 1_701_000_000 });
@@ -176,7 +216,8 @@ mod tests {
             include_bytes!("../../config/config.toml"),
             b"; UnixStartTime: 1700000000\n1 0 5 3600 32 100 1000 32 7200 90000000 1 7 1 3 -1 -1 -1 -1\n",
         ];
-        made.into_iter().chain(real.map(Vec::from)).chain([SCRIPT.into()]).collect()
+        let others = [SCRIPT, CONFIG_FILE, PROFILE, OPTIONS];
+        made.into_iter().chain(real.map(Vec::from)).chain(others.map(Vec::from)).collect()
     }
 
     #[test]
@@ -184,6 +225,8 @@ mod tests {
         let findings: Vec<_> = samples().iter().filter_map(|sample| records("", sample)).collect();
         assert!(findings.len() == 8 && !findings.contains(&0), "{findings:?}");
         assert!(script(SCRIPT.as_bytes()) >= 3);
+        assert!([CONFIG_FILE, PROFILE].iter().all(|file| pipeline(file.as_bytes()) > 0));
+        assert_eq!(crate::commands::hook::submissions_in(OPTIONS.as_bytes()).len(), 1);
     }
 
     proptest! {
@@ -201,6 +244,8 @@ mod tests {
             records("", &bytes);
             other_text(&bytes);
             script(&bytes);
+            pipeline(&bytes);
+            hooks(&bytes);
         }
     }
 }

@@ -31,6 +31,15 @@ enum Hook {
     Mail(mail::Args),
 }
 
+/// As either scheduler would give one.
+#[cfg(any(test, fuzzing))]
+pub fn submissions_in(bytes: &[u8]) -> Vec<hint::Submission> {
+    let text = String::from_utf8_lossy(bytes);
+    let pairs = text.lines().filter_map(|line| line.strip_prefix("PARAM ")?.split_once(' '));
+    let parameters = pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    submit::parse(bytes).into_iter().chain(jsv::submission(&parameters)).collect()
+}
+
 impl Args {
     /// Each hook reads the settings itself, as it must bear with broken ones.
     pub fn run(

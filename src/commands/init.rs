@@ -55,7 +55,7 @@ pub fn settings(path: Option<&Path>, force: bool, screen: &mut Screen) -> Result
     write(&path, &text, force || is_the_packages)?;
 
     let found = match cluster.and_then(|cluster| cluster.format) {
-        Some(format) => format!("It is set up for the {format} on this host"),
+        Some(format) => format!("It describes the scheduler that was found here ({format})"),
         None => "No scheduler was found here, so describe yours under [[cluster]]".into(),
     };
     let name = path.display();

@@ -1,5 +1,7 @@
 //! `job`: jobs or arrays, each judged on its own.
 
+mod running;
+
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -9,20 +11,15 @@ use super::context::login;
 use super::reading::read_each;
 use super::shared_arguments::{Output, SelectionArgs};
 use super::sources::Sources;
-use super::{Context, Ending, Selection, watch};
-use crate::model::{Period, State};
+use super::{Context, Ending, Selection};
+use crate::model::Period;
 use crate::records::{Keep, Query};
 use crate::report::job;
 use crate::report::job::json::{Job, JobReport};
 use crate::report::published::Own;
-use crate::report::reading::inspect::{Inspection, JobRecord, OwnJob};
-use crate::report::reading::job_record::has_the_id;
-use crate::report::reading::running::record_of;
+use crate::report::reading::inspect::Inspection;
 use crate::report::write::{Form, Listing, Screen};
 use crate::scheduler::Cluster;
-
-/// In cores, on average: far above what `watch` calls idle.
-const AT_WORK: f64 = 0.1;
 
 /// Show what jobs or arrays used of what they held, and what to change
 #[derive(clap::Args)]
@@ -57,7 +54,14 @@ impl Args {
             selection.input.files.extract_if(.., is_an_id).map(|id| id.display().to_string());
         let lists: Vec<_> = self.id.into_iter().chain(more).collect();
         let ids: Vec<_> = lists.iter().flat_map(|list| each_id(list)).map(str::to_owned).collect();
-        run(&ids, &selection, self.output.form(), context, screen)
+        let Some(own) = the_job_around().filter(|_| ids.is_empty()) else {
+            return run(&ids, &selection, self.output.form(), context, screen);
+        };
+        // As a script's last line, its status would be that of the job.
+        if let Err(error) = run(&[own], &selection, self.output.form(), context, screen) {
+            tracing::warn!("{error:#}");
+        }
+        Ok(Ending::Done)
     }
 }
 
@@ -79,7 +83,7 @@ pub fn run(
     screen: &mut Screen,
 ) -> Result<Ending> {
     let sources = Sources::open(login().as_deref(), selection, context, |_| Period::ALWAYS)?;
-    let own = if ids.is_empty() { vec![own_job(&sources, context)?] } else { Vec::new() };
+    let own = if ids.is_empty() { vec![latest_job(&sources, context)?] } else { Vec::new() };
     let templates = context.templates_for_a_user()?;
     let book = context.wording_for(login().as_deref(), &templates).book;
 
@@ -92,14 +96,7 @@ pub fn run(
         .map(|id| id.split("[]").next().unwrap_or(id))
         .filter(|id| asked.insert(*id))
     {
-        let found = find(id, &sources, selection.input.files.is_empty(), context);
-        let is_missing = !found.as_ref().is_ok_and(|(on_each, _)| !on_each.is_empty());
-        let published = sources.published.as_ref().filter(|_| is_missing);
-        let known = published.map(|own| Inspection::published_job(own, id));
-        let (on_each, mut unread) = match known.filter(|known| !known.jobs.is_empty()) {
-            Some(known) => (vec![known], Vec::new()),
-            None => found?,
-        };
+        let (on_each, mut unread) = find(id, &sources, selection.input.files.is_empty(), context)?;
         unread.retain(|failure| !failures.contains(failure));
         failures.extend(unread);
 
@@ -133,13 +130,14 @@ pub fn run(
     Ok(Ending::after(&failures))
 }
 
-/// The one that this runs in, or else the caller's latest.
-fn own_job(sources: &Sources, context: &Context) -> Result<String> {
+/// The one that this runs in.
+fn the_job_around() -> Option<String> {
     let variables = ["SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID"];
-    if let Some(id) = variables.iter().find_map(|name| std::env::var(name).ok()) {
-        return Ok(id);
-    }
+    variables.iter().find_map(|name| std::env::var(name).ok())
+}
 
+/// Of the caller's that have ended.
+fn latest_job(sources: &Sources, context: &Context) -> Result<String> {
     let first = context.this_week() - 1;
     let period = Period { to: context.now + 60, ..context.config.calendar.period(first, first) };
     let published = sources.published.iter().flat_map(Own::jobs);
@@ -159,37 +157,6 @@ fn own_job(sources: &Sources, context: &Context) -> Result<String> {
     })
 }
 
-/// The figures so far show that most running jobs are at work, and then the queue need not be asked.
-/// They do not show a job that has stopped, which only the samples in the database can.
-fn may_be_idle(job: &JobRecord, context: &Context) -> bool {
-    let has_samples = || context.store_if_any().is_ok_and(|store| store.is_some());
-    let has_worked = job.busy_cores().is_some_and(|busy| busy >= AT_WORK);
-    job.state == State::Running && (job.gpus > Some(0) || !has_worked || has_samples())
-}
-
-fn add_what_watch_sees(found: &mut Inspection, id: &str, cluster: &Cluster, context: &Context) {
-    let is_wanted = |running: &str| {
-        has_the_id(running, id) || found.jobs.iter().any(|job| job.record.id == running)
-    };
-    let looked = match watch::look_at(is_wanted, &cluster.settings, context) {
-        Ok(looked) => looked,
-        Err(error) => return tracing::debug!("running jobs could not be listed: {error:#}"),
-    };
-    for running in &looked.jobs {
-        match found.jobs.iter_mut().rfind(|job| job.record.id == running.id) {
-            Some(job) => job.record.gpu_util = running.gpu_use.or(job.record.gpu_util),
-            None if cluster.settings.is_live() => {}
-            None => found.jobs.push(OwnJob {
-                record: record_of(running, cluster),
-                idleness: 0.0,
-                idle_core_hours: 0.0,
-                idle_gpu_hours: None,
-            }),
-        }
-    }
-    found.idle = looked.idle.into_iter().next();
-}
-
 /// The runs with this id on each cluster that has any, and what went wrong.
 fn find(
     id: &str,
@@ -197,33 +164,69 @@ fn find(
     may_ask: bool,
     context: &Context,
 ) -> Result<(Vec<Inspection>, Vec<String>)> {
+    let recorded = in_the_records(id, sources, may_ask, context);
+    if recorded.as_ref().is_ok_and(|(on_each, _)| !on_each.is_empty()) {
+        return recorded;
+    }
+    let published = sources.published.iter().map(|own| Inspection::published_job(own, id));
+    let in_the_queue = std::iter::once_with(|| behind_closed_logs(id, sources, context)).flatten();
+    if let Some(found) = published.chain(in_the_queue).find(|found| !found.jobs.is_empty()) {
+        return Ok((vec![found], Vec::new()));
+    }
+
+    let (_, mut failures) = recorded?;
+    if sources.clusters.is_empty() {
+        failures.push(format!(
+            "job {id} is not among your published jobs. Those are your latest, and are brought up to date each morning"
+        ));
+    } else if failures.is_empty() {
+        failures.push(format!(
+            "no job {id} was found. Give the id of a job, an array, a task or a range of tasks. A log has a job only once it has ended"
+        ));
+    }
+    Ok((Vec::new(), failures))
+}
+
+fn in_the_records(
+    id: &str,
+    sources: &Sources,
+    may_ask: bool,
+    context: &Context,
+) -> Result<(Vec<Inspection>, Vec<String>)> {
+    let is_one_of_many = std::env::var_os("SLURM_ARRAY_TASK_ID").is_some();
     let (mut on_each, clusters) = (Vec::new(), &sources.clusters);
     let mut failures = read_each(clusters, |cluster, query| {
         let query = Query { keep: Keep::Unfinished, job: Some(id.to_owned()), ..query.clone() };
         let mut found = Inspection::default();
-        found.read_job(sources.asking(cluster, &query))?;
+        found.read_job(sources.asking(cluster, &query), is_one_of_many)?;
+
         // Only Slurm's records have a job before it ends.
-        let is_worth_a_look = match cluster.settings.is_live() {
-            true => found.jobs.iter().any(|job| may_be_idle(&job.record, context)),
-            false => found.jobs.is_empty() && clusters.len() == 1,
-        };
-        if may_ask && is_worth_a_look && cluster.settings.watch != Some(false) {
-            add_what_watch_sees(&mut found, id, cluster, context);
+        let may_look = may_ask && cluster.settings.watch != Some(false);
+        if may_look && found.jobs.iter().any(|job| running::may_be_idle(&job.record, context)) {
+            running::add_what_watch_sees(&mut found, id, cluster, context);
+        } else if may_look
+            && found.jobs.is_empty()
+            && !cluster.settings.is_live()
+            && clusters.len() == 1
+        {
+            running::add_what_watch_sees(&mut found, id, cluster, context);
+            running::add_its_answer(&mut found, cluster, Some(&query), sources, context);
         }
         on_each.push(found);
         Ok(())
     })?;
     failures.extend(on_each.iter().flat_map(|found| found.overview.records.failures.clone()));
-
     on_each.retain(|found| !found.jobs.is_empty());
-    if clusters.is_empty() {
-        failures.push(format!(
-            "job {id} is not among your published jobs. Those are your latest, and are brought up to date each morning"
-        ));
-    } else if on_each.is_empty() && failures.is_empty() {
-        failures.push(format!(
-            "no job {id} was found. Give the id of a job, an array, a task or a range of tasks. A log has a job only once it has ended"
-        ));
-    }
     Ok((on_each, failures))
+}
+
+/// Anyone can ask the queue about a job that is running.
+fn behind_closed_logs(id: &str, sources: &Sources, context: &Context) -> Option<Inspection> {
+    let [settings] = &sources.closed[..] else { return None };
+    let cluster = Cluster::open(settings.clone(), &context.config.calendar).ok();
+    let cluster = cluster.filter(|it| it.settings.watch != Some(false))?;
+    let mut found = Inspection::default();
+    running::add_what_watch_sees(&mut found, id, &cluster, context);
+    running::add_its_answer(&mut found, &cluster, None, sources, context);
+    Some(found)
 }

@@ -63,7 +63,12 @@ impl Args {
         let is_whole = !sources.clusters.is_empty()
             && read.as_ref().is_ok_and(|(_, failures)| failures.is_empty());
         let (own, failures) = match sources.published {
-            Some(own) if !is_whole && selection.when.is_open() => {
+            Some(own) if !is_whole && (selection.when.is_open() || !sources.closed.is_empty()) => {
+                if !selection.when.is_open() {
+                    tracing::warn!(
+                        "the logs are closed to you, so this is what was published, whatever the period"
+                    );
+                }
                 (Inspection::published(own), Vec::new())
             }
             _ => read?,

@@ -20,10 +20,8 @@ enum Protocol {
     /// One object for each filesystem, in bytes
     Json,
     /// LSF's eLIM, in MB
-    #[value(alias = "lsf")]
     Elim,
     /// Grid Engine's load sensor
-    #[value(alias = "gridengine")]
     LoadSensor,
 }
 
@@ -38,7 +36,7 @@ pub struct Args {
     #[arg(value_name = "NAME=PATH", required = true, value_parser = filesystem)]
     filesystems: Vec<Filesystem>,
     /// How to report
-    #[arg(long, alias = "format", value_enum, default_value = "json")]
+    #[arg(long, value_enum, default_value = "json")]
     protocol: Protocol,
     /// The same as --protocol json
     #[arg(long, conflicts_with = "protocol")]

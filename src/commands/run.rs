@@ -175,7 +175,8 @@ fn print(run: &Run, outcome: &Outcome, store: &Store, screen: &mut Screen) -> Re
         screen.say("Nothing to audit: that is already recorded. --force audits it again.")?;
     }
 
-    screen.say(mail_outcome(run, outcome, for_users).phrase_with(&[
+    screen.say(mail_outcome(run, outcome).phrase_with(&[
+        ("written", &for_users),
         ("messages", &count(for_users, "message")),
         ("sent", &sent),
         ("folder", &run.config.state_dir.join("mail").display()),
@@ -197,7 +198,7 @@ fn week_in_brief(Recorded { row, findings }: &Recorded) -> String {
     )
 }
 
-fn mail_outcome(run: &Run, outcome: &Outcome, for_users: usize) -> MailOutcome {
+fn mail_outcome(run: &Run, outcome: &Outcome) -> MailOutcome {
     let is_past = |recorded: &Recorded| recorded.row.delivery == Delivery::Past;
     let only_past = !outcome.weeks.is_empty() && outcome.weeks.iter().all(is_past);
 
@@ -207,7 +208,6 @@ fn mail_outcome(run: &Run, outcome: &Outcome, for_users: usize) -> MailOutcome {
         _ if only_past => MailOutcome::Past,
         Delivery::Preview => MailOutcome::Preview,
         Delivery::Rehearsal => MailOutcome::Rehearsal,
-        _ if for_users == 0 => MailOutcome::NoneDue,
         _ => MailOutcome::Live,
     }
 }

@@ -1,6 +1,6 @@
 //! What `me`, `job` and `fix` start from: what is published, and the records that the caller can read.
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use tempfile::NamedTempFile;
 
 use super::reading::copy_pipes;
@@ -16,6 +16,8 @@ pub struct Sources {
     pub published: Option<Own>,
     /// Empty if the records are closed to the caller, so that only what is published can answer.
     pub clusters: Vec<(Cluster, Query)>,
+    /// All the clusters, where the logs of any are closed.
+    pub closed: Vec<ClusterSettings>,
     pub settings: audit::Settings,
     now: Timestamp,
     _copies: Vec<NamedTempFile>,
@@ -31,9 +33,12 @@ impl Sources {
     ) -> Result<Self> {
         let Context { config, now, .. } = context;
         let folder = config.publish_dir.as_deref().filter(|_| selection.input.files.is_empty());
-        let published = user.and_then(|user| Own::read(folder, user));
+        let mut published = user.and_then(|user| Own::read(folder, user));
+        if let Some((own, cluster)) = published.as_mut().zip(selection.input.cluster.as_deref()) {
+            own.answers.keep_only(cluster);
+        }
 
-        let can_stand_in = published.is_some() && selection.when.is_open();
+        let can_stand_in = published.is_some();
         let open = |cluster: ClusterSettings| match &published {
             Some(own) if selection.input.nodes.is_empty() => {
                 own.open(cluster, &config.calendar, *now)
@@ -42,13 +47,27 @@ impl Sources {
         };
         let wanted = selection.with_periods(context, default)?;
         let is_closed = can_stand_in && wanted.iter().any(|(it, _)| !it.has_readable_files());
-        let readable = wanted.into_iter().filter(|_| !is_closed);
-        let mut clusters = match readable.map(|(it, query)| Ok((open(it)?, query))).collect() {
-            Err::<_, anyhow::Error>(_) if can_stand_in => Vec::new(),
-            opened => opened?,
-        };
+        let (closed, readable): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|_| is_closed);
+        let closed = closed.into_iter().map(|(settings, _)| settings).collect();
+        let mut clusters =
+            match readable.into_iter().map(|(it, query)| Ok((open(it)?, query))).collect() {
+                Err::<_, anyhow::Error>(_) if can_stand_in => Vec::new(),
+                opened => opened?,
+            };
         let _copies = copy_pipes(&mut clusters)?;
-        Ok(Self { published, clusters, settings: selection.settings(context), now: *now, _copies })
+        let settings = selection.settings(context);
+        Ok(Self { published, clusters, closed, settings, now: *now, _copies })
+    }
+
+    /// Says that an answer is the published one. It fails if that is too old to edit a file by.
+    pub fn go_by_published(&self, cluster: &str, context: &Context) -> Result<()> {
+        let date = self.published.as_ref().and_then(|own| own.recent_date(cluster, self.now));
+        let date = date.context(
+            "your jobs cannot be read, and what is published of them is over eight days old. Tell the administrators",
+        )?;
+        let date = context.config.calendar.show(date);
+        tracing::info!("This goes by your jobs up to {date}, as later ones cannot be read.");
+        Ok(())
     }
 
     pub fn asking<'a>(&'a self, cluster: &'a Cluster, query: &'a Query) -> Asking<'a> {

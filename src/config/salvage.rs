@@ -14,7 +14,7 @@ use super::validate;
 use crate::input::read_text;
 use crate::model::Calendar;
 
-/// Has the zone, `state_dir`, `[site]` and `[mail]`, less any key that is at fault.
+/// Has the zone, `state_dir`, `spool_dir`, `[site]` and `[mail]`, less any key that is at fault.
 pub fn salvage(given: Option<&Path>) -> Result<Config> {
     let path = given.unwrap_or(Path::new(DEFAULT_PATH));
     let text = read_text(path)?;
@@ -25,6 +25,7 @@ pub fn salvage(given: Option<&Path>) -> Result<Config> {
     let mut file = File {
         timezone: text_of("timezone").map(Into::into),
         state_dir: text_of("state_dir").map(Into::into),
+        spool_dir: text_of("spool_dir").map(Into::into),
         site: sound_keys(all.get("site")),
         mail: sound_keys(all.get("mail")),
         ..File::default()
@@ -38,6 +39,7 @@ pub fn salvage(given: Option<&Path>) -> Result<Config> {
     Ok(Config {
         calendar: validate::time_zone(&file).map_or(defaults.calendar, Calendar::new),
         state_dir: file.state_dir.unwrap_or(defaults.state_dir),
+        spool_dir: file.spool_dir.unwrap_or(defaults.spool_dir),
         site: file.site,
         mail: file.mail,
         ..defaults

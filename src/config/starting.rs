@@ -38,6 +38,7 @@ fn known(cluster: &ClusterSettings, own: &OwnSettings) -> Values {
         let files: Vec<_> = cluster.files.iter().map(|path| path.display().to_string()).collect();
         values.push(("files", files.into()));
     }
+    values.extend(cluster.memory_unit.map(|unit| ("memory_unit", unit.name().into())));
     let programs = cluster.slurm_bin.as_ref();
     values.extend(programs.map(|folder| ("slurm_bin", folder.display().to_string().into())));
     values.extend(own.mail_domain.as_deref().map(|domain| ("domain", domain.into())));

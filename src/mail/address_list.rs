@@ -36,8 +36,8 @@ const ACCOUNTS: [&str; 4] = ["account", "accountname", "project", "group"];
 const FULL_NAMES: [&str; 6] = ["fullname", "realname", "displayname", "name", "cn", "gecos"];
 const GIVEN_NAMES: [&str; 3] = ["firstname", "givenname", "forename"];
 const SURNAMES: [&str; 4] = ["lastname", "surname", "familyname", "sn"];
-const LANGUAGES: [&str; 6] =
-    ["language", "lang", "preferredlanguage", "locale", "sprache", "langue"];
+/// The heading of a language has one of these in it.
+const LANGUAGES: [&str; 3] = ["lang", "locale", "sprache"];
 /// The words in the heading of an address.
 const OF_AN_ADDRESS: [&str; 4] = ["email", "mail", "address", "adresse"];
 /// What else it may say, if that is a person's own. Any other word may name someone else.
@@ -150,9 +150,11 @@ fn by_headings(cells: &[&str], of: ListOf) -> Result<Option<Columns>> {
     let first_of = |known: &[&str]| {
         known.iter().find_map(|wanted| headings.iter().position(|heading| heading == wanted))
     };
-    let is_an_address = |at: &usize| headings[*at].contains("mail") || headings[*at] == "address";
+    let language = headings.iter().position(|it| LANGUAGES.iter().any(|word| it.contains(word)));
+    let is_an_address = |at: &usize| {
+        (headings[*at].contains("mail") || headings[*at] == "address") && Some(*at) != language
+    };
     let addresses: Vec<_> = (0..cells.len()).filter(is_an_address).collect();
-    let language = first_of(&LANGUAGES);
     let is_another =
         |at: &usize| !is_an_address(at) && !headings[*at].is_empty() && Some(*at) != language;
     let others: Vec<_> = (0..cells.len()).filter(is_another).collect();

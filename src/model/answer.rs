@@ -46,6 +46,8 @@ pub struct Script {
     /// That of one of its jobs.
     pub name: String,
     pub has_several_names: bool,
+    /// The id of one of its jobs.
+    pub example: String,
     pub request: Request,
     pub answer: Answer,
     /// What each rule has to say of it, floors aside, the weightiest first. Each has one entry of advice.

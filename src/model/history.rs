@@ -49,6 +49,9 @@ pub struct FamilyWeek {
     pub busy_gpus: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu_memory_peak: Option<Bytes>,
+    /// What all the GPUs of one run had in use.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu_memory_in_all: Option<Bytes>,
     pub longest: Seconds,
     /// The same without the runs that hung, whose length is only that of their limit.
     pub longest_at_work: Seconds,
@@ -99,6 +102,7 @@ impl FamilyWeek {
             loads,
             busy_gpus: main.busy_gpus.into_iter().chain(other.busy_gpus).reduce(f64::max),
             gpu_memory_peak: main.gpu_memory_peak.max(other.gpu_memory_peak),
+            gpu_memory_in_all: main.gpu_memory_in_all.max(other.gpu_memory_in_all),
             longest: main.longest.max(other.longest),
             longest_at_work: main.longest_at_work.max(other.longest_at_work),
             vouching_jobs: main.vouching_jobs.saturating_add(other.vouching_jobs),
@@ -195,12 +199,10 @@ impl History {
         self.advised.extend(advised);
     }
 
-    /// Takes from another account the weeks that this one lacks.
-    pub fn fill_from(&mut self, other: Self) {
-        for (week, families) in other.weeks {
-            if self.during(&(week..=week)).is_empty() {
-                self.add_week(week, families);
-            }
+    /// Takes some weeks from another account.
+    pub fn fill_from(&mut self, other: Self, is_wanted: impl Fn(Week) -> bool) {
+        for (week, families) in other.weeks.into_iter().filter(|(week, _)| is_wanted(*week)) {
+            self.add_week(week, families);
         }
     }
 

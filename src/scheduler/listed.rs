@@ -53,6 +53,6 @@ impl Cluster {
         inventory.partitions.extend(listed.partitions);
         (inventory.everywhere, inventory.peaks) = (listed.everywhere, listed.peaks);
         inventory.policies = listed.policies;
-        Self { settings, site, calendar: calendar.clone() }
+        Self::new(settings, site, calendar)
     }
 }

@@ -59,8 +59,9 @@ impl Site {
         }
         bail!(
             "it is not a listing of nodes with their cores, or of limits. Save the output of one of: \
-             `scontrol -o show nodes`, `sinfo -N -o '%N|%P|%c|%z|%m|%G'`, `sacctmgr -P show qos`, `pbsnodes -a`, \
-             `qhost -F`, `qconf -se HOST`, `qconf -sc`, `qconf -sp PE`, `lshosts -w`"
+             `scontrol -o show nodes`, `show partitions` or `show config`; `sinfo -N -o '%N|%P|%c|%z|%m|%G'`; \
+             `sacctmgr -P show qos` or `show assoc`; `pbsnodes -a`; `qstat -Qf` or `-Bf`; `qhost -F`; \
+             `qconf -se HOST`, `-sc`, `-sq QUEUE` or `-sp PE`; `lshosts -w`; `bqueues -l`"
         );
     }
 }

@@ -28,7 +28,8 @@ impl Cluster {
             live.complete(&mut settings);
         }
         let site = Site::load(&settings)?;
-        Ok(Self { settings, site, calendar: calendar.clone() })
+        settings.slurm_version = settings.slurm_version.or(site.version.clone());
+        Ok(Self::new(settings, site, calendar))
     }
 
     /// Hands the runs to `sink` in the order of the records. Of several copies, the first counts.

@@ -26,6 +26,8 @@ pub struct Site {
     pub(super) gpu_resource: Option<String>,
     /// What its scheduler calls it, to find its rows in a listing of several clusters.
     pub(super) cluster_name: String,
+    /// Its scheduler's, if a listing gives that.
+    pub(super) version: Option<String>,
     /// The user whose limits it has already, from what is published.
     pub(super) has_policies_of: Option<String>,
     /// What everyone's jobs show, for someone who can see only their own.

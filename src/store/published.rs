@@ -2,9 +2,9 @@
 //! operating system enforces that.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, Permissions};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -18,6 +18,11 @@ use crate::model::{named, text};
 
 /// Anyone can open a file in it by name, and nobody else can list it.
 const FOLDER_MODE: u32 = 0o711;
+/// Ends the name of each person's folder.
+const OWN_FOLDER: &str = ".own";
+/// Rights, as an ACL has them.
+const READ: u16 = 4;
+const PASS_THROUGH: u16 = 1;
 /// Each file starts with this. Releases with the same first two numbers write the same forms.
 const RELEASE: &str = concat!(
     "jobaudit ",
@@ -28,7 +33,7 @@ const RELEASE: &str = concat!(
 );
 
 named! {
-    /// How the names of one person's files end.
+    /// The files in one person's folder. Without that, their sizes would show who has advice.
     Part { Answers = "answers", Evidence = "evidence", Hints = "hints" }
 }
 
@@ -60,8 +65,8 @@ pub struct Published<'a>(pub &'a Path);
 
 impl Published<'_> {
     /// `None` for a name that could lead out of the folder.
-    fn path(&self, user: &str, part: Part) -> Option<PathBuf> {
-        text::is_plain_name(user).then(|| self.0.join(format!("{user}.{part}")))
+    fn folder_of(&self, user: &str) -> Option<PathBuf> {
+        text::is_plain_name(user).then(|| self.0.join(format!("{user}{OWN_FOLDER}")))
     }
 
     /// Makes the folder, and fails if files in it cannot be kept to one person.
@@ -80,7 +85,7 @@ impl Published<'_> {
         let trial = draft_beside(&self.0.join("trial"), 0o600).with_context(|| {
             format!("cannot write in publish_dir, {folder}; the service's user must own it")
         })?;
-        if let Err(error) = let_read(trial.as_file(), 0) {
+        if let Err(error) = allow(trial.as_file(), 0, READ) {
             bail!(
                 "{folder} takes no POSIX ACLs ({error}), so no answer could be kept to its owner, and none is published. Move publish_dir to a file system that has them"
             );
@@ -95,8 +100,27 @@ impl Published<'_> {
     }
 
     pub fn write_own<T>(&self, owner: &User, form: &Form<Part, T>, content: &T) -> Result<()> {
-        let Some(path) = self.path(&owner.name, form.name) else { return Ok(()) };
-        self.replace(&path, &(form.encode)(content)?, &|file| let_read(file, owner.uid.as_raw()))
+        let Some(folder) = self.folder_of(&owner.name) else { return Ok(()) };
+        let open = |file: &File| allow(file, owner.uid.as_raw(), READ);
+        self.replace(&folder.join(form.name.name()), &(form.encode)(content)?, &open)
+    }
+
+    /// Comes before their files are written.
+    pub fn make_folder(&self, owner: &User) -> Result<()> {
+        let Some(path) = self.folder_of(&owner.name) else { return Ok(()) };
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&path).and_then(|()| {
+            let folder = File::open(&path)?;
+            self.leave_to_the_service(&folder)?;
+            allow(&folder, owner.uid.as_raw(), PASS_THROUGH)
+        });
+        made.with_context(|| format!("cannot make {}; check its folder", path.display()))
+    }
+
+    fn leave_to_the_service(&self, file: &File) -> io::Result<()> {
+        if nix::unistd::geteuid().is_root() {
+            fchown(file, Some(self.0.metadata()?.uid()), None)?;
+        }
+        Ok(())
     }
 
     /// The file is closed to others until it is whole, and takes the old one's place in one step.
@@ -108,9 +132,7 @@ impl Published<'_> {
     ) -> Result<()> {
         let written = draft_beside(path, 0o600).and_then(|mut draft| {
             draft.write_all(&[RELEASE.as_bytes(), content].concat())?;
-            if nix::unistd::geteuid().is_root() {
-                fchown(draft.as_file(), Some(self.0.metadata()?.uid()), None)?;
-            }
+            self.leave_to_the_service(draft.as_file())?;
             open(draft.as_file())?;
             Ok(draft.persist(path).map(drop)?)
         });
@@ -124,29 +146,23 @@ impl Published<'_> {
     }
 
     pub fn read_own<T>(&self, user: &str, form: &Form<Part, T>) -> Result<T> {
-        (form.decode)(&content_of(&self.path(user, form.name).context("that is no login")?)?)
+        let folder = self.folder_of(user).context("that is no login")?;
+        (form.decode)(&content_of(&folder.join(form.name.name()))?)
     }
 
     /// Those who have any file.
     pub fn people(&self) -> BTreeSet<String> {
-        let owner_of = |name: &str| {
-            let (user, part) = name.rsplit_once('.')?;
-            (part.parse::<Part>().is_ok() && text::is_plain_name(user)).then(|| user.to_owned())
-        };
+        let owner_of = |name: &str| Some(name.strip_suffix(OWN_FOLDER)?.to_owned());
         let entries = self.0.read_dir().into_iter().flatten().flatten();
         entries.filter_map(|entry| owner_of(entry.file_name().to_str()?)).collect()
     }
 
     pub fn remove(&self, user: &str) -> Result<()> {
-        for path in Part::ALL.iter().filter_map(|part| self.path(user, *part)) {
-            match fs::remove_file(&path) {
-                Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                    bail!("cannot remove {}: {error}", path.display())
-                }
-                _ => {}
-            }
+        let Some(folder) = self.folder_of(user) else { return Ok(()) };
+        match fs::remove_dir_all(&folder) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            other => other.with_context(|| format!("cannot remove {}", folder.display())),
         }
-        Ok(())
     }
 }
 
@@ -157,18 +173,18 @@ fn content_of(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Replaces any ACL that the file inherited. The form is that of Linux's `posix_acl_xattr.h`.
-fn let_read(file: &File, uid: u32) -> io::Result<()> {
+fn allow(file: &File, uid: u32, rights: u16) -> io::Result<()> {
     const VERSION: u32 = 2;
     const NO_ID: u32 = u32::MAX;
     let [owner, named_user, group, mask, others] = [0x01u16, 0x02, 0x04, 0x10, 0x20];
-    let [nothing, read, read_and_write] = [0u16, 4, 6];
+    let [nothing, read_and_write] = [0u16, 6];
 
     let mut acl = VERSION.to_le_bytes().to_vec();
     for (tag, rights, id) in [
-        (owner, read_and_write, NO_ID),
-        (named_user, read, uid),
+        (owner, read_and_write | rights, NO_ID),
+        (named_user, rights, uid),
         (group, nothing, NO_ID),
-        (mask, read, NO_ID),
+        (mask, rights, NO_ID),
         (others, nothing, NO_ID),
     ] {
         acl.extend([&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());

@@ -99,9 +99,9 @@ fn one_cluster(
     recorded
         .retain(|row| row.cluster == cluster.name && due.iter().all(|due| due.week != row.week));
     // Until the database has the weeks that advice rests on, they are read from the records.
-    let oldest = History::first_before(first);
-    let earlier_weeks =
-        if recorded.iter().any(|row| row.week <= oldest) { 0 } else { first - oldest };
+    let is_unrecorded = |week: &Week| recorded.iter().all(|row| row.week != *week);
+    let oldest = History::first_before(first).through(first).find(is_unrecorded);
+    let earlier_weeks = oldest.map_or(0, |oldest| first - oldest);
     let tallied = Tallied::read(&opened, &query, &settings, earlier_weeks)?;
     let records = tallied.records.clone().whole()?;
 

@@ -39,6 +39,18 @@ impl Spared {
         })
     }
 
+    /// The job names and the accounts that exempt some of a script's submissions.
+    pub fn narrowly(&self, user: &str, script: &Script) -> Vec<(Option<String>, Option<String>)> {
+        let applies = |one: &&Exemption| {
+            let mut rules = script.reasons.iter().map(|reason| &reason.rule);
+            one.jobs.has_user(user) && rules.any(|it| one.holds_in(self.week, &script.cluster, it))
+        };
+        let scopes = self.exemptions.iter().filter(applies).map(|one| &one.jobs);
+        scopes
+            .map(|it| (it.job_name.as_ref().map(ToString::to_string), it.account.clone()))
+            .collect()
+    }
+
     /// Whether the answer for a script is kept from its owner until they ask.
     pub fn covers(&self, user: &str, script: &Script) -> bool {
         let (cluster, name) = (&script.cluster, &script.name);

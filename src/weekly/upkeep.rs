@@ -11,6 +11,7 @@ use crate::store::{Store, Unread, WeekStatus};
 
 /// Removes what is no longer to be kept.
 pub fn tidy(run: &Run, store: &Store) -> Result<()> {
+    super::job_ends::drop_old_mail(run.config, store, run.now)?;
     let configured = &run.config.clusters;
     for Unread { cluster, .. } in store.unread()? {
         if !configured.is_empty() && configured.iter().all(|known| known.name != cluster) {
@@ -45,7 +46,8 @@ pub fn write_metrics(run: &Run, store: &Store, all_read: bool) -> Result<()> {
     pages::write_metrics(store, &path, all_read.then_some(run.now))
 }
 
-/// A cluster that could not be read has been reported. A pipe cannot be read again.
+/// A cluster that could not be read has been reported. Files that were named for this run may be a part
+/// of the records, or a pipe.
 pub fn publish(
     run: &Run,
     store: &Store,
@@ -53,7 +55,11 @@ pub fn publish(
     all_read: bool,
 ) -> Result<()> {
     let Some(folder) = &run.config.publish_dir else { return Ok(()) };
-    if clusters.iter().any(ClusterSettings::reads_standard_input) {
+    let is_as_configured = |cluster: &ClusterSettings| {
+        let is_it = |it: &ClusterSettings| it.name == cluster.name && it.files == cluster.files;
+        run.config.clusters.iter().any(is_it) && !cluster.reads_standard_input()
+    };
+    if !clusters.iter().all(is_as_configured) {
         return Ok(());
     }
     let failures = super::publish::publish(run, store, clusters, &Published(folder))?.failures;

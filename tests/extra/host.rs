@@ -4,7 +4,7 @@
 //! holds the guest's image from one run to the next.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -28,20 +28,29 @@ pub struct Host {
 
 impl Host {
     pub fn up() -> Self {
+        Self::up_with(&package())
+    }
+
+    pub fn up_with(package: &Path) -> Self {
         static ONE_GUEST: Mutex<()> = Mutex::new(());
         let host = Self {
             folder: std::env::var_os("LAB_DIR").unwrap_or("/var/tmp/host-lab".into()).into(),
             _only_guest: ONE_GUEST.lock().unwrap_or_else(PoisonError::into_inner),
         };
-        let package = package();
         host.lab(&["down"]).exits(0);
         let _ = fs::remove_file(host.folder.join("disk.qcow2"));
         host.lab(&["up"]).exits(0);
 
-        fs::copy(package, host.folder.join("share/jobaudit.deb")).unwrap();
-        host.must("dpkg -i jobaudit.deb && install -d -m 1777 /var/tmp/jobs");
+        host.install(package);
+        host.must("install -d -m 1777 /var/tmp/jobs");
         host.write("/usr/local/bin/load", "755", LOAD);
         host
+    }
+
+    /// Settings that were changed are kept.
+    pub fn install(&self, package: &Path) {
+        fs::copy(package, self.folder.join("share/jobaudit.deb")).unwrap();
+        self.must("dpkg --force-confold -i jobaudit.deb");
     }
 
     fn lab(&self, words: &[&str]) -> Ran {
@@ -105,7 +114,7 @@ impl Drop for Host {
     }
 }
 
-fn package() -> PathBuf {
+pub fn package() -> PathBuf {
     if let Some(given) = std::env::var_os("JOBAUDIT_DEB") {
         return given.into();
     }

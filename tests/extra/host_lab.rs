@@ -166,7 +166,6 @@ fn watch_reads_sstat_through_either_sudo(host: &Host) {
     for sstat in [
         r#""sudo", "-n", "-u", "slurm", "/usr/libexec/jobaudit/sstat""#,
         r#""sudo-rs", "-n", "-u", "slurm", "/usr/libexec/jobaudit/sstat""#,
-        r#""sudo", "-n", "-u", "slurm", "/usr/bin/sstat""#,
     ] {
         change_settings(host, &format!("s|^sstat = .*|sstat = [{sstat}]|"));
         host.run(CHECKS[0]).exits(0).says("of 1 sampled, 1 could be measured");
@@ -202,8 +201,8 @@ fn the_units_bring_a_report_and_a_hint_to_someone_who_cannot_read_the_database()
     host.wait_for("[ -z \"$(ls /var/spool/jobaudit)$(systemctl list-jobs --no-legend)\" ]");
 
     host.set_clock("2027-01-07 09:00");
-    host.wait_for("[ -e /srv/jobaudit/alice.hints ]");
-    host.run_as("bob", "cat /srv/jobaudit/alice.answers").exits(1);
+    host.wait_for("[ -e /srv/jobaudit/alice.own/hints ]");
+    host.run_as("bob", "stat /srv/jobaudit/alice.own/answers").exits(1);
     host.run_as("alice", "ls /var/lib/jobaudit").exits(2);
     // The emulator is far slower than the hint will wait for, unless its files are cached.
     let submit =
@@ -215,6 +214,39 @@ fn the_units_bring_a_report_and_a_hint_to_someone_who_cannot_read_the_database()
     wait_for_mail(&host, "^Subject: jobaudit: jobaudit-publish.service failed");
     host.must("dpkg -r jobaudit");
     host.run_as("alice", "sbatch --hold serial.sh").exits(0).says("Submitted batch job");
+}
+
+#[test]
+#[ignore = "needs root, cargo-deb and JOBAUDIT_LAST_DEB, the last release's package; takes five minutes"]
+fn the_last_release_upgrades_to_this_one_and_the_timer_goes_on() {
+    let last = std::env::var("JOBAUDIT_LAST_DEB").unwrap();
+    let host = Host::up_with(last.as_ref());
+    host.write("/etc/jobaudit/config.toml", "644", SETTINGS);
+    change_settings(&host, "/^sstat/d; s|/srv/www|/var/lib/jobaudit|");
+    let at_once = "[Timer]\nRandomizedDelaySec=0\nAccuracySec=1\n";
+    host.write("/etc/systemd/system/jobaudit.timer.d/at-once.conf", "644", at_once);
+    host.must("systemctl enable --now jobaudit.timer");
+
+    let waste_a_week = |user: &str, monday: &str| {
+        let busy = "timeout 15 sh -c 'while :; do :; done' || true";
+        host.write_job(user, "serial", "--cpus-per-task=4 --mem=200M --time=20", busy);
+        host.submit(user, "serial");
+        host.wait_for_jobs();
+        host.set_clock(&format!("{monday} 06:26"));
+        wait_for_mail(&host, &format!("^To: .*{user}@example.org"));
+        host.wait_for("[ -z \"$(systemctl list-jobs --no-legend)\" ]");
+    };
+    waste_a_week("alice", "2027-01-11");
+    host.install(&crate::host::package());
+    assert_eq!(host.must("jobaudit --version"), concat!("jobaudit ", env!("CARGO_PKG_VERSION")));
+    host.set_clock("2027-01-13 12:00");
+    waste_a_week("bob", "2027-01-18");
+
+    assert_eq!(host.must("systemctl show --value -p Result jobaudit.service"), "success");
+    let contacts = host.run("sudo -u jobaudit jobaudit contacts --json").rows();
+    assert_eq!(pick(&contacts, &["user", "status"]), ["alice sent", "bob sent"]);
+    host.must("ls /var/lib/jobaudit/jobaudit.db.before-v* && jobaudit check && jobaudit status");
+    host.run_as("alice", "jobaudit demo").exits(0);
 }
 
 /// A name, the memory that it asks for, and its commands.

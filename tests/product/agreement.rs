@@ -85,7 +85,7 @@ fn job_leaves_alone_a_run_whose_ranks_set_it_apart_from_wasteful_ones() {
     assert_eq!(verdict(1000001), "relax: some runs used only one core.");
     assert_eq!(
         verdict(1000013),
-        "Nothing to change: as far as we can measure, its request fits its work."
+        "Nothing to change: as far as we can measure, a smaller request would gain little here."
     );
 }
 

@@ -112,7 +112,7 @@ fn the_settings_that_init_writes_still_ask_this_hosts_cell_for_its_nodes() {
         let mut command = site.command(words);
         Ran::of(command.env("PATH", site.path("bin")).env("SGE_ROOT", site.path("sge"))).exits(0)
     };
-    run("init --force").says("set up for the gridengine");
+    run("init --force").says("found here (gridengine)");
     let audit = run("audit").out;
     assert!(!audit.contains("node sizes are unknown") && !audit.contains("qconf -sc"), "{audit}");
 }

@@ -50,23 +50,26 @@ fn me_job_and_fix_answer_without_the_records() {
     site.run(&format!("me {NOW}")).exits(0).says("As of 6 January 2025").says("#SBATCH --mem=40G");
     site.run(&format!("job 1000003 {NOW}")).exits(0).says("--mem=40G").says("9 GiB of 160 GiB");
     site.run(&format!("job {NOW}")).exits(0).says("--mem=40G");
-    site.write("relax", "#!/bin/sh\n#SBATCH -c 3 --mem=160G\n./relax\n");
-    site.run(&format!("fix relax --write {NOW}")).exits(0);
+    site.run(&format!("me --html - --from 2025-01-01 --to 2025-01-08 {NOW}")).exits(0).says("40G");
+    Ran::of(site.command(&format!("job {NOW}")).env("PBS_JOBID", "7.server")).exits(0);
+
+    site.write("relax", "#!/bin/sh\n#SBATCH -J relax_07 -c 3 --mem=160G\n./relax\n");
+    site.run("fix relax --write --now 2025-02-01").exits(1).says("over eight days old");
+    site.run(&format!("fix relax --write {NOW}")).exits(0).says("your jobs up to 2025-01-06");
     assert_has(&site.read("relax"), "--mem=40G");
 
     let mut files =
         Vec::from_iter(site.path("out").read_dir().unwrap().map(|it| it.unwrap().file_name()));
     files.sort();
-    let own = ["answers", "evidence", "hints"].map(|part| format!("{}.{part}", login()));
-    let mut wanted = [&own[..], &["listings".into(), "site".into()]].concat();
+    let mut wanted = [format!("{}.own", login()), "listings".into(), "site".into()];
     wanted.sort();
-    assert_eq!(files, Vec::from_iter(wanted.iter().map(std::ffi::OsString::from)));
+    assert_eq!(files, wanted.map(std::ffi::OsString::from));
     assert_eq!(site.path("out").metadata().unwrap().permissions().mode() & 0o777, 0o711);
 }
 
 #[test]
 fn an_answer_stands_until_its_script_runs_again_or_is_forgotten() {
-    let (user, answers) = (login(), format!("out/{}.answers", login()));
+    let (user, answers) = (login(), format!("out/{}.own/answers", login()));
     let mut heron = published(&[roomy(&user)]);
     heron.repeat(3, &[honest(&user).named("other")]);
     assert_has(&hook(&heron.site, "submit --now 2025-01-28", "always", ROOMY), "--mem=40G");
@@ -75,8 +78,12 @@ fn an_answer_stands_until_its_script_runs_again_or_is_forgotten() {
     assert_eq!(hook(&heron.site, "submit --now 2025-02-04", "always", ROOMY), "");
 
     assert!(heron.site.path(&answers).exists());
-    heron.site.run(&format!("forget {user}")).exits(0);
+    heron.site.run(&format!("forget {user} --now 2025-02-04")).exits(0);
     assert!(!heron.site.path(&answers).exists());
+    heron.site.run("publish --now 2025-02-05").exits(0);
+    assert!(!heron.site.path(&answers).exists());
+    heron.play(&[roomy(&user)]);
+    assert!(heron.site.path(&answers).exists());
 }
 
 #[test]
@@ -97,6 +104,15 @@ fn a_wasteful_submission_gets_three_lines_and_no_other_gets_any() {
         assert_eq!(hook(site, &format!("submit --now {now}"), hints, ROOMY), "");
     }
 
+    let on = |cluster| ROOMY.replacen('{', &format!("{{\"clusters\":\"{cluster}\","), 1);
+    assert!(hint(site, &on("other")).is_empty() && !hint(site, &on("heron")).is_empty());
+    assert!(!hint(site, &ROOMY.replace(r"\/home\/a b\/job.sh", "/bin/sh")).contains("fix"));
+
+    site.run(&format!("exempt add --job-name relax_2 --reason agreed {NOW}")).exits(0);
+    site.run(&format!("publish {NOW}")).exits(0);
+    assert!(
+        hint(site, &ROOMY.replace("relax", "relax_2")).is_empty() && !hint(site, ROOMY).is_empty()
+    );
     site.run(&format!("exempt add {} --reason agreed {NOW}", login())).exits(0);
     site.run(&format!("publish {NOW}")).exits(0).says("1 person");
     assert_eq!(hint(site, ROOMY), "");
@@ -175,7 +191,7 @@ fn a_pipeline_is_fixed_without_the_records() {
 #[test]
 fn a_file_system_that_hangs_does_not_hold_a_submission() {
     let heron = published(&[roomy(&login())]);
-    let hints = heron.site.path(&format!("out/{}.hints", login()));
+    let hints = heron.site.path(&format!("out/{}.own/hints", login()));
     std::fs::remove_file(&hints).unwrap();
     nix::unistd::mkfifo(&hints, nix::sys::stat::Mode::S_IRWXU).unwrap();
     assert_eq!(hint(&heron.site, ROOMY), "");
@@ -187,4 +203,13 @@ fn the_jsv_accepts_every_job_even_with_broken_settings() {
     let job = "START\nPARAM N relax\nPARAM l_hard h_vmem=4G\nBEGIN\n";
     let answers = hook(&site, "jsv", "always", &format!("{job}{job}QUIT\n"));
     assert_eq!(answers, "STARTED\nRESULT STATE ACCEPT\n".repeat(2));
+
+    site.write("jobs", format!("{job}{job}QUIT\n"));
+    site.script("jsv", include_str!("../../config/gridengine/jsv"));
+    for program in ["/bin/false", "/not/there", env!("CARGO_BIN_EXE_jobaudit")] {
+        let mut jsv = std::process::Command::new(site.path("jsv"));
+        jsv.env("JOBAUDIT_PROGRAM", program).env("JOBAUDIT_CONFIG", "");
+        let jobs = std::fs::File::open(site.path("jobs")).unwrap();
+        assert_eq!(Ran::of(jsv.stdin(jobs)).exits(0).out, answers);
+    }
 }

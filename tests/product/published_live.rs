@@ -43,7 +43,7 @@ fn memory_in(text: &str) -> Option<&str> {
 }
 
 #[test]
-fn job_asks_twice_and_gives_the_answer_of_the_whole_records() {
+fn job_asks_once_and_gives_the_answer_of_the_whole_records() {
     let site = live();
     let (unaided, calls) = asking(&site, "job 10000001");
     assert!(memory_in(&unaided).is_some() && calls.len() > 10);
@@ -52,8 +52,8 @@ fn job_asks_twice_and_gives_the_answer_of_the_whole_records() {
     let listings = std::fs::read(site.path("out/listings")).unwrap();
     let listings = String::from_utf8_lossy(&listings);
     assert!(listings.contains("cpu1") && !listings.contains("quokka"));
-    assert_eq!(asking(&site, "job 10000001"), (unaided, vec!["sacct".to_owned(); 2]));
-    assert_eq!(asking(&site, "me").1, ["sacct"; 2]);
+    assert_eq!(asking(&site, "job 10000001"), (unaided, vec!["sacct".to_owned()]));
+    assert_eq!(asking(&site, "me").1, ["sacct"]);
 
     let user = login();
     let grown = sacct::log(11, &[Jobs { peak_gib: 190.0, count: 1, ..roomy(&user) }]);
@@ -92,6 +92,25 @@ fn a_running_job_gets_the_published_answer_while_it_fits_in_that() {
         site.write("steps", format!("1|{usage}|{usage}\n"));
         let (out, calls) = asking(&site, "job 10000001");
         assert_eq!((memory_in(&out), calls), (advice, vec!["sacct".into(), "sstat".into()]));
+    }
+}
+
+#[test]
+fn a_report_gives_no_cut_that_an_earlier_report_saw_outgrown() {
+    let (site, user) = (live(), login());
+    std::fs::create_dir(site.path("spool")).unwrap();
+    site.set_mode("spool", 0o770);
+    asking(&site, "publish");
+    let one = |peak_gib| Jobs { peak_gib, count: 1, ..roomy(&user) };
+    site.write("records", sacct::log(11, &[one(10.0), one(190.0), one(10.0)]));
+
+    for (number, has_a_cut) in [(1, true), (2, false), (3, false)] {
+        let mut hook = site.command("--now 2025-03-13 hook mail -s Ended ana");
+        hook.env("SLURM_JOB_USER", &user).env("SLURM_JOB_MAIL_TYPE", "Ended");
+        Ran::of(hook.env("SLURM_JOB_ID", format!("1100000{number}"))).exits(0);
+        site.run("send --now 2025-03-13T00:01").exits(0);
+        let report = site.run(&format!("contacts --show {number}")).exits(0).says("at its peak");
+        assert_eq!(memory_in(&report.out).is_some(), has_a_cut, "{}", report.out);
     }
 }
 

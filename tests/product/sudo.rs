@@ -5,12 +5,7 @@ use std::process::Command;
 use crate::support::*;
 
 /// Those of `watch`, without the job ids.
-fn arguments() -> String {
-    let rule = include_str!("../../config/sudoers")
-        .lines()
-        .find_map(|line| line.split_once("NOPASSWD: /usr/bin/sstat ")?.1.strip_suffix(" *"));
-    rule.unwrap().replace('\\', "")
-}
+const ARGUMENTS: &str = "-a -n -P --noconvert -o JobID,NTasks,Nodelist,TRESUsageInTot,TRESUsageOutTot,TRESUsageInMax -j";
 
 #[test]
 fn the_script_runs_sstat_with_a_list_of_ids_and_with_nothing_else() {
@@ -19,10 +14,10 @@ fn the_script_runs_sstat_with_a_list_of_ids_and_with_nothing_else() {
     let run =
         |words: &str| Ran::of(Command::new("sh").arg(site.path("sstat")).args(words.split(' ')));
 
-    let allowed = format!("{} 17,18", arguments());
+    let allowed = format!("{ARGUMENTS} 17,18");
     assert_eq!(run(&allowed).exits(0).out.trim(), allowed);
     for ids in ["", "17 -i", "--help", "17.batch", "17\n-i"] {
-        assert_eq!(run(&format!("{} {ids}", arguments())).exits(2).out, "");
+        assert_eq!(run(&format!("{ARGUMENTS} {ids}")).exits(2).out, "");
     }
     run(&allowed.replace("JobID", "Pids")).exits(2).says("permission denied");
 }

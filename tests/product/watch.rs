@@ -152,17 +152,14 @@ fn a_refusal_by_sstat_mails_no_user_and_fails() {
 #[test]
 fn the_sudo_rule_allows_just_what_is_run() {
     let mut site = Watched::new("slurm", "");
-    site.heron.configure(
-        "",
-        "format = \"slurm\"\nsstat = [\"bin/sudo\", \"/usr/bin/sstat\"]\n",
-        "",
-    );
-    site.heron.site.script("bin/sudo", "echo \"$*\" > sudo.calls");
+    site.heron.configure("", "format = \"slurm\"\nsstat = [\"bin/allowed\"]\n", "");
+    let script = include_str!("../../config/sstat").replace("=/usr/bin/sstat", "=bin/sstat");
+    site.heron.site.script("bin/allowed", &script);
+    site.heron.site.script("bin/sstat", "echo \"$*\" > sstat.calls");
     site.passes(1, &[idle(1, "ana"), idle(2, "ana")]);
 
-    let (_, allowed) = include_str!("../../config/sudoers").rsplit_once("NOPASSWD: ").unwrap();
-    let allowed = allowed.lines().next().unwrap().replace('\\', "").replace('*', "1,2\n");
-    assert_eq!(site.heron.site.read("sudo.calls"), allowed);
+    assert!(site.heron.site.read("sstat.calls").ends_with(" -j 1,2\n"));
+    assert_has(include_str!("../../config/sudoers"), "NOPASSWD: /usr/libexec/jobaudit/sstat");
 }
 
 #[test]

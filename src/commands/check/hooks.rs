@@ -11,7 +11,8 @@ use super::results::Results;
 use crate::commands::context::Context;
 use crate::commands::unit;
 use crate::config::Config;
-use crate::report::published::{SITE, STALE_AFTER, SiteFacts};
+use crate::followup::Delivery;
+use crate::report::published::{SITE, is_recent};
 use crate::scheduler::{OwnSettings, SubmitFilter};
 use crate::store::published::Published;
 
@@ -60,14 +61,15 @@ fn publishing(folder: &Path, context: &Context) -> Result<String> {
         bail!("researchers cannot read the settings; run `chmod a+r {}`", path.display());
     }
 
-    let Ok(SiteFacts { at: at @ 1.., .. }) = Published(folder).read(&SITE) else {
+    let clusters = Published(folder).read(&SITE).unwrap_or_default();
+    let Some(at) = clusters.values().map(|facts| facts.at).min() else {
         return Ok(
             "nothing is published yet; `jobaudit publish` or the weekly run will do it".into()
         );
     };
     let date = context.config.calendar.show(at);
     ensure!(
-        context.now - at <= STALE_AFTER,
+        is_recent(at, context.now),
         "the answers are from {date}, which is too old for a hint; run `jobaudit publish`"
     );
     Ok(format!("the answers are from {date}"))
@@ -95,6 +97,10 @@ fn job_mail(program: &Path, own: &OwnSettings, config: &Config) -> Result<String
     let (folder, user) = (config.spool_dir.display(), own.user.as_deref().unwrap_or("slurm"));
     let remedy = format!("run `install -d -o {user} -g jobaudit -m 770 {folder}`");
     ensure!(program.exists(), "MailProg is {}, which is not on this host", program.display());
+    ensure!(
+        !matches!(config.mail.delivery(), Delivery::Preview | Delivery::Rehearsal),
+        "users get none of Slurm's mail while [mail] has no transport, or has `redirect_to`"
+    );
     let Ok(spool) = config.spool_dir.metadata() else {
         bail!("Slurm's mail is being lost, as there is no {folder}; {remedy}");
     };

@@ -34,12 +34,20 @@ impl Fixing<'_> {
         let whole_path = std::path::absolute(self.wanted.script)?;
         self.file.check(&whole_path, &files_beside(&whole_path)).map_err(|it| self.left(it))?;
 
-        let (pipeline, scripts) = match sources.published.as_ref() {
-            Some(own) if sources.clusters.is_empty() => {
-                (self.published_pipeline(own)?, own.scripts().to_vec())
-            }
-            _ => self.recorded_pipeline(sources, context)?,
-        };
+        let (pipeline, scripts) =
+            match (self.recorded_pipeline(sources, context), &sources.published) {
+                (Err(error), Some(own)) => {
+                    let published = self.published_pipeline(own);
+                    let pipeline = if sources.clusters.is_empty() {
+                        published?
+                    } else {
+                        published.or(Err(error))?
+                    };
+                    sources.go_by_published(&pipeline.cluster, context)?;
+                    (pipeline, own.scripts().to_vec())
+                }
+                (recorded, _) => recorded?,
+            };
         self.update(&pipeline.steps(scripts), &pipeline.job, context, screen)
     }
 

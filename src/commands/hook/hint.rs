@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::hash::BuildHasher;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use crate::commands::Context;
 use crate::commands::context::login;
 use crate::model::{ANY_NAME, Job};
 use crate::report::published::hints::{HINTS, Hint};
+use crate::report::published::is_recent;
 use crate::script::Script;
 use crate::store::published::Published;
 use crate::tally::stem_of;
@@ -22,8 +24,16 @@ pub struct Submission {
     pub name: String,
     pub path: Option<String>,
     pub partition: Option<String>,
+    pub cluster: Option<String>,
+    pub account: Option<String>,
     /// Its options for cores, memory, GPUs and time, as a script would have them.
     pub directives: Vec<String>,
+}
+
+impl Submission {
+    pub fn as_a_script(&self) -> Script {
+        Script::new(format!("#!/bin/sh\n{}\n", self.directives.join("\n")).into(), "")
+    }
 }
 
 /// Empty if there is nothing to say, or anything at all is amiss.
@@ -47,7 +57,7 @@ pub fn lines_for(
         let context = Context::load(settings.as_deref(), now.as_deref()).ok()?;
         let hint = hint_for(&submission, &context)?;
         let is_due = is_insisted_on || is_the_first_today(&hint, &context).unwrap_or(false);
-        is_due.then(|| found.send(hint.lines(submission.path.as_deref())))
+        is_due.then(|| found.send(hint.lines(submission.path.as_deref().filter(may_be_a_script))))
     };
     let _unwaited = std::thread::Builder::new().spawn(look_up);
     answer.recv_timeout(LONGEST_WAIT).unwrap_or_default()
@@ -58,10 +68,10 @@ fn hint_for(submission: &Submission, context: &Context) -> Option<Hint> {
     let hints = published.read_own(&login()?, &HINTS).ok()?;
     let job = Job { name: submission.name.as_str().into(), ..Job::default() };
     let stem = stem_of(&job, &mut String::new()).to_owned();
-    let script =
-        Script::new(format!("#!/bin/sh\n{}\n", submission.directives.join("\n")).into(), "");
+    let script = submission.as_a_script();
 
-    hints.current(context.now).into_iter().find(|hint| {
+    let Submission { name, cluster, account, .. } = submission;
+    hints.into_iter().filter(|hint| is_recent(hint.at, context.now)).find(|hint| {
         let request = script.with_its_time_limit(&hint.request, &hint.edit);
         let is_in_its_partition = submission
             .partition
@@ -70,8 +80,16 @@ fn hint_for(submission: &Submission, context: &Context) -> Option<Hint> {
         hint.stem == stem
             && stem != ANY_NAME
             && is_in_its_partition
+            && hint.is_for(name, cluster.as_deref(), account.as_deref())
             && script.asks_for(&request).is_ok()
     })
+}
+
+/// `srun` names a program, which `fix` cannot edit.
+fn may_be_a_script(path: &&str) -> bool {
+    let mut start = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(512).read_to_end(&mut start));
+    read.is_err() || !start.contains(&0)
 }
 
 /// Leaves a mark, which only one of any number of submissions can make. `None` if it cannot.

@@ -13,7 +13,7 @@ type Parameters = BTreeMap<String, String>;
 
 pub fn run(settings: Option<&Path>, now: Option<&str>, screen: &mut Screen) -> Result<()> {
     // qsub gives a JSV pipes for all its streams.
-    let is_at_a_terminal = std::fs::File::open("/dev/tty").is_ok();
+    let mut terminal = std::fs::File::options().write(true).open("/dev/tty").ok();
     let mut parameters = Parameters::new();
 
     for line in std::io::stdin().lock().split(b'\n') {
@@ -26,10 +26,15 @@ pub fn run(settings: Option<&Path>, now: Option<&str>, screen: &mut Screen) -> R
             ["PARAM", name, value] => drop(parameters.insert(name.to_owned(), value.to_owned())),
             ["BEGIN"] => {
                 let hint = submission(&parameters)
-                    .map(|it| lines_for(it, is_at_a_terminal, settings, now));
-                hint.iter()
-                    .flatten()
-                    .try_for_each(|line| screen.line(format!("LOG INFO {line}")))?;
+                    .map(|it| lines_for(it, terminal.is_some(), settings, now));
+                // qsub prints a JSV's log on its standard output, from which scripts take the job's id.
+                for line in hint.iter().flatten() {
+                    match &mut terminal {
+                        Some(terminal) => drop(writeln!(terminal, "{line}")),
+                        None if parameters.contains_key("terse") => {}
+                        None => screen.line(format!("LOG INFO {line}"))?,
+                    }
+                }
                 screen.line("RESULT STATE ACCEPT")?;
             }
             ["QUIT"] => break,
@@ -40,7 +45,7 @@ pub fn run(settings: Option<&Path>, now: Option<&str>, screen: &mut Screen) -> R
     Ok(())
 }
 
-fn submission(parameters: &Parameters) -> Option<Submission> {
+pub fn submission(parameters: &Parameters) -> Option<Submission> {
     let given = |name: &str| parameters.get(name).map(String::as_str);
     let path = given("CMDNAME").filter(|it| *it != "STDIN" && given("b") != Some("y"));
     let name = given("N").or_else(|| Path::new(given("CMDNAME")?).file_name()?.to_str())?;
@@ -52,6 +57,8 @@ fn submission(parameters: &Parameters) -> Option<Submission> {
         name: name.to_owned(),
         path: path.map(str::to_owned),
         partition: None,
+        cluster: None,
+        account: given("P").map(str::to_owned),
         directives: slots.into_iter().chain(resources.map(|it| format!("#$ -l {it}"))).collect(),
     })
 }

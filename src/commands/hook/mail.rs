@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::commands::{Context, Ending};
-use crate::config::Config;
+use crate::config::{self, Config};
 use crate::model::Timestamp;
 use crate::model::text::{prefix, whole};
 use crate::store::spool::{Ended, Notice, Spool};
@@ -32,8 +32,8 @@ impl Args {
     pub fn run(self, settings: Option<&Path>, now: Option<&str>) -> Result<Ending> {
         // Slurm never tries again, so a slip in the settings must not lose the mail.
         let config = Config::load(settings).or_else(|error| {
-            tracing::warn!("using the default spool_dir, as {error:#}");
-            Config::parse("", None)
+            tracing::warn!("{error:#}");
+            config::salvage(settings).or_else(|_| Config::parse("", None))
         })?;
         let Context { config, now, .. } = Context::new(config, now)?;
         Spool(&config.spool_dir).add(&self.notice(now))?;

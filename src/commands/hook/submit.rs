@@ -33,17 +33,17 @@ const AMOUNTS: [&str; 17] = [
 
 /// Whatever goes wrong, it says nothing.
 pub fn run(settings: Option<&Path>, now: Option<&str>, screen: &mut Screen) {
-    let Some(submission) = read() else { return };
+    let mut input = Vec::new();
+    let read = std::io::stdin().take(LONGEST_INPUT).read_to_end(&mut input);
+    let Some(submission) = read.ok().and_then(|_| parse(&input)) else { return };
     for line in lines_for(submission, std::io::stderr().is_terminal(), settings, now) {
         let _shown_or_not = screen.line(line);
     }
 }
 
 /// `None` for a step inside a job.
-fn read() -> Option<Submission> {
-    let mut input = Vec::new();
-    std::io::stdin().take(LONGEST_INPUT).read_to_end(&mut input).ok()?;
-    let options: BTreeMap<String, Value> = serde_json::from_slice(&input).ok()?;
+pub fn parse(input: &[u8]) -> Option<Submission> {
+    let options: BTreeMap<String, Value> = serde_json::from_slice(input).ok()?;
     if options.contains_key("jobid") {
         return None;
     }
@@ -61,6 +61,8 @@ fn read() -> Option<Submission> {
         name: name.to_owned(),
         path: path.map(str::to_owned),
         partition: text("partition").map(str::to_owned),
+        cluster: text("clusters").or(text("cluster")).map(str::to_owned),
+        account: text("account").map(str::to_owned),
         directives: AMOUNTS.iter().filter_map(directive).collect(),
     })
 }

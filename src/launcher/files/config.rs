@@ -192,9 +192,7 @@ impl<'c> Process<'c> {
     fn retries(&self) -> Result<Settings, Hindrance> {
         let now = |name| self.in_force(name).or_else(|| self.value(&self.outline.defaults, name));
         let strategy = match now("errorStrategy").map(|it| (it, unquoted(it))) {
-            Some((own, _)) if own.contains("retry") && !own.starts_with("errorStrategy") => {
-                own.to_owned()
-            }
+            Some((own, _)) if retries_a_kill(own) => own.to_owned(),
             None | Some((_, "terminate")) => "'retry'".to_owned(),
             Some((_, last @ ("ignore" | "finish"))) => {
                 format!("{{ task.attempt <= {RETRIES} ? 'retry' : '{last}' }}")
@@ -208,6 +206,24 @@ impl<'c> Process<'c> {
         };
         Ok(vec![("errorStrategy", strategy), ("maxRetries", retries)])
     }
+}
+
+/// A job that is killed for memory ends with 137. A strategy that goes by the status must name that,
+/// alone or in a range, as nf-core's `(130..145)` does.
+fn retries_a_kill(strategy: &str) -> bool {
+    const KILLED: u32 = 137;
+    let has_it = |word: &str| {
+        let (first, last) = word.split_once("..").unwrap_or((word, word));
+        first.parse().is_ok_and(|it: u32| it <= KILLED)
+            && last.parse().is_ok_and(|it: u32| it >= KILLED)
+    };
+    let (condition, rest) = strategy.split_once('?').unwrap_or(("", strategy));
+    let mut words = condition.split(|sign: char| !sign.is_ascii_digit() && sign != '.');
+    let is_met =
+        !condition.contains("exitStatus") || (words.any(has_it) && !condition.contains('!'));
+    is_met
+        && rest.split(':').next().is_some_and(|it| it.contains("retry"))
+        && !strategy.starts_with("errorStrategy")
 }
 
 fn figure(step: &Step, name: &str, ours: &str) -> Option<Figure> {

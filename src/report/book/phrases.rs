@@ -82,7 +82,6 @@ named! {
         Preview = "preview",
         Rehearsal = "rehearsal",
         Live = "live",
-        NoneDue = "none-due",
     }
 }
 

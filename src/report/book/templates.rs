@@ -101,7 +101,10 @@ impl Templates {
     pub fn find(&self, language: &str) -> Option<&Book> {
         let whole = language.trim().to_lowercase();
         let start = whole.split(['-', '_', '.', ' ']).next().unwrap_or_default();
-        let named = NAMES.iter().find(|(_, names)| names.contains(&start)).map(|(code, _)| *code);
+        // A spreadsheet may have saved the accents in another encoding.
+        let plain = |name: &str| name.replace(|letter: char| !letter.is_ascii(), "");
+        let is_named = |names: &[&str]| names.iter().any(|name| plain(name) == plain(start));
+        let named = NAMES.iter().find(|(_, names)| is_named(names)).map(|(code, _)| *code);
         let book_of = |code: &str| self.books().find(|book| book.code.eq_ignore_ascii_case(code));
         book_of(&whole.replace('_', "-")).or_else(|| book_of(named.unwrap_or(start)))
     }

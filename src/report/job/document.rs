@@ -35,12 +35,16 @@ pub fn document(
     } else {
         jobs.iter().for_each(|job| one_run(&mut out, job, calendar, book));
     }
+    if let Some(at) = found.published_at.filter(|_| !found.scripts.is_empty()) {
+        out.blank();
+        out.say(book.say("job.published", json!({ "at": calendar.show(at) })));
+    }
     out
 }
 
 fn what_to_change(out: &mut Document, found: &Inspection, book: &Book) {
     let is_replaced = found.scripts.iter().all(|script| script.is_replaced);
-    let writer = Writer { offers_fix: !is_replaced, ..Writer::in_full(book) };
+    let writer = Writer { offers_fix: true, ..Writer::in_full(book) };
     let mut entries = Vec::new();
     for script in &found.scripts {
         entries
@@ -55,7 +59,12 @@ fn what_to_change(out: &mut Document, found: &Inspection, book: &Book) {
         if at > 0 {
             out.blank();
         }
-        entry.items().into_iter().for_each(|item| out.add(Block::Item(item)));
+        // Lines for a request that is no longer in use would undo its owner's change.
+        if is_replaced {
+            out.say(entry.facts);
+        } else {
+            entry.items().into_iter().for_each(|item| out.add(Block::Item(item)));
+        }
     }
     if is_replaced && found.reasons().next().is_some() {
         out.say(book.words("script.replaced"));

@@ -45,7 +45,7 @@ impl OwnReport {
         findings.extend(to_do.flat_map(|script| &script.reasons).map(Finding::with_lines));
 
         let mut notes = words::overview_notes(&own.overview);
-        notes.push(Remark::BlindSpots.phrase().into());
+        notes.extend(own.published_at.is_none().then(|| Remark::BlindSpots.phrase().into()));
 
         let totals = own.totals();
         Self {

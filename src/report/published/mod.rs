@@ -16,11 +16,11 @@ use crate::model::{Association, Calendar, History, Limits, Observed, Script, Tim
 use crate::scheduler::{Cluster, ClusterSettings, Listed};
 use crate::store::published::{Form, OtherRelease, Part, Published};
 
-pub const SITE: Form<&str, SiteFacts> = Form::json("site");
+/// By cluster, as are the others that are maps.
+pub const SITE: Form<&str, BTreeMap<String, ClusterFacts>> = Form::json("site");
 /// What each live scheduler lists, so that nobody need ask it again. It too names nobody.
 pub const LISTINGS: Form<&str, BTreeMap<String, Listed>> = Form::compact("listings");
 pub const ANSWERS: Form<Part, Answers> = Form::compact(Part::Answers);
-/// By cluster.
 pub const EVIDENCE: Form<Part, BTreeMap<String, Evidence>> = Form::json(Part::Evidence);
 
 /// In seconds. After this an answer may have been outgrown, and a listing may be out of date.
@@ -31,12 +31,13 @@ pub const JOBS_KEPT: usize = 100;
 
 /// For everyone. It names nobody.
 #[derive(Default, Serialize, Deserialize)]
-pub struct SiteFacts {
+pub struct ClusterFacts {
+    /// When it was last read.
     pub at: Timestamp,
-    /// What everyone's jobs show of each cluster.
-    pub seen: BTreeMap<String, Observed>,
-    /// When the latest job on each ended.
-    pub last_end: BTreeMap<String, Timestamp>,
+    /// When its latest job had ended then.
+    pub last_end: Timestamp,
+    /// What everyone's jobs show of it.
+    pub seen: Observed,
 }
 
 /// For one person.
@@ -63,7 +64,7 @@ pub struct Evidence {
 pub struct Own {
     pub user: String,
     folder: PathBuf,
-    site: SiteFacts,
+    site: BTreeMap<String, ClusterFacts>,
     pub answers: Answers,
     /// Read when it is first needed, as people with no records to read never need it.
     evidence: OnceLock<BTreeMap<String, Evidence>>,
@@ -80,7 +81,7 @@ impl Own {
         let is_missing = |error: &anyhow::Error| {
             error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == ErrorKind::NotFound)
         };
-        let site = published.read(&SITE).inspect_err(explain).ok()?;
+        let site = published.read(&SITE).inspect_err(explain).ok().filter(|it| !it.is_empty())?;
         let answers = match published.read_own(user, &ANSWERS) {
             Err(error) if is_missing(&error) => Answers::default(),
             read => read.inspect_err(explain).ok()?,
@@ -89,13 +90,15 @@ impl Own {
         Some(Self { user, folder, site, answers, evidence: OnceLock::new() })
     }
 
+    /// The oldest of the clusters that they use.
     pub fn date(&self) -> Timestamp {
-        self.site.at
+        let own = self.scripts().iter().filter_map(|it| Some(self.site.get(&it.cluster)?.at));
+        own.min().or(self.site.values().map(|facts| facts.at).max()).unwrap_or_default()
     }
 
-    /// When it was published, unless that was long ago.
-    pub fn recent_date(&self, now: Timestamp) -> Option<Timestamp> {
-        (0..=STALE_AFTER).contains(&now.saturating_sub(self.site.at)).then_some(self.site.at)
+    /// When a cluster was published, unless that was long ago.
+    pub fn recent_date(&self, cluster: &str, now: Timestamp) -> Option<Timestamp> {
+        Some(self.site.get(cluster)?.at).filter(|at| is_recent(*at, now))
     }
 
     pub fn evidence(&self, cluster: &str) -> Option<&Evidence> {
@@ -110,7 +113,7 @@ impl Own {
         calendar: &Calendar,
         now: Timestamp,
     ) -> anyhow::Result<Cluster> {
-        let seen = self.site.seen.get(&settings.name).cloned();
+        let seen = self.site.get(&settings.name).map(|facts| facts.seen.clone());
         let mut cluster = match self.listed(&settings, now) {
             Some(listed) => Cluster::as_listed(settings, calendar, listed),
             None => Cluster::open(settings, calendar)?,
@@ -120,7 +123,7 @@ impl Own {
     }
 
     fn listed(&self, settings: &ClusterSettings, now: Timestamp) -> Option<Listed> {
-        self.recent_date(now).filter(|_| settings.is_live())?;
+        self.recent_date(&settings.name, now).filter(|_| settings.is_live())?;
         let mut listed = Published(&self.folder).read(&LISTINGS).ok()?.remove(&settings.name)?;
         if let Some(own) = self.evidence(&settings.name) {
             listed.add_associations(&self.user, &own.associations);
@@ -149,31 +152,45 @@ pub fn keep_standing(scripts: &mut Vec<Script>, earlier: impl Iterator<Item = Sc
     scripts.sort_by(Script::worst_first);
 }
 
-/// An answer may be older than some runs. It still holds if they would have fitted in what it advises.
+pub fn is_recent(published: Timestamp, now: Timestamp) -> bool {
+    now.saturating_sub(published) <= STALE_AFTER
+}
+
+/// An answer may be older than some runs. It still holds if those of its name would have fitted in
+/// what it advises.
 pub fn still_holds<'j>(script: &Script, runs: impl IntoIterator<Item = &'j JobRecord>) -> bool {
     let Some(edit) = script.answer.edit() else { return true };
-    runs.into_iter().all(|job| {
+    let fits = |job: &JobRecord| {
+        let has_room = |memory| match job.ran_out_of_memory {
+            true => job.mem_bytes < Some(memory),
+            false => job.is_full_of_cache || job.mem_peak_bytes <= Some(memory),
+        };
         let busy_cores = job.busy_cores().unwrap_or(0.0);
-        edit.memory.is_none_or(|memory| job.is_full_of_cache || job.mem_peak_bytes <= Some(memory))
-            && edit.time_limit.is_none_or(|limit| job.elapsed_s <= limit)
+        edit.memory.is_none_or(has_room)
+            && edit.time_limit.is_none_or(|limit| job.elapsed_s < limit)
             && edit.cores.is_none_or(|cores| busy_cores <= f64::from(cores) + 0.5)
-    })
+    };
+    runs.into_iter().filter(|job| job.family == script.id.stem).all(fits)
 }
 
 impl Answers {
+    pub fn keep_only(&mut self, cluster: &str) {
+        self.scripts.retain(|script| script.cluster == cluster);
+        self.jobs.retain(|job| job.record.cluster == cluster);
+        self.pipelines.retain(|pipeline| pipeline.cluster == cluster);
+    }
     /// Takes over what has not been renewed, unless it is from before the week `oldest`.
     pub fn keep_from(&mut self, earlier: Self, oldest: Week, calendar: &Calendar) {
         let recent = earlier.scripts.into_iter().filter(|script| script.last_week >= oldest);
         keep_standing(&mut self.scripts, recent);
-        let is_recent = |end| calendar.week_of(end) >= oldest;
-        self.jobs
-            .extend(earlier.jobs.into_iter().filter(|it| it.record.end.is_some_and(is_recent)));
+        let is_kept = |end| calendar.week_of(end) >= oldest;
+        self.jobs.extend(earlier.jobs.into_iter().filter(|it| it.record.end.is_some_and(is_kept)));
         let key = |OwnJob { record, .. }: &OwnJob| (Reverse(record.end), record.id.clone());
         self.jobs.sort_by_cached_key(key);
         self.jobs.dedup_by(|a, b| (a.record.end, &a.record.id) == (b.record.end, &b.record.id));
         self.jobs.truncate(JOBS_KEPT);
 
-        let recent = earlier.pipelines.into_iter().filter(|it| is_recent(it.end));
+        let recent = earlier.pipelines.into_iter().filter(|it| is_kept(it.end));
         for pipeline in recent {
             match self.pipelines.iter_mut().find(|own| own.is_the_same_as(&pipeline)) {
                 Some(own) => own.absorb(pipeline),

@@ -35,7 +35,20 @@ impl<'a> Asking<'a> {
 
     /// Unless it is someone else's, or was published long ago.
     pub(super) fn recently_published(&self, user: &str) -> Option<&'a Own> {
-        self.published.filter(|own| own.user == user && own.recent_date(self.now).is_some())
+        self.published.filter(|own| own.user == user && self.date_of(own).is_some())
+    }
+
+    pub(super) fn date_of(&self, own: &Own) -> Option<Timestamp> {
+        own.recent_date(&self.cluster.settings.name, self.now)
+    }
+
+    /// The caller's runs that are newer than their published evidence. A live scheduler is asked
+    /// for them once, however often they are read.
+    pub(super) fn recent_runs(&self) -> Option<Query> {
+        let user = &self.published.filter(|_| self.cluster.settings.is_live())?.user;
+        let first = self.first_week_to_read(user)?;
+        let period = self.since(self.cluster.calendar.period(first, first).from);
+        Some(self.at_once(user, Query { user: Some(user.clone()), period, ..self.query.clone() }))
     }
 
     fn evidence(&self, user: &str) -> Option<&'a Evidence> {
@@ -45,7 +58,7 @@ impl<'a> Asking<'a> {
     /// The weeks before this one need not be read, as their evidence is published.
     fn first_week_to_read(&self, user: &str) -> Option<Week> {
         self.evidence(user)?;
-        Some(self.cluster.calendar.week_of(self.published?.recent_date(self.now)?) - 1)
+        Some(self.cluster.calendar.week_of(self.date_of(self.published?)?) - 1)
     }
 
     /// A query for one person's records that a live scheduler can answer in one go, if they are known to be few.

@@ -15,6 +15,7 @@ use crate::model::{
 use crate::records::{Keep, Query};
 use crate::report::published::{Own, still_holds};
 pub use crate::report::reading::job_record::{JobRecord, OwnJob};
+use crate::scheduler::Cluster;
 use crate::tally::{Run, stem_of};
 
 #[derive(Default)]
@@ -92,10 +93,16 @@ impl Inspection {
     }
 
     /// Lists the job or array that the query names, with the answers of its scripts.
-    pub fn read_job(&mut self, asking: Asking) -> Result<()> {
+    /// If the caller `is_one_of_many` tasks that may all ask, the scheduler is spared all it can be.
+    pub fn read_job(&mut self, asking: Asking, is_one_of_many: bool) -> Result<()> {
+        let recent = asking.recent_runs().filter(|_| !is_one_of_many);
+        let narrowest = match &recent {
+            Some(recent) if has_all_of_the_job(asking.cluster, recent)? => recent,
+            _ => asking.query,
+        };
         let (mut ids, mut spare) = (BTreeSet::new(), String::new());
         let mut latest: Option<(Timestamp, String)> = None;
-        self.list(asking, |job| {
+        self.list(Asking { query: narrowest, ..asking }, |job| {
             let is_running = job.state == State::Running;
             if !(job.is_finished() || is_running) || ids.len() >= Self::MOST_SCRIPTS_OF_AN_ID {
                 return;
@@ -114,14 +121,8 @@ impl Inspection {
         })?;
 
         let Some((end, user)) = latest else { return Ok(()) };
-        // Thousands of tasks may ask as they end, and none of them has a record to add yet.
-        let is_running =
-            self.jobs.iter().all(|job| matches!(job.record.state, State::Running | State::Pending));
-        let all = match asking.recently_published(&user).filter(|_| is_running) {
-            Some(own) => {
-                let holding = own.scripts().iter().filter(|it| still_holds(it, self.records()));
-                holding.cloned().collect()
-            }
+        let all = match self.answers_while_it_runs(&user, recent, asking)? {
+            Some(published) => published,
             None => asking.scripts(&user, end)?,
         };
         for (_, cluster, id) in ids.iter().filter(|(owner, ..)| *owner == user) {
@@ -130,6 +131,38 @@ impl Inspection {
         }
         self.scripts.sort_by(Script::worst_first);
         Ok(())
+    }
+
+    /// A job that has not ended gets the published answer, as its hint and its report do, unless
+    /// that is seen to be outgrown.
+    fn answers_while_it_runs(
+        &mut self,
+        user: &str,
+        recent: Option<Query>,
+        asking: Asking,
+    ) -> Result<Option<Vec<Script>>> {
+        let goes_on = |job: &OwnJob| matches!(job.record.state, State::Running | State::Pending);
+        let own = asking.recently_published(user).filter(|_| self.jobs.iter().all(goes_on));
+        let Some((own, date)) = own.and_then(|own| Some((own, asking.date_of(own)?))) else {
+            return Ok(None);
+        };
+        let is_its_own =
+            |script: &&Script| self.records().iter().any(|it| it.family == script.id.stem);
+        let mut scripts = Vec::from_iter(own.scripts().iter().filter(is_its_own).cloned());
+
+        if let Some(recent) = recent {
+            let mut newer = Self::default();
+            let query = Query { job: None, keep: Keep::Finished, ..recent };
+            newer.list(Asking { query: &query, ..asking }, |_| {})?;
+            newer.jobs.retain(|job| job.record.end > Some(date));
+            if !scripts.iter().all(|script| still_holds(script, newer.records())) {
+                return Ok(None);
+            }
+        } else {
+            self.published_at = Some(date);
+        }
+        scripts.retain(|script| still_holds(script, self.records()));
+        Ok(Some(scripts))
     }
 
     fn list(&mut self, asking: Asking, mut visit: impl FnMut(&Job) + Send) -> Result<()> {
@@ -177,6 +210,16 @@ impl Inspection {
         }
         Totals::sum(self.user_weeks.iter().map(|(_, week)| &week.totals))
     }
+}
+
+/// Whether a query finds the one job that it names. An array may have tasks outside its period.
+fn has_all_of_the_job(cluster: &Cluster, query: &Query) -> Result<bool> {
+    let (asked, mut ids) = (query.job.as_deref().unwrap_or_default(), BTreeSet::new());
+    cluster.read(query, &mut |job| {
+        ids.insert(String::from(job.full_id()));
+        Ok(())
+    })?;
+    Ok(ids.len() == 1 && ids.iter().all(|id| id == asked))
 }
 
 /// The scripts keep the sums of their own period.

@@ -37,7 +37,10 @@ impl Overview {
         query: &Query,
         settings: &audit::Settings,
     ) -> Result<()> {
-        let tallied = Tallied::with_history(cluster, query, settings)?;
+        self.add(Tallied::with_history(cluster, query, settings)?)
+    }
+
+    pub fn add(&mut self, tallied: Tallied) -> Result<()> {
         let judging = Judging { wanted: audit::Wanted::CurrentFindings, ..Judging::default() };
         let weeks = tallied
             .judge(judging, |_, own| own.weeks.into_iter().for_each(|it| self.add_user(it)))?;

@@ -61,9 +61,7 @@ impl<'a> Tallied<'a> {
         query: &Query,
         settings: &'a Settings,
     ) -> Result<Self> {
-        // Asking a live scheduler about everyone for two more months would be a heavy price.
-        let is_cheap = !cluster.settings.is_live() || query.user.is_some();
-        Self::read(cluster, query, settings, if is_cheap { History::WEEKS - 1 } else { 0 })
+        Self::read(cluster, query, settings, History::WEEKS - 1)
     }
 
     /// The jobs of the query's period, and of so many weeks before it.

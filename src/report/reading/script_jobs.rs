@@ -73,13 +73,17 @@ impl ScriptJob {
 
     /// The same among published answers, with the answer.
     pub fn among(script: &Script, answers: &[model::Script]) -> Option<(Self, model::Script)> {
+        let own_job = model::Job { name: script.job_name().into(), ..Default::default() };
+        let stem = stem_of(&own_job, &mut String::new()).to_owned();
         let has_its_name = |answer: &&model::Script| {
             let job = model::Job {
                 name: answer.name.as_str().into(),
                 request: answer.request.clone().into(),
                 ..Default::default()
             };
-            launcher::role_of(&answer.id.stem) == Role::Plain && script.names(&job)
+            let has_its_stem = answer.id.stem == stem && stem != model::ANY_NAME;
+            launcher::role_of(&answer.id.stem) == Role::Plain
+                && (has_its_stem || script.names(&job))
         };
         let own = answers.iter().filter(has_its_name).map(|it| (Self::of_answer(script, it), it));
         own.max_by_key(|(job, _)| job.rank()).map(|(job, answer)| (job, answer.clone()))
@@ -87,13 +91,12 @@ impl ScriptJob {
 
     /// A run that a published answer rests on.
     pub fn of_answer(script: &Script, answer: &model::Script) -> Self {
-        let advice = answer.reasons.iter().flat_map(|it| &it.advice);
         let request = match answer.answer.edit() {
             Some(edit) => script.with_its_time_limit(&answer.request, edit),
             None => answer.request.clone(),
         };
         Self {
-            id: advice.filter_map(|it| it.example.clone()).next().unwrap_or_else(|| "ID".into()),
+            id: answer.example.clone(),
             is_as_written: script.asks_for(&request).is_ok(),
             request,
             script_file: None,

@@ -76,7 +76,7 @@ impl Status {
     pub fn printout(&self) -> Document {
         let mut out = Document::default();
         out.title(if self.ok { "All is well" } else { "Something needs you" });
-        out.item("Last week:  ", or_dash(self.last_week));
+        out.item("Audited to: ", or_dash(self.last_week));
         let Self { queued, held, failed, .. } = self;
         out.item(
             "Mail:       ",

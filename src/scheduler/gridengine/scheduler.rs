@@ -60,7 +60,16 @@ impl Scheduler for GridEngine {
         Some(ClusterSettings {
             format: Some(Format::GridEngine),
             files: vec![common.join("accounting*")],
-            listing_commands: &[&["qhost", "-F"], &["qconf", "-sc"], &["qconf", "-sq", "*"]],
+            listing_commands: &[
+                &["qhost", "-F"],
+                &["qconf", "-sc"],
+                &["qconf", "-sq", "*"],
+                &[
+                    "/bin/sh",
+                    "-c",
+                    "for name in $(qconf -spl 2>/dev/null); do qconf -sp \"$name\"; done",
+                ],
+            ],
             loaded_by_shell: root.is_dir(),
             ..Default::default()
         })

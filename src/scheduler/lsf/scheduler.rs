@@ -38,10 +38,16 @@ impl Scheduler for Lsf {
     fn on_this_host(&self) -> Option<ClusterSettings> {
         let path = Path::new(&env::var_os("LSF_ENVDIR")?).join("lsf.conf");
         let settings = std::fs::read_to_string(path).ok()?;
-        let shared = settings.lines().find_map(|line| line.trim().strip_prefix("LSB_SHAREDIR="))?;
+        let value = |key: &str| {
+            let found = settings.lines().find_map(|line| line.trim().strip_prefix(key));
+            found.map(|value| value.trim_matches('"'))
+        };
+        // It may be written with its first letter alone.
+        let unit = value("LSF_UNIT_FOR_LIMITS=").and_then(|unit| unit.get(..1));
         Some(ClusterSettings {
             format: Some(Format::Lsf),
-            files: vec![Path::new(shared.trim_matches('"')).join("**/logdir/lsb.acct*")],
+            files: vec![Path::new(value("LSB_SHAREDIR=")?).join("**/logdir/lsb.acct*")],
+            memory_unit: unit.and_then(|letter| format!("{}B", letter.to_uppercase()).parse().ok()),
             listing_commands: &[&["lshosts", "-w"], &["bqueues", "-l"]],
             ..Default::default()
         })

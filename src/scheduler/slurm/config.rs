@@ -2,7 +2,8 @@
 
 use super::limits;
 use super::values::{self, Version};
-use crate::model::{DefaultMemory, Inventory, Peaks};
+use crate::model::{DefaultMemory, Peaks};
+use crate::scheduler::site::Site;
 
 /// With cgroup v2, the figure is `memory.current` from here on, which has the file cache in it.
 const FIRST_WITH_CACHE: Version = (23, 11, 0);
@@ -10,13 +11,19 @@ const FIRST_WITH_CACHE: Version = (23, 11, 0);
 const FIRST_WITH_KERNELS_PEAK: Version = (24, 11, 0);
 
 /// Returns whether the text was that.
-pub fn read(text: &str, inventory: &mut Inventory) -> bool {
-    let settings: Vec<_> = text.lines().filter_map(|line| line.split_once(" = ")).collect();
+pub fn read(text: &str, site: &mut Site) -> bool {
+    // Other listings have no blank before their equals signs.
+    let pairs = text.lines().filter_map(|line| line.split_once('='));
+    let settings: Vec<_> = pairs.filter(|(name, _)| name.ends_with([' ', '\t'])).collect();
     let get = |wanted: &str| {
         let found = settings.iter().find(|(name, _)| name.trim() == wanted);
         found.map_or("", |(_, value)| value.trim())
     };
 
+    if !get("SLURM_VERSION").is_empty() {
+        site.version = Some(get("SLURM_VERSION").to_owned());
+    }
+    let inventory = &mut site.inventory;
     if !get("SelectType").is_empty() {
         let mut limits = limits::of(get);
         limits.whole_nodes = get("SelectType") == "select/linear";
@@ -83,9 +90,10 @@ fn what_a_peak_holds_goes_by_the_plugin_the_release_and_the_cgroups() {
              SLURM_VERSION = {release}\nTaskPlugin = task/cgroup\nCgroupPlugin = cgroup/{cgroups}\n\
              ConstrainRAMSpace = {constrains}\n"
         );
-        let mut inventory = Inventory::default();
-        assert!(read(&text, &mut inventory));
-        let found = inventory.peaks;
+        let mut site = Site::default();
+        assert!(read(&text.replacen(" = ", "\t= ", 1), &mut site));
+        assert_eq!(site.version.as_deref(), Some(release));
+        let found = site.inventory.peaks;
         assert_eq!(
             (found.hold_cache, found.miss_spikes()),
             (Some(cache), spikes_missed),

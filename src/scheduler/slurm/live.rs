@@ -1,6 +1,8 @@
 //! Asks a running Slurm: `sacct` for records, `scontrol` for nodes, `sstat` for a job under way.
 
+use std::io::Read;
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
@@ -10,10 +12,11 @@ use super::scheduler::Slurm;
 use super::values::{self, Version};
 use crate::input::command;
 use crate::input::fields::pairs;
+use crate::input::threads::lock;
 use crate::model::{Bytes, Period, Seconds, Timestamp, text};
 use crate::records::batch::cpu_seconds;
 use crate::records::job_id;
-use crate::records::query::Keep;
+use crate::records::query::{Keep, Query};
 use crate::scheduler::collector::{Collector, Slice};
 use crate::scheduler::interface::{Live, UsageSoFar};
 use crate::scheduler::settings::ClusterSettings;
@@ -80,6 +83,14 @@ impl Live for Slurm {
 
     fn read(&self, collector: &mut Collector) -> Result<()> {
         let query = collector.query();
+        if let Some(first_start) = query.first_start {
+            let (since, states) = (first_start.min(query.period.from), format!("{ENDED_STATES},R"));
+            match read_slice(collector, query.period, since, &states) {
+                Err(error) if format!("{error:#}").contains(WINDOW_TOO_WIDE) => {}
+                outcome => return outcome,
+            }
+        }
+
         if let Some(id) = &query.job {
             if !values::is_id(id) {
                 bail!("`{}` is not a Slurm job id, such as 1234 or 1234_5", text::printable(id));
@@ -91,16 +102,6 @@ impl Live for Slurm {
             let ids = Vec::from_iter(query.jobs.iter().map(String::as_str));
             let mut batches = ids.chunks(IDS_PER_QUERY);
             return batches.try_for_each(|ids| sacct(collector, &["-j", &ids.join(",")]));
-        }
-
-        if let Some(first_start) = query.first_start {
-            let with_running = if query.keep == Keep::Running { ",R" } else { "" };
-            let (since, states) =
-                (first_start.min(query.period.from), format!("{ENDED_STATES}{with_running}"));
-            match read_slice(collector, query.period, since, &states) {
-                Err(error) if format!("{error:#}").contains(WINDOW_TOO_WIDE) => {}
-                outcome => return outcome,
-            }
         }
 
         let length = if query.user.is_some() { SLICE_OF_ONE_USER } else { SLICE };
@@ -193,7 +194,37 @@ fn unguessable_delimiter() -> String {
 }
 
 fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
-    let (settings, query) = (&collector.cluster().settings, collector.query());
+    let (cluster, query) = (collector.cluster(), collector.query());
+    collector.start_file("the output of sacct", None);
+    let mut parse = |reply: Box<dyn Read + Send + '_>| {
+        stream::read(reply, None, &[&Slurm], collector).map(drop)
+    };
+    if query.first_start.is_none() || !selection.contains(&"-S") {
+        return ask(&cluster.settings, query, selection, |reply| parse(Box::new(reply)));
+    }
+
+    // These runs are few, and one command reads them several times.
+    let (question, mut last) =
+        (format!("{:?} {selection:?}", query.user), lock(&cluster.last_reply));
+    let reply = match last.as_ref().filter(|(asked, _)| *asked == question) {
+        Some((_, reply)) => Arc::clone(reply),
+        None => {
+            let mut bytes = Vec::new();
+            ask(&cluster.settings, query, selection, |mut it| {
+                Ok(it.read_to_end(&mut bytes).map(drop)?)
+            })?;
+            Arc::clone(&last.insert((question, bytes.into())).1)
+        }
+    };
+    parse(Box::new(&*reply)).context("cannot read the output of sacct")
+}
+
+fn ask(
+    settings: &ClusterSettings,
+    query: &Query,
+    selection: &[&str],
+    read: impl FnOnce(command::Output) -> Result<()>,
+) -> Result<()> {
     let mut sacct = slurm("sacct", settings);
     match &query.user {
         Some(user) if text::is_plain_name(user) => sacct.args(["-u", user]),
@@ -203,9 +234,7 @@ fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
     sacct.args(["-P", "-D", "--noconvert"]).arg(format!("--delimiter={}", unguessable_delimiter()));
     sacct.args(selection).args(["-o", &fields(settings)]);
 
-    collector.start_file("the output of sacct", None);
     let limit = settings.time_limit();
-    let read = |stdout| stream::read(Box::new(stdout), None, &[&Slurm], collector);
     let finished = command::run(&mut sacct, limit, read)
         .context("set `slurm_bin` to the folder that holds sacct, or give accounting files")?;
     // Before 23.11.4 sacct can exit with 0 after failing.
@@ -225,7 +254,7 @@ fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
         Some(failure) => bail!(
             "sacct {failure}. Check that slurmdbd is up and that this user can run `sacct -a`"
         ),
-        None => finished.output.map(drop).context("cannot read the output of sacct"),
+        None => finished.output.context("cannot read the output of sacct"),
     }
 }
 

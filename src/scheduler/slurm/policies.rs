@@ -36,7 +36,7 @@ impl<'t> Heading<'t> {
     }
 
     fn place(&self, wanted: &str) -> Option<usize> {
-        self.names.iter().position(|name| name.eq_ignore_ascii_case(wanted))
+        self.names.iter().position(|name| name.replace(' ', "").eq_ignore_ascii_case(wanted))
     }
 }
 
@@ -75,6 +75,10 @@ pub fn read(text: &str, cluster: &str, policies: &mut Policies) -> Result<bool> 
         }
 
         let get = |name: &str| heading.place(name).map_or("", |at| row[at]);
+        // A spreadsheet may add blank rows.
+        if get("Name").is_empty() && get("Account").is_empty() {
+            continue;
+        }
         let (limits, in_all) =
             match limits(get).and_then(|limits| Ok((limits, limits_in_all(get)?))) {
                 Ok(both) => both,
@@ -103,7 +107,7 @@ fn of_our_cluster(
     mut by_cluster: BTreeMap<&str, Vec<(Association, Limits)>>,
     cluster: &str,
 ) -> BTreeMap<Association, Limits> {
-    if by_cluster.contains_key(cluster) {
+    if !cluster.is_empty() && by_cluster.contains_key(cluster) {
         by_cluster.retain(|name, _| *name == cluster);
     }
     let mut all = BTreeMap::<Association, Limits>::new();

@@ -72,7 +72,7 @@ impl Scheduler for Slurm {
     }
 
     fn read_listing(&self, text: &str, site: &mut Site) -> Result<bool> {
-        let has_config = config::read(text, &mut site.inventory);
+        let has_config = config::read(text, site);
         let has_policies = policies::read(text, &site.cluster_name, &mut site.inventory.policies)?;
         Ok(site.add_found(|_, found| nodes::read_scontrol(text, found))
             || has_config

@@ -16,7 +16,7 @@ use crate::records::batch::cpu_seconds;
 use crate::scheduler::running::{Asking, TooSlow};
 use crate::scheduler::settings::ClusterSettings;
 
-/// `config/sudoers` allows exactly these, and then a list of ids.
+/// `config/sstat` allows exactly these, and then a list of ids.
 const ARGUMENTS: [&str; 7] = [
     "-a",
     "-n",

@@ -1,14 +1,14 @@
 //! What a report says beyond its figures, and to whom.
 
 use std::cell::OnceCell;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::answers::Answers;
-use super::records::Found;
+use super::records::{Found, Records};
 use crate::audit;
+use crate::config::Config;
 use crate::model::{
     Edit, NotJudged, Observed, Script, Setback, Shortage, SiteFacts, State, StepBounds, Submitted,
 };
@@ -36,10 +36,15 @@ pub struct Adviser<'a> {
 }
 
 impl<'a> Adviser<'a> {
-    pub fn new(asking: Asking<'a>, publish_dir: Option<&'a Path>, store: &Store) -> Result<Self> {
+    pub fn new(
+        asking: Asking<'a>,
+        records: &Records,
+        config: &Config,
+        store: &Store,
+    ) -> Result<Self> {
         Ok(Self {
             cluster: asking.cluster,
-            answers: Answers::new(asking, publish_dir),
+            answers: Answers::new(asking, records, config),
             site: OnceCell::new(),
             spared: Spared::new(store, asking.cluster.calendar.week_of(asking.now))?,
         })

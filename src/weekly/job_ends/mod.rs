@@ -73,12 +73,14 @@ pub fn queue(
         queue_for_cluster(to_ask(name, clusters), &piles, &post, &mut problems)?;
     }
 
-    let dropped = store.drop_job_mail_before(config.calendar.week_of(now) - WEEKS_KEPT)?;
-    if !dropped.is_empty() {
-        mail::remove_files(&config.state_dir, &dropped)?;
-    }
+    drop_old_mail(config, store, now)?;
     spool.remove_dead_drafts()?;
     Ok(problems)
+}
+
+pub fn drop_old_mail(config: &Config, store: &Store, now: Timestamp) -> Result<()> {
+    let dropped = store.drop_job_mail_before(config.calendar.week_of(now) - WEEKS_KEPT)?;
+    if dropped.is_empty() { Ok(()) } else { mail::remove_files(&config.state_dir, &dropped) }
 }
 
 /// Removes the files that are damaged or too old, and those that a crash left after their mail was queued.
@@ -169,8 +171,7 @@ fn queue_for_cluster(
         now,
     });
     let records = asking.and_then(|it| Records::read(it).map_err(note).ok()).unwrap_or_default();
-    let publish_dir = config.publish_dir.as_deref();
-    let adviser = asking.map(|asking| Adviser::new(asking, publish_dir, store)).transpose()?;
+    let adviser = asking.map(|asking| Adviser::new(asking, &records, config, store)).transpose()?;
     piles.iter().try_for_each(|pile| queue_pile(pile, Some(&records), adviser.as_ref(), post))
 }
 
@@ -198,10 +199,16 @@ fn queue_pile(
         );
     }
 
-    if events.len() > if pile.is_flood { 1 } else { MOST_AT_ONCE } {
-        post.queue(&files, &summary(&events), &addresses)?;
-    } else if !addresses.is_empty() {
-        for event in &events {
+    // That jobs began must not cost the same jobs their reports.
+    let (reports, notices): (Vec<_>, Vec<_>) =
+        events.into_iter().partition(|event| pile.is_flood || !event.runs.is_empty());
+    for events in [notices, reports].iter().filter(|_| !addresses.is_empty()) {
+        if events.len() > if pile.is_flood { 1 } else { MOST_AT_ONCE } {
+            let files = Vec::from_iter(events.iter().flat_map(|it| it.files.iter().copied()));
+            post.queue(&files, &summary(events), &addresses)?;
+            continue;
+        }
+        for event in events {
             post.queue(&event.files, &news_of(event, adviser), &addresses)?;
         }
     }

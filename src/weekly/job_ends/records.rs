@@ -52,6 +52,14 @@ impl Records {
         Ok(Self(all))
     }
 
+    pub fn by_user(&self) -> BTreeMap<&str, Vec<&JobRecord>> {
+        let mut all = BTreeMap::<_, Vec<_>>::new();
+        for Found { record, .. } in self.0.values() {
+            all.entry(record.user.as_deref().unwrap_or_default()).or_default().push(record);
+        }
+        all
+    }
+
     pub fn about(&self, notice: &Notice, now: Timestamp) -> Progress<'_> {
         let Some(id) = notice.ended.map(|ended| ended.id()) else {
             return Progress::Ready(Vec::new());

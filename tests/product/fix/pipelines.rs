@@ -137,6 +137,20 @@ fn a_way_to_meet_errors_is_kept() {
         &format!("process {{ withName: TRIM {{ {own} }} }}"),
         &format!("process {{ withName: TRIM {{ {own}; cpus = 1; memory = NEW }} }}"),
     );
+    let narrow = own.replace("== 137", "in [104]");
+    assert_refused(
+        &site,
+        CONFIG,
+        &format!("process {{ withName: TRIM {{ {narrow} }} }}"),
+        "errorStrategy",
+    );
+    let usual = own.replace("== 137", "in ((130..145) + 104)");
+    assert_fixed(
+        &site,
+        CONFIG,
+        &format!("process {{ withName: TRIM {{ {usual} }} }}"),
+        &format!("process {{ withName: TRIM {{ {usual}; cpus = 1; memory = NEW }} }}"),
+    );
     let all = "process.errorStrategy = 'ignore'\nprocess { maxRetries = 4\n withName: TRIM { cpus";
     assert_fixed(
         &site,

@@ -24,6 +24,11 @@ fn fewer_gpus_hold_the_gpu_memory_in_use() {
     let gpus = |user| heron.told(user).split_once("gpu:").map(|(_, rest)| rest[..1].to_owned());
     assert_eq!(["small", "half"].map(gpus), [Some("1".into()), Some("2".into())]);
     heron.assert_told(&[("full", A_QUESTION)]);
+
+    // An earlier week counts too.
+    let mut heron = Cluster::new("");
+    heron.play(&[holding("ana", 150).runs(1).hours(1)]).play(&[holding("ana", 70)]);
+    assert!(heron.told("ana").contains("gpu:2"), "{}", heron.told("ana"));
 }
 
 #[test]
