@@ -45,10 +45,10 @@ def ratio_row(what: str, ours: float, against: str, theirs: float, most: float) 
 
 def submission(bench: Bench, config: Path) -> tuple[int, Path]:
     """The user with the most answers among those who have a hint, and a submission that gets it."""
-    files = (bench.work / "published").glob("*.answers")
+    files = (bench.work / "published").glob("*.own/answers")
     path, shown = bench.work / "options.json", bench.work / "shown"
     for answers in sorted(files, key=lambda file: -file.stat().st_size):
-        uid = FIRST_UID + int(answers.stem.removeprefix("user"))
+        uid = FIRST_UID + int(answers.parent.stem.removeprefix("user"))
         run(Command([bench.binary, "me", "--json", "--config", config, *NOW], shown, user=uid))
         for script in json.loads(shown.read_text())["families"]:
             options = {"ntasks": str(script["cores"]), "argv": [script["family"]]}
@@ -75,10 +75,12 @@ def rows(bench: Bench) -> Iterator[Row]:
     config = work / "publishing.toml"
     config.write_text(f'publish_dir = "published"\n{plain.read_text()}')
 
-    weekly = Command(
-        [binary, "run", "--config", plain, *NOW],
-        prepare=lambda: shutil.rmtree(work / "state", ignore_errors=True),
-    )
+    reporting = work / "reporting.toml"
+    reporting.write_text(f'report_dir = "state/report"\n{plain.read_text()}')
+
+    def weekly(settings: Path) -> Command:
+        words: Arguments = [binary, "run", "--config", settings, *NOW]
+        return Command(words, prepare=lambda: shutil.rmtree(work / "state", ignore_errors=True))
 
     def publish_the_day_before() -> None:
         shutil.rmtree(work / "published", ignore_errors=True)
@@ -86,10 +88,11 @@ def rows(bench: Bench) -> Iterator[Row]:
 
     again: Arguments = [binary, "publish", "--config", config, *NOW]
     publish = Command(again, work / "said", prepare=publish_the_day_before)
-    without, publishing = race([weekly, publish], bench.runs)
+    bare, with_pages, publishing = race([weekly(plain), weekly(reporting), publish], bench.runs)
     said = (work / "said").read_text().strip()
     label = f"`publish` ({publishing.peak_mib:.0f} MiB). {said}"
-    yield ratio_row(label, publishing.cpu_s, "`run`, not publishing", without.cpu_s, 1.5)
+    yield ratio_row(label, publishing.cpu_s, "`run`, with its report", with_pages.cpu_s, 1.5)
+    yield ratio_row("The same", publishing.cpu_s, "`run`, with no report", bare.cpu_s, 1.5)
 
     uid, options = submission(bench, config)
     hint = hint_command(bench, config, uid, options)

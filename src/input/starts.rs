@@ -120,14 +120,18 @@ impl Starts {
     fn mark(&mut self, base: u32, mask: u64) {
         let Some(room) = self.storage[self.length..].first_chunk_mut::<ROOM>() else { return };
         let mut count = 0;
-        for byte in 0..8 {
-            let bits = mask >> (8 * byte) & 0xff;
-            let places = &SET_BITS[bits as usize];
-            let offsets: [u32; 8] = std::array::from_fn(|at| base + (places[at] | (8 * byte)));
-            // The count is under 64 here, which this shows the compiler.
-            room[count % 64..][..8].copy_from_slice(&offsets);
-            count += bits.count_ones() as usize;
+        // As a loop this takes three times as long, unless the compiler is told to spare no effort.
+        macro_rules! for_bytes {
+            ($($byte:literal)+) => {$(
+                let bits = mask >> (8 * $byte) & 0xff;
+                let places = &SET_BITS[bits as usize];
+                let offsets: [u32; 8] = std::array::from_fn(|at| base + (places[at] | (8 * $byte)));
+                // The count is under 64 here, which this shows the compiler.
+                room[count % 64..][..8].copy_from_slice(&offsets);
+                count += bits.count_ones() as usize;
+            )+};
         }
+        for_bytes!(0 1 2 3 4 5 6 7);
         self.length += count;
     }
 

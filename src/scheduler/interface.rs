@@ -1,5 +1,6 @@
 //! What each scheduler's folder provides.
 
+use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::process::Command;
 
@@ -150,6 +151,9 @@ pub trait Live {
 
     /// Those for the limits that depend on who submits a job: of one user, or of all.
     fn policy_commands(&self, settings: &ClusterSettings, user: Option<&str>) -> Vec<Command>;
+
+    /// By their numbers.
+    fn qos_names(&self, settings: &ClusterSettings) -> BTreeMap<String, String>;
 
     fn read(&self, collector: &mut Collector) -> Result<()>;
 

@@ -1,5 +1,7 @@
 //! What a live scheduler lists of its cluster, in the form in which it is published.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::cluster::Cluster;
@@ -15,6 +17,7 @@ pub struct Listed {
     partitions: Vec<(String, Limits)>,
     everywhere: Limits,
     policies: Policies,
+    qos_names: BTreeMap<String, String>,
     peaks: Peaks,
     /// Whose associations have been added.
     #[serde(skip)]
@@ -29,6 +32,7 @@ impl Listed {
             partitions: inventory.partitions.clone().into_iter().collect(),
             everywhere: inventory.everywhere,
             policies: Policies { associations: Default::default(), ..inventory.policies.clone() },
+            qos_names: settings.live().map(|live| live.qos_names(settings)).unwrap_or_default(),
             peaks: inventory.peaks,
             user: None,
         }
@@ -44,7 +48,8 @@ impl Cluster {
     /// Its scheduler is asked nothing.
     pub fn as_listed(mut settings: ClusterSettings, calendar: &Calendar, listed: Listed) -> Self {
         settings.slurm_version = settings.slurm_version.or(listed.version);
-        let mut site = Site { has_policies_of: listed.user, ..Site::of(&settings) };
+        let (has_policies_of, qos_names) = (listed.user, listed.qos_names);
+        let mut site = Site { has_policies_of, qos_names, ..Site::of(&settings) };
 
         let inventory = &mut site.inventory;
         for (size, names) in listed.nodes {

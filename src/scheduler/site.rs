@@ -28,6 +28,8 @@ pub struct Site {
     pub(super) cluster_name: String,
     /// Its scheduler's, if a listing gives that.
     pub(super) version: Option<String>,
+    /// By their numbers, from what is published.
+    pub(super) qos_names: BTreeMap<String, String>,
     /// The user whose limits it has already, from what is published.
     pub(super) has_policies_of: Option<String>,
     /// What everyone's jobs show, for someone who can see only their own.

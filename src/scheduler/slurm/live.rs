@@ -1,15 +1,17 @@
 //! Asks a running Slurm: `sacct` for records, `scontrol` for nodes, `sstat` for a job under way.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::policies;
 use super::programs::{QUICK, hides_jobs, slurm};
 use super::scheduler::Slurm;
 use super::values::{self, Version};
+use super::{policies, qos_numbers};
+use crate::input;
 use crate::input::command;
 use crate::input::fields::pairs;
 use crate::input::threads::lock;
@@ -17,6 +19,7 @@ use crate::model::{Bytes, Period, Seconds, Timestamp, text};
 use crate::records::batch::cpu_seconds;
 use crate::records::job_id;
 use crate::records::query::{Keep, Query};
+use crate::scheduler::cluster::Cluster;
 use crate::scheduler::collector::{Collector, Slice};
 use crate::scheduler::interface::{Live, UsageSoFar};
 use crate::scheduler::settings::ClusterSettings;
@@ -55,6 +58,10 @@ impl Live for Slurm {
             let printed = command::output(slurm("scontrol", settings).arg("--version"), QUICK);
             settings.slurm_version = printed.ok().filter(|printed| printed.starts_with("slurm"));
         }
+    }
+
+    fn qos_names(&self, settings: &ClusterSettings) -> BTreeMap<String, String> {
+        qos_numbers::names(settings)
     }
 
     fn hides_jobs(&self, settings: &ClusterSettings) -> Option<String> {
@@ -180,17 +187,23 @@ fn read_slice(
     Ok(())
 }
 
-/// The job name comes last, as it can hold anything.
-fn fields(settings: &ClusterSettings) -> String {
-    let has_submit_line = values::version(settings) >= Some(FIRST_WITH_SUBMIT_LINE);
-    format!("{FIELDS},{}JobName", if has_submit_line { "SubmitLine," } else { "" })
+/// How sacct is to print its rows.
+struct Layout {
+    /// The job name comes last, as it can hold anything.
+    fields: String,
+    /// No job name holds it, as it was not chosen until now. So a name cannot pass for a column or a row.
+    delimiter: String,
 }
 
-/// A delimiter that no job name holds, as it was not chosen until now. With it, a name cannot
-/// pass for a column or a row.
-fn unguessable_delimiter() -> String {
-    let tail = (0..10).map(|_| char::from(fastrand::u8(0x0e..=0x19)));
-    std::iter::once('\x1f').chain(tail).collect()
+impl Layout {
+    fn new(settings: &ClusterSettings) -> Self {
+        let has_submit_line = values::version(settings) >= Some(FIRST_WITH_SUBMIT_LINE);
+        let tail = (0..10).map(|_| char::from(fastrand::u8(0x0e..=0x19)));
+        Self {
+            fields: format!("{FIELDS},{}JobName", if has_submit_line { "SubmitLine," } else { "" }),
+            delimiter: std::iter::once('\x1f').chain(tail).collect(),
+        }
+    }
 }
 
 fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
@@ -199,30 +212,44 @@ fn sacct(collector: &mut Collector, selection: &[&str]) -> Result<()> {
     let mut parse = |reply: Box<dyn Read + Send + '_>| {
         stream::read(reply, None, &[&Slurm], collector).map(drop)
     };
+    let (settings, layout) = (&cluster.settings, Layout::new(&cluster.settings));
     if query.first_start.is_none() || !selection.contains(&"-S") {
-        return ask(&cluster.settings, query, selection, |reply| parse(Box::new(reply)));
+        return ask(settings, query, selection, &layout, |reply| parse(Box::new(reply)));
     }
 
     // These runs are few, and one command reads them several times.
-    let (question, mut last) =
-        (format!("{:?} {selection:?}", query.user), lock(&cluster.last_reply));
+    let question = format!("{:?} {selection:?}", query.user);
+    let mut last = lock(&cluster.last_reply);
     let reply = match last.as_ref().filter(|(asked, _)| *asked == question) {
         Some((_, reply)) => Arc::clone(reply),
         None => {
-            let mut bytes = Vec::new();
-            ask(&cluster.settings, query, selection, |mut it| {
-                Ok(it.read_to_end(&mut bytes).map(drop)?)
-            })?;
-            Arc::clone(&last.insert((question, bytes.into())).1)
+            let reply = whole_reply(cluster, query, selection, layout)?;
+            Arc::clone(&last.insert((question, reply.into_bytes().into())).1)
         }
     };
     parse(Box::new(&*reply)).context("cannot read the output of sacct")
+}
+
+fn whole_reply(
+    cluster: &Cluster,
+    query: &Query,
+    selection: &[&str],
+    mut layout: Layout,
+) -> Result<String> {
+    let (names, mut bytes) = (&cluster.site.qos_names, Vec::new());
+    if !names.is_empty() {
+        layout.fields = layout.fields.replace("QOS", qos_numbers::FIELD);
+    }
+    let keep = |mut reply: command::Output| Ok(reply.read_to_end(&mut bytes).map(drop)?);
+    ask(&cluster.settings, query, selection, &layout, keep)?;
+    Ok(qos_numbers::with_names(&input::text(&bytes), &layout.fields, &layout.delimiter, names))
 }
 
 fn ask(
     settings: &ClusterSettings,
     query: &Query,
     selection: &[&str],
+    layout: &Layout,
     read: impl FnOnce(command::Output) -> Result<()>,
 ) -> Result<()> {
     let mut sacct = slurm("sacct", settings);
@@ -231,8 +258,8 @@ fn ask(
         Some(user) => bail!("`{}` is not a user name", text::printable(user)),
         None => sacct.arg("-a"),
     };
-    sacct.args(["-P", "-D", "--noconvert"]).arg(format!("--delimiter={}", unguessable_delimiter()));
-    sacct.args(selection).args(["-o", &fields(settings)]);
+    sacct.args(["-P", "-D", "--noconvert"]).arg(format!("--delimiter={}", layout.delimiter));
+    sacct.args(selection).args(["-o", &layout.fields]);
 
     let limit = settings.time_limit();
     let finished = command::run(&mut sacct, limit, read)

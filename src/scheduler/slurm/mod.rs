@@ -23,6 +23,7 @@ mod nodes;
 mod own_settings;
 mod policies;
 mod programs;
+mod qos_numbers;
 mod reader;
 mod record;
 mod record_request;
