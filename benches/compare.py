@@ -384,9 +384,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def build() -> Path:
     target = ROOT / "target"
-    command = ["cargo", "build", "--profile", "packages", "--target-dir", str(target)]
+    command = ["cargo", "build", "--profile", "dist", "--target-dir", str(target)]
     subprocess.run(command, cwd=ROOT, check=True)
-    return target / "packages" / "jobaudit"
+    return target / "dist" / "jobaudit"
 
 
 def main() -> None:

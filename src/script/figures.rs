@@ -222,7 +222,10 @@ impl<'s> Reader<'s, '_> {
                 None if is_exported => {}
                 None => {
                     self.found.uses.note(word.text, Use::Other);
-                    self.add_bare(*word, program);
+                    let before = words[..at].last().map(|word| word.text);
+                    if !PROGRAMS.timers.iter().any(|timer| Some(timer.as_str()) == before) {
+                        self.add_bare(*word, program);
+                    }
                 }
             }
             at += taken;

@@ -33,6 +33,7 @@ pub struct Programs {
     pub starters: Vec<String>,
     pub once_a_node: Vec<String>,
     pub other_jobs: Vec<String>,
+    pub timers: Vec<String>,
     often_threads: Vec<String>,
     pinning: Vec<String>,
     figures: Vec<Entry>,

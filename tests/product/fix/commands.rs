@@ -21,6 +21,13 @@ fn fixed(site: &Site, script: &str, says: &str) -> String {
 }
 
 #[test]
+fn a_time_is_not_taken_for_threads() {
+    let commands = "sleep 20\ntimeout 20 ./a\n";
+    let site = after(&[serial("ana")]);
+    assert_fixed(&site, &format!("{SERIAL}{commands}"), &format!("{ONE_CORE}{commands}"));
+}
+
+#[test]
 fn threads_are_lowered_however_they_are_given() {
     let site = after(&[serial("ana")]);
     for command in [
