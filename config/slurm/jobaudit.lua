@@ -13,9 +13,10 @@ function jobaudit.hint(options)
         return
     end
     -- The options go through printf: writing to a program that is not there would end sbatch.
-    local program = quoted(jobaudit.program)
+    -- The program gives up far sooner than timeout does, unless it is itself on a file system that hangs.
     local json = quoted(slurm.json_cli_options(options))
-    local hint = io.popen("[ -x " .. program .. " ] && printf %s " .. json .. " | " .. program .. " hook submit")
+    local run = quoted('[ -x "$0" ] && exec "$0" hook submit') .. " " .. quoted(jobaudit.program)
+    local hint = io.popen("printf %s " .. json .. " | timeout --foreground -s KILL 2 sh -c " .. run)
     if not hint then
         return
     end

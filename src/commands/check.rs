@@ -219,7 +219,7 @@ fn records(
     let hint = match found.users.len() {
         _ if read.is_err() => None,
         0 | 1 if live => Some(
-            "no other people's jobs are to be seen. With PrivateData=jobs, make this user an Operator",
+            "at most one person's jobs were seen. If others have run jobs, make this user an Operator",
         ),
         0 => Some("no recent job is in the files; check `files`"),
         _ => None,

@@ -66,7 +66,7 @@ impl Args {
             Some(own) if !is_whole && (selection.when.is_open() || !sources.closed.is_empty()) => {
                 if !selection.when.is_open() {
                     tracing::warn!(
-                        "the logs are closed to you, so this is what was published, whatever the period"
+                        "your records cannot be read, so this is what was published, whatever the period"
                     );
                 }
                 (Inspection::published(own), Vec::new())

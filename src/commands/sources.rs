@@ -1,6 +1,6 @@
 //! What `me`, `job` and `fix` start from: what is published, and the records that the caller can read.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, anyhow};
 use tempfile::NamedTempFile;
 
 use super::reading::copy_pipes;
@@ -16,7 +16,7 @@ pub struct Sources {
     pub published: Option<Own>,
     /// Empty if the records are closed to the caller, so that only what is published can answer.
     pub clusters: Vec<(Cluster, Query)>,
-    /// All the clusters, where the logs of any are closed.
+    /// All the clusters, where the logs or the listings of any are closed.
     pub closed: Vec<ClusterSettings>,
     pub settings: audit::Settings,
     now: Timestamp,
@@ -38,7 +38,7 @@ impl Sources {
             own.answers.keep_only(cluster);
         }
 
-        let can_stand_in = published.is_some();
+        let can_stand_in = published.is_some() && selection.input.nodes.is_empty();
         let open = |cluster: ClusterSettings| match &published {
             Some(own) if selection.input.nodes.is_empty() => {
                 own.open(cluster, &config.calendar, *now)
@@ -46,14 +46,19 @@ impl Sources {
             _ => Cluster::open(cluster, &config.calendar),
         };
         let wanted = selection.with_periods(context, default)?;
-        let is_closed = can_stand_in && wanted.iter().any(|(it, _)| !it.has_readable_files());
-        let (closed, readable): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|_| is_closed);
-        let closed = closed.into_iter().map(|(settings, _)| settings).collect();
-        let mut clusters =
-            match readable.into_iter().map(|(it, query)| Ok((open(it)?, query))).collect() {
-                Err::<_, anyhow::Error>(_) if can_stand_in => Vec::new(),
-                opened => opened?,
-            };
+        let all = Vec::from_iter(wanted.iter().map(|(cluster, _)| cluster.clone()));
+        let opened = if can_stand_in && !all.iter().all(ClusterSettings::has_readable_files) {
+            Err(anyhow!("the logs cannot be read"))
+        } else {
+            wanted.into_iter().map(|(cluster, query)| Ok((open(cluster)?, query))).collect()
+        };
+        let (mut clusters, closed) = match opened {
+            Err(error) if can_stand_in => {
+                tracing::debug!("going by what is published, as {error:#}");
+                (Vec::new(), all)
+            }
+            opened => (opened?, Vec::new()),
+        };
         let _copies = copy_pipes(&mut clusters)?;
         let settings = selection.settings(context);
         Ok(Self { published, clusters, closed, settings, now: *now, _copies })

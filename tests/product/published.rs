@@ -68,6 +68,29 @@ fn me_job_and_fix_answer_without_the_records() {
 }
 
 #[test]
+fn a_listing_that_cannot_be_read_does_not_hide_someones_jobs() {
+    let heron = published(&[roomy(&login())]);
+    heron.site.run(&format!("me --nodes gone {NOW}")).exits(1).says("gone");
+    heron.configure("publish_dir = \"out\"\n", "nodes = \"gone\"", "");
+    heron.site.run(&format!("me --week last {NOW}")).exits(0).says("--mem=40G").says("published");
+}
+
+#[test]
+fn job_says_what_the_published_jobs_leave_out() {
+    let user = login();
+    let mut heron = published(&[roomy(&user)]);
+    heron.repeat(2, &[]).play(&[honest(&user).named("relax")]);
+    std::fs::rename(heron.site.path("logs"), heron.site.path("closed")).unwrap();
+    heron.site.run("job 1000003 --now 2025-01-28").exits(0).says("since moved on");
+
+    let heron = published(&[honest(&user).array(1..=130)]);
+    let array = heron.site.json("jobs").into_iter().find(|job| job["user"] == user).unwrap();
+    let array = array["id"].as_str().unwrap().split('_').next().unwrap();
+    std::fs::remove_dir_all(heron.site.path("logs")).unwrap();
+    heron.site.run(&format!("job {array} {NOW}")).exits(0).says("may be missing");
+}
+
+#[test]
 fn an_answer_stands_until_its_script_runs_again_or_is_forgotten() {
     let (user, answers) = (login(), format!("out/{}.own/answers", login()));
     let mut heron = published(&[roomy(&user)]);

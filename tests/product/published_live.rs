@@ -145,6 +145,8 @@ fn check_finds_what_keeps_a_hint_or_a_report_from_its_reader() {
 
     site.script("mailprog", "exec jobaudit hook mail \"$@\"");
     add(&format!("MailProg = mailprog\nSlurmUser = {}(1)\n", login()));
+    check("2025-03-07").exits(1).says("does not read these settings");
+    site.script("mailprog", "exec jobaudit --config config.toml hook mail \"$@\"");
     check("2025-03-07").exits(1).says("mail is being lost");
     std::fs::create_dir(site.path("spool")).unwrap();
     site.set_mode("spool", 0o770);

@@ -5,12 +5,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use nix::unistd::{Gid, Group, User};
 
 use super::folders::real_path;
 use super::results::Results;
 use crate::commands::context::Context;
 use crate::commands::unit;
-use crate::config::Config;
+use crate::config::{Config, DEFAULT_PATH};
 use crate::followup::Delivery;
 use crate::report::published::{SITE, is_recent};
 use crate::scheduler::{OwnSettings, SubmitFilter};
@@ -95,18 +96,30 @@ fn is_ours(program: &Path) -> bool {
 
 fn job_mail(program: &Path, own: &OwnSettings, config: &Config) -> Result<String> {
     let (folder, user) = (config.spool_dir.display(), own.user.as_deref().unwrap_or("slurm"));
-    let remedy = format!("run `install -d -o {user} -g jobaudit -m 770 {folder}`");
+    let service = config.state_dir.metadata().map_or(Gid::effective(), |it| it.gid().into());
+    let service = Group::from_gid(service).ok().flatten().map_or("jobaudit".into(), |it| it.name);
+    let remedy = format!("run `install -d -o {user} -g {service} -m 770 {folder}`");
     ensure!(program.exists(), "MailProg is {}, which is not on this host", program.display());
     ensure!(
         !matches!(config.mail.delivery(), Delivery::Preview | Delivery::Rehearsal),
         "users get none of Slurm's mail while [mail] has no transport, or has `redirect_to`"
     );
+    let reads_the_default = fs::read_to_string(program)
+        .is_ok_and(|text| text.contains("jobaudit hook mail") && !text.contains("JOBAUDIT_CONFIG"));
+    if let Some(settings) = config.path.as_deref().map(real_path).filter(|_| reads_the_default) {
+        ensure!(
+            settings == real_path(Path::new(DEFAULT_PATH)),
+            "{} does not read these settings; put `--config {}` before `hook mail` in it",
+            program.display(),
+            settings.display()
+        );
+    }
     let Ok(spool) = config.spool_dir.metadata() else {
         bail!("Slurm's mail is being lost, as there is no {folder}; {remedy}");
     };
 
-    let account = nix::unistd::User::from_name(user).ok().flatten();
-    let group = nix::unistd::Group::from_gid(spool.gid().into()).ok().flatten();
+    let account = User::from_name(user).ok().flatten();
+    let group = Group::from_gid(spool.gid().into()).ok().flatten();
     let can_write = account.is_none_or(|account| {
         let is_a_member =
             group.is_some_and(|it| it.gid == account.gid || it.mem.contains(&account.name));

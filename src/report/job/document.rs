@@ -10,6 +10,7 @@ use crate::model::{Calendar, Seconds, State};
 use crate::report::advice::{Topic, Writer};
 use crate::report::book::Book;
 use crate::report::document::{Block, Document};
+use crate::report::published::JOBS_KEPT;
 use crate::report::reading::inspect::{Inspection, JobRecord};
 
 /// With more runs than this under one id, they are summarised.
@@ -32,6 +33,9 @@ pub fn document(
     let is_array = jobs.iter().any(|job| job.id != jobs[0].id && !job.id.contains('+'));
     if is_array || jobs.len() > RUNS_IN_FULL {
         array::add(&mut out, id, jobs, calendar, book);
+        if found.may_lack_tasks {
+            out.say(book.counting("job.may-lack-tasks", JOBS_KEPT));
+        }
     } else {
         jobs.iter().for_each(|job| one_run(&mut out, job, calendar, book));
     }

@@ -56,6 +56,8 @@ pub fn without_advice(found: &Inspection, book: &Book) -> String {
         None if none_judged && in_state(State::Pending).count() > 0 => "verdict.pending",
         None if none_judged => "verdict.never-started",
         _ if are_most(in_state(State::Failed).count()) => "verdict.failed",
+        // Of a name that has run since, only the later requests are published.
+        _ if found.published_at.is_some() && found.scripts.is_empty() => "script.replaced",
         _ if has_too_little => "verdict.too-little",
         _ if jobs.iter().any(|job| job.gpus > Some(0) && job.gpu_util.is_none()) => {
             return format!(

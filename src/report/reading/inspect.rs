@@ -13,7 +13,7 @@ use crate::model::{
     ANY_NAME, Finding, History, IdleJob, Job, Script, ScriptId, State, Timestamp, Totals, UserWeek,
 };
 use crate::records::{Keep, Query};
-use crate::report::published::{Own, still_holds};
+use crate::report::published::{JOBS_KEPT, Own, still_holds};
 pub use crate::report::reading::job_record::{JobRecord, OwnJob};
 use crate::scheduler::Cluster;
 use crate::tally::{Run, stem_of};
@@ -34,6 +34,8 @@ pub struct Inspection {
     pub idle: Option<IdleJob>,
     /// When it was published, if it does not come from the records.
     pub published_at: Option<Timestamp>,
+    /// Its array may have earlier tasks than the published ones.
+    pub may_lack_tasks: bool,
 }
 
 /// The script that a run is of. Its week may have had too many names to tell apart.
@@ -63,7 +65,11 @@ impl Inspection {
         let has_run =
             |script: &&Script| jobs.iter().any(|job| job.record.is_of(&script.cluster, &script.id));
         let scripts = own.scripts().iter().filter(has_run).cloned().collect();
-        Self { scripts, jobs, published_at: Some(own.date()), ..Self::default() }
+        let oldest = own.jobs().nth(JOBS_KEPT - 1).and_then(|job| job.end);
+        let is_an_array = jobs.iter().any(|job| job.record.id != id);
+        let may_lack_tasks =
+            is_an_array && jobs.iter().any(|job| job.record.submit <= oldest && oldest.is_some());
+        Self { scripts, jobs, may_lack_tasks, published_at: Some(own.date()), ..Self::default() }
     }
 
     /// Lists one user's jobs in the query's period, and judges their weeks.

@@ -12,7 +12,7 @@ use crate::scheduler::Cluster;
 use crate::tally::{Run, Scheme};
 
 /// In seconds. A record may reach the log so much later than one of a job that ended after it.
-const OUT_OF_ORDER: i64 = 6 * 3600;
+const OUT_OF_ORDER: i64 = 2 * 86_400;
 
 #[derive(Default)]
 struct Own {
