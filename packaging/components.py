@@ -29,7 +29,7 @@ def licence_files(manifest: str) -> list[Path]:
     return sorted(
         path
         for path in found
-        if LICENCE_FILE.match(path.name) and path.suffix != ".rs" and path.is_file()
+        if any(map(LICENCE_FILE.match, path.parts[-2:])) and path.suffix != ".rs" and path.is_file()
     )
 
 

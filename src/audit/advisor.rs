@@ -2,13 +2,13 @@
 
 use super::context::Context;
 use super::family::Family;
-use super::memory::{self, Cut, LARGEST_PART_KEPT};
+use super::memory::{self, Cut};
 use super::reshape::{self, Shape};
 use super::rounding::{round_down, round_up};
 use super::rulebook::RuleSettings;
 use super::tool_setting;
 use super::verdict::{Needs, Verdict};
-use crate::model::{Action, Bytes, Edit, Per, Request, Seconds};
+use crate::model::{Action, Bytes, Edit, LARGEST_PART_KEPT, Per, Request, Seconds};
 
 /// Fewer GPUs can call for fewer cores, and those for fewer nodes.
 const MOST_ROUNDS: usize = 3;

@@ -5,7 +5,9 @@ use super::family::{Family, InPipeline};
 use super::memory;
 use super::rule::Amount;
 use super::verdict::{Needs, Verdict};
-use crate::model::{Advised, Bytes, Cause, Edit, FamilyWeek, Shortage, Size, fills};
+use crate::model::{
+    Advised, Bytes, Cause, Edit, FamilyWeek, LARGEST_PART_KEPT, Shortage, Size, fills,
+};
 use crate::tally::Busy;
 
 const AMOUNTS: [Amount; 5] =
@@ -148,7 +150,7 @@ pub fn may_have_our_memory(family: &Family, context: &Context) -> bool {
     };
     let earlier = recent.all().filter(|runs| runs.span.first_submit < span.first_submit);
     earlier.filter_map(|runs| runs.size.memory).max().is_some_and(|before| {
-        held <= before.times(memory::LARGEST_PART_KEPT)
+        held <= before.times(LARGEST_PART_KEPT)
             && held <= memory::most_cautious_figure(before, need, request).times(ROUNDING)
     })
 }

@@ -6,7 +6,7 @@ use super::rounding::{round_down, round_up};
 use super::tool_setting;
 use super::verdict::Needs;
 use crate::launcher::Role;
-use crate::model::{Bytes, Firmness, Request};
+use crate::model::{Bytes, Firmness, LARGEST_PART_KEPT, Request};
 
 /// How much to leave above the largest need, and the least part of the request to keep.
 struct Caution {
@@ -41,8 +41,6 @@ const WORKERS_MARGIN: f64 = 2.0;
 /// A program's own start takes about this much, whatever its samples show.
 const SMALLEST_FIGURE: Bytes = Bytes(100 << 20);
 
-/// A smaller cut, of anything, is not worth anyone's risk.
-pub const LARGEST_PART_KEPT: f64 = 0.8;
 /// Memory that comes with a job's cores is seldom what another job waits for.
 const LARGEST_PART_OF_A_SHARE: f64 = 0.5;
 

@@ -5,10 +5,9 @@
 
 use super::context::Context;
 use super::family::Family;
-use super::memory::LARGEST_PART_KEPT;
 use super::verdict::Needs;
 use crate::model::gpu::least_gpu_memory;
-use crate::model::{Bytes, Edit, NotJudged, Request, Seconds};
+use crate::model::{Bytes, Edit, LARGEST_PART_KEPT, NotJudged, Request, Seconds};
 use crate::tally::{Busy, Group};
 
 /// Cores are as the scheduler counts them.

@@ -5,7 +5,6 @@ mod hooks;
 mod results;
 mod sandbox;
 mod sendmail;
-mod spool;
 mod units;
 
 use std::collections::BTreeSet;
@@ -137,7 +136,7 @@ fn try_the_work(
 
     if does(Service::Send) && config.spool_dir.exists() {
         let writable = Folder::spool(config).try_writing();
-        results.of("spool", writable.and_then(|_| spool::permissions(&config.spool_dir)))?;
+        results.of("spool", writable.and_then(|_| hooks::spool(&config.spool_dir)))?;
     }
 
     if only == Some(Service::Publish) {

@@ -89,12 +89,16 @@ fn kind_of(cause: &str) -> String {
     cause.split(':').next().unwrap_or_default().to_owned()
 }
 
-/// One that jobaudit had no say in.
+/// One that administrators have not heard of from jobaudit.
 fn bad_ending(service: Service) -> Option<String> {
     let result = service.property("Result")?;
     let status = service.property("ExecMainStatus")?.parse().ok()?;
     let what = match (result.as_str(), why_it_did_not_start(status)) {
         ("success", _) => return None,
+        // It sends no mail, so it could not say so itself.
+        ("exit-code", _) if status <= 2 && service == Service::Publish => {
+            format!("failed, and `journalctl -u {service}` says why")
+        }
         ("exit-code", _) if status <= 2 => return None,
         ("exit-code", Some(why)) => format!("did not start: {why}"),
         ("exit-code", None) => format!("crashed with status {status}"),

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Bytes, Request, Seconds, named};
 
+/// A smaller cut, of anything, is not worth anyone's risk.
+pub const LARGEST_PART_KEPT: f64 = 0.8;
+
 named! {
     /// How much history stands behind a memory figure.
     Firmness { Provisional = "provisional", Firm = "firm" }

@@ -42,7 +42,7 @@ pub use by_name::ByName;
 pub use calendar::{Calendar, Morning, Period, Timestamp, WeekFinder};
 pub use contact::{Audience, Case, Decision, Kind, Message, Reason, Stage, Status, Told};
 pub use draw::Draw;
-pub use edit::{Bundle, Edit, Firmness, Indices, ResourceAmount};
+pub use edit::{Bundle, Edit, Firmness, Indices, LARGEST_PART_KEPT, ResourceAmount};
 pub use exemption::{Exemption, JobScope, NamePattern};
 pub use finding::{
     Action, Example, Finding, Pressure, Progress, SettingWaste, Standing, Unit, Unjudged, UserWeek,

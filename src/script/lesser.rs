@@ -1,11 +1,8 @@
 //! Edits that cut less, for a script whose commands cannot be made to fit the whole one.
 
 use super::room::Room;
-use crate::model::{Bytes, Edit, Request};
+use crate::model::{Bytes, Edit, LARGEST_PART_KEPT, Request};
 use crate::scheduler::directives::syntax::Part;
-
-/// A smaller cut is not worth a change.
-const LARGEST_PART_KEPT: f64 = 0.8;
 
 /// The edit with enough of `part` for `amount`, or else with that left as it is. `None` if it then
 /// frees nothing. `room` is what the edit would have left.

@@ -4,10 +4,11 @@ use serde::Deserialize;
 
 use crate::audit::context::Context;
 use crate::audit::family::{Family, InPipeline};
-use crate::audit::memory::LARGEST_PART_KEPT;
 use crate::audit::rule::{self, Amount, Definition, Fraction, Rule};
 use crate::audit::verdict::{Needs, Verdict, Waste};
-use crate::model::{Action, Cause, Missing, Observed, SiteSetting, State, Totals, Unit};
+use crate::model::{
+    Action, Cause, LARGEST_PART_KEPT, Missing, Observed, SiteSetting, State, Totals, Unit,
+};
 use crate::tally::Group;
 
 pub const DEFINITION: Definition = Definition {

@@ -16,6 +16,7 @@ use crate::followup::Delivery;
 use crate::report::published::{SITE, is_recent};
 use crate::scheduler::{OwnSettings, SubmitFilter};
 use crate::store::published::Published;
+use crate::store::spool::Spool;
 
 pub fn check(context: &Context, results: &mut Results) -> Result<()> {
     let config = &context.config;
@@ -129,4 +130,14 @@ fn job_mail(program: &Path, own: &OwnSettings, config: &Config) -> Result<String
     });
     ensure!(can_write, "Slurm's mail is being lost, as {user} cannot write in {folder}; {remedy}");
     Ok(format!("Slurm hands its mail to {}", program.display()))
+}
+
+/// That the service can write there is tried with its other folders.
+pub fn spool(folder: &Path) -> Result<String> {
+    let name = folder.display();
+    if folder.metadata()?.mode() & 0o1007 != 0 {
+        bail!("{name} must be for Slurm's account and the service alone; run `chmod o=,-t {name}`");
+    }
+    let waiting = Spool(folder).names()?.len();
+    Ok(format!("{name} is closed to other users, and has {waiting} of Slurm's mails waiting"))
 }
