@@ -165,6 +165,16 @@ fn a_run_that_systemd_killed_or_never_started_is_told_and_made_up_for() {
 }
 
 #[test]
+fn publishing_that_fails_is_told() {
+    let relay = Relay::start();
+    let site = site(&relay);
+    site.write("units/jobaudit-publish.service.Result", "exit-code");
+    site.write("units/jobaudit-publish.service.ExecMainStatus", "1");
+    on_monday(&site, 6, "send --failed jobaudit-publish.service").exits(0);
+    assert_has(&text(&relay.received()[0].raw), "jobaudit-publish.service failed");
+}
+
+#[test]
 fn what_a_run_has_told_itself_is_not_told_again() {
     let relay = Relay::start();
     let site = site(&relay);
