@@ -114,5 +114,6 @@ fn the_manuals_recipe_lets_no_name_pass_for_a_job(login: &Login) {
     assert_has(&saved.err, "1 skipped (1 never-started)");
     assert!(saved.rows().iter().all(|job| job["user"] == "bob"), "{}", saved.out);
     // The saved listings give the limits too.
-    login.shell("bob", "jobaudit job 1 sacct.txt --nodes site.txt").says("--cpus-per-task=4");
+    let advice = login.shell("bob", "jobaudit job 1 sacct.txt --nodes site.txt --json");
+    advice.says("--cpus-per-task=4");
 }
