@@ -198,11 +198,7 @@ fn latest_job(
     script: &Script,
     clusters: &[(Cluster, Query)],
 ) -> Result<(ScriptJob, usize, Query)> {
-    let user = wanted.user.clone().or_else(|| wanted.job.is_none().then(login).flatten());
-    if user.is_none() && wanted.job.is_none() {
-        return Err(refuse("your login name is unknown; give it with --user"));
-    }
-
+    let user = wanted.owner()?;
     let mut found = Vec::new();
     for (place, (cluster, query)) in clusters.iter().enumerate() {
         let query = Query { user: user.clone(), job: wanted.job.clone(), ..query.clone() };

@@ -50,7 +50,7 @@ impl<Name, T: Serialize + DeserializeOwned> Form<Name, T> {
         Self { name, encode, decode: |bytes| Ok(serde_json::from_slice(bytes)?) }
     }
 
-    /// For what is large. It takes a sixth of the room and the time.
+    /// For what is large. It is smaller, and quicker to write and to read.
     pub const fn compact(name: Name) -> Self {
         let encode = |content: &T| Ok(postcard::to_stdvec(content)?);
         Self { name, encode, decode: |bytes| Ok(postcard::from_bytes(bytes)?) }

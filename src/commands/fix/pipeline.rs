@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result, anyhow};
 
 use super::wanted::Wanted;
 use crate::commands::context::{Context, login};
-use crate::commands::ending::{Ending, refuse};
+use crate::commands::ending::Ending;
 use crate::commands::sources::Sources;
 use crate::launcher::PipelineFile;
 use crate::model::{Period, Script, text};
@@ -121,8 +121,7 @@ impl Fixing<'_> {
         sources: &Sources,
         context: &Context,
     ) -> Result<(Pipeline, Vec<Script>)> {
-        let Wanted { user, job, .. } = self.wanted;
-        let user = user.clone().or_else(|| job.is_none().then(login).flatten());
+        let (user, job) = (self.wanted.owner()?, &self.wanted.job);
         let mut found = Vec::new();
         for (cluster, query) in &sources.clusters {
             let own = Query { user: user.clone(), job: job.clone(), ..query.clone() };
@@ -131,10 +130,9 @@ impl Fixing<'_> {
         }
 
         let all = found.iter().map(|(pipeline, ..)| pipeline.clone());
-        let mut pipeline = match (job, &user) {
-            (Some(id), _) => all.max_by_key(|it| it.end).with_context(|| self.no_such_step(id))?,
-            (None, Some(user)) => self.only_one(all.collect(), user)?,
-            (None, None) => return Err(refuse("your login name is unknown; give it with --user")),
+        let mut pipeline = match job {
+            Some(id) => all.max_by_key(|it| it.end).with_context(|| self.no_such_step(id))?,
+            None => self.only_one(all.collect(), &user.unwrap_or_default())?,
         };
         let source = found.iter().find(|(it, ..)| it.is_the_same_as(&pipeline));
         let (_, cluster, query) = source.context("its jobs are on no cluster")?;

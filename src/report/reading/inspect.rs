@@ -153,7 +153,7 @@ impl Inspection {
             return Ok(None);
         };
         let is_its_own =
-            |script: &&Script| self.records().iter().any(|it| it.family == script.id.stem);
+            |script: &&Script| self.jobs.iter().any(|job| job.record.family == script.id.stem);
         let mut scripts = Vec::from_iter(own.scripts().iter().filter(is_its_own).cloned());
 
         if let Some(recent) = recent {
